@@ -1,0 +1,1 @@
+"""Urbanloom: what a change to a city's streets would do, and which changes are worth the money."""

@@ -1,0 +1,3 @@
+from urbanloom.cli.main import main
+
+main(prog_name="urbanloom")

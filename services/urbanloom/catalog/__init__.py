@@ -1,0 +1,1 @@
+"""The catalog service: files, studies and events."""

@@ -1,0 +1,63 @@
+"""Uploads and downloads, a piece at a time."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from urbanloom.errors import InputError, LimitError
+from urbanloom.runtime.store import Store
+from urbanloom.schema.artifacts import is_folder, path_inside
+from urbanloom.v1.catalog_pb2 import CatalogServiceDownloadResponse, CatalogServiceUploadRequest
+from urbanloom.v1.common_pb2 import Artifact
+
+MAX_UPLOAD_BYTES = 50 * 2**30
+MAX_FOLDER_FILES = 100_000
+
+
+async def receive(
+    store: Store, first: CatalogServiceUploadRequest, rest: AsyncIterator[CatalogServiceUploadRequest]
+) -> Artifact:
+    """Store an upload once it is whole. One that is cut off leaves nothing."""
+    filename = (first.filename or first.name).replace("\\", "/").rpartition("/")[2] or "upload"
+    with tempfile.TemporaryDirectory(prefix="urbanloom-upload-") as scratch:
+        root = target = Path(scratch, "upload")
+        piece: CatalogServiceUploadRequest | None = first
+        size, files = 0, set()
+        while piece is not None:
+            if piece.path:
+                target = path_inside(root, piece.path)
+                files.add(target)
+            size += len(piece.data)
+            if size > MAX_UPLOAD_BYTES or len(files) > MAX_FOLDER_FILES:
+                raise LimitError(
+                    f"An upload may hold {MAX_UPLOAD_BYTES >> 30} GiB in {MAX_FOLDER_FILES:,} files."
+                )
+            if piece.data or piece.path:
+                await asyncio.to_thread(_append, target, piece)
+            piece = await anext(rest, None)
+        if not await asyncio.to_thread(root.exists):
+            raise InputError(f"{filename} is empty.")
+        return await asyncio.to_thread(store.add, root, filename)
+
+
+async def send(store: Store, artifact: Artifact) -> AsyncIterator[CatalogServiceDownloadResponse]:
+    yield CatalogServiceDownloadResponse(artifact=artifact)
+    files = (
+        await asyncio.to_thread(store.members, artifact.id) if is_folder(artifact.id) else {"": artifact.id}
+    )
+    for path, file_id in files.items():
+        chunks = store.chunks(file_id)
+        # At least one piece for each file, so that an empty one arrives too.
+        yield CatalogServiceDownloadResponse(path=path, data=await asyncio.to_thread(next, chunks, b""))
+        while data := await asyncio.to_thread(next, chunks, b""):
+            yield CatalogServiceDownloadResponse(path=path, data=data)
+
+
+def _append(target: Path, piece: CatalogServiceUploadRequest) -> None:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("ab") as file:
+            file.write(piece.data)
+    except (FileExistsError, IsADirectoryError, NotADirectoryError):
+        raise InputError(f"The upload has both a file and a folder on the way to '{piece.path}'.") from None

@@ -1,0 +1,151 @@
+"""The commands. Each imports what it needs when it runs, so that --help is quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from urbanloom.errors import UrbanloomError
+from urbanloom.schema.services import comment, services
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_LISTEN = click.option("--listen", default="127.0.0.1:50051", show_default=True, metavar="HOST:PORT")
+_INTERRUPTED = 130
+
+
+class _Root(click.Group):
+    """The fixed commands, and a group for each service in the protos."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.commands, *services()]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in services():
+            return _ServiceGroup(cmd_name, help=comment(services()[cmd_name].full_name))
+        return self.commands.get(cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+        try:
+            return super().invoke(ctx)
+        except UrbanloomError as error:
+            raise click.ClickException(str(error)) from error
+        except ModuleNotFoundError as error:
+            raise click.ClickException(
+                f"This needs {error.name}. Install Urbanloom with its extra [all], or that of a service."
+            ) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(f"{error.filename or 'A file'}: {error.strerror or error}.") from error
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            sys.exit(_INTERRUPTED)
+
+
+class _ServiceGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from urbanloom.cli.methods import commands
+
+        return list(commands(str(self.name)))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        from urbanloom.cli.methods import command_name, commands
+
+        return commands(str(self.name)).get(command_name(cmd_name))
+
+
+@click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="urbanloom")
+def main() -> None:
+    """What a change to a city's streets would do, and which changes are worth the money.
+
+    Commands use the platform at URBANLOOM_ADDRESS. Without it, a study runs on a private one.
+    """
+
+
+@main.command()
+@click.argument("study", type=click.Path(path_type=Path))
+@click.option("--out", type=_FOLDER, help="Where to write the outputs and the report.  [default: out/NAME]")
+def run(study: Path, out: Path | None) -> None:
+    """Run a study, and write its outputs and report."""
+    from urbanloom.cli.running import run_study_file
+
+    run_study_file(study, out)
+
+
+@main.command()
+@click.option("--out", type=_FOLDER, default="out/demo", show_default=True, help="Where to write it all.")
+def demo(out: Path) -> None:
+    """Run a study of an invented hill town."""
+    from urbanloom.cli.running import run_study_file
+    from urbanloom.demo.study import write_demo
+
+    run_study_file(write_demo(out / "inputs"), out)
+
+
+@main.command()
+@_LISTEN
+def up(listen: str) -> None:
+    """Serve every installed service on one port, until stopped."""
+    from urbanloom.cli.serving import serve_until_stopped
+
+    serve_until_stopped((), listen)
+
+
+@main.command()
+@click.argument("names", metavar="SERVICE...", nargs=-1, required=True)
+@_LISTEN
+def serve(names: tuple[str, ...], listen: str) -> None:
+    """Serve some services, on the NATS at URBANLOOM_NATS_URL."""
+    from urbanloom.cli.serving import serve_until_stopped
+
+    serve_until_stopped(names, listen)
+
+
+@main.command()
+@click.argument("subject", default="")
+@click.option("--replay", is_flag=True, help="Start from the first event, not from now.")
+@click.option("--count", type=click.IntRange(min=0), help="Stop after this many events.")
+def events(subject: str, replay: bool, count: int | None) -> None:
+    """Print a running platform's events as JSON lines.
+
+    SUBJECT picks some, such as 'urbanloom.events.*.failed.porto'.
+    """
+    from itertools import islice
+
+    from urbanloom.client import Client
+    from urbanloom.schema.messages import to_json_line
+
+    with Client() as client:
+        for event in islice(client.events(subject, replay=replay), count):
+            click.echo(to_json_line(event))
+
+
+@main.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option("--name", default="", metavar="STUDY/inputs/PATH", help="Make it this input of a study.")
+def upload(path: Path, name: str) -> None:
+    """Store a file or folder on a running platform, and print its id."""
+    from urbanloom.client import Client
+
+    with Client() as client:
+        click.echo(client.upload(path, name).id)
+
+
+@main.command()
+@click.argument("artifact")
+@click.argument("target", type=click.Path(path_type=Path), required=False)
+def download(artifact: str, target: Path | None) -> None:
+    """Fetch an artifact from a running platform, by id or name."""
+    from urbanloom.client import Client
+
+    with Client() as client:
+        found = client.describe(artifact).artifact
+        if target is None or (target.is_dir() and not found.id.startswith("folder")):
+            target = (target or Path()) / Path(found.filename).name
+            if target.exists():
+                raise click.ClickException(f"{target} exists. To replace it, give it as TARGET.")
+        click.echo(client.download(found.id, target))

@@ -1,0 +1,59 @@
+"""Running a study from the terminal: progress, outputs, report and exit status."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+from urbanloom.cli.progress import study_progress
+from urbanloom.client import Client, read_study, save_outputs
+from urbanloom.v1.catalog_pb2 import CatalogServiceDeleteStudyRequest, Step, Study
+
+
+def run_study_file(path: Path, out: Path | None) -> None:
+    study = read_study(path)
+    run_study(study, path.parent, out or Path("out", study.name))
+
+
+def run_study(study: Study, inputs: Path, out: Path, *, standing: bool = True) -> None:
+    """Exit with status 1 unless every step succeeds. A study that is not `standing` is deleted afterwards."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    out.mkdir(parents=True, exist_ok=True)
+    with _platform(study) as address, Client(address) as client, ExitStack() as afterwards:
+        client.apply(study, inputs)
+        if not standing:
+            afterwards.callback(client.send, CatalogServiceDeleteStudyRequest(name=study.name))
+        with study_progress() as show:
+            study = client.wait_study(study.name, show)
+        save_outputs(client, study, out)
+    for step in study.steps:
+        if step.state in (Step.STATE_FAILED, Step.STATE_CANCELLED):
+            click.echo(f"Error in step {step.name}: {step.error.message}", err=True)
+    _write_report(out)
+    if any(step.state != Step.STATE_SUCCEEDED for step in study.steps):
+        sys.exit(1)
+
+
+@contextmanager
+def _platform(study: Study) -> Iterator[str]:
+    if address := os.environ.get("URBANLOOM_ADDRESS"):
+        yield address
+    else:
+        from urbanloom.cli.serving import private_platform
+
+        with private_platform({step.run.partition(".")[0] for step in study.steps}) as address:
+            yield address
+
+
+def _write_report(out: Path) -> None:
+    try:
+        from urbanloom.report.page import write_report
+    except ModuleNotFoundError:
+        (out / "report.html").unlink(missing_ok=True)  # It would show an earlier run.
+        click.echo("No report was written: that needs Urbanloom's extra [report].", err=True)
+    else:
+        click.echo(f"Report: {write_report(out)}", err=True)

@@ -1,0 +1,80 @@
+"""Starting a platform: for good, or for the length of one run."""
+
+import asyncio
+import logging
+import signal
+import tempfile
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from urbanloom.runtime.logs import start_logging
+from urbanloom.runtime.server import serving
+from urbanloom.runtime.settings import Settings
+from urbanloom.runtime.versions import installed_services, require_installed
+from urbanloom.schema.services import find_service
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def serve_until_stopped(names: Sequence[str], listen: str) -> None:
+    """Serve the named services; or, given none, all that are installed, with a NATS of their own."""
+    start_logging(logging.INFO)
+    settings = Settings.from_environment()
+    services = [find_service(name) for name in dict.fromkeys(names)] or installed_services()
+    for service in services:
+        require_installed(service)
+    nats_folder = None if names or settings.nats_url else settings.folder("nats")
+
+    async def serve() -> None:
+        stop = asyncio.Event()
+        for number in _STOP_SIGNALS:
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        warm = [service.name for service in services]
+        async with serving(services, settings, listen=listen, nats_folder=nats_folder, warm=warm) as replica:
+            click.echo(f"URBANLOOM_ADDRESS={replica.address}")
+            if nats_folder:
+                click.echo(f"URBANLOOM_NATS_URL={replica.nats_url}")
+            click.echo(f"Serving {', '.join(warm)}. Stop with Ctrl-C.")
+            await stop.wait()
+
+    asyncio.run(serve())
+
+
+@contextmanager
+def private_platform(needed: Collection[str]) -> Iterator[str]:
+    """Serve in a thread, on a socket that only this user can open. Gives the address."""
+    start_logging(logging.WARNING)
+    settings = Settings.from_environment()
+    for name in needed:
+        require_installed(find_service(name))
+    address: Future[str] = Future()
+    stop: Future[None] = Future()
+
+    async def serve(folder: Path) -> None:
+        listen = f"unix:{folder / 'grpc'}"
+        try:
+            async with serving(
+                installed_services(), settings, listen=listen, nats_folder=folder, warm=needed
+            ):
+                address.set_result(listen)
+                await asyncio.wrap_future(stop)
+        except Exception as error:
+            if address.done():
+                raise
+            address.set_exception(error)
+
+    # A socket's path may have about 100 bytes, so it cannot lie in a deep TMPDIR.
+    short = None if len(tempfile.gettempdir()) < 70 else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="urbanloom-", dir=short) as folder:
+        thread = threading.Thread(target=lambda: asyncio.run(serve(Path(folder))), daemon=True)
+        thread.start()
+        try:
+            yield address.result()
+        finally:
+            stop.set_result(None)
+            thread.join()

@@ -1,0 +1,164 @@
+"""Files, jobs, queries, studies and events, through one address."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import grpc
+from google.longrunning import operations_proto_pb2 as operations_pb2
+from google.protobuf.message import Message
+
+from urbanloom.client.connection import Connection, is_outage
+from urbanloom.client.files import Upload, write_download
+from urbanloom.errors import NotFoundError
+from urbanloom.schema.artifacts import is_id
+from urbanloom.schema.messages import find, unpack
+from urbanloom.schema.requests import make_request
+from urbanloom.schema.services import CATALOG, find_method, method_taking, services
+from urbanloom.schema.status import REQUEST_ID_KEY, to_error
+from urbanloom.schema.studies import input_paths
+from urbanloom.v1 import catalog_pb2 as pb
+from urbanloom.v1.common_pb2 import Artifact, Progress, Source
+from urbanloom.v1.events_pb2 import Event
+
+_OPERATIONS = operations_pb2.DESCRIPTOR.services_by_name["Operations"].methods_by_name
+_CATALOG = services()[CATALOG].descriptor.methods_by_name
+_PROGRESS_EVERY_S = 0.2
+_LONG_WAIT_S = 20
+
+
+class Client:
+    """A platform at `address`, else at URBANLOOM_ADDRESS, else at 127.0.0.1:50051."""
+
+    def __init__(self, address: str = "") -> None:
+        self._connection = Connection(address)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.close()
+
+    def call(self, method: str, /, **fields: Any) -> Any:
+        """Run a job or a query, such as "graph.Build", and return its response.
+
+        The fields are written as in a study. An input is a local path, an id or a name.
+        """
+        request = make_request(find_method(method).request, fields)
+        for source in find(request, Source):
+            artifact = self._input(source.file, Path())
+            source.file, source.filename = artifact.id, source.filename or artifact.filename
+        answer = self.send(request)
+        return self.wait(answer.name) if find_method(method).is_job else answer
+
+    def send(self, request: Message) -> Any:
+        """Call the RPC that takes this request. A job answers at once, with its operation."""
+        stub = self._connection.stub(method_taking(request.DESCRIPTOR.full_name).descriptor)
+        headers = ((REQUEST_ID_KEY, uuid.uuid4().hex),)  # So that a retry starts no second job.
+        return self._connection.attempt(lambda: stub(request, metadata=headers))
+
+    def operation(self, name: str) -> Any:
+        return self._operations("GetOperation", operations_pb2.GetOperationRequest(name=name))
+
+    def wait(self, name: str, on_progress: Callable[[Progress], None] | None = None) -> Any:
+        """An operation's response, once it has ended. If it failed, its error is raised."""
+        request = operations_pb2.WaitOperationRequest(name=name)
+        request.timeout.FromMilliseconds(int(1000 * (_PROGRESS_EVERY_S if on_progress else _LONG_WAIT_S)))
+        while not (operation := self._operations("WaitOperation", request)).done:
+            if on_progress:
+                on_progress(unpack(operation.metadata).progress)
+        if operation.HasField("error"):
+            raise to_error(operation.error.code, operation.error.message)
+        return unpack(operation.response)
+
+    def cancel(self, name: str) -> None:
+        self._operations("CancelOperation", operations_pb2.CancelOperationRequest(name=name))
+
+    def upload(self, path: str | PathLike[str], name: str = "") -> Artifact:
+        """Store a file or a folder. With `name` (STUDY/inputs/PATH), the steps that read it run again."""
+        upload = Upload.of(Path(path))
+        artifact_id = upload.artifact_id()
+        if not name:
+            with suppress(NotFoundError):
+                stored = self.describe(artifact_id).artifact
+                return Artifact(id=artifact_id, filename=upload.filename, size_bytes=stored.size_bytes)
+        stub = self._connection.stub(_CATALOG["Upload"])
+        artifact: Artifact = self._connection.attempt(lambda: stub(upload.pieces(name))).artifact
+        return artifact
+
+    def download(self, artifact: str, target: str | PathLike[str]) -> Path:
+        """Write the file or folder that has this id or name."""
+        stub, request = (
+            self._connection.stub(_CATALOG["Download"]),
+            pb.CatalogServiceDownloadRequest(artifact=artifact),
+        )
+        self._connection.attempt(lambda: write_download(stub(request), Path(target)))
+        return Path(target)
+
+    def describe(self, artifact: str) -> pb.CatalogServiceGetArtifactResponse:
+        """The artifact that has this id or name, and the job that made it."""
+        answer: pb.CatalogServiceGetArtifactResponse = self.send(
+            pb.CatalogServiceGetArtifactRequest(artifact=artifact)
+        )
+        return answer
+
+    def apply(self, study: pb.Study, folder: str | PathLike[str]) -> pb.Study:
+        """Upload a study's inputs, whose paths start from `folder`, and start its steps."""
+        inputs = {path: self._input(path, Path(folder)) for path in input_paths(study)}
+        request = pb.CatalogServiceApplyStudyRequest(
+            name=study.name, description=study.description, steps=study.steps, inputs=inputs
+        )
+        applied: pb.Study = self.send(request).study
+        return applied
+
+    def wait_study(self, name: str, on_progress: Callable[[pb.Study], None] | None = None) -> pb.Study:
+        """The study, once no step is running."""
+        timeout_s = _PROGRESS_EVERY_S if on_progress else _LONG_WAIT_S
+        while True:
+            study: pb.Study = self.send(
+                pb.CatalogServiceWaitStudyRequest(name=name, timeout_s=timeout_s)
+            ).study
+            if on_progress:
+                on_progress(study)
+            if study.settled:
+                return study
+
+    def events(self, subject: str = "", *, replay: bool = False) -> Iterator[Event]:
+        """Each event from this call on, or from the first. It goes on through a restart of the server."""
+        request = pb.CatalogServiceWatchEventsRequest(subject=subject, after_sequence=0 if replay else None)
+
+        def open_stream() -> Any:
+            stream = self._connection.stub(_CATALOG["WatchEvents"])(request)
+            if not (headers := dict(stream.initial_metadata() or ())):
+                next(stream)  # Raises the reason.
+            request.after_sequence = int(headers["urbanloom-after-sequence"])
+            return stream
+
+        def follow(stream: Any) -> Iterator[Event]:
+            while True:
+                try:
+                    for answer in stream:
+                        request.after_sequence = answer.sequence
+                        yield answer.event
+                except grpc.RpcError as error:
+                    if not is_outage(error):
+                        raise self._connection.explain(error) from None
+                stream = self._connection.attempt(open_stream)
+
+        return follow(self._connection.attempt(open_stream))
+
+    def _input(self, file: str, folder: Path) -> Artifact:
+        """A local file if there is one, else whatever has that id or name now."""
+        if is_id(file):
+            return Artifact(id=file)
+        path = folder / Path(file).expanduser()
+        if not path.exists() and len(parts := file.split("/", 2)) == 3 and all(parts):
+            with suppress(NotFoundError):
+                return self.describe(file).artifact
+        return self.upload(path)
+
+    def _operations(self, method: str, request: Message) -> Any:
+        return self._connection.attempt(lambda: self._connection.stub(_OPERATIONS[method])(request))

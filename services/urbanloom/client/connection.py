@@ -1,0 +1,73 @@
+"""A channel to one address, with Urbanloom's errors and patience for a restart."""
+
+import os
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+from urbanloom.errors import UnavailableError, UrbanloomError
+from urbanloom.schema.status import to_error
+
+T = TypeVar("T")
+DEFAULT_ADDRESS = "127.0.0.1:50051"
+_PATIENCE_S = 60
+_OPTIONS = [
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.max_receive_message_length", 256 * 2**20),
+]
+
+
+class Connection:
+    def __init__(self, address: str = "") -> None:
+        self.address = address or os.environ.get("URBANLOOM_ADDRESS") or DEFAULT_ADDRESS
+        self._channel = grpc.insecure_channel(self.address, _OPTIONS)
+        self.has_answered = False
+        self.stub = cache(self._stub)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def attempt(self, call: Callable[[], T]) -> T:
+        """Make a call that is safe to repeat. A server that has answered before may be away for a minute."""
+        deadline = None
+        while True:
+            try:
+                answer = call()
+            except grpc.RpcError as error:
+                deadline = deadline or time.monotonic() + _PATIENCE_S
+                if not (self.has_answered and is_outage(error) and time.monotonic() < deadline):
+                    raise self.explain(error) from None
+                time.sleep(0.2)
+            else:
+                self.has_answered = True
+                return answer
+
+    def explain(self, error: grpc.RpcError) -> UrbanloomError:
+        if error.code() == grpc.StatusCode.UNIMPLEMENTED:
+            return UnavailableError(f"The server at {self.address} does not run that service.")
+        if is_outage(error) and not error.trailing_metadata():
+            return UnavailableError(
+                f"No platform answers at {self.address}. Start one with `urbanloom up`, or set URBANLOOM_ADDRESS."
+            )
+        return to_error(error.code().value[0], error.details() or "")
+
+    def _stub(self, method: MethodDescriptor) -> Any:
+        sides = (
+            "stream" if streams else "unary" for streams in (method.client_streaming, method.server_streaming)
+        )
+        return getattr(self._channel, "_".join(sides))(
+            f"/{method.containing_service.full_name}/{method.name}",
+            request_serializer=lambda request: request.SerializeToString(),
+            response_deserializer=GetMessageClass(method.output_type).FromString,
+        )
+
+
+def is_outage(error: grpc.RpcError) -> bool:
+    # A server that stops cancels the calls that it still has.
+    return error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)

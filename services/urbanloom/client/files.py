@@ -1,0 +1,71 @@
+"""Local files as uploads, and downloads as local files."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from urbanloom.errors import InputError, suggest
+from urbanloom.schema import artifacts
+from urbanloom.v1.catalog_pb2 import CatalogServiceDownloadResponse, CatalogServiceUploadRequest
+
+_RASTER_SIDECARS = (".tfw", ".tifw", ".tif.aux.xml", ".tiff.aux.xml")
+_SIDECARS = {".shp": (".shx", ".dbf", ".prj", ".cpg"), ".tif": _RASTER_SIDECARS, ".tiff": _RASTER_SIDECARS}
+
+
+@dataclass(frozen=True)
+class Upload:
+    """What a path stands for. A file with sidecars travels as a folder."""
+
+    filename: str
+    files: dict[str, Path]  # By path inside the folder; a lone file has the path "".
+
+    @classmethod
+    def of(cls, path: Path) -> "Upload":
+        if not path.exists():
+            nearby = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+            raise InputError(f"{path} does not exist. {suggest(path.name, nearby) if nearby else ''}".strip())
+        if path.is_dir():
+            if not (files := artifacts.folder_files(path)):
+                raise InputError(f"{path} is a folder with no files in it.")
+            return cls(path.resolve().name, files)
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty.")
+        wanted = {(path.stem + suffix).lower() for suffix in _SIDECARS.get(path.suffix.lower(), ())}
+        sidecars = (
+            [other for other in path.parent.iterdir() if other.name.lower() in wanted] if wanted else []
+        )
+        return cls(path.name, {file.name: file for file in [path, *sidecars]} if sidecars else {"": path})
+
+    def artifact_id(self) -> str:
+        try:
+            ids = {inside: artifacts.file_id(path) for inside, path in self.files.items()}
+        except OSError as error:
+            raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        return ids.get("") or artifacts.folder_id(ids)
+
+    def pieces(self, name: str) -> Iterator[CatalogServiceUploadRequest]:
+        yield CatalogServiceUploadRequest(filename=self.filename, name=name)
+        for inside, path in self.files.items():
+            yield CatalogServiceUploadRequest(path=inside)
+            with path.open("rb") as file:
+                while data := file.read(artifacts.CHUNK_BYTES):
+                    yield CatalogServiceUploadRequest(data=data)
+
+
+def write_download(pieces: Iterable[CatalogServiceDownloadResponse], target: Path) -> None:
+    """Put a file in place only once it is whole. A folder is merged into any that is there."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".download-") as scratch:
+        root = Path(scratch, "root")
+        for piece in pieces:
+            if not piece.HasField("artifact"):
+                path = artifacts.path_inside(root, piece.path) if piece.path else root
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("ab") as file:
+                    file.write(piece.data)
+        if root.is_dir():
+            shutil.copytree(root, target, dirs_exist_ok=True, copy_function=shutil.move)
+        else:
+            root.replace(target)

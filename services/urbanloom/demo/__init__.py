@@ -1,0 +1,1 @@
+"""An invented hill town, and a study of it."""

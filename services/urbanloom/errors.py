@@ -1,0 +1,46 @@
+"""Errors that a user can act on. Each message names the cause and what to do."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UrbanloomError(Exception):
+    """The base of every error that Urbanloom raises on purpose."""
+
+
+class InputError(UrbanloomError):
+    """A request, a setting or a file is wrong."""
+
+
+class NotFoundError(UrbanloomError):
+    """No artifact, study or operation has that name."""
+
+
+class LimitError(UrbanloomError):
+    """An input is past a stated limit, or a job ran out of memory."""
+
+
+class UnavailableError(UrbanloomError):
+    """A server or the store cannot be reached. Trying again may succeed."""
+
+
+class CancelledError(UrbanloomError):
+    """The operation was cancelled."""
+
+
+class InternalError(UrbanloomError):
+    """A fault in Urbanloom, or a job that keeps crashing."""
+
+
+def suggest(wrong: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else lists them."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    if nearest := get_close_matches(wrong.lower(), by_lower, n=1):
+        return f"Did you mean '{by_lower[nearest[0]]}'?"
+    return f"The choices are: {some(by_lower.values(), 30) or 'none'}."
+
+
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, and how many more there are."""
+    names = [str(item) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

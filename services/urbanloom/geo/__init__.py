@@ -1,0 +1,1 @@
+"""One reader for every input file, and byte-stable writers."""

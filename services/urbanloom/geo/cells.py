@@ -1,0 +1,112 @@
+"""Text tables and workbooks as people save them: find the separator and the header."""
+
+import csv
+import re
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineWorkbook
+
+from urbanloom.geo.files import pick
+from urbanloom.geo.source import Source
+
+# On a tie the comma comes last, since it may be a decimal mark.
+_SEPARATORS = "\t;|,"
+_SAMPLE_ROWS = 200
+_NUMBER_LIKE = re.compile(r"[-+−]?[\d.,]*\d([eE][-+]?\d+)?")  # noqa: RUF001
+
+
+def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, str]:
+    """A CSV file's cells as text, indexed by row number, and its separator."""
+    encoding = source.encoding or "utf-8-sig"
+    try:
+        with path.open(encoding=encoding) as file:
+            lines = list(islice(file, _SAMPLE_ROWS))
+        csv.field_size_limit(2**31 - 1)  # A cell may hold a whole geometry.
+        samples = {
+            mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _SEPARATORS
+        }
+        separator = max(_SEPARATORS, key=lambda mark: _regularity(samples[mark]))
+        cells = pd.read_csv(
+            path,
+            sep=separator,
+            encoding=encoding,
+            header=None,
+            names=range(max(map(len, samples[separator]), default=0) or 1),
+            dtype=str,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except UnicodeError as error:
+        raise source.error(
+            f"it is not {source.encoding or 'UTF-8'} text. Save it as UTF-8, or give its encoding, "
+            'such as encoding = "cp1252" or "utf-16".'
+        ) from error
+    except LookupError as error:
+        raise source.error(f"'{source.encoding}' is not a known encoding.") from error
+    except (pd.errors.ParserError, csv.Error) as error:
+        detail = str(error).rpartition("error: ")[2].strip()
+        raise source.error(f"its rows do not line up. Is a quote missing? ({detail})") from error
+    return _under_header(
+        source, cells.apply(lambda column: column.str.strip()), samples[separator]
+    ), separator
+
+
+def read_sheet(source: Source, path: Path) -> pd.DataFrame:
+    """A workbook's sheet, indexed by row number. Its cells keep their types."""
+    with path.open("rb") as file:
+        workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+    sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+    filled = [name for name, sheet in sheets.items() if sheet.height]
+    rows = sheets[pick(source, source.sheet, filled, "sheet")].to_python(skip_empty_area=False)
+    cells = pd.DataFrame(rows, dtype=object).map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
+    return _under_header(source, cells, rows)
+
+
+def label(cell: Any) -> str:
+    """A cell as text. A workbook holds 2024 as 2024.0."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def _regularity(rows: list[list[str]]) -> int:
+    """How many rows share the commonest width."""
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]) -> pd.DataFrame:
+    cells.index = pd.RangeIndex(1, len(cells) + 1)
+    filled = cells.notna() & (cells != "")
+    cells, filled = cells[filled.any(axis=1)], filled[filled.any(axis=1)]
+    if cells.empty:
+        raise source.error("the file is empty.")
+    header = _header_position(cells.head(_SAMPLE_ROWS), filled.head(_SAMPLE_ROWS).sum(axis=1).to_numpy())
+    body, body_filled = cells.iloc[header + 1 :], filled.iloc[header + 1 :]
+    width = len(raw_rows[cells.index[header] - 1])
+    if (beyond := body_filled.iloc[:, width:].any(axis=1)).any():
+        raise source.error(
+            "it has more cells than the header. Is a separator or a decimal comma inside a value?",
+            f"row {beyond.idxmax()}",
+        )
+    named = filled.iloc[header].to_numpy()
+    names = [" ".join(label(cell).split()) for cell in cells.iloc[header]]
+    body = body.where(body_filled).set_axis(
+        [name or f"column {i + 1}" for i, name in enumerate(names)], axis=1
+    )
+    return body.loc[:, named | body_filled.any().to_numpy()]
+
+
+def _header_position(cells: pd.DataFrame, counts: "np.ndarray[Any, Any]") -> int:
+    """The first of the fullest rows, since titles are short; but if that holds numbers, the full row above."""
+    position = int(counts.argmax())
+    while (
+        position
+        and counts[position - 1] > counts.max() / 2
+        and any(_NUMBER_LIKE.fullmatch(label(cell)) for cell in cells.iloc[position])
+    ):
+        position -= 1
+    return position

@@ -1,0 +1,108 @@
+"""Tables whose rows have a place: vector layers, and tables with coordinates or WKT."""
+
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from pyproj import CRS
+
+from urbanloom.errors import some
+from urbanloom.geo.arrays import Objects
+from urbanloom.geo.crs import WGS84, crs_of, project
+from urbanloom.geo.files import DataFile
+from urbanloom.geo.source import Source
+from urbanloom.geo.table import Table
+from urbanloom.geo.tables import read_table
+
+_DEGREES = (("lon", "longitude", "lng", "long"), ("lat", "latitude"))
+_GRID = (("x", "easting", "eastings", "xcoord"), ("y", "northing", "northings", "ycoord"))
+_WKT = r"(?i)\s*(multi)?(point|linestring|polygon)\s*z?\s*\("
+_SHAPES = ("points", "lines", "polygons")
+
+
+@dataclass(frozen=True)
+class Features:
+    table: Table
+    geometry: Objects
+    crs: CRS
+
+    def to(self, crs: CRS) -> Objects:
+        """The geometries in another CRS. Heights are kept as they are."""
+
+        def move(xyz: Objects) -> Objects:
+            return np.column_stack([project(xyz[:, :2], self.crs, crs), xyz[:, 2:]])
+
+        return np.asarray(shapely.transform(self.geometry, move, include_z=None))
+
+    def require(self, *shapes: str) -> "Features":
+        """Refuse any row that is not one of "points", "lines" and "polygons" as listed."""
+        dimensions = shapely.get_dimensions(self.geometry)
+        if (wrong := ~np.isin(dimensions, [_SHAPES.index(shape) for shape in shapes])).any():
+            found = self.geometry[position := int(wrong.argmax())].geom_type
+            raise self.table.error(position, f"it is a {found}, but {' or '.join(shapes)} are needed here.")
+        return self
+
+
+def read_features(source: Source, data: DataFile | None = None) -> Features:
+    """Every row must have a place."""
+    table = read_table(source, data)
+    own_crs = None
+    if isinstance(table.frame, gpd.GeoDataFrame) and not (source.x or source.y):
+        geometry, own_crs = np.asarray(table.frame.geometry), table.frame.attrs.get("crs", table.frame.crs)
+    elif columns := _coordinate_columns(table):
+        xy = np.column_stack([table.numbers(column) for column in columns])
+        geometry = np.where(np.isnan(xy).any(axis=1), None, shapely.points(xy))
+        own_crs = WGS84 if columns[0] == table.find(*_DEGREES[0]) else None
+    else:
+        geometry = _from_wkt(table)
+    if (placeless := shapely.is_missing(geometry) | shapely.is_empty(geometry)).any():
+        raise table.error(int(placeless.argmax()), "it has no coordinates. Give them, or remove the row.")
+    xy, row = shapely.get_coordinates(geometry, return_index=True)
+    could_be_degrees = (np.abs(xy) <= 180).all()
+    crs = crs_of(source, WGS84 if own_crs is None and could_be_degrees else own_crs)
+    beyond = np.abs(xy) > ((360, 90) if crs.is_geographic else (1e9, 1e9))
+    if (wrong := (beyond | np.isnan(xy)).any(axis=1)).any():
+        x, y = xy[wrong.argmax()]
+        advice = (
+            "Are latitude and longitude swapped?"
+            if could_be_degrees
+            else 'If they are metres, give crs = "EPSG:...".'
+        )
+        raise table.error(
+            int(row[wrong.argmax()]), f"longitude {x:.10g}, latitude {y:.10g} is not on Earth. {advice}"
+        )
+    return Features(table, geometry, crs)
+
+
+def read_area(source: Source, crs: CRS) -> shapely.Geometry:
+    """A source's polygons as one shape."""
+    return shapely.union_all(shapely.make_valid(read_features(source).require("polygons").to(crs)))
+
+
+def _coordinate_columns(table: Table) -> tuple[str, str] | None:
+    source = table.source
+    if source.x or source.y:
+        if not (source.x and source.y):
+            raise source.error("give both x and y, or neither.")
+        return table.require(source.x), table.require(source.y)
+    on_a_grid = bool(source.crs) and crs_of(source, None).is_projected
+    for x_names, y_names in (_GRID, _DEGREES) if on_a_grid else (_DEGREES, _GRID):
+        if (x := table.find(*x_names)) and (y := table.find(*y_names)):
+            return x, y
+    return None
+
+
+def _from_wkt(table: Table) -> Objects:
+    columns = table.frame.columns.drop_duplicates(keep=False)
+    found = [column for column in columns if table.text(column).head(20).str.match(_WKT).any()]
+    if not (column := table.find("geometry") if len(found) != 1 else found[0]):
+        raise table.source.error(
+            f"it has no columns of coordinates, such as lat and lon. Its columns are {some(table.frame.columns, 20)}. "
+            'Name them with x = "..." and y = "...", or a WKT column with columns = { geometry = "..." }.'
+        )
+    texts = table.text(column).to_numpy(dtype=object)
+    geometry: Objects = shapely.from_wkt(texts, on_invalid="ignore")
+    if (wrong := shapely.is_missing(geometry) & (texts != "")).any():
+        raise table.error(int(wrong.argmax()), f"column {column} is not valid WKT. Is it cut short?")
+    return geometry

@@ -1,0 +1,207 @@
+"""Finds the data inside a source: unpacks it, and tells its kind from its first bytes."""
+
+import bz2
+import gzip
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from urbanloom.errors import LimitError, some, suggest
+from urbanloom.geo.source import Source
+
+MAX_UNPACKED_BYTES = 50 * 2**30
+MAX_ARCHIVE_FILES = 100_000
+_MAX_NESTING = 4
+_NOT_DATA = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd", ".tfw", ".tifw", ".ovr")
+
+
+class Kind(Enum):
+    """Each value is how an error message calls it."""
+
+    TEXT = "a text table"
+    WORKBOOK = "a workbook"
+    PARQUET = "a Parquet table"
+    GEOPACKAGE = "a GeoPackage"
+    GEOJSON = "GeoJSON"
+    SHAPEFILE = "a shapefile"
+    GEOTIFF = "a GeoTIFF raster"
+    NETCDF = "a NetCDF raster"
+    OSM_PBF = "an OSM extract (pbf)"
+    OSM_XML = "an OSM extract (XML)"
+    MARKUP = "XML or HTML that Urbanloom does not read"
+    UNKNOWN = "of no kind that Urbanloom reads"
+
+
+_MAGIC = {
+    (b"PAR1",): Kind.PARQUET,
+    (b"SQLite format 3\0",): Kind.GEOPACKAGE,
+    (b"\0\0\x27\x0a",): Kind.SHAPEFILE,
+    (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): Kind.GEOTIFF,
+    (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"): Kind.NETCDF,
+    (b"\xd0\xcf\x11\xe0",): Kind.WORKBOOK,
+    (b"\xff\xfe", b"\xfe\xff"): Kind.TEXT,
+}
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: Path
+    kind: Kind
+    layer: str  # The source's layer, unless that picked this file out of several.
+
+
+@contextmanager
+def open_data(source: Source, kinds: Collection[Kind], needed: str) -> Iterator[DataFile]:
+    """The one file of a wanted kind in a source, however it is packed. `needed` names those kinds."""
+    if not source.path.exists():
+        raise source.error("there is no such file.")
+    with tempfile.TemporaryDirectory(prefix="urbanloom-unpacked-") as scratch:
+        try:
+            found = dict(_Unpacker(source, Path(scratch)).files(source.path, source.name))
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+            raise source.error(
+                f"the archive cannot be unpacked. Is it cut short? ({_brief(error)})"
+            ) from error
+        yield _choose(source, found, kinds, needed)
+
+
+@contextmanager
+def parsing(source: Source, data: DataFile, *failures: type[Exception]) -> Iterator[None]:
+    """Turn a library's complaint about a file into an error that names the file."""
+    try:
+        yield
+    except failures as error:
+        detail = _brief(error.__cause__ or error).replace(str(data.path), source.name)
+        detail = detail.replace(data.path.name, source.name)
+        raise source.error(f"it is {data.kind.value}, but damaged or cut short. ({detail})") from error
+
+
+def _brief(error: BaseException) -> str:
+    return (str(getattr(error, "strerror", None) or error).strip() or "no detail").splitlines()[0][:200]
+
+
+def _choose(source: Source, found: dict[str, Path], kinds: Collection[Kind], needed: str) -> DataFile:
+    files = {name: DataFile(path, _kind(path), source.layer) for name, path in found.items()}
+    fitting = {name: file for name, file in files.items() if file.kind in kinds}
+    if len(files) > 1:  # Sidecars, and notes such as a licence, are not candidates.
+        fitting = {
+            name: file
+            for name, file in fitting.items()
+            if not name.lower().endswith(_NOT_DATA)
+            and (file.kind != Kind.TEXT or len(fitting) == 1 or not _is_note(name, source.layer))
+        }
+    if not fitting:
+        if any(not path.stat().st_size for path in found.values()) and len(files) == 1:
+            raise source.error("the file is empty.")
+        held = (
+            f"it is {next(iter(files.values())).kind.value}"
+            if len(files) == 1
+            else f"it holds {some(files) or 'nothing'}"
+        )
+        raise source.error(f"{held}, but {needed} is needed here.")
+    if len(fitting) == 1:
+        ((name, only),) = fitting.items()
+        picked = only.kind not in (Kind.GEOPACKAGE, Kind.NETCDF) and _answers_to(name, source.layer)
+        return DataFile(only.path, only.kind, "" if picked else source.layer)
+    named = [file for name, file in fitting.items() if _answers_to(name, source.layer)]
+    if len(named) != 1:
+        raise source.error(
+            f'it holds several files. Pick one with layer = "...". {suggest(source.layer, fitting)}'
+        )
+    return DataFile(named[0].path, named[0].kind, "")
+
+
+def _is_note(name: str, layer: str) -> bool:
+    return not name.lower().endswith((".csv", ".tsv", ".csv.gz")) and not _answers_to(name, layer)
+
+
+def _answers_to(name: str, layer: str) -> bool:
+    return layer.lower() in (name.lower(), Path(name).name.lower(), Path(name).stem.lower())
+
+
+def _kind(path: Path) -> Kind:
+    with path.open("rb") as file:
+        head = file.read(4096)
+    if kind := next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), None):
+        return kind
+    if head.startswith(b"PK"):
+        return Kind.WORKBOOK
+    if b"OSMHeader" in head[:20]:
+        return Kind.OSM_PBF
+    text = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if text.startswith(b"<"):
+        return Kind.OSM_XML if b"<osm" in text else Kind.MARKUP
+    if text.startswith(b"{"):
+        return Kind.GEOJSON
+    return Kind.TEXT if head and b"\0" not in head[:16] and not head.startswith(b"%PDF") else Kind.UNKNOWN
+
+
+class _Unpacker:
+    def __init__(self, source: Source, scratch: Path) -> None:
+        self._source = source
+        self._fresh = (scratch / str(number) for number in count())
+        self._bytes_left = MAX_UNPACKED_BYTES
+
+    def files(self, path: Path, name: str, depth: int = 0) -> Iterator[tuple[str, Path]]:
+        """Each plain file under a path, with the name that a user knows it by."""
+        if depth > _MAX_NESTING:
+            raise LimitError(f"{self._source.name}: archives may be nested {_MAX_NESTING} deep.")
+        if path.is_dir():
+            for inner in sorted(file for file in path.rglob("*") if file.is_file()):
+                inside = inner.relative_to(path).as_posix()
+                if "/." not in f"/{inside}" and "__MACOSX" not in inside:
+                    yield from self.files(inner, inside, depth + 1)
+            return
+        with path.open("rb") as file:
+            head = file.read(10)
+        if head.startswith(b"\x1f\x8b") or (head.startswith(b"BZh") and head.endswith(b"1AY&SY")):
+            with (bz2.open if head.startswith(b"BZh") else gzip.open)(path, "rb") as packed:
+                self._copy(packed, plain := next(self._fresh))  # type: ignore[arg-type]
+            yield from self.files(plain, name, depth + 1)
+        elif head.startswith(b"PK\x03\x04") and (folder := self._unzip(path)):
+            yield from self.files(folder, name, depth)
+        else:
+            yield name, path
+
+    def _unzip(self, path: Path) -> Path | None:
+        """None for a workbook, which is a zip too."""
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
+                self._spend(sum(member.file_size for member in members))
+                return None
+            if len(members) > MAX_ARCHIVE_FILES:
+                raise LimitError(f"{self._source.name}: an archive may hold {MAX_ARCHIVE_FILES:,} files.")
+            # zipfile reads no more than a member says it holds, and strips ".." from its path.
+            self._spend(sum(member.file_size for member in members))
+            archive.extractall(folder := next(self._fresh))
+        return folder
+
+    def _copy(self, packed: IO[bytes], target: Path) -> None:
+        with target.open("wb") as file:
+            while piece := packed.read(2**20):
+                self._spend(file.write(piece))
+
+    def _spend(self, size: int) -> None:
+        self._bytes_left -= size
+        if self._bytes_left < 0:
+            raise LimitError(f"{self._source.name}: a file may unpack to {MAX_UNPACKED_BYTES >> 30} GiB.")
+
+
+def pick(source: Source, wanted: str, names: Collection[str], key: str) -> str:
+    """The layer, sheet or variable that the user named in any letter case, or else the only one."""
+    matches = [name for name in names if not wanted or name.casefold() == wanted.casefold()]
+    if wanted in names or len(matches) == 1:
+        return wanted if wanted in names else matches[0]
+    if wanted:
+        raise source.error(f"it has no {key} '{wanted}'. {suggest(wanted, names)}")
+    if not names:
+        raise source.error("it holds no data of the kind that is needed here.")
+    raise source.error(f'it holds {some(names, 20)}. Pick one with {key} = "...".')

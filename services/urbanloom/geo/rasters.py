@@ -1,0 +1,131 @@
+"""One band of a GeoTIFF or a NetCDF variable."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import rasterio
+from affine import Affine
+from pyproj import CRS, Geod
+from rasterio.errors import RasterioError
+from rasterio.windows import Window
+
+from urbanloom.errors import LimitError
+from urbanloom.geo.arrays import Floats
+from urbanloom.geo.crs import WGS84, crs_of, place, project
+from urbanloom.geo.files import DataFile, Kind, open_data, parsing, pick
+from urbanloom.geo.source import Source
+from urbanloom.geo.spelling import numbers_with
+
+RASTER_KINDS = (Kind.GEOTIFF, Kind.NETCDF)
+MAX_CELLS = 1_000_000_000
+_MARGIN_CELLS = 12
+
+
+@dataclass(frozen=True)
+class Raster:
+    values: Floats  # Rows by columns, NaN where there is no data.
+    transform: Affine
+    crs: CRS
+    unit: str = ""
+
+    @property
+    def cell_m(self) -> float:
+        """The side of a square with the area of a cell, on the ground."""
+        rows, columns = self.values.shape
+        corners = _apply(self.transform, np.array([[0, 0], [1, 0], [0, 1]]) + np.array([columns, rows]) / 2)
+        (lon, lat), *others = project(corners, self.crs, WGS84)
+        return float(np.sqrt(np.prod([Geod(ellps="WGS84").inv(lon, lat, *other)[2] for other in others])))
+
+    def sample(self, xy: Floats, crs: CRS) -> Floats:
+        """Bilinear values at points. NaN in a cell without data; its neighbours lean on the cells that have."""
+        cells = np.clip(np.nan_to_num(_apply(~self.transform, project(xy, crs, self.crs)), nan=-9), -9, 2**31)
+        corner = np.floor(cells - 0.5)
+        total, weight = np.zeros(len(xy)), np.zeros(len(xy))
+        for step in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            values = self._at(corner + step)
+            share = np.prod(1 - np.abs(cells - 0.5 - corner - step), axis=1) * ~np.isnan(values)
+            total, weight = total + share * np.nan_to_num(values), weight + share
+        return np.divide(
+            total, weight, out=np.full(len(xy), np.nan), where=~np.isnan(self._at(np.floor(cells)))
+        )
+
+    def _at(self, cells: Floats) -> Floats:
+        column, row = cells.astype(np.int64).T
+        inside = (row >= 0) & (row < self.values.shape[0]) & (column >= 0) & (column < self.values.shape[1])
+        return np.where(inside, self.values[row * inside, column * inside], np.nan)
+
+
+def read_raster(
+    source: Source, around: tuple[Floats, CRS] | None = None, data: DataFile | None = None
+) -> Raster:
+    """The whole band, or only the part `around` some points (n, 2) in a CRS, which it must reach."""
+    if data is None:
+        with open_data(source, RASTER_KINDS, "a raster (GeoTIFF or NetCDF)") as opened:
+            return read_raster(source, around, opened)
+    with parsing(source, data, RasterioError), _open(source, data) as dataset:
+        if dataset.transform.is_identity or dataset.transform.is_degenerate:
+            raise source.error("it is a plain image: it does not say where it lies. Export it as a GeoTIFF.")
+        crs = crs_of(source, dataset.crs or (WGS84 if "degrees_east" in dataset.tags().values() else None))
+        band = source.band or 1
+        if band > dataset.count or (dataset.count > 1 and source.band is None):
+            raise source.error(
+                f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1."
+            )
+        transform = dataset.transform
+        if crs.is_geographic and transform.c >= 180:  # Longitudes from 0 to 360.
+            transform = Affine.translation(-360, 0) @ transform
+        window = Window(0, 0, dataset.width, dataset.height)
+        if around:
+            window = _window_around(source, window, transform, crs, *around)
+        if window.width * window.height > MAX_CELLS:
+            raise LimitError(
+                f"{source.name}: at most {MAX_CELLS:,} cells can be read. Use larger cells or a smaller area."
+            )
+        stored = dataset.read(band, window=window, masked=True)
+        scale, offset, unit = dataset.scales[band - 1], dataset.offsets[band - 1], dataset.units[band - 1]
+    # Floats first, so that unsigned heights cannot wrap when subtracted.
+    values = stored.astype(np.promote_types(stored.dtype, np.float32)).filled(np.nan)
+    missing = numbers_with(".", pd.Series(list(source.missing), dtype="str")).to_numpy().astype(values.dtype)
+    values[np.isin(values, missing) | np.isinf(values)] = np.nan
+    values *= scale * source.scale
+    values += offset * source.scale
+    return Raster(values, transform @ Affine.translation(window.col_off, window.row_off), crs, unit or "")
+
+
+@contextmanager
+def _open(source: Source, data: DataFile) -> Iterator[Any]:
+    """Naming the driver keeps GDAL from reading the file as a VRT, which could point anywhere."""
+    with warnings.catch_warnings(action="ignore"), rasterio.Env(GDAL_PAM_ENABLED=data.kind == Kind.GEOTIFF):
+        name = str(data.path)
+        if data.kind == Kind.NETCDF:
+            with rasterio.open(name, driver="netCDF") as container:
+                variables = [path.rpartition(":")[2] for path in container.subdatasets]
+                variables = variables or [container.tags(1).get("NETCDF_VARNAME", "")]
+            name = f'NETCDF:"{name}":{pick(source, data.layer or source.column, variables, "layer")}'
+        with rasterio.open(name, driver="netCDF" if data.kind == Kind.NETCDF else "GTiff") as dataset:
+            yield dataset
+
+
+def _window_around(
+    source: Source, whole: Window, transform: Affine, own: CRS, xy: Floats, crs: CRS
+) -> Window:
+    size = np.array([whole.width, whole.height])
+    cells = _apply(~transform, project(xy, crs, own))
+    if not len(inside := cells[((cells >= 0) & (cells <= size)).all(axis=1)]):
+        raise source.error(
+            f"it does not cover the area. It lies around {place(_apply(transform, size[None] / 2), own)}, and the "
+            f"area around {place(xy, crs)}. Is it the right file, and is its crs right?"
+        )
+    start = np.maximum(inside.min(axis=0) - _MARGIN_CELLS, 0).astype(int)
+    stop = np.minimum(inside.max(axis=0) + _MARGIN_CELLS, size).astype(int)
+    return Window(*start.tolist(), *(stop - start).tolist())
+
+
+def _apply(transform: Affine, xy: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.column_stack(transform @ (xy[:, 0], xy[:, 1]))

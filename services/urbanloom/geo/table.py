@@ -1,0 +1,176 @@
+"""A table that was read from a source. Its columns are typed on request, and errors name the row."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from urbanloom.errors import InputError, suggest
+from urbanloom.geo import spelling
+from urbanloom.geo.arrays import Bools, Floats
+from urbanloom.geo.cells import label
+from urbanloom.geo.source import Source
+
+
+@dataclass(frozen=True)
+class Table:
+    source: Source
+    frame: pd.DataFrame  # Indexed by the row numbers that a user sees in the file.
+    separator: str = ""  # Of a text file.
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def rows(self, chosen: Bools) -> Self:
+        return replace(self, frame=self.frame[chosen])
+
+    def find(self, *names: str) -> str | None:
+        """The file's column for the first of these names that it has, in any letter case or spacing."""
+        renamed = {_key(ours): theirs for ours, theirs in self.source.columns.items()}
+        for name in names:
+            wanted = renamed.get(_key(name), name)
+            columns = list(self.frame.columns)
+            matches = [c for c in columns if c == wanted] or [c for c in columns if _key(c) == _key(wanted)]
+            if len(matches) > 1:
+                raise self.source.error(f"it has {len(matches)} columns called '{wanted}'. Rename one.")
+            if matches:
+                return str(matches[0])
+        return None
+
+    def require(self, name: str) -> str:
+        if (column := self.find(name)) is None:
+            wanted = self.source.columns.get(name, name)
+            raise self.source.error(
+                f"it has no column '{wanted}'. {suggest(wanted, map(str, self.frame.columns))}"
+            )
+        return column
+
+    def error(self, position: int, problem: str) -> InputError:
+        return self.source.error(problem, f"row {self.frame.index[position]}")
+
+    def text(self, name: str) -> pd.Series:
+        """A column as text, with "" where it has no value."""
+        cells = self.frame[self.require(name)]
+        texts = (
+            cells
+            if cells.dtype == "str"
+            else cells.astype(object).map(label, na_action="ignore").astype("str")
+        )
+        return texts.fillna("").str.strip()
+
+    def numbers(self, name: str) -> Floats:
+        """A column as numbers, with NaN where it has no value. The value column is scaled."""
+        column = self.require(name)
+        cells, texts = self.frame[column], self._typed_in(column)
+        values = pd.to_numeric(
+            cells.where(~cells.index.isin(texts.index) & ~self._is_blank(column)), errors="coerce"
+        )
+        values = values.astype(float)
+        values.loc[texts.index] = self._parse_numbers(column, texts)
+        wrong = ~np.isfinite(values) & ~self._is_blank(column)
+        if wrong.any():
+            cell = cells.iloc[position := int(wrong.argmax())]
+            raise self.error(
+                position,
+                f"'{cell}' in column {column} is not a number. If it means no data, give missing = [\"{cell}\"].",
+            )
+        missing = spelling.numbers_with(".", pd.Series(list(self.source.missing), dtype="str"))
+        is_value_column = bool(self.source.column) and self.find(self.source.column) == column
+        result: Floats = values.mask(values.isin(missing)).to_numpy() * (
+            self.source.scale if is_value_column else 1
+        )
+        return result
+
+    def times(self, name: str, clock: str = "") -> pd.Series:
+        """A column as UTC times, with NaT where it has no value. `clock` names a column of times of day."""
+        column = self.require(name)
+        texts = (self.text(name) + (" " + self.text(clock) if clock else "")).mask(self._is_blank(column), "")
+        orders = (
+            spelling.day_first_evidence(texts) if self.source.day_first is None else {self.source.day_first}
+        )
+        (times, in_utc), *others = [
+            spelling.local_times(texts, day_first=order) for order in orders or {True}
+        ]
+        if not orders or any(not times.equals(other) for other, _ in others):
+            raise self.source.error(
+                f"the dates in column {column}, such as '{texts.max()}', do not show whether the day or the "
+                "month comes first. Give day_first = true or false."
+            )
+        if (wrong := times.isna() & (texts != "")).any():
+            raise self.error(
+                int(wrong.argmax()), f"'{texts[wrong].iloc[0]}' in column {column} is not a time."
+            )
+        result = times.dt.tz_localize("UTC")
+        if (local := times.notna() & ~in_utc).any():
+            result[local] = self._to_utc(column, times[local])
+        return result
+
+    def _is_blank(self, column: str) -> pd.Series:
+        cells = self.frame[column]
+        if pd.api.types.is_numeric_dtype(cells):
+            return cells.isna()
+        return self.text(column).str.lower().isin({*spelling.NO_VALUE, *map(str.lower, self.source.missing)})
+
+    def _typed_in(self, column: str) -> pd.Series:
+        """The cells that hold text, which is all of them in a text file."""
+        cells = self.frame[column]
+        is_text = (
+            cells.notna()
+            if cells.dtype == "str"
+            else cells.astype(object).map(lambda cell: isinstance(cell, str))
+        )
+        return cells[is_text.astype(bool) & ~self._is_blank(column)].astype("str").str.strip()
+
+    def _parse_numbers(self, column: str, texts: pd.Series) -> pd.Series:
+        if self.source.decimal:
+            if self.source.decimal not in spelling.DECIMAL_MARKS:
+                raise self.source.error(f'decimal must be "." or ",", not "{self.source.decimal}".')
+            return spelling.numbers_with(self.source.decimal, texts)
+        with_point, with_comma = (spelling.numbers_with(mark, texts) for mark in spelling.DECIMAL_MARKS)
+        if with_point.count() != with_comma.count() or with_point.equals(with_comma):
+            return with_point if with_point.count() >= with_comma.count() else with_comma
+        # Values such as 1.234 fit both. The other columns may tell; and with commas between cells, a point is a point.
+        example = texts[with_point != with_comma].iloc[0]
+        marks = {
+            _only_mark(self._typed_in(other)) for other in self.frame.columns.drop_duplicates(keep=False)
+        } - {""}
+        if marks == {"."} or (not marks and "," not in example and self.separator in ("", ",")):
+            return with_point
+        if marks == {","}:
+            return with_comma
+        raise self.source.error(
+            f"'{example}' in column {column} may have a decimal mark or a thousands mark. "
+            'Give decimal = "." or decimal = ",".'
+        )
+
+    def _to_utc(self, column: str, times: pd.Series) -> pd.Series:
+        if not self.source.timezone:
+            raise self.source.error(
+                f'the times in column {column} state no zone. Give one, such as timezone = "UTC".'
+            )
+        try:
+            zone = spelling.zone(self.source.timezone)
+        except (KeyError, ValueError, OSError) as error:
+            raise self.source.error(
+                f"'{self.source.timezone}' is not a zone, like Europe/Lisbon or +01:00."
+            ) from error
+        try:
+            return times.dt.tz_localize(zone, ambiguous="infer").dt.tz_convert("UTC")
+        except ValueError as error:
+            raise self.source.error(
+                f"column {column} has a time that is skipped or repeated when the clocks change in {zone}. "
+                'If the logger kept one clock all year, give its offset, such as timezone = "+01:00".'
+            ) from error
+
+
+def _only_mark(texts: pd.Series) -> str:
+    """The decimal mark of a column of numbers, if only one fits it."""
+    fitting = [mark for mark in spelling.DECIMAL_MARKS if spelling.numbers_with(mark, texts).notna().all()]
+    return fitting[0] if len(fitting) == 1 else ""
+
+
+def _key(name: object) -> str:
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", str(name)).casefold())

@@ -1,0 +1,1 @@
+"""The graph service: a walking graph from a city's streets and terrain."""

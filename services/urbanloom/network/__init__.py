@@ -1,0 +1,1 @@
+"""Street arrays, walking costs, assets and shortest paths."""

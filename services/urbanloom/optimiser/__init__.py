@@ -1,0 +1,1 @@
+"""The optimiser service: which assets are worth their price."""

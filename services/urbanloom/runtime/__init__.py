@@ -1,0 +1,1 @@
+"""What every service shares: state, store, jobs, queries, studies, events and serving."""

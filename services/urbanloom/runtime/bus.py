@@ -1,0 +1,109 @@
+"""The connection to NATS, and the three streams."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from nats import errors as nats_errors
+from nats.aio.client import Client
+from nats.js import JetStreamContext, api
+from nats.js import errors as js_errors
+
+from urbanloom.errors import LimitError, UnavailableError
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+STATE, JOBS, EVENTS = "STATE", "JOBS", "EVENTS"
+# Headers count towards NATS's 1 MiB, and going over closes the connection for good.
+MAX_MESSAGE_BYTES = 1_000_000
+_PATIENCE_S = 30
+_TRANSIENT = (
+    TimeoutError,
+    nats_errors.NoRespondersError,
+    nats_errors.OutboundBufferLimitError,
+    js_errors.NoStreamResponseError,
+    js_errors.ServiceUnavailableError,
+)
+_STREAMS = [
+    api.StreamConfig(
+        name=STATE,
+        subjects=["urbanloom.state.>"],
+        # Lets a waiter hear of an append once it is stored, without a consumer.
+        republish=api.RePublish(src="urbanloom.state.>", dest="urbanloom.stored.>"),
+    ),
+    api.StreamConfig(name=JOBS, subjects=["urbanloom.jobs.*"], retention=api.RetentionPolicy.WORK_QUEUE),
+    api.StreamConfig(name=EVENTS, subjects=["urbanloom.events.>"]),
+]
+
+
+@dataclass(frozen=True)
+class Bus:
+    nats: Client
+    js: JetStreamContext
+
+    async def append(self, subject: str, body: bytes, message_id: str, after: int | None = None) -> int:
+        """Store a message once, however often it is sent; with `after`, only after that sequence number."""
+        if len(body) > MAX_MESSAGE_BYTES:
+            raise LimitError(
+                f"A request, a response or a study may take {MAX_MESSAGE_BYTES:,} bytes, "
+                f"and this one takes {len(body):,}. Bulk data belongs in a file."
+            )
+        headers = {"Nats-Msg-Id": message_id}
+        if after is not None:
+            headers["Nats-Expected-Last-Subject-Sequence"] = str(after)
+        return (await persist(lambda: self.js.publish(subject, body, headers=dict(headers)))).seq
+
+
+async def persist(call: Callable[[], Awaitable[T]]) -> T:
+    """Repeat a call that is safe to repeat, through a restart of the server."""
+    deadline = asyncio.get_running_loop().time() + _PATIENCE_S
+    while True:
+        try:
+            return await call()
+        except _TRANSIENT as error:
+            if asyncio.get_running_loop().time() > deadline:
+                raise UnavailableError("NATS does not answer. Check that it runs with JetStream.") from error
+            await asyncio.sleep(0.1)
+
+
+@asynccontextmanager
+async def connect(url: str) -> AsyncIterator[Bus]:
+    problems: list[Exception] = []
+
+    async def note(error: Exception) -> None:
+        if not problems or type(problems[-1]) is not type(error):
+            log.info("NATS: %s", error)
+        problems[:] = [error]
+
+    nats = Client()
+    try:
+        async with asyncio.timeout(10):
+            await nats.connect(
+                url.split(","),
+                max_reconnect_attempts=-1,
+                reconnect_time_wait=0.2,
+                error_cb=note,  # type: ignore[arg-type]
+            )
+    except (TimeoutError, nats_errors.Error) as error:
+        cause = problems[-1] if problems else error
+        raise UnavailableError(f"Cannot connect to NATS ({cause}). Check URBANLOOM_NATS_URL.") from error
+    try:
+        bus = Bus(nats, nats.jetstream(timeout=2))
+        for stream in _STREAMS:
+            await _ensure_stream(bus, stream)
+        yield bus
+    finally:
+        with suppress(nats_errors.Error, OSError):
+            await nats.close()
+
+
+async def _ensure_stream(bus: Bus, stream: api.StreamConfig) -> None:
+    """A stream that exists is left alone: an operator may have given it replicas or limits."""
+    try:
+        await persist(lambda: bus.js.stream_info(str(stream.name)))
+    except js_errors.NotFoundError:
+        await persist(lambda: bus.js.add_stream(stream))

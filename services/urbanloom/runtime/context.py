@@ -1,0 +1,106 @@
+"""What a handler in service.py is given beside its request."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+from urbanloom.geo.source import Source
+from urbanloom.schema.messages import given, pack, unpack
+from urbanloom.schema.services import Method, Service
+from urbanloom.v1 import common_pb2
+from urbanloom.v1.runtime_pb2 import WorkerCall, WorkerReply
+
+T = TypeVar("T")
+_PROGRESS_EVERY_S = 0.1
+
+
+class Context(ABC):
+    """A query's view of the platform. A job has all of it too, so any query can be a study's step."""
+
+    def input(self, source: common_pb2.Source) -> Source:
+        """A request's input, as a local file that geo/ can read."""
+        options = given(source)
+        del options["file"]
+        options["keep"] = {column: kept.values[:] for column, kept in source.keep.items()}
+        return Source(self._fetch(source.file), **options)
+
+    def optional_input(self, source: common_pb2.Source) -> Source | None:
+        return self.input(source) if source.file else None
+
+    @abstractmethod
+    def load(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
+        """`read(input, *arguments)`, which a query keeps in memory for the next one. Never change it."""
+
+    @abstractmethod
+    def _fetch(self, artifact_id: str) -> Path: ...
+
+
+class AwaitingChildren(BaseException):
+    """Ends an attempt. Not an Exception, so that no handler catches it by accident."""
+
+
+class Job(Context):
+    """A job's view of the platform, from inside its worker."""
+
+    def __init__(
+        self, folder: Path, tell: Callable[[WorkerCall], None], hear: Callable[[], WorkerReply]
+    ) -> None:
+        self.folder = folder  # Empty at the start of each attempt.
+        self._tell, self._hear = tell, hear
+        self._last_progress = (0.0, "")
+
+    def load(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
+        return read(self.input(source), *arguments)
+
+    def keep(self, path: Path) -> common_pb2.Artifact:
+        """Store a file or a folder that the job wrote, for its response or for a child's request."""
+        return self._ask(WorkerCall(keep=str(path))).artifact
+
+    def progress(self, share: float, activity: str = "") -> None:
+        """Say how far the job has come. Cheap enough to call in a loop."""
+        last_time, last_activity = self._last_progress
+        if activity != last_activity or time.monotonic() - last_time > _PROGRESS_EVERY_S:
+            self._last_progress = (time.monotonic(), activity)
+            self._tell(WorkerCall(progress=common_pb2.Progress(share=share, activity=activity)))
+
+    def save(self, checkpoint: bytes) -> None:
+        """Keep a checkpoint for any later attempt at the same request."""
+        self._ask(WorkerCall(save=checkpoint))
+
+    def restore(self) -> bytes | None:
+        """The last checkpoint, if an earlier attempt left one."""
+        reply = self._ask(WorkerCall(restore=True))
+        return reply.checkpoint if reply.HasField("checkpoint") else None
+
+    def map(self, requests: Sequence[Message]) -> list[Any]:
+        """Run requests as child jobs, and return their responses in order.
+
+        Until they have ended, this ends the attempt and frees the worker, so nothing can deadlock.
+        The handler then runs again from its start, and must ask for the same requests.
+        """
+        reply = self._ask(WorkerCall(fan_out=WorkerCall.Batch(messages=map(pack, requests))))
+        if not reply.HasField("responses"):
+            raise AwaitingChildren
+        return [unpack(response) for response in reply.responses.messages]
+
+    def _fetch(self, artifact_id: str) -> Path:
+        return Path(self._ask(WorkerCall(fetch=artifact_id)).path)
+
+    def _ask(self, call: WorkerCall) -> WorkerReply:
+        self._tell(call)
+        return self._hear()
+
+
+def import_handlers(service: Service) -> Any:
+    """A service's service.py. Importing it brings in the science, which takes seconds."""
+    return import_module(f"{service.package}.service")
+
+
+def handle(method: Method, request: Message, context: Context) -> Message:
+    response: Message = getattr(import_handlers(method.service), method.handler)(request, context)
+    return response

@@ -1,0 +1,99 @@
+"""CloudEvents, on urbanloom.events.SERVICE.WHAT.STUDY."""
+
+import re
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+
+from google.protobuf import json_format
+from google.protobuf.timestamp_pb2 import Timestamp
+from nats.errors import Error as NatsError
+from nats.js import api
+
+from urbanloom.errors import InputError
+from urbanloom.runtime import operations
+from urbanloom.runtime.bus import EVENTS, Bus, persist
+from urbanloom.schema.messages import enum_word, figures, outputs, to_json_line, unpack
+from urbanloom.v1.events_pb2 import Event, EventData
+from urbanloom.v1.runtime_pb2 import OperationRecord
+
+_PREFIX = "urbanloom.events."
+_NO_STUDY = "_"
+
+
+def new_event(event_id: str, service: str, what: str, about: str, time: Timestamp, data: EventData) -> Event:
+    return Event(
+        specversion="1.0",
+        id=event_id,
+        source=f"/urbanloom/{service}",
+        type=f"urbanloom.{service}.{what}",
+        subject=about,
+        time=time,
+        datacontenttype="application/json",
+        data=data,
+    )
+
+
+def operation_event(record: OperationRecord) -> Event | None:
+    """The event that an append to an operation causes, if any. A retry starts nothing new."""
+    metadata = record.metadata
+    if operations.is_done(record):
+        what, time = enum_word(metadata, "state"), metadata.end_time
+    elif metadata.state == operations.RUNNING and metadata.attempts == 1 and not record.children:
+        what, time = "started", metadata.start_time
+    else:
+        return None
+    response = unpack(record.response) if record.HasField("response") else None
+    data = EventData(
+        study=metadata.study,
+        revision=metadata.revision,
+        step=metadata.step,
+        method=metadata.method,
+        operation=record.name,
+        outputs=outputs(response) if response else None,
+        figures=figures(response) if response else None,
+        cached=metadata.cached,
+        error=record.error.message,
+    )
+    event_id = f"{operations.key_of(record.name)}-{what}"
+    return new_event(event_id, metadata.method.partition(".")[0], what, record.name, time, data)
+
+
+async def publish(bus: Bus, event: Event) -> None:
+    subject = f"{_PREFIX}{event.type.removeprefix('urbanloom.')}.{event.data.study or _NO_STUDY}"
+    await bus.append(subject, to_json_line(event).encode(), event.id)
+
+
+async def last_sequence(bus: Bus) -> int:
+    return (await persist(lambda: bus.js.stream_info(EVENTS))).state.last_seq
+
+
+async def follow(bus: Bus, subject: str, after: int) -> AsyncGenerator[tuple[int, Event], None]:
+    """Each event after a sequence number, in order, without end."""
+    subject = subject or f"{_PREFIX}>"
+    if not re.fullmatch(
+        r"urbanloom\.events(\.([\w-]+|\*)){3}|urbanloom\.events(\.([\w-]+|\*)){0,2}\.>", subject
+    ):
+        raise InputError(
+            f"'{subject}' matches no event. Give urbanloom.events.SERVICE.WHAT.STUDY, with * for any part."
+        )
+    # A consumer is replaced when it goes quiet, since a restart of the server may have dropped it.
+    while True:
+        config = api.ConsumerConfig(
+            deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
+            opt_start_seq=after + 1,
+            ack_policy=api.AckPolicy.NONE,
+            inactive_threshold=30,
+            mem_storage=True,
+        )
+        consumer = await persist(lambda: bus.js.pull_subscribe(subject, stream=EVENTS, config=config))  # noqa: B023
+        try:
+            delivered = 0
+            with suppress(TimeoutError, NatsError):
+                while True:
+                    (message,) = await consumer.fetch(1, timeout=5)
+                    if message.metadata.sequence.consumer != (delivered := delivered + 1):
+                        break
+                    after = message.metadata.sequence.stream
+                    yield after, json_format.Parse(message.data, Event(), ignore_unknown_fields=True)
+        finally:
+            await consumer.unsubscribe()

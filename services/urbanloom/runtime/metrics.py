@@ -1,0 +1,15 @@
+"""Prometheus metrics."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+REQUESTS = Counter("urbanloom_requests", "RPCs answered.", ["method", "code"])
+REQUEST_SECONDS = Histogram("urbanloom_request_seconds", "Time to answer an RPC.", ["method"])
+ATTEMPTS = Counter("urbanloom_job_attempts", "Job attempts, by how they ended.", ["method", "outcome"])
+ATTEMPT_SECONDS = Histogram(
+    "urbanloom_job_attempt_seconds",
+    "Time that a job attempt took.",
+    ["method"],
+    buckets=(0.1, 1, 5, 15, 60, 300, 900, 3600, 14400),
+)
+RUNNING = Gauge("urbanloom_jobs_running", "Jobs that this process is running.", ["service"])
+MODELS = Gauge("urbanloom_models_loaded", "Models held in memory for queries.")

@@ -1,0 +1,60 @@
+"""What every part of a replica shares: the bus, the store, and the records."""
+
+import asyncio
+import uuid
+from collections.abc import Callable
+
+from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from urbanloom.errors import NotFoundError, suggest
+from urbanloom.runtime import studies
+from urbanloom.runtime.bus import Bus
+from urbanloom.runtime.operations import Operations, new_operation
+from urbanloom.runtime.settings import Settings
+from urbanloom.runtime.state import Records
+from urbanloom.runtime.store import Store
+from urbanloom.schema.artifacts import is_id, split_name
+from urbanloom.schema.messages import digest, find, fingerprint, pack
+from urbanloom.v1.common_pb2 import Artifact, OperationMetadata, Source
+from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
+
+
+class Platform:
+    def __init__(self, settings: Settings, bus: Bus) -> None:
+        self.settings = settings
+        self.bus = bus
+        self.store = Store(settings.store_url or str(settings.folder("store")))
+        self.operations = Operations(bus)
+        self.studies = Records(bus, "study", StudyRecord)
+
+    async def resolve(self, id_or_name: str) -> Artifact:
+        if is_id(id_or_name):
+            return (await asyncio.to_thread(self.store.describe, id_or_name)).artifact
+        study, _, _ = split_name(id_or_name)
+        known = studies.names((await self.studies.read(study)).study)
+        if id_or_name not in known:
+            hint = suggest(id_or_name, known) if known else f"There is no study '{study}'."
+            raise NotFoundError(f"Nothing has the name '{id_or_name}'. {hint}")
+        return known[id_or_name]
+
+    async def submit(self, request: Message, request_id: str = "") -> OperationRecord:
+        """Accept a job. A repeat with the same `request_id` gets the first call's operation."""
+        as_sent = fingerprint(pack(request))
+        for source in find(request, Source):
+            artifact = await self.resolve(source.file)
+            source.file, source.filename = artifact.id, source.filename or artifact.filename
+        operation_id = digest(request_id, as_sent) if request_id else uuid.uuid4().hex
+        return await self.operations.create(new_operation(operation_id, pack(request), OperationMetadata()))
+
+    async def change_study(self, name: str, edit: Callable[[StudyRecord], None]) -> StudyRecord:
+        now, nonce = Timestamp(), uuid.uuid4().hex
+        now.GetCurrentTime()
+        return await self.studies.update(
+            name, lambda record: studies.change(record, edit, now=now, nonce=nonce)
+        )
+
+    async def launch(self, record: StudyRecord) -> None:
+        """Make sure that each running step's operation exists. Safe to repeat, in any order."""
+        for job in studies.running_jobs(record):
+            await self.operations.create(job)

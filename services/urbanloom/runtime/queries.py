@@ -1,0 +1,82 @@
+"""Queries: answered in a thread of the serving process, from models held in memory."""
+
+import asyncio
+import tempfile
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from google.protobuf.message import Message
+
+from urbanloom.runtime import metrics
+from urbanloom.runtime.context import Context, T, handle
+from urbanloom.runtime.platform import Platform
+from urbanloom.runtime.store import Store
+from urbanloom.schema.messages import find
+from urbanloom.schema.services import Method
+from urbanloom.v1.common_pb2 import Artifact, Source
+
+MODELS_HELD = 16
+_NAME_TTL_S = 1.0
+
+
+class Queries:
+    def __init__(self, platform: Platform) -> None:
+        self._platform = platform
+        self._models = _Models()
+        self._resolved: dict[str, Artifact] = {}
+        self._resolved_since = 0.0
+
+    async def answer(self, method: Method, request: Message) -> Message:
+        """The handler sees ids in place of names, so that it can say which it used."""
+        if time.monotonic() - self._resolved_since > _NAME_TTL_S:
+            self._resolved, self._resolved_since = {}, time.monotonic()
+        for source in find(request, Source):
+            resolved = self._resolved
+            if source.file not in resolved:
+                resolved[source.file] = await self._platform.resolve(source.file)
+            artifact = resolved[source.file]
+            source.file, source.filename = artifact.id, source.filename or artifact.filename
+        return await asyncio.to_thread(self._handle, method, request)
+
+    def _handle(self, method: Method, request: Message) -> Message:
+        with ExitStack() as cleanup:
+            return handle(method, request, _Query(self._platform.store, self._models, cleanup))
+
+
+class _Models:
+    """The most recently used models. One is loaded once, and loading it holds up no other."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._slots: OrderedDict[Hashable, tuple[threading.Lock, list[Any]]] = OrderedDict()
+
+    def get(self, key: Hashable, load: Callable[[], T]) -> T:
+        with self._lock:
+            loading, loaded = self._slots.setdefault(key, (threading.Lock(), []))
+            self._slots.move_to_end(key)
+            if len(self._slots) > MODELS_HELD:
+                self._slots.popitem(last=False)
+            metrics.MODELS.set(len(self._slots))
+        with loading:
+            if not loaded:
+                loaded.append(load())
+        model: T = loaded[0]
+        return model
+
+
+class _Query(Context):
+    def __init__(self, store: Store, models: _Models, cleanup: ExitStack) -> None:
+        self._store, self._models, self._cleanup = store, models, cleanup
+
+    def load(self, source: Source, read: Callable[..., T], *arguments: Hashable) -> T:
+        key = (source.SerializeToString(deterministic=True), read, arguments)
+        return self._models.get(key, lambda: read(self.input(source), *arguments))
+
+    def _fetch(self, artifact_id: str) -> Path:
+        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="urbanloom-query-"))
+        return self._store.fetch(artifact_id, Path(folder))

@@ -1,0 +1,67 @@
+"""Binds async functions to gRPC methods, with request checks, rich errors and metrics around each."""
+
+import logging
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+from urbanloom.errors import UrbanloomError
+from urbanloom.runtime import metrics
+from urbanloom.schema.requests import check
+from urbanloom.schema.services import snake_case
+from urbanloom.schema.status import DETAILS_KEY, to_status
+
+log = logging.getLogger(__name__)
+Call = grpc.aio.ServicerContext[Any, Any]
+_STATUS_CODES = {code.value[0]: code for code in grpc.StatusCode}
+
+
+def bind(service: ServiceDescriptor, answer_for: Callable[[str], Any]) -> grpc.GenericRpcHandler:
+    """`answer_for` gives the function for a method's name in snake case, or None to leave it out."""
+    answers = {method: answer_for(snake_case(method.name)) for method in service.methods}
+    handlers = {method.name: _handler(method, answer) for method, answer in answers.items() if answer}
+    return grpc.method_handlers_generic_handler(service.full_name, handlers)
+
+
+def _handler(method: MethodDescriptor, answer: Any) -> "grpc.RpcMethodHandler[Any, Any]":
+    async def respond_once(request: Any, call: Call) -> Any:
+        async with _guarded(method, call):
+            if not method.client_streaming:
+                check(request)
+            return await answer(request, call)
+
+    async def respond_in_pieces(request: Any, call: Call) -> AsyncIterator[Any]:
+        async with _guarded(method, call):
+            check(request)
+            async with aclosing(answer(request, call)) as responses:
+                async for response in responses:
+                    yield response
+
+    codecs = (GetMessageClass(method.input_type).FromString, lambda response: response.SerializeToString())
+    if method.server_streaming:
+        return grpc.unary_stream_rpc_method_handler(respond_in_pieces, *codecs)
+    if method.client_streaming:
+        return grpc.stream_unary_rpc_method_handler(respond_once, *codecs)
+    return grpc.unary_unary_rpc_method_handler(respond_once, *codecs)
+
+
+@asynccontextmanager
+async def _guarded(method: MethodDescriptor, call: Call) -> AsyncIterator[None]:
+    began, code = time.monotonic(), grpc.StatusCode.CANCELLED
+    try:
+        yield
+        code = grpc.StatusCode.OK
+    except Exception as error:
+        if not isinstance(error, UrbanloomError):
+            log.exception("%s failed", method.full_name)
+        status = to_status(error)
+        code = _STATUS_CODES[status.code]
+        await call.abort(code, status.message, ((DETAILS_KEY, status.SerializeToString()),))
+    finally:
+        metrics.REQUESTS.labels(method.full_name, code.name).inc()
+        metrics.REQUEST_SECONDS.labels(method.full_name).observe(time.monotonic() - began)

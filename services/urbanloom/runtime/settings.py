@@ -1,0 +1,64 @@
+"""Settings, from URBANLOOM_* variables."""
+
+import os
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from urbanloom.errors import InputError
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _most_of_the_memory_mb() -> int:
+    total = psutil.virtual_memory().total
+    container = Path("/sys/fs/cgroup/memory.max")
+    if container.exists() and (limit := container.read_text().strip()).isdigit():
+        total = min(total, int(limit))
+    return int(total * 0.8 / 2**20)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field is read from the variable of its name; docs/operating.md describes them."""
+
+    home: Path = field(default_factory=lambda: Path("~/.local/share/urbanloom"))
+    kernels: Path = field(default_factory=lambda: Path("~/.cache/urbanloom"))
+    nats_url: str = ""
+    store_url: str = ""
+    metrics_port: int = 0
+    workers: int = field(default_factory=_cores)
+    job_memory_mb: int = field(default_factory=_most_of_the_memory_mb)
+    lease_s: float = 10.0
+
+    @classmethod
+    def from_environment(cls) -> "Settings":
+        values: dict[str, Any] = {}
+        for setting in fields(cls):
+            variable = f"URBANLOOM_{setting.name.upper()}"
+            kind: Any = setting.type
+            if text := os.environ.get(variable):
+                values[setting.name] = _positive(kind, text, variable) if kind in (int, float) else kind(text)
+        return cls(**values)
+
+    def folder(self, name: str) -> Path:
+        """A folder under HOME that only this user can enter."""
+        folder = self.home.expanduser().resolve() / name
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot create {folder}: {error.strerror}. Set URBANLOOM_HOME.") from error
+        return folder
+
+
+def _positive(kind: type[int] | type[float], text: str, variable: str) -> float:
+    try:
+        if (value := kind(text)) > 0:
+            return value
+    except ValueError:
+        pass
+    raise InputError(f"{variable} must be a {'whole ' * (kind is int)}number above 0, not '{text}'.")

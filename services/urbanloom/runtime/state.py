@@ -1,0 +1,116 @@
+"""Records in the STATE stream. Every change is one compare-and-set append."""
+
+import asyncio
+import json
+import re
+import uuid
+from base64 import b64decode
+from collections.abc import AsyncIterator, Callable
+from typing import Any, Generic, TypeVar
+
+from nats.aio.msg import Msg
+from nats.js.errors import APIError
+
+from urbanloom.runtime.bus import STATE, Bus, persist
+from urbanloom.schema.messages import clone
+from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
+
+R = TypeVar("R", OperationRecord, StudyRecord)
+_WRONG_LAST_SEQUENCE = (10071, 10164)
+_NO_MESSAGE = 10037
+_RECHECK_S = 1.0
+
+
+class Records(Generic[R]):
+    """The records of one kind, by key. One that was never written has version 0."""
+
+    def __init__(self, bus: Bus, kind: str, record_type: type[R]) -> None:
+        self._bus = bus
+        self._kind = kind
+        self._type: type[R] = record_type
+        self.prefix = f"urbanloom.state.{kind}."
+
+    async def read(self, key: str) -> R:
+        return (await self._latest(key))[1]
+
+    async def create(self, key: str, record: R) -> R:
+        """Write a first record, and return whichever stands."""
+        record = clone(record)
+        return record if await self._append(key, record, 0) else await self.read(key)
+
+    async def update(self, key: str, change: Callable[[R], None]) -> R:
+        """Apply `change` to the latest record, again if another writer came first. No change, no append."""
+        while True:
+            sequence, before = await self._latest(key)
+            after = clone(before)
+            change(after)
+            if after == before or await self._append(key, after, sequence):
+                return after
+
+    async def wait(self, key: str, is_wanted: Callable[[R], bool], timeout_s: float | None = None) -> R:
+        """The first record that is wanted, or the latest when time is up."""
+        heard: asyncio.Queue[R] = asyncio.Queue()
+
+        async def hear(message: Msg) -> None:
+            heard.put_nowait(self._type.FromString(message.data))
+
+        if not _is_key(key):
+            return self._type()
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + (float("inf") if timeout_s is None else timeout_s)
+        subscription = await self._bus.nats.subscribe(f"urbanloom.stored.{self._kind}.{key}", cb=hear)
+        try:
+            record = await self.read(key)
+            while not is_wanted(record) and (left_s := deadline - loop.time()) > 0:
+                try:
+                    async with asyncio.timeout(min(left_s, _RECHECK_S)):
+                        news = await heard.get()
+                except TimeoutError:  # What is said during a reconnection is not heard.
+                    news = await self.read(key)
+                record = news if news.version > record.version else record
+            return record
+        finally:
+            await subscription.unsubscribe()
+
+    async def appends(self, key: str = "*", after: int = 0) -> AsyncIterator[tuple[int, R]]:
+        """Every append to one key or to all, with its sequence number, oldest first."""
+        while True:
+            after, record = await self._get({"seq": after + 1, "next_by_subj": self.prefix + key})
+            if not after:
+                return
+            yield after, record
+
+    async def keys(self) -> list[str]:
+        info = await persist(lambda: self._bus.js.stream_info(STATE, subjects_filter=f"{self.prefix}*"))
+        return sorted(subject.removeprefix(self.prefix) for subject in info.state.subjects or {})
+
+    async def _latest(self, key: str) -> tuple[int, R]:
+        return await self._get({"last_by_subj": self.prefix + key}) if _is_key(key) else (0, self._type())
+
+    async def _get(self, query: dict[str, Any]) -> tuple[int, R]:
+        # Not a direct get, which a lagging replica may answer; nats-py offers next_by_subj only there.
+        async def ask() -> tuple[int, R]:
+            subject = f"$JS.API.STREAM.MSG.GET.{STATE}"
+            answer = json.loads((await self._bus.nats.request(subject, json.dumps(query).encode(), 2)).data)
+            if "error" not in answer:
+                return answer["message"]["seq"], self._type.FromString(b64decode(answer["message"]["data"]))
+            if answer["error"].get("err_code") != _NO_MESSAGE:
+                APIError.from_error(answer["error"])
+            return 0, self._type()
+
+        return await persist(ask)
+
+    async def _append(self, key: str, record: R, after: int) -> bool:
+        record.version += 1
+        try:
+            await self._bus.append(self.prefix + key, record.SerializeToString(), uuid.uuid4().hex, after)
+        except APIError as error:
+            if error.err_code not in _WRONG_LAST_SEQUENCE:
+                raise
+            return False
+        return True
+
+
+def _is_key(key: str) -> bool:
+    """Keys come from clients, and must not act as wildcards or commands in a subject."""
+    return re.fullmatch(r"[A-Za-z0-9_-]{1,64}", key) is not None

@@ -1,0 +1,145 @@
+"""Artifact bytes, earlier results and checkpoints, in a folder or a bucket. Every call blocks."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, ObjectStore, from_url
+
+from urbanloom.errors import InputError, InternalError, NotFoundError, UnavailableError
+from urbanloom.schema import artifacts
+from urbanloom.v1.common_pb2 import Artifact, Provenance
+from urbanloom.v1.runtime_pb2 import ArtifactRecord
+
+# The top-level folders of the store.
+BYTES, RECORDS, RESULTS, CHECKPOINTS, TRASH = "bytes", "records", "results", "checkpoints", "trash"
+
+
+class Store:
+    """Every write is atomic, so any number of platforms may share one store."""
+
+    def __init__(self, url: str) -> None:
+        with _reaching_the_store():
+            is_folder = "://" not in url or url.startswith("file://")
+            try:
+                self._objects: ObjectStore = (
+                    LocalStore(Path(url.removeprefix("file://")), mkdir=True) if is_folder else from_url(url)
+                )
+            except ValueError as error:
+                raise InputError(f"URBANLOOM_STORE_URL is not a folder or a bucket: {error}") from error
+
+    def add(self, path: Path, filename: str = "", provenance: Provenance | None = None) -> Artifact:
+        """Store a file or a folder."""
+        content: Path | bytes = path
+        if path.is_dir():
+            members = {name: self.add(file) for name, file in artifacts.folder_files(path).items()}
+            ids = {name: member.id for name, member in members.items()}
+            artifact_id, content = artifacts.folder_id(ids), artifacts.manifest(ids)
+            size = sum(member.size_bytes for member in members.values())
+        else:
+            artifact_id, size = artifacts.file_id(path), path.stat().st_size
+        artifact = Artifact(id=artifact_id, filename=filename or path.name, size_bytes=size)
+        # Bytes first: an artifact that has a record is whole.
+        self.write(f"{BYTES}/{artifact_id}", content)
+        record = ArtifactRecord(artifact=artifact, provenance=provenance).SerializeToString()
+        self.write(f"{RECORDS}/{artifact_id}", self.read(f"{RECORDS}/{artifact_id}") or record)
+        return artifact
+
+    def describe(self, artifact_id: str) -> ArtifactRecord:
+        """An artifact's record. Whoever asks is about to use it, so it leaves the trash."""
+        if (content := self.read(f"{RECORDS}/{artifact_id}")) is None:
+            self.restore(artifact_id)
+            if (content := self.read(f"{RECORDS}/{artifact_id}")) is None:
+                raise NotFoundError(f"There is no artifact {artifact_id}. Upload the file again.")
+        if artifacts.is_folder(artifact_id):
+            for member in self.members(artifact_id).values():
+                self.describe(member)
+        return ArtifactRecord.FromString(content)
+
+    def members(self, folder_id: str) -> dict[str, str]:
+        """The id of the file at each path in a folder."""
+        members: dict[str, str] = json.loads(b"".join(self.chunks(folder_id)))
+        return members
+
+    def chunks(self, artifact_id: str) -> Iterator[bytes]:
+        """A file's bytes, in pieces that fit a gRPC message."""
+        key = f"{BYTES}/{artifact_id}"
+        with _reaching_the_store():
+            # The first place again, in case the file was being restored.
+            for place in (key, f"{TRASH}/{key}", key):
+                with suppress(FileNotFoundError):
+                    stream = self._objects.get(place).stream(artifacts.CHUNK_BYTES)
+                    break
+            else:
+                raise NotFoundError(f"The bytes of {artifact_id} are gone from the store.")
+            for piece in map(memoryview, stream):
+                for start in range(0, len(piece), artifacts.CHUNK_BYTES):
+                    yield bytes(piece[start : start + artifacts.CHUNK_BYTES])
+
+    def fetch(self, artifact_id: str, folder: Path) -> Path:
+        """Copy a file or a folder into `folder`, unless it is there already."""
+        target = folder / artifact_id
+        if not target.exists():
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                copy = Path(scratch, artifact_id)
+                if artifacts.is_folder(artifact_id):
+                    copy.mkdir()
+                    for name, member in self.members(artifact_id).items():
+                        self._copy(member, artifacts.path_inside(copy, name))
+                else:
+                    self._copy(artifact_id, copy)
+                copy.rename(target)
+        return target
+
+    def trash(self, artifact_id: str) -> None:
+        for area in (RECORDS, BYTES):
+            self._move(f"{area}/{artifact_id}", f"{TRASH}/{area}/{artifact_id}")
+
+    def restore(self, artifact_id: str) -> None:
+        for area in (BYTES, RECORDS):
+            self._move(f"{TRASH}/{area}/{artifact_id}", f"{area}/{artifact_id}")
+
+    def read(self, key: str) -> bytes | None:
+        with _reaching_the_store(), suppress(FileNotFoundError):
+            return bytes(self._objects.get(key).bytes())
+        return None
+
+    def write(self, key: str, content: Path | bytes) -> None:
+        with _reaching_the_store():
+            self._objects.put(key, content)
+
+    def delete(self, key: str) -> None:
+        with _reaching_the_store(), suppress(FileNotFoundError):
+            self._objects.delete(key)
+
+    def list(self, area: str) -> dict[str, datetime]:
+        """When each object in an area was written, by its name there."""
+        with _reaching_the_store():
+            found = (item for page in self._objects.list(area) for item in page)
+            return {item["path"].removeprefix(f"{area}/"): item["last_modified"] for item in found}
+
+    def _copy(self, artifact_id: str, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            file.writelines(self.chunks(artifact_id))
+        if artifacts.file_id(path) != artifact_id:
+            # Without its record, the next upload or job writes it afresh.
+            self.delete(f"{RECORDS}/{artifact_id}")
+            raise InternalError(f"The stored copy of {artifact_id} is damaged. Run the study again.")
+
+    def _move(self, key: str, new_key: str) -> None:
+        with _reaching_the_store(), suppress(FileNotFoundError):
+            self._objects.head(key)
+            self._objects.rename(key, new_key)
+
+
+@contextmanager
+def _reaching_the_store() -> Iterator[None]:
+    try:
+        yield
+    except BaseError as error:
+        raise UnavailableError(f"The store failed: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,191 @@
+"""How a study changes. These functions edit one record and touch nothing else."""
+
+from collections.abc import Callable, Mapping
+
+from google.protobuf import any_pb2
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from urbanloom.errors import InputError, suggest
+from urbanloom.runtime import operations
+from urbanloom.runtime.events import new_event
+from urbanloom.schema.artifacts import INPUTS, is_id
+from urbanloom.schema.messages import clone, digest, find, fingerprint, outputs, pack, unpack
+from urbanloom.schema.services import CATALOG
+from urbanloom.schema.status import to_status
+from urbanloom.schema.studies import input_paths, upstream, wire
+from urbanloom.v1.catalog_pb2 import Step, Study
+from urbanloom.v1.common_pb2 import Artifact, OperationMetadata, Source
+from urbanloom.v1.events_pb2 import EventData
+from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
+
+_STEP_STATES = {
+    operations.QUEUED: Step.STATE_RUNNING,
+    operations.SUCCEEDED: Step.STATE_SUCCEEDED,
+    operations.FAILED: Step.STATE_FAILED,
+    operations.CANCELLED: Step.STATE_CANCELLED,
+}
+_BROKEN = (Step.STATE_FAILED, Step.STATE_CANCELLED, Step.STATE_BLOCKED)
+
+
+def change(record: StudyRecord, edit: Callable[[StudyRecord], None], *, now: Timestamp, nonce: str) -> None:
+    """Make one edit, start what can now start, and note what the append must cause."""
+    before = clone(record)
+    edit(record)
+    if record == before:
+        return
+    record.nonce = record.nonce or nonce
+    if record.HasField("study"):
+        _advance(record)
+    del record.events[:], record.superseded[:]
+    still_wanted = {memo.job.name for memo in record.memos.values()}
+    record.superseded.extend(job.name for job in running_jobs(before) if job.name not in still_wanted)
+    _announce(record, before.study, now)
+
+
+def apply(record: StudyRecord, definition: Study, inputs: Mapping[str, Artifact]) -> None:
+    """Replace the steps. Each keeps its last outputs, and is asked again."""
+    known = {**record.study.inputs, **inputs}
+    study = Study(
+        name=definition.name, description=definition.description, revision=record.study.revision + 1
+    )
+    for path in input_paths(definition):
+        if path not in known:
+            raise InputError(
+                f"The study reads '{path}', which has not been uploaded. "
+                f"Give it in inputs, or upload it under the name {study.name}/{INPUTS}/{path}."
+            )
+        study.inputs[path].CopyFrom(known[path])
+    kept = {(step.name, step.run): step for step in record.study.steps}
+    for wanted in definition.steps:
+        step = study.steps.add()
+        step.CopyFrom(kept.pop((wanted.name, wanted.run), wanted))
+        step.request.CopyFrom(wanted.request)
+    for name, _ in kept:
+        del record.memos[name]
+    for memo in record.memos.values():
+        memo.ask_again = operations.is_done(memo.job)
+    record.study.CopyFrom(study)
+
+
+def move_input(record: StudyRecord, study: str, path: str, artifact: Artifact) -> None:
+    """Point an input at an artifact. Inputs may be uploaded before their study is applied."""
+    inputs = record.study.inputs
+    if record.study.steps and path not in inputs:
+        raise InputError(f"The study {study} reads no input '{path}'. {suggest(path, inputs)}")
+    if path not in inputs or inputs[path].id != artifact.id:
+        record.study.name = study
+        record.study.revision += 1
+        inputs[path].CopyFrom(artifact)
+
+
+def accept(record: StudyRecord, ended: OperationRecord) -> None:
+    """Take an operation's outcome, if the operation is still its step's."""
+    if all(job.name != ended.name for job in running_jobs(record)):
+        return
+    step = next(step for step in record.study.steps if step.name == ended.metadata.step)
+    memo, metadata = record.memos[step.name], ended.metadata
+    memo.job.metadata.state = metadata.state
+    step.cached = metadata.cached
+    if metadata.HasField("start_time"):
+        step.seconds = (metadata.end_time.ToNanoseconds() - metadata.start_time.ToNanoseconds()) / 1e9
+    if metadata.state == operations.SUCCEEDED:
+        memo.answered = fingerprint(ended.request)
+        step.outputs.clear()
+        for name, artifact in outputs(unpack(ended.response)).items():
+            step.outputs[name].CopyFrom(artifact)
+    else:
+        step.error.CopyFrom(ended.error)
+
+
+def delete(record: StudyRecord) -> None:
+    record.ClearField("study")
+    record.memos.clear()
+
+
+def running_jobs(record: StudyRecord) -> list[OperationRecord]:
+    jobs = (record.memos[name].job for name in sorted(record.memos))
+    return [job for job in jobs if job.metadata.state == operations.QUEUED]
+
+
+def names(study: Study) -> dict[str, Artifact]:
+    """What each of a study's names points to."""
+    groups = {INPUTS: study.inputs, **{step.name: step.outputs for step in study.steps}}
+    return {
+        f"{study.name}/{group}/{key}": held[key] for group, held in groups.items() for key in sorted(held)
+    }
+
+
+def _advance(record: StudyRecord) -> None:
+    steps = {step.name: step for step in record.study.steps}
+    doubtful: set[str] = set()  # Steps whose outputs are missing, or about to change.
+    for step in steps.values():
+        memo, before = record.memos[step.name], [steps[name] for name in upstream(step)]
+        request = None if doubtful & {other.name for other in before} else _resolve(step, record.study, steps)
+        wanted = fingerprint(request) if request else ""
+        if memo.HasField("job") and fingerprint(memo.job.request) != wanted:
+            # An earlier success stands while its inputs are in doubt: they may come back the same.
+            if request or memo.job.metadata.state != operations.SUCCEEDED:
+                memo.ClearField("job")
+        if any(other.state in _BROKEN for other in before):
+            step.state = Step.STATE_BLOCKED
+        elif any(other.state != Step.STATE_SUCCEEDED for other in before):
+            step.state = Step.STATE_WAITING
+        elif request is None:
+            step.state = Step.STATE_FAILED
+            step.error.CopyFrom(to_status(InputError("A step that it reads from did not make that output.")))
+        else:
+            if memo.ask_again or not memo.HasField("job"):
+                _start(record, step, request)
+            step.state = _STEP_STATES[memo.job.metadata.state]
+        if not wanted or wanted != memo.answered or step.state in _BROKEN:
+            doubtful.add(step.name)
+        step.stale = bool(memo.answered) and step.name in doubtful
+    record.study.settled = all(
+        step.state not in (Step.STATE_RUNNING, Step.STATE_WAITING) for step in steps.values()
+    )
+
+
+def _resolve(step: Step, study: Study, steps: Mapping[str, Step]) -> any_pb2.Any | None:
+    """The step's request with an id for each file, or None if an output is missing."""
+    request = unpack(step.request)
+    for source in find(request, Source):
+        if is_id(source.file):
+            continue
+        link = wire(source.file)
+        artifact = steps[link[0]].outputs.get(link[1]) if link else study.inputs[source.file]
+        if artifact is None:
+            return None
+        source.file, source.filename = artifact.id, source.filename or artifact.filename
+    return pack(request)
+
+
+def _start(record: StudyRecord, step: Step, request: any_pb2.Any) -> None:
+    study, memo = record.study, record.memos[step.name]
+    belongs_to = OperationMetadata(study=study.name, step=step.name, revision=study.revision)
+    memo.job.CopyFrom(
+        operations.new_operation(digest(record.nonce, record.version, step.name), request, belongs_to)
+    )
+    memo.ask_again = False
+    step.operation, step.seconds, step.cached = memo.job.name, 0, False
+    step.ClearField("error")
+
+
+def _announce(record: StudyRecord, before: Study, now: Timestamp) -> None:
+    study = record.study
+
+    def add(service: str, what: str, about: str, data: EventData) -> None:
+        data.study, data.revision = study.name, study.revision
+        event_id = digest(record.nonce, record.version, what, about)
+        record.events.append(new_event(event_id, service, what, about, now, data))
+
+    service_of = {INPUTS: CATALOG, **{step.name: step.run.partition(".")[0] for step in study.steps}}
+    earlier = {name: artifact.id for name, artifact in names(before).items()}
+    for name, artifact in names(study).items():
+        if earlier.get(name) != artifact.id:
+            group = name.split("/")[1]
+            step = "" if group == INPUTS else group
+            add(service_of[group], "moved", name, EventData(step=step, name=name, artifact=artifact))
+    were_stale = {step.name for step in before.steps if step.stale}
+    for gone_stale in (step for step in study.steps if step.stale and step.name not in were_stale):
+        data = EventData(step=gone_stale.name, method=gone_stale.run)
+        add(service_of[gone_stale.name], "stale", f"{study.name}/{gone_stale.name}", data)

@@ -1,0 +1,62 @@
+"""What a service's results depend on besides their inputs: its source and its libraries."""
+
+import re
+import sys
+from functools import cache
+from importlib import import_module, metadata
+from pathlib import Path
+
+from urbanloom.errors import InputError
+from urbanloom.schema.messages import digest
+from urbanloom.schema.services import Service, services
+
+_LOWER_LAYERS = [f"urbanloom.{layer}" for layer in ("runtime", "network", "geo", "schema", "v1")]
+
+
+@cache
+def code_version(service: Service) -> str:
+    """Keys results and checkpoints."""
+    libraries = [(name, _version(name)) for name in _libraries(service)]
+    return digest(sys.version_info[:2], libraries, *map(_source_version, (service.package, *_LOWER_LAYERS)))
+
+
+def kernel_version() -> str:
+    """Keys compiled kernels. The services share one key, since they share the kernels of lower layers."""
+    return digest(*(code_version(service) for service in services().values()))
+
+
+def installed_services() -> list[Service]:
+    return [service for service in services().values() if not _missing(service)]
+
+
+def require_installed(service: Service) -> None:
+    if missing := _missing(service):
+        raise InputError(
+            f"The {service.name} service needs {', '.join(missing)}. "
+            f"Install Urbanloom with its extra [{service.name}], or [all]."
+        )
+
+
+@cache
+def _source_version(package: str) -> str:
+    folder = Path(import_module(package).__path__[0])
+    return digest(*(path.read_bytes() for path in sorted(folder.rglob("*.py"))))
+
+
+def _missing(service: Service) -> list[str]:
+    return [name for name in _libraries(service) if not _version(name)]
+
+
+@cache
+def _libraries(service: Service) -> list[str]:
+    """The libraries in the extra that bears the service's name."""
+    in_extra = re.compile(rf"""([\w.-]+).*extra == ['"]{service.name}['"]""")
+    return sorted({match[1] for match in map(in_extra.match, metadata.requires("urbanloom") or []) if match})
+
+
+@cache
+def _version(library: str) -> str:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:
+        return ""

@@ -1,0 +1,1 @@
+"""The protos as the one schema: services, requests, study files and errors."""

@@ -1,0 +1,132 @@
+"""Make a request from TOML values, and check it against the rules in the protos."""
+
+import math
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from urbanloom.errors import InputError, suggest
+from urbanloom.schema.messages import M, enum_words, is_map, items
+from urbanloom.schema.services import comment
+from urbanloom.v1 import common_pb2
+
+_FLOATS = (FieldDescriptor.CPPTYPE_DOUBLE, FieldDescriptor.CPPTYPE_FLOAT)
+
+
+def make_request(kind: type[M], values: Mapping[str, Any], where: str = "") -> M:
+    """A checked request. `where` is put before each key in errors, such as "steps.plans."."""
+    request = kind()
+    _fill(request, values, where)
+    check(request, where)
+    return request
+
+
+def rule_of(field: FieldDescriptor) -> common_pb2.Rule:
+    extensions: Any = field.GetOptions().Extensions
+    rule: common_pb2.Rule = extensions[common_pb2.rule]
+    return rule
+
+
+def check(request: Message, where: str = "") -> None:
+    """Raise InputError for the first field that breaks its rule."""
+    present = {field.name: value for field, value in request.ListFields()}
+    for field in request.DESCRIPTOR.fields:
+        if field.name in present:
+            for item in items(field, present[field.name]):
+                _check_value(field, item, where + field.name)
+        elif rule_of(field).required:
+            raise InputError(f"{where}{field.name} is required. {comment(field.full_name)}".strip())
+
+
+def _check_value(field: FieldDescriptor, value: Any, key: str) -> None:
+    if isinstance(value, Message):
+        check(value, f"{key}.")
+    elif field.enum_type is not None:
+        if value not in field.enum_type.values_by_number:
+            raise InputError(f"{key} cannot be {value}. {suggest('', enum_words(field.enum_type))}")
+    elif isinstance(value, int | float):
+        rule = rule_of(field)
+        if not math.isfinite(value):
+            raise InputError(f"{key} must be a finite number, not {value}.")
+        if rule.HasField("min") and value < rule.min:
+            raise InputError(f"{key} must be at least {rule.min:,.12g}, not {value:,.12g}.")
+        if rule.HasField("max") and value > rule.max:
+            raise InputError(f"{key} must be at most {rule.max:,.12g}, not {value:,.12g}.")
+
+
+def _fill(message: Message, values: Any, where: str) -> None:
+    message.SetInParent()
+    fields = message.DESCRIPTOR.fields_by_name
+    if isinstance(message, Timestamp):
+        if not isinstance(values, datetime) or values.tzinfo is None:
+            raise InputError(f"{where[:-1]} must be a time with a zone, such as 2024-07-01T12:00:00Z.")
+        message.FromDatetime(values)
+    elif not isinstance(values, Mapping):
+        # A bare value stands for the first field: "roads.zip" is { file = "roads.zip" }.
+        _set(message, message.DESCRIPTOR.fields[0], values, where[:-1])
+    else:
+        for key, value in values.items():
+            if key not in fields:
+                raise InputError(f"{where}{key} is not a known key. {suggest(key, fields)}")
+            _set(message, fields[key], value, where + key)
+
+
+def _set(message: Message, field: FieldDescriptor, value: Any, key: str) -> None:
+    target = getattr(message, field.name)
+    try:
+        if is_map(field):
+            _set_map(target, field, value, key)
+        elif field.is_repeated:
+            for index, item in enumerate(value if isinstance(value, list | tuple) else [value]):
+                if field.message_type is None:
+                    target.append(_scalar(field, item, key))
+                else:
+                    _fill(target.add(), item, f"{key}[{index}].")
+        elif field.message_type is not None:
+            _fill(target, value, f"{key}.")
+        else:
+            setattr(message, field.name, _scalar(field, value, key))
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{key} is out of range: {value}.") from error
+
+
+def _set_map(target: Any, field: FieldDescriptor, values: Any, key: str) -> None:
+    if not isinstance(values, Mapping):
+        raise InputError(f"{key} must be a table, such as {{ name = value }}.")
+    assert field.message_type is not None
+    value_field = field.message_type.fields_by_name["value"]
+    for name, value in values.items():
+        if value_field.message_type is None:
+            target[name] = _scalar(value_field, value, f"{key}.{name}")
+        else:
+            _fill(target[name], value, f"{key}.{name}.")
+
+
+def _scalar(field: FieldDescriptor, value: Any, key: str) -> Any:
+    is_number = type(value) in (int, float)
+    if field.enum_type is not None:
+        words, word = enum_words(field.enum_type), str(value).lower().replace("-", "_")
+        if word not in words:
+            raise InputError(f"{key} cannot be '{value}'. {suggest(word, words)}")
+        return words[word]
+    if field.cpp_type == FieldDescriptor.CPPTYPE_STRING:
+        if is_number or isinstance(value, str) or hasattr(value, "__fspath__"):
+            return str(value)
+        expected = "text"
+    elif field.cpp_type == FieldDescriptor.CPPTYPE_BOOL:
+        if isinstance(value, bool):
+            return value
+        expected = "true or false"
+    elif field.cpp_type in _FLOATS:
+        if is_number:
+            return value
+        expected = "a number"
+    else:
+        if is_number and value == int(value):
+            return int(value)
+        expected = "a whole number"
+    raise InputError(f"{key} must be {expected}, not {value!r}.")

@@ -1,0 +1,122 @@
+"""Study files: TOML to steps, and the wiring between steps."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from urbanloom.errors import InputError, suggest
+from urbanloom.schema.artifacts import INPUTS, is_id
+from urbanloom.schema.messages import find, pack, unpack
+from urbanloom.schema.requests import check, make_request
+from urbanloom.schema.services import find_method
+from urbanloom.v1.catalog_pb2 import Step, Study
+from urbanloom.v1.common_pb2 import Artifact, Source
+
+_STUDY_KEYS = ("name", "description", "steps")
+
+
+def parse_study(text: str, *, default_name: str = "") -> Study:
+    try:
+        document = tomllib.loads(text.removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError as error:
+        hint = " In a path, write / for each backslash." if "\\" in text else ""
+        raise InputError(f"The study is not valid TOML: {error}.{hint}") from error
+    if unknown := sorted(document.keys() - set(_STUDY_KEYS)):
+        raise InputError(f"{unknown[0]} is not a known key. {suggest(unknown[0], _STUDY_KEYS)}")
+    tables = document.get("steps", {})
+    if not isinstance(tables, dict):
+        raise InputError("Write each step as a table of its own: [steps.NAME].")
+    steps = [make_step(name, values) for name, values in tables.items()]
+    return make_study(str(document.get("name", default_name)), steps, str(document.get("description", "")))
+
+
+def make_step(name: str, values: Mapping[str, Any]) -> Step:
+    if not isinstance(values, Mapping) or not isinstance(values.get("run"), str):
+        raise InputError(f'steps.{name} needs a method to run, such as run = "graph.Build".')
+    method = find_method(values["run"])
+    fields = {key: value for key, value in values.items() if key != "run"}
+    request = make_request(method.request, fields, f"steps.{name}.")
+    return Step(name=name, run=method.name, request=pack(request))
+
+
+def make_study(name: str, steps: Iterable[Step], description: str = "") -> Study:
+    """A checked study, with each step after those that it reads from."""
+    check_name(name, "study")
+    by_name: dict[str, Step] = {}
+    for step in steps:
+        if step.name in by_name:
+            raise InputError(f"Two steps are called '{step.name}'.")
+        by_name[step.name] = _checked(step)
+    if not by_name:
+        raise InputError("The study has no steps. Add a table such as [steps.streets].")
+    for step in by_name.values():
+        _check_wiring(step, by_name)
+    try:
+        order = list(TopologicalSorter({s.name: upstream(s) for s in by_name.values()}).static_order())
+    except CycleError as error:
+        cycle = " -> ".join(error.args[1])
+        raise InputError(f"These steps read from each other in a cycle: {cycle}.") from error
+    return Study(name=name, description=description, steps=[by_name[step] for step in order])
+
+
+def check_name(name: str, what: str) -> None:
+    # Names become NATS subjects and folder names.
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise InputError(
+            f"'{name}' cannot name a {what}. Use up to 64 plain letters, digits, '-' and '_', "
+            "starting with a letter or a digit."
+        )
+
+
+def files(step: Step) -> list[str]:
+    """Each path, id and "@step.output" that a step reads."""
+    return [source.file for source in find(unpack(step.request), Source)]
+
+
+def wire(file: str) -> tuple[str, str] | None:
+    """The step and the output in "@step.output"."""
+    step, _, output = file[1:].partition(".")
+    return (step, output) if file.startswith("@") else None
+
+
+def upstream(step: Step) -> list[str]:
+    return sorted({link[0] for link in map(wire, files(step)) if link})
+
+
+def input_paths(study: Study) -> list[str]:
+    read = (file for step in study.steps for file in files(step))
+    return list(dict.fromkeys(file for file in read if not wire(file) and not is_id(file)))
+
+
+def _checked(step: Step) -> Step:
+    check_name(step.name, "step")
+    if step.name == INPUTS:
+        raise InputError(f"A step cannot be called '{INPUTS}': that is where a study's files are named.")
+    method = find_method(step.run)
+    request = method.request()
+    try:
+        fits = step.request.Unpack(request)
+    except DecodeError:
+        fits = False
+    if not fits:
+        raise InputError(f"steps.{step.name}: the request must be a {request.DESCRIPTOR.full_name}.")
+    check(request, f"steps.{step.name}.")
+    return Step(name=step.name, run=method.name, request=pack(request))
+
+
+def _check_wiring(step: Step, steps: Mapping[str, Step]) -> None:
+    for file in files(step):
+        if not (link := wire(file)):
+            continue
+        source, output = link
+        problem = f"steps.{step.name} reads '{file}', but"
+        if source not in steps:
+            raise InputError(f"{problem} there is no step '{source}'. {suggest(source, steps)}")
+        fields = find_method(steps[source].run).response.DESCRIPTOR.fields
+        known = [f.name for f in fields if f.message_type == Artifact.DESCRIPTOR and not f.is_repeated]
+        if output not in known:
+            raise InputError(f"{problem} {source} has no output '{output}'. {suggest(output, known)}")

@@ -1,0 +1,1 @@
+"""Stubs and descriptors generated from protos/ by `make proto`."""

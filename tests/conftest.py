@@ -1,0 +1,62 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).parents[1]
+TOY = REPOSITORY / "build/toy"
+
+
+def pytest_configure(config):
+    """Compile the toy service, and let this process and its children find it."""
+    if not hasattr(config, "workerinput"):
+        shutil.copytree(REPOSITORY / "tests/toy", TOY, dirs_exist_ok=True)
+        compile_protos = [sys.executable, REPOSITORY / "scripts/protos.py"]
+        subprocess.run([*compile_protos, TOY, TOY, TOY / "toy/descriptors.binpb"], check=True)
+    sys.path.insert(0, str(TOY))
+    for name in [name for name in os.environ if name.startswith("URBANLOOM_")]:
+        del os.environ[name]
+    os.environ["PYTHONPATH"] = str(TOY)
+    os.environ["URBANLOOM_PLUGINS"] = "toy"
+    os.environ["URBANLOOM_KERNELS"] = str(REPOSITORY / "build/kernels")
+
+    from urbanloom.runtime.versions import kernel_version
+
+    os.environ["NUMBA_CACHE_DIR"] = str(REPOSITORY / "build/kernels" / kernel_version())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"A skip is a failure in CI: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = REPOSITORY.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the real data in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def platform(tmp_path_factory):
+    """A real nats-server, and one process that serves the catalog and the toy service."""
+    from tests.servers import Cluster
+
+    with Cluster(tmp_path_factory.mktemp("platform"), URBANLOOM_JOB_MEMORY_MB="400") as cluster:
+        cluster.serve("catalog", "toy")
+        yield cluster
+
+
+@pytest.fixture
+def client(platform):
+    from urbanloom.client import Client
+
+    with Client(platform.address) as client:
+        yield client

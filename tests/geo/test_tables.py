@@ -1,0 +1,196 @@
+import gzip
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from urbanloom.errors import InputError, LimitError
+from urbanloom.geo import files
+from urbanloom.geo.source import Source
+from urbanloom.geo.spelling import numbers_with
+from urbanloom.geo.tables import read_table
+from urbanloom.geo.writers import write_table
+
+CLEAN = "name,people,share\nSé,1200,0.25\nFoz,30,1.5\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **keys):
+        (path := tmp_path / "in.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(Source(path, **keys))
+
+    return read
+
+
+def assert_clean(table):
+    assert table.text("name").tolist() == ["Sé", "Foz"]
+    assert table.numbers("people").tolist() == [1200, 30]
+    assert table.numbers("share").tolist() == [0.25, 1.5]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Homes, by district\n\n" + CLEAN,
+        "Homes,,\nRows:,2,\n,,\n" + CLEAN + ",,\n,,\n",
+        CLEAN.replace("\nFoz", "\n\n   \nFoz").replace("name,people", " NAME ,People"),
+        CLEAN.replace("\n", ",\n"),
+        ",name,people,share\n0,Sé,1200,0.25\n1,Foz,30,1.5",
+        CLEAN.replace("1200", '"1,200"'),
+        "name;people;share\nSé;1.200;0,25\nFoz;30;1,5",
+        "name;people;share\nSé;1\u00a0200;2,5e-1\nFoz;30;1,5",
+        gzip.compress(CLEAN.encode()),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
+    assert_clean(read(content))
+
+
+def test_a_workbook_with_a_title_and_an_empty_second_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (
+        ["Homes"],
+        [],
+        ["Name", "People", "Share", 2024],
+        ["Sé", 1200, "0,25", 1.234],
+        [],
+        ["Foz", 30, 1.5],
+    ):
+        book.active.append(row)
+    book.create_sheet("Empty")
+    book.save(path := tmp_path / "in.xlsx")
+    assert_clean(table := read_table(Source(path)))
+    assert table.numbers("2024")[0] == 1.234
+    book["Empty"].append(["now", "filled"])
+    book.save(path)
+    with pytest.raises(InputError, match="Pick one with sheet"):
+        read_table(Source(path))
+    assert_clean(read_table(Source(path, sheet="sheet")))
+
+
+def test_parquet_and_a_zip_with_notes_beside_the_table(tmp_path):
+    pd.DataFrame({"name": ["Sé", "Foz"], "people": [1200, 30], "share": [0.25, 1.5]}).to_parquet(
+        tmp_path / "t"
+    )
+    assert_clean(read_table(Source(tmp_path / "t")))
+    with zipfile.ZipFile(tmp_path / "z", "w") as archive:
+        for name, text in {
+            "../../data.csv": CLEAN,
+            "README.txt": "Notes",
+            "__MACOSX/._data.csv": "x",
+        }.items():
+            archive.writestr(name, text)
+    assert_clean(read_table(Source(tmp_path / "z")))
+    assert not (tmp_path.parent / "data.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "message"),
+    [
+        ("a;v\nx;1.234", {}, 'Give decimal = "." or'),
+        ('a,v\nx,"1,234"', {}, 'Give decimal = "." or'),
+        ("a,v\nx,1\n\ny,lots", {}, "row 4: 'lots' in column v is not a number"),
+        ("a,v\nx,1\ny,inf", {}, "row 3: 'inf'"),
+        ("a;v\nx;1.5\ny;2,5\nz;3.5", {}, "row 3: '2,5'"),
+        ("a,v\nx,1\ny,2,5\nz,3", {}, "row 3: it has more cells than the header"),
+        ('a,v\n"x,1\ny,2', {}, "Is a quote missing"),
+        ("a,v,V \nx,1,2", {"columns": {"v": "v_"}}, "2 columns called"),
+        ("a,value\nx,1", {"columns": {"v": "valeu"}}, "Did you mean 'value'"),
+        ("a,v\n", {}, "no rows"),
+        ("", {}, "empty"),
+        ("a,v\nSé,1".encode("cp1252"), {}, "give its encoding"),
+        ("a,v\nx,1", {"keep": {"a": ["y"]}}, "keep leaves no rows: column a holds x"),
+        ("<html>Not found</html>", {}, "it is XML or HTML"),
+        (gzip.compress(CLEAN.encode())[:-12], {}, "cut short"),
+    ],
+)
+def test_a_wrong_or_ambiguous_file_gets_its_cause(read, content, keys, message):
+    with pytest.raises(InputError, match=f"^in.csv.*{message}"):
+        read(content, **keys).numbers("v")
+
+
+def test_keys_settle_what_is_ambiguous(read):
+    assert read("a;v\nx;1.234", decimal=",").numbers("v") == [1234]
+    assert_clean(read(CLEAN.encode("cp1252"), encoding="cp1252"))
+    assert_clean(read(CLEAN.encode("utf-16"), encoding="utf-16"))
+
+
+def test_missing_scale_keep_and_columns(read):
+    text = "code;dm\n111;-200,0\n111,0;\n111;n/a\n111;broken\n111;15\n112;7"
+    table = read(
+        text, missing=["-200", "Broken"], keep={"CODE": ["111"]}, columns={"h": "dm"}, column="dm", scale=0.1
+    )
+    np.testing.assert_array_equal(table.numbers("h"), [np.nan] * 4 + [1.5])
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys"),
+    [
+        (["2024-03-04T11:00:00Z", "2024-03-13T11:00:00Z"], {}),
+        (["2024-03-04 12:00+01:00", "2024-03-13 06:00-05:00"], {"timezone": "+09:00"}),
+        (["04/03/2024 12:00", "13/03/2024 12:00"], {"timezone": "Europe/Madrid"}),
+        (["3/4/24 6:00 AM", "3/13/24 6:00 AM"], {"timezone": "-05:00"}),
+        (["04.03.2024 11.00.00", "13.03.2024 11.00.00"], {"timezone": "UTC"}),
+        (["4 March 2024 11:00", "13 Mar 2024 11:00"], {"timezone": "UTC"}),
+    ],
+)
+def test_spellings_of_a_time(read, cells, keys):
+    times = read("\n".join(["t;v", *(f"{cell};1" for cell in cells)]), **keys).times("t")
+    assert times.tolist() == [pd.Timestamp("2024-03-04T11Z"), pd.Timestamp("2024-03-13T11Z")]
+
+
+@pytest.mark.parametrize(
+    ("cell", "keys", "message"),
+    [
+        ("01/02/2024", {"timezone": "UTC"}, "day_first"),
+        ("2024-02-01", {}, "state no zone"),
+        ("12:00", {"timezone": "UTC"}, "not a time"),
+        ("13/02/2024", {"timezone": "UTC", "day_first": False}, "not a time"),
+        ("2024-03-31 01:30", {"timezone": "Europe/Lisbon"}, "clocks change"),
+        ("2024-02-01", {"timezone": "Lisboa"}, "not a zone"),
+    ],
+)
+def test_a_doubtful_time_is_never_guessed(read, cell, keys, message):
+    with pytest.raises(InputError, match=message):
+        read(f"t;v\n{cell};1", **keys).times("t")
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.floats(-1e12, 1e12), st.integers(0, 6), st.sampled_from(["", ","]), st.sampled_from(".,"))
+def test_a_formatted_number_reads_back(value, digits, grouping, mark):
+    text = f"{value:{grouping}.{digits}f}"
+    spelt = text.translate(str.maketrans(".,", ",.")) if mark == "," else text
+    assert numbers_with(mark, pd.Series([spelt]))[0] == float(text.replace(",", ""))
+
+
+def test_an_archive_bomb_is_refused(read, monkeypatch):
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 2**20)
+    with pytest.raises(LimitError, match="may unpack to"):
+        read(gzip.compress(b"0" * 2**23))
+
+
+def test_text_in_a_written_table_cannot_act_as_a_formula(tmp_path):
+    path = write_table(pd.DataFrame({"street": ["=1+1", "@x", "Rua"], "rise": [-1, 2, 3]}), tmp_path / "t")
+    assert path.read_text() == "street,rise\n'=1+1,-1\n'@x,2\nRua,3\n"
+
+
+def test_real_awkward_tables(shared):
+    air = shared / "data/air"
+    uci = read_table(Source(air / "uci_air_quality/AirQualityUCI.csv", missing=["-200"], timezone="+01:00"))
+    assert (len(uci), uci.numbers("CO(GT)")[0], np.nanmin(uci.numbers("CO(GT)"))) == (9357, 2.6, 0.1)
+    assert uci.times("date", "time").iloc[0] == pd.Timestamp("2004-03-10T17Z")
+    epa = read_table(Source(air / "epa_colocation/toco_toucan_RT01_raw.csv.gz", timezone="-05:00"))
+    assert epa.times("time").iloc[0] == pd.Timestamp("2019-08-01T12:11Z")
+    assert read_table(Source(air / "tube_sheets/bristol_asr2025_table.csv")).numbers("2024")[0] == 38.4

@@ -1,0 +1,1 @@
+"""A plug-in service for the tests. Its stubs are compiled into build/toy."""
