@@ -60,8 +60,10 @@ def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, str]:
 def read_sheet(source: Source, path: Path) -> pd.DataFrame:
     """A workbook's sheet, indexed by row number. Its cells keep their types."""
     with path.open("rb") as file:
-        workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-    sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+        workbook = CalamineWorkbook.from_filelike(file)
+    sheets = {
+        name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names
+    }
     filled = [name for name, sheet in sheets.items() if sheet.height]
     rows = sheets[pick(source, source.sheet, filled, "sheet")].to_python(skip_empty_area=False)
     cells = pd.DataFrame(rows, dtype=object).map(lambda cell: cell.strip() if isinstance(cell, str) else cell)

@@ -1,0 +1,48 @@
+"""The demo's files: the town, who walks where in it, and the study."""
+
+from pathlib import Path
+
+from urbanloom.demo import town
+
+_HOMES = {
+    "West Quay": ((0, 6), 310),
+    "Fish Market": ((0, 28), 520),
+    "East Quay": ((1, 50), 280),
+    "Old Tannery": ((2, 17), 190),
+    "Chapel Row": ((3, 42), 240),
+    "Windmill Close": ((8, 10), 150),
+}
+_SERVICES = {"Health centre": (7, 30), "Market hall": (5, 22), "Library": (6, 44), "Ferry": (0, 35)}
+_STUDY = """\
+name = "demo"
+description = "An invented hill town. Its streets, terrain and people are generated, so no figure here is about a real place."
+
+[steps.streets]
+run = "graph.Build"
+streets = "invented-town.osm"
+terrain = "invented-terrain.tif"
+
+[steps.plans]
+run = "optimiser.Optimise"
+graph = "@streets.graph"
+origins = "invented-homes.csv"
+destinations = "invented-services.csv"
+max_cost_eur = 3_000_000
+seed = 1
+"""
+
+
+def write_demo(folder: Path) -> Path:
+    """Write the inputs and the study, and return the study's path."""
+    folder.mkdir(parents=True, exist_ok=True)
+    town.write_streets(folder / "invented-town.osm")
+    town.write_terrain(folder / "invented-terrain.tif")
+    homes = [(name, *town.lonlat(corner), people) for name, (corner, people) in _HOMES.items()]
+    services = [(name, *town.lonlat(corner)) for name, corner in _SERVICES.items()]
+    for name, rows in {
+        "homes": [("name", "lon", "lat", "weight"), *homes],
+        "services": [("name", "lon", "lat"), *services],
+    }.items():
+        (folder / f"invented-{name}.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    (study := folder / "study.toml").write_text(_STUDY)
+    return study

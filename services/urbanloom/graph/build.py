@@ -1,0 +1,109 @@
+"""A walking graph from streets and terrain."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from urbanloom.geo.arrays import Bools
+from urbanloom.geo.crs import place
+from urbanloom.geo.features import read_area
+from urbanloom.geo.rasters import Raster, read_raster
+from urbanloom.geo.source import Source
+from urbanloom.graph import joining, pruning
+from urbanloom.graph.levels import fill_gaps
+from urbanloom.graph.profiles import make_rows
+from urbanloom.graph.reading import read_raw_streets
+from urbanloom.graph.segments import Segments
+from urbanloom.graph.steps import with_steps_risen
+from urbanloom.network.streets import Streets
+
+_LAND_M = (-450, 6000)
+_FEET = ("ft", "foot", "feet", "us survey foot", "us-ft")
+
+
+@dataclass(frozen=True)
+class BuiltGraph:
+    streets: Streets
+    dropped_km: dict[str, float]  # By reason.
+    missing_nodes: int
+    terrain_share: float  # Of the streets' length, that with known heights.
+    warnings: list[str]
+
+
+def build_graph(
+    streets: Source,
+    terrain: Source | None = None,
+    *,
+    area: Source | None = None,
+    min_terrain_share: float = 0.5,
+    progress: Callable[[float, str], None] = lambda share, activity: None,
+) -> BuiltGraph:
+    """Heights come from the terrain, else from 3-D lines. With neither, the ground is level."""
+    progress(0.0, "reading streets")
+    raw = read_raw_streets(streets)
+    segments, dropped_km = raw.segments, Counter[str]()
+    way_m = np.bincount(segments.way, segments.length_m, len(segments.ways))
+    segments = replace(segments, ways=segments.ways.assign(length_m=way_m))
+
+    def keep(segments: Segments, kept: Bools, reason: str) -> Segments:
+        dropped_km[reason] += float(segments.length_m[~kept].sum()) / 1000  # type: ignore[assignment]
+        if not segments.length_m[kept].any():
+            raise streets.error("it has no street that people can walk on.")
+        return segments.only(kept)
+
+    if area:
+        if not (within := pruning.inside(segments, read_area(area, segments.crs))).any():
+            raise area.error(
+                f"it holds none of the streets, which lie around {place(segments.xyz[segments.u, :2], segments.crs)}."
+            )
+        segments = keep(segments, within, "outside_area")
+    for reason in ("not_for_walking", "private_or_closed"):
+        segments = keep(segments, ~segments.where("dropped", reason), reason)
+    progress(0.4, "joining streets")
+    segments = joining.open_squares(segments.only(segments.u != segments.v))
+    segments = segments.only(pruning.distinct(segments))
+    segments = (
+        joining.install_lifts(segments, raw.lifts) if raw.is_osm else joining.join_loose_lines(segments)
+    )
+    segments = keep(segments, pruning.without_doubled_roads(segments), "road_with_own_sidewalks")
+    segments = keep(segments, pruning.mainland(segments) & (segments.u != segments.v), "islands")
+
+    progress(0.6, "reading heights")
+    rows = make_rows(segments, _read_terrain(terrain, segments) if terrain else None)
+    share = float(
+        np.average(rows["height_u_m"].notna() & rows["height_v_m"].notna(), weights=rows["length_m"])
+    )
+    if terrain and (share < min_terrain_share or not share):
+        raise terrain.error(
+            f"it has heights for only {share:.0%} of the streets. Give terrain that covers them, clip them with "
+            "area, or lower min_terrain_share to take the rest as level."
+        )
+    graph = fill_gaps(Streets(with_steps_risen(rows, segments.ways).drop(columns=["way", "along"])))
+    dropped = {reason: km for reason, km in dropped_km.items() if km}
+    return BuiltGraph(graph, dropped, raw.missing_nodes, share, _warnings(segments, share, dropped))
+
+
+def _read_terrain(source: Source, segments: Segments) -> Raster:
+    raster = read_raster(source, around=(segments.xyz[segments.degree > 0, :2], segments.crs))
+    if raster.unit.lower() in _FEET and source.scale == 1:
+        raster.values[:] *= 0.3048
+    # Files often leave a value such as -9999 undeclared. It must not become a cliff.
+    raster.values[(raster.values < _LAND_M[0]) | (raster.values > _LAND_M[1])] = np.nan
+    return raster
+
+
+def _warnings(segments: Segments, terrain_share: float, dropped_km: dict[str, float]) -> list[str]:
+    warnings = []
+    if not terrain_share:
+        warnings.append(
+            "No heights were given, so every street is taken as level and only mapped steps are barriers."
+        )
+    elif terrain_share < 0.99:
+        warnings.append(f"{1 - terrain_share:.0%} of the streets have no heights, and are taken as level.")
+    if (parts := len(np.unique(segments.parts()[segments.u]))) > 1:
+        warnings.append(f"The streets form {parts} networks with no way between them.")
+    if (islands_km := dropped_km.get("islands", 0)) > 0.2 * segments.length_m.sum() / 1000:
+        warnings.append(f"{islands_km:,.0f} km of streets are not connected to the rest, and were left out.")
+    return warnings

@@ -1,0 +1,94 @@
+"""Segments from an OSM extract or from a city's own line layer."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from urbanloom.geo.arrays import Ints
+from urbanloom.geo.crs import WGS84, metric_crs, project
+from urbanloom.geo.features import read_features
+from urbanloom.geo.files import DataFile, open_data
+from urbanloom.geo.osm import OSM_KINDS, read_ways
+from urbanloom.geo.source import Source
+from urbanloom.geo.table import Table
+from urbanloom.geo.tables import TABLE_KINDS
+from urbanloom.graph.levels import read_levels
+from urbanloom.graph.segments import Segments
+from urbanloom.graph.ways import TAGS, classify
+from urbanloom.network.streets import LEVELS
+
+
+@dataclass(frozen=True)
+class RawStreets:
+    segments: Segments
+    lifts: Ints  # Vertices that are mapped as lifts.
+    missing_nodes: int
+    is_osm: bool  # OSM says where ways meet; a line layer may only draw it.
+
+
+def read_raw_streets(source: Source) -> RawStreets:
+    with open_data(source, (*OSM_KINDS, *TABLE_KINDS), "an OSM extract or a layer of street lines") as data:
+        return _from_osm(source, data) if data.kind in OSM_KINDS else _from_lines(source, data)
+
+
+def _from_osm(source: Source, data: DataFile) -> RawStreets:
+    osm = read_ways(source, data, "highway", TAGS)
+    ids, first, vertex = np.unique(osm.node, return_index=True, return_inverse=True)
+    lonlat = osm.lonlat[first]
+    if not (located := ~np.isnan(lonlat[:, 0])).any():
+        raise source.error("the extract has ways but none of their nodes. Export it with its nodes.")
+    crs = metric_crs(lonlat[located], WGS84)
+    xyz = np.column_stack([project(lonlat, WGS84, crs), np.full(len(ids), np.nan)])
+    # A way is broken at a missing node, not drawn straight across the gap.
+    start = np.flatnonzero((osm.way[1:] == osm.way[:-1]) & located[vertex[1:]] & located[vertex[:-1]])
+    segments = Segments(crs, classify(osm.tags), xyz, vertex[start], vertex[start + 1], osm.way[start])
+    lifts = np.flatnonzero(np.isin(ids, osm.node_values.index[osm.node_values == "elevator"]))
+    return RawStreets(segments, lifts, int((~located).sum()), is_osm=True)
+
+
+def _from_lines(source: Source, data: DataFile) -> RawStreets:
+    features = read_features(source, data).require("lines")
+    table = features.table
+    parts, feature = shapely.get_parts(features.geometry, return_index=True)
+    xyz, part = shapely.get_coordinates(parts, include_z=True, return_index=True)
+    crs = metric_crs(xyz[:, :2], features.crs)
+    xyz[:, :2] = project(xyz[:, :2], features.crs, crs)
+    if not np.nan_to_num(xyz[:, 2]).any():  # Exports often fill in zeros.
+        xyz[:, 2] = np.nan
+    elif features.crs.is_projected:  # Heights share the unit of the plan, which may be feet.
+        xyz[:, 2] *= features.crs.axis_info[0].unit_conversion_factor
+    _, first, vertex = np.unique(np.nan_to_num(xyz).round(3), axis=0, return_index=True, return_inverse=True)
+    start = np.flatnonzero(part[1:] == part[:-1])
+    levels = {
+        column: read_levels(table, column, name) for name, column in LEVELS.items() if table.find(column)
+    }
+    ways = classify(_tags(table), unknown_kind="street").assign(**levels)
+    segments = Segments(crs, ways, xyz[first], vertex[start], vertex[start + 1], feature[part[start]])
+    return RawStreets(_with_arcs_kept(segments, table), np.zeros(0, int), 0, is_osm=False)
+
+
+def _tags(table: Table) -> pd.DataFrame:
+    columns = {
+        "highway": table.source.column or table.find("highway", "kind"),
+        **{tag: table.find(tag) for tag in TAGS},
+    }
+    texts = {tag: table.text(column).to_numpy() if column else "" for tag, column in columns.items()}
+    return pd.DataFrame(texts, index=range(len(table)), dtype="str")
+
+
+def _with_arcs_kept(segments: Segments, table: Table) -> Segments:
+    """A column oneway is about cars, unless the layer is a directed graph, with each street drawn both ways."""
+    if not table.find("oneway"):
+        return segments
+    oneway = table.text("oneway").str.lower().isin(["true", "yes", "1"]).to_numpy()
+    size = len(segments.xyz)
+    has_return = np.isin(
+        segments.v * size + segments.u, (segments.u * size + segments.v)[oneway[segments.way]]
+    )
+    is_arc = oneway & (np.bincount(segments.way, ~has_return, len(table)) == 0)
+    directed = is_arc | (oneway & (segments.ways["kind"] == "escalator"))
+    return replace(
+        segments, ways=segments.ways.assign(direction=np.where(directed, 1, segments.ways["direction"]))
+    )

@@ -1,0 +1,186 @@
+"""Shortest paths: Dijkstra's search from any seeds, under a ceiling for each node."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from urbanloom.geo.arrays import Floats, Ints, offsets
+
+NO_ARC = -1
+_NONE = np.zeros(0, np.int32)
+
+
+class Graph(NamedTuple):
+    """Directed arcs. Those that leave node n are out[start[n]:start[n + 1]]."""
+
+    tail: Ints
+    head: Ints
+    start: Ints
+    out: Ints
+
+    @classmethod
+    def of(cls, tail: Ints, head: Ints, nodes: int) -> "Graph":
+        arrays = (tail, head, offsets(tail, nodes), np.argsort(tail, kind="stable"))
+        return cls(*(array.astype(np.int32) for array in arrays))
+
+    @property
+    def nodes(self) -> int:
+        return len(self.start) - 1
+
+    def reversed(self) -> "Graph":
+        return Graph.of(self.head, self.tail, self.nodes)
+
+
+class Search(NamedTuple):
+    """One search's memory. It is cleared in the time that the search took, so it can be used again."""
+
+    distance: Floats  # Infinite where the search has not come.
+    via: Ints  # The last arc of the path to each node that it has come to.
+    reached: Ints  # Those nodes.
+    heap_node: Ints
+    heap_distance: Floats
+    heap_place: Ints  # Where each node stands in the heap, or -1.
+    counts: Ints  # Of reached nodes, and of nodes in the heap.
+
+    @classmethod
+    def over(cls, graph: Graph) -> "Search":
+        via, reached, heap_node, heap_place = (np.full(graph.nodes, -1, np.int32) for _ in range(4))
+        distance, heap_distance = np.full(graph.nodes, np.inf), np.empty(graph.nodes)
+        return cls(distance, via, reached, heap_node, heap_distance, heap_place, np.zeros(2, np.int64))
+
+
+class Paths(NamedTuple):
+    """Arcs of many paths: those of path p are arc[start[p]:start[p + 1]], from its far end back to its seed."""
+
+    start: Ints
+    arc: Ints
+
+    @property
+    def path(self) -> Ints:
+        """The path of each entry in `arc`."""
+        return np.repeat(np.arange(len(self.start) - 1), np.diff(self.start))
+
+    def total(self, values: Floats) -> Floats:
+        """Each path's sum of some values (arcs, k)."""
+        path, paths = self.path, len(self.start) - 1
+        return np.column_stack([np.bincount(path, column, paths) for column in values[self.arc].T]).astype(
+            float
+        )
+
+
+def shortest_tree(
+    graph: Graph,
+    weight: Floats,
+    seeds: Ints,
+    *,
+    head_start: Floats | float = 0.0,
+    ceiling: Floats | float = np.inf,
+    targets: Ints | None = None,
+) -> tuple[Floats, Ints]:
+    """Each node's distance from the nearest seed, and the last arc on the way. Paths stay under the ceiling.
+
+    With `targets`, only their distances are sure to be final.
+    """
+    search = Search.over(graph)
+    starts, ceilings = np.full(len(seeds), head_start, float), np.full(graph.nodes, ceiling, float)
+    _grow_tree(
+        graph,
+        np.ascontiguousarray(weight, float),
+        seeds.astype(np.int32),
+        starts,
+        ceilings,
+        _NONE if targets is None else targets.astype(np.int32),
+        search,
+    )
+    return search.distance, search.via
+
+
+def trace(graph: Graph, via: Ints, ends: Ints) -> Paths:
+    """The paths of a tree to some nodes. That to a seed, or to a node that was not reached, is empty."""
+    return Paths(*_trace(graph.tail, via, ends.astype(np.int32)))
+
+
+@njit(cache=True, nogil=True, inline="always")
+def offer(search: Search, node: int, distance: float, arc: int) -> None:
+    """Record a shorter way to a node."""
+    if search.distance[node] == np.inf:
+        search.reached[search.counts[0]] = node
+        search.counts[0] += 1
+    search.distance[node], search.via[node] = distance, arc
+    place = np.int64(search.heap_place[node])
+    if place < 0:
+        place = search.counts[1]
+        search.counts[1] += 1
+    while place > 0 and search.heap_distance[(place - 1) >> 1] > distance:
+        parent = (place - 1) >> 1
+        _put(search, place, search.heap_node[parent], search.heap_distance[parent])
+        place = parent
+    _put(search, place, node, distance)
+
+
+@njit(cache=True, nogil=True)
+def settle(graph: Graph, weight: Floats, ceiling: Floats, search: Search, until: int) -> None:
+    """Go on from the nodes that were offered, under each node's ceiling, to the end or `until` a node is final."""
+    while search.counts[1] and (until < 0 or search.heap_distance[0] < search.distance[until]):
+        node = _take_nearest(search)
+        for slot in range(graph.start[node], graph.start[node + 1]):
+            arc = graph.out[slot]
+            head, distance = graph.head[arc], search.distance[node] + weight[arc]
+            if distance < min(search.distance[head], ceiling[head]):
+                offer(search, head, distance, arc)
+
+
+@njit(cache=True, nogil=True)
+def clear(search: Search) -> None:
+    for index in range(search.counts[0]):
+        search.distance[search.reached[index]] = np.inf
+    search.counts[0] = 0
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _put(search: Search, place: int, node: int, distance: float) -> None:
+    search.heap_node[place], search.heap_distance[place], search.heap_place[node] = node, distance, place
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _take_nearest(search: Search) -> int:
+    nearest: int = search.heap_node[0]
+    search.counts[1] -= 1
+    size = search.counts[1]
+    node, distance = search.heap_node[size], search.heap_distance[size]
+    place, child = 0, 1
+    while child < size:
+        # The slot past the end still holds the node being placed, so it is safe to compare with.
+        child += search.heap_distance[child + 1] < search.heap_distance[child]
+        if search.heap_distance[child] >= distance:
+            break
+        _put(search, place, search.heap_node[child], search.heap_distance[child])
+        place, child = child, 2 * child + 1
+    _put(search, place, node, distance)
+    search.heap_place[nearest] = -1
+    return nearest
+
+
+@njit(cache=True, nogil=True)
+def _grow_tree(
+    graph: Graph, weight: Floats, seeds: Ints, starts: Floats, ceiling: Floats, targets: Ints, search: Search
+) -> None:
+    for index in range(len(seeds)):
+        if starts[index] < search.distance[seeds[index]]:
+            offer(search, seeds[index], starts[index], NO_ARC)
+    for index in range(max(len(targets), 1)):
+        settle(graph, weight, ceiling, search, targets[index] if len(targets) else -1)
+
+
+@njit(cache=True, nogil=True)
+def _trace(tail: Ints, via: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    start = np.zeros(len(ends) + 1, np.int64)
+    arcs = []
+    for path in range(len(ends)):
+        arc = via[ends[path]]
+        while arc != NO_ARC:
+            arcs.append(arc)
+            arc = via[tail[arc]]
+        start[path + 1] = len(arcs)
+    return start, np.array(arcs)

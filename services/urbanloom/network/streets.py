@@ -1,0 +1,156 @@
+"""The walking graph: a row for each street segment. docs/streets.md describes the columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from urbanloom.errors import some
+from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, offsets
+from urbanloom.geo.files import Kind, open_data
+from urbanloom.geo.lines import point_at, share_at
+from urbanloom.geo.source import Source
+from urbanloom.geo.tables import read_table
+from urbanloom.network.chains import degrees
+
+# The column that holds each exposure's level.
+LEVELS = {"noise": "noise_db", "air": "air_ugm3", "heat": "heat_c"}
+_REQUIRED = ("u", "v", "length_m", "rise_m", "kind", "oneway")
+_OPTIONAL = {
+    "name": "",
+    "structure": "",
+    "step_free": True,
+    "rise_from": "given",
+    "terrain_cell_m": 0.0,
+    "height_u_m": np.nan,
+    "height_v_m": np.nan,
+}
+
+
+class Spots(NamedTuple):
+    """Places on the streets."""
+
+    row: Ints
+    at: Floats  # The share of the row's length from u.
+
+    @classmethod
+    def join(cls, parts: Sequence["Spots"]) -> "Spots":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Streets:
+    frame: gpd.GeoDataFrame  # In a CRS of true metres, with nodes numbered from 0.
+    _trees: dict[bytes, tuple[Ints, shapely.STRtree]] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __getitem__(self, column: str) -> Any:
+        return self.frame[column].to_numpy()
+
+    @property
+    def crs(self) -> CRS:
+        crs: CRS = self.frame.crs
+        return crs
+
+    @cached_property
+    def lines(self) -> Objects:
+        return np.asarray(self.frame.geometry)
+
+    @cached_property
+    def nodes(self) -> int:
+        return int(max(self["u"].max(), self["v"].max())) + 1
+
+    @cached_property
+    def node_xy(self) -> Floats:
+        xy, line = shapely.get_coordinates(self.lines, return_index=True)
+        bounds, at_nodes = offsets(line, len(self)), np.zeros((self.nodes, 2))
+        at_nodes[self["u"]], at_nodes[self["v"]] = xy[bounds[:-1]], xy[bounds[1:] - 1]
+        return at_nodes
+
+    @cached_property
+    def twin(self) -> Ints:
+        """Where two one-way rows make a two-way street, each one's other; else -1."""
+        rows = np.flatnonzero(self["oneway"])
+        ways = pd.DataFrame(
+            {"row": rows, "u": self["u"][rows], "v": self["v"][rows], "m": self["length_m"][rows].round(3)}
+        )
+        ways = ways[ways["u"] != ways["v"]].drop_duplicates(["u", "v", "m"])
+        pairs = ways.merge(ways, left_on=["u", "v", "m"], right_on=["v", "u", "m"])
+        twin = np.full(len(self), -1)
+        twin[pairs["row_x"]] = pairs["row_y"]
+        return twin
+
+    @cached_property
+    def twins(self) -> Bools:
+        """One row of each such pair: without these, every street stands once."""
+        return np.asarray((self.twin >= 0) & (self["u"] > self["v"]))
+
+    @cached_property
+    def degree(self) -> Ints:
+        return degrees(self["u"][~self.twins], self["v"][~self.twins], self.nodes)
+
+    @property
+    def exposures(self) -> list[str]:
+        return [exposure for exposure, column in LEVELS.items() if column in self.frame]
+
+    def is_one_of(self, column: str, *values: str) -> Bools:
+        return np.asarray(self.frame[column].isin(values))
+
+    def with_columns(self, **columns: Any) -> "Streets":
+        """The same lines with other values."""
+        return replace(self, frame=self.frame.assign(**columns))
+
+    def snap(self, points: Objects, among: Bools | None = None) -> tuple[Spots, Floats]:
+        """The nearest spot to each point, on any row or on some, and how far away it is in metres."""
+        key = b"" if among is None else np.packbits(among).tobytes()
+        if key not in self._trees:
+            rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
+            self._trees[key] = rows, shapely.STRtree(self.lines[rows])
+        rows, tree = self._trees[key]
+        (point, found), distance_m = tree.query_nearest(points, return_distance=True)
+        row = rows[found]
+        at = share_at(self.lines[row], points[point])
+        # Between streets that are equally near, position decides, not the order of the rows.
+        order = np.lexsort((*point_at(self.lines[row], at).round(3).T, point))
+        chosen = order[np.unique(point[order], return_index=True)[1]]
+        return Spots(row[chosen], at[chosen]), distance_m[chosen]
+
+    def height_m(self, spots: Spots) -> Floats:
+        heights: Floats = (
+            self["height_u_m"][spots.row] * (1 - spots.at) + self["height_v_m"][spots.row] * spots.at
+        )
+        return heights
+
+
+def read_streets(source: Source) -> Streets:
+    """A graph that graph.Build wrote, or a GeoParquet file or GeoPackage with the same columns."""
+    needed = "a graph made by graph.Build"
+    with open_data(source, (Kind.PARQUET, Kind.GEOPACKAGE), needed) as data:
+        frame = read_table(source, data).frame.reset_index(drop=True)
+    if lacking := [column for column in (*_REQUIRED, "geometry") if column not in frame]:
+        raise source.error(f"it has no column {some(lacking)}, but {needed} is needed here.")
+    if not isinstance(frame, gpd.GeoDataFrame) or frame.crs is None or not frame.crs.is_projected:
+        raise source.error(f"its lines are not in a projected crs, but {needed} is needed here.")
+    numbers = frame[["length_m", "rise_m", *(column for column in LEVELS.values() if column in frame)]]
+    if (
+        frame[list(_REQUIRED)].isna().any(axis=None)
+        or not np.isfinite(numbers).all(axis=None)
+        or (numbers["length_m"] < 0).any()
+    ):
+        raise source.error(
+            "a segment lacks a node, a length, a rise, a kind or a level, or has a negative length."
+        )
+    nodes = np.unique([frame["u"], frame["v"]], return_inverse=True)[1]
+    filled = {
+        column: frame[column].fillna(usual) if column in frame else usual
+        for column, usual in _OPTIONAL.items()
+    }
+    return Streets(frame.assign(u=nodes[0], v=nodes[1], oneway=frame["oneway"].astype(bool), **filled))

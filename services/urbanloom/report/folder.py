@@ -1,0 +1,41 @@
+"""One step's part of the output folder."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyogrio
+import shapely
+
+_TEXT_COLUMNS = ("origin", "destination", "district")
+
+
+@dataclass(frozen=True)
+class StepFolder:
+    root: Path
+    step: str
+    outputs: dict[str, str]
+
+    @cached_property
+    def result(self) -> Any:
+        return json.loads((self.root / self.step / "result.json").read_text(encoding="utf-8"))
+
+    def read(self, output: str) -> pd.DataFrame:
+        """A table, with any geometry as shapely objects."""
+        path = self.root / self.outputs[output]
+        if path.suffix == ".csv":
+            return pd.read_csv(
+                path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""]
+            )
+        table = (
+            pd.read_parquet(path) if path.suffix == ".parquet" else pyogrio.read_arrow(path)[1].to_pandas()
+        )
+        table = table.rename(columns={"geom": "geometry"})
+        return (
+            table.assign(geometry=shapely.from_wkb(table["geometry"].to_numpy()))
+            if "geometry" in table
+            else table
+        )

@@ -1,0 +1,46 @@
+"""The page: a section for each step that has one, and the state of every step."""
+
+import json
+from collections.abc import Callable
+from importlib import resources
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from urbanloom.report import optimiser
+from urbanloom.report.folder import StepFolder
+
+# A method's section is templates/METHOD.html. Some need more than result.json, and say here how to get it.
+_PREPARE: dict[str, Callable[[StepFolder], dict[str, object]]] = {
+    "optimiser.Optimise": optimiser.prepare_plans
+}
+
+
+def write_report(folder: Path) -> Path:
+    """Write report.html, from the output folder alone."""
+    run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+    templates = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    templates.filters["n"] = lambda value, digits=0: f"{value:,.{digits}f}"
+    sections = []
+    # Later steps hold the findings, and earlier ones what those rest on.
+    for name, step in reversed(run["steps"].items()):
+        if step["state"] == "succeeded" and f"{step['run']}.html" in templates.list_templates():
+            outputs = StepFolder(folder, name, step["outputs"])
+            prepared = _PREPARE[step["run"]](outputs) if step["run"] in _PREPARE else {}
+            section = templates.get_template(f"{step['run']}.html").render(
+                step=name, result=outputs.result, **prepared
+            )
+            sections.append(Markup(section))
+    has_charts = any("data-chart" in section for section in sections)
+    plotly = (
+        resources.files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8")
+        if has_charts
+        else ""
+    )
+    page = templates.get_template("page.html").render(run=run, sections=sections, plotly=Markup(plotly))
+    (path := folder / "report.html").write_text(page, encoding="utf-8")
+    return path
