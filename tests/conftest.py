@@ -60,3 +60,32 @@ def client(platform):
 
     with Client(platform.address) as client:
         yield client
+
+
+@pytest.fixture
+def town(tmp_path):
+    from tests.towns import Town
+
+    return Town(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def city(tmp_path_factory):
+    """A client of `urbanloom up`, with every service."""
+    from tests.servers import Cluster
+    from urbanloom.client import Client
+
+    with Cluster(tmp_path_factory.mktemp("city")) as cluster, Client(cluster.address) as client:
+        cluster.up()
+        yield client
+
+
+@pytest.fixture(scope="session")
+def porto(shared, tmp_path_factory):
+    """The output folder of the Porto study, with the home that made it beside it."""
+    from tests.servers import urbanloom
+
+    folder = tmp_path_factory.mktemp("porto")
+    done = urbanloom("run", shared / "studies/porto.toml", "--out", folder / "out", home=folder / "home")
+    assert done.returncode == 0, done.stderr
+    return folder / "out"

@@ -89,11 +89,7 @@ class Cluster:
     def _start(self, arguments, variables):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [URBANLOOM, *arguments],
-                env=self.environment | variables,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
+                [URBANLOOM, *arguments], env=self.environment | variables, stdout=subprocess.PIPE, stderr=log, text=True
             )
         self.processes.append(process)
         for line in process.stdout:

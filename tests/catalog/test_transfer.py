@@ -24,9 +24,7 @@ def test_a_folder_comes_back_whole_without_its_hidden_files(client, tmp_path):
         (tmp_path / "in" / name).parent.mkdir(exist_ok=True, parents=True)
         (tmp_path / "in" / name).write_bytes(content)
     back = client.download(client.upload(tmp_path / "in").id, tmp_path / "back")
-    assert {
-        str(path.relative_to(back)): path.read_bytes() for path in back.rglob("*") if path.is_file()
-    } == files
+    assert {str(path.relative_to(back)): path.read_bytes() for path in back.rglob("*") if path.is_file()} == files
 
 
 def test_a_shapefile_travels_with_its_sidecars(client, tmp_path):

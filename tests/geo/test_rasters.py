@@ -58,9 +58,8 @@ def test_wrong_rasters(tmp_path):
 
     assert "Pick it with band" in refusal(write(tmp_path / "rgb.tif", np.stack([VALUES] * 3)))
     assert "Give its crs" in refusal(write(tmp_path / "bare.tif", crs=None))
-    assert "does not cover the area" in refusal(
-        path := write(tmp_path / "far.tif"), (np.array([[2.0, 41]]), WGS84)
-    )
+    path = write(tmp_path / "far.tif")
+    assert "does not cover the area" in refusal(path, (np.array([[2.0, 41]]), WGS84))
     path.write_bytes(path.read_bytes()[:5000])
     assert "damaged or cut short" in refusal(path)
     assert str(tmp_path) not in refusal(path)

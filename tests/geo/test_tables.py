@@ -60,14 +60,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
 
 def test_a_workbook_with_a_title_and_an_empty_second_sheet(tmp_path):
     book = openpyxl.Workbook()
-    for row in (
-        ["Homes"],
-        [],
-        ["Name", "People", "Share", 2024],
-        ["Sé", 1200, "0,25", 1.234],
-        [],
-        ["Foz", 30, 1.5],
-    ):
+    for row in (["Homes"], [], ["Name", "People", "Share", 2024], ["Sé", 1200, "0,25", 1.234], [], ["Foz", 30, 1.5]):
         book.active.append(row)
     book.create_sheet("Empty")
     book.save(path := tmp_path / "in.xlsx")
@@ -81,16 +74,10 @@ def test_a_workbook_with_a_title_and_an_empty_second_sheet(tmp_path):
 
 
 def test_parquet_and_a_zip_with_notes_beside_the_table(tmp_path):
-    pd.DataFrame({"name": ["Sé", "Foz"], "people": [1200, 30], "share": [0.25, 1.5]}).to_parquet(
-        tmp_path / "t"
-    )
+    pd.DataFrame({"name": ["Sé", "Foz"], "people": [1200, 30], "share": [0.25, 1.5]}).to_parquet(tmp_path / "t")
     assert_clean(read_table(Source(tmp_path / "t")))
     with zipfile.ZipFile(tmp_path / "z", "w") as archive:
-        for name, text in {
-            "../../data.csv": CLEAN,
-            "README.txt": "Notes",
-            "__MACOSX/._data.csv": "x",
-        }.items():
+        for name, text in {"../../data.csv": CLEAN, "README.txt": "Notes", "__MACOSX/._data.csv": "x"}.items():
             archive.writestr(name, text)
     assert_clean(read_table(Source(tmp_path / "z")))
     assert not (tmp_path.parent / "data.csv").exists()
@@ -129,9 +116,7 @@ def test_keys_settle_what_is_ambiguous(read):
 
 def test_missing_scale_keep_and_columns(read):
     text = "code;dm\n111;-200,0\n111,0;\n111;n/a\n111;broken\n111;15\n112;7"
-    table = read(
-        text, missing=["-200", "Broken"], keep={"CODE": ["111"]}, columns={"h": "dm"}, column="dm", scale=0.1
-    )
+    table = read(text, missing=["-200", "Broken"], keep={"CODE": ["111"]}, columns={"h": "dm"}, column="dm", scale=0.1)
     np.testing.assert_array_equal(table.numbers("h"), [np.nan] * 4 + [1.5])
 
 

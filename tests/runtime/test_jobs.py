@@ -58,9 +58,7 @@ def test_a_result_whose_output_is_gone_is_made_again(client, platform, tmp_path)
     made = client.call("toy.Join", prefix="lost").text.id
     for area in ("bytes", "records"):
         (platform.folder / "home/store" / area / made).unlink()
-    assert (
-        client.download(client.call("toy.Join", prefix="lost").text.id, tmp_path / "t").read_text() == "lost"
-    )
+    assert client.download(client.call("toy.Join", prefix="lost").text.id, tmp_path / "t").read_text() == "lost"
 
 
 def test_a_failure_is_never_cached(client, tmp_path):
@@ -159,18 +157,14 @@ def test_a_failed_child_fails_its_parent_and_cancels_its_siblings(client, platfo
     name = client.send(toy.ToyServiceBranchRequest(depth=1, width=6, sleep_s=100, bad_leaf="/0")).name
     with pytest.raises(InputError, match="Leaf /0 is bad"):
         client.wait(name)
-    assert until(
-        lambda: len(list_operations(platform, filter=f"parent={name} state=cancelled").operations) == 5
-    )
+    assert until(lambda: len(list_operations(platform, filter=f"parent={name} state=cancelled").operations) == 5)
 
 
 def test_cancelling_a_parent_cancels_its_children(client, platform):
     name = client.send(toy.ToyServiceBranchRequest(depth=1, width=4, sleep_s=100, path="c")).name
     until(lambda: metadata(client, name).state == OperationMetadata.STATE_WAITING)
     client.cancel(name)
-    assert until(
-        lambda: len(list_operations(platform, filter=f"parent={name} state=cancelled").operations) == 4
-    )
+    assert until(lambda: len(list_operations(platform, filter=f"parent={name} state=cancelled").operations) == 4)
 
 
 def test_operations_are_listed_in_pages(client, platform):
@@ -212,7 +206,4 @@ def test_health_metrics_and_json_logs(tmp_path):
             cluster.nats.kill()
             assert until(lambda: check(request).status == health_pb2.HealthCheckResponse.NOT_SERVING)
     lines = [json.loads(line) for line in cluster.log.read_text().splitlines()]
-    assert [line["message"] for line in lines if line.get("operation") == name] == [
-        "Job started",
-        "Job succeeded",
-    ]
+    assert [line["message"] for line in lines if line.get("operation") == name] == ["Job started", "Job succeeded"]

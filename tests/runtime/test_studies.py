@@ -70,9 +70,7 @@ def test_a_diamond_runs_each_step_once_after_a_change(study):
     study.change("two")
     events = study.events_until_bottom_moves()
     once_each = Counter(["top", "left", "right", "bottom"])
-    assert (
-        steps_of(events, "started") == steps_of(events, "succeeded") == steps_of(events, "stale") == once_each
-    )
+    assert steps_of(events, "started") == steps_of(events, "succeeded") == steps_of(events, "stale") == once_each
     assert {event.data.revision for event in events} == {2}
     assert study.read("bottom") == "LtwoRtwo"
 
@@ -109,9 +107,7 @@ def test_applying_again_leaves_a_running_step_alone(study):
     slow = DIAMOND.replace("0.3", "1.5")
     study.apply("slo", slow)
     get = pb.CatalogServiceGetStudyRequest(name=study.name)
-    running = until(
-        lambda: next(s.operation for s in study.client.send(get).study.steps if s.name == "right")
-    )
+    running = until(lambda: next(s.operation for s in study.client.send(get).study.steps if s.name == "right"))
     study.apply("slo", slow)
     assert study.settle()["right"].operation == running
 

@@ -37,9 +37,7 @@ class Catalog:
             study, group, path = split_name(first.name)
             check_name(study, "study")
             if group != INPUTS:
-                raise InputError(
-                    f"Only an input can be uploaded to: {study}/{INPUTS}/PATH, not '{first.name}'."
-                )
+                raise InputError(f"Only an input can be uploaded to: {study}/{INPUTS}/PATH, not '{first.name}'.")
         artifact = await transfer.receive(self._store, first, pieces)
         if first.name:
             await self._platform.change_study(study, lambda r: studies.move_input(r, study, path, artifact))
@@ -66,9 +64,7 @@ class Catalog:
             raise InputError("Give toml or steps, not both.")
         if request.toml:
             parsed = parse_study(request.toml, default_name=request.name)
-            study = make_study(
-                request.name or parsed.name, parsed.steps, request.description or parsed.description
-            )
+            study = make_study(request.name or parsed.name, parsed.steps, request.description or parsed.description)
         else:
             study = make_study(request.name, request.steps, request.description)
         for file in filter(is_id, (file for step in study.steps for file in files(step))):
@@ -81,9 +77,7 @@ class Catalog:
         record = await self._platform.change_study(study.name, lambda r: studies.apply(r, study, inputs))
         return pb.CatalogServiceApplyStudyResponse(study=await self._show(record, study.name))
 
-    async def get_study(
-        self, request: pb.CatalogServiceGetStudyRequest, _: Call
-    ) -> pb.CatalogServiceGetStudyResponse:
+    async def get_study(self, request: pb.CatalogServiceGetStudyRequest, _: Call) -> pb.CatalogServiceGetStudyResponse:
         record = await self._platform.studies.read(request.name)
         return pb.CatalogServiceGetStudyResponse(study=await self._show(record, request.name))
 
@@ -100,23 +94,17 @@ class Catalog:
     async def list_studies(
         self, request: pb.CatalogServiceListStudiesRequest, _: Call
     ) -> pb.CatalogServiceListStudiesResponse:
-        return pb.CatalogServiceListStudiesResponse(
-            names=[record.study.name for record in await self._studies()]
-        )
+        return pb.CatalogServiceListStudiesResponse(names=[record.study.name for record in await self._studies()])
 
     async def list_history(
         self, request: pb.CatalogServiceListHistoryRequest, _: Call
     ) -> pb.CatalogServiceListHistoryResponse:
         await self._require(await self._platform.studies.read(request.name), request.name)
         page = pb.CatalogServiceListHistoryResponse()
-        async for sequence, record in self._platform.studies.appends(
-            request.name, page_start(request.page_token)
-        ):
+        async for sequence, record in self._platform.studies.appends(request.name, page_start(request.page_token)):
             for event in record.events:
                 if (data := event.data).name:
-                    page.moves.add(
-                        name=data.name, artifact=data.artifact, revision=data.revision, time=event.time
-                    )
+                    page.moves.add(name=data.name, artifact=data.artifact, revision=data.revision, time=event.time)
             if len(page.moves) >= _HISTORY_PAGE:
                 page.next_page_token = str(sequence)
                 break
@@ -133,18 +121,14 @@ class Catalog:
         self, request: pb.CatalogServiceWatchEventsRequest, call: Call
     ) -> AsyncIterator[pb.CatalogServiceWatchEventsResponse]:
         bus = self._platform.bus
-        after = (
-            request.after_sequence if request.HasField("after_sequence") else await events.last_sequence(bus)
-        )
+        after = request.after_sequence if request.HasField("after_sequence") else await events.last_sequence(bus)
         # From here on no event is missed, and a client can wait for these headers to know it.
         await call.send_initial_metadata((("urbanloom-after-sequence", str(after)),))
         async with aclosing(events.follow(bus, request.subject, after)) as stream:
             async for sequence, event in stream:
                 yield pb.CatalogServiceWatchEventsResponse(event=event, sequence=sequence)
 
-    async def clean_up(
-        self, request: pb.CatalogServiceCleanUpRequest, _: Call
-    ) -> pb.CatalogServiceCleanUpResponse:
+    async def clean_up(self, request: pb.CatalogServiceCleanUpRequest, _: Call) -> pb.CatalogServiceCleanUpResponse:
         now = datetime.now(UTC)
         keep_since = now - timedelta(days=request.keep_days if request.HasField("keep_days") else _KEEP_DAYS)
         by_operation: dict[str, set[str]] = {}

@@ -30,9 +30,7 @@ async def receive(
                 files.add(target)
             size += len(piece.data)
             if size > MAX_UPLOAD_BYTES or len(files) > MAX_FOLDER_FILES:
-                raise LimitError(
-                    f"An upload may hold {MAX_UPLOAD_BYTES >> 30} GiB in {MAX_FOLDER_FILES:,} files."
-                )
+                raise LimitError(f"An upload may hold {MAX_UPLOAD_BYTES >> 30} GiB in {MAX_FOLDER_FILES:,} files.")
             if piece.data or piece.path:
                 await asyncio.to_thread(_append, target, piece)
             piece = await anext(rest, None)
@@ -43,9 +41,7 @@ async def receive(
 
 async def send(store: Store, artifact: Artifact) -> AsyncIterator[CatalogServiceDownloadResponse]:
     yield CatalogServiceDownloadResponse(artifact=artifact)
-    files = (
-        await asyncio.to_thread(store.members, artifact.id) if is_folder(artifact.id) else {"": artifact.id}
-    )
+    files = await asyncio.to_thread(store.members, artifact.id) if is_folder(artifact.id) else {"": artifact.id}
     for path, file_id in files.items():
         chunks = store.chunks(file_id)
         # At least one piece for each file, so that an empty one arrives too.

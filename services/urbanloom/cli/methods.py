@@ -32,9 +32,7 @@ def _command(method: Method) -> click.Command:
     options: list[click.Parameter] = [_option(field) for field in method.descriptor.input_type.fields]
     if method.service.name != CATALOG:
         folder = click.Path(file_okay=False, path_type=Path)
-        options.append(
-            click.Option(["--out"], type=folder, default="out", show_default=True, help="Where to write.")
-        )
+        options.append(click.Option(["--out"], type=folder, default="out", show_default=True, help="Where to write."))
     return click.Command(
         command_name(method.descriptor.name),
         params=options,
@@ -91,7 +89,5 @@ def _value(field: FieldDescriptor, text: str) -> Any:
         return text if is_text else tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError as error:
         if is_structure:
-            raise InputError(
-                f"--{field.name.replace('_', '-')} is not valid TOML: {error}. {_EPILOG}"
-            ) from error
+            raise InputError(f"--{field.name.replace('_', '-')} is not valid TOML: {error}. {_EPILOG}") from error
         return text

@@ -14,9 +14,7 @@ from urbanloom.v1.catalog_pb2 import Step, Study
 def study_progress() -> Iterator[Callable[[Study], None]]:
     """Gives a function to call with each view of the study."""
     console = Console(stderr=True, markup=False, highlight=False)
-    name, activity = (
-        TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[activity]}")
-    )
+    name, activity = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[activity]}"))
     columns = (name, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), activity)
     bars: dict[str, TaskID] = {}
     told: set[tuple[str, str]] = set()
@@ -26,9 +24,7 @@ def study_progress() -> Iterator[Callable[[Study], None]]:
             if step.state == Step.STATE_RUNNING:
                 if step.name not in bars:
                     bars[step.name] = progress.add_task(step.name, total=1, activity="")
-                progress.update(
-                    bars[step.name], completed=step.progress.share, activity=step.progress.activity
-                )
+                progress.update(bars[step.name], completed=step.progress.share, activity=step.progress.activity)
                 continue
             if step.name in bars:
                 progress.remove_task(bars.pop(step.name))

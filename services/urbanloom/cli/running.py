@@ -3,8 +3,10 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -28,7 +30,7 @@ def run_study(study: Study, inputs: Path, out: Path, *, standing: bool = True) -
         if not standing:
             afterwards.callback(client.send, CatalogServiceDeleteStudyRequest(name=study.name))
         with study_progress() as show:
-            study = client.wait_study(study.name, show)
+            study = client.wait_study(study.name, partial(_while_waiting, show))
         save_outputs(client, study, out)
     for step in study.steps:
         if step.state in (Step.STATE_FAILED, Step.STATE_CANCELLED):
@@ -47,6 +49,14 @@ def _platform(study: Study) -> Iterator[str]:
 
         with private_platform({step.run.partition(".")[0] for step in study.steps}) as address:
             yield address
+
+
+def _while_waiting(show: Callable[[Study], None], study: Study) -> None:
+    show(study)
+    # The report's libraries take a second to load, and while the last step runs a core is usually free.
+    if all(step.state != Step.STATE_WAITING for step in study.steps):
+        with suppress(ModuleNotFoundError):
+            import_module("urbanloom.report.page")
 
 
 def _write_report(out: Path) -> None:

@@ -58,9 +58,7 @@ def private_platform(needed: Collection[str]) -> Iterator[str]:
     async def serve(folder: Path) -> None:
         listen = f"unix:{folder / 'grpc'}"
         try:
-            async with serving(
-                installed_services(), settings, listen=listen, nats_folder=folder, warm=needed
-            ):
+            async with serving(installed_services(), settings, listen=listen, nats_folder=folder, warm=needed):
                 address.set_result(listen)
                 await asyncio.wrap_future(stop)
         except Exception as error:

@@ -100,9 +100,7 @@ class Client:
 
     def describe(self, artifact: str) -> pb.CatalogServiceGetArtifactResponse:
         """The artifact that has this id or name, and the job that made it."""
-        answer: pb.CatalogServiceGetArtifactResponse = self.send(
-            pb.CatalogServiceGetArtifactRequest(artifact=artifact)
-        )
+        answer: pb.CatalogServiceGetArtifactResponse = self.send(pb.CatalogServiceGetArtifactRequest(artifact=artifact))
         return answer
 
     def apply(self, study: pb.Study, folder: str | PathLike[str]) -> pb.Study:
@@ -118,9 +116,7 @@ class Client:
         """The study, once no step is running."""
         timeout_s = _PROGRESS_EVERY_S if on_progress else _LONG_WAIT_S
         while True:
-            study: pb.Study = self.send(
-                pb.CatalogServiceWaitStudyRequest(name=name, timeout_s=timeout_s)
-            ).study
+            study: pb.Study = self.send(pb.CatalogServiceWaitStudyRequest(name=name, timeout_s=timeout_s)).study
             if on_progress:
                 on_progress(study)
             if study.settled:

@@ -58,9 +58,7 @@ class Connection:
         return to_error(error.code().value[0], error.details() or "")
 
     def _stub(self, method: MethodDescriptor) -> Any:
-        sides = (
-            "stream" if streams else "unary" for streams in (method.client_streaming, method.server_streaming)
-        )
+        sides = ("stream" if streams else "unary" for streams in (method.client_streaming, method.server_streaming))
         return getattr(self._channel, "_".join(sides))(
             f"/{method.containing_service.full_name}/{method.name}",
             request_serializer=lambda request: request.SerializeToString(),

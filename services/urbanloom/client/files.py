@@ -33,9 +33,7 @@ class Upload:
         if not path.stat().st_size:
             raise InputError(f"{path} is empty.")
         wanted = {(path.stem + suffix).lower() for suffix in _SIDECARS.get(path.suffix.lower(), ())}
-        sidecars = (
-            [other for other in path.parent.iterdir() if other.name.lower() in wanted] if wanted else []
-        )
+        sidecars = [other for other in path.parent.iterdir() if other.name.lower() in wanted] if wanted else []
         return cls(path.name, {file.name: file for file in [path, *sidecars]} if sidecars else {"": path})
 
     def artifact_id(self) -> str:

@@ -29,9 +29,7 @@ def save_outputs(client: Client, study: Study, folder: Path) -> None:
             **({"error": step.error.message} if step.HasField("error") else {}),
         }
     inputs = {path: study.inputs[path].id for path in sorted(study.inputs)}
-    _write_json(
-        run_file, {"name": study.name, "description": study.description, "inputs": inputs, "steps": steps}
-    )
+    _write_json(run_file, {"name": study.name, "description": study.description, "inputs": inputs, "steps": steps})
 
 
 def _save_step(client: Client, step: Step, folder: Path, old: dict[str, str]) -> dict[str, str]:
@@ -47,9 +45,7 @@ def _save_step(client: Client, step: Step, folder: Path, old: dict[str, str]) ->
             path.unlink(missing_ok=True)
     for name, inside in saved.items():
         client.download(step.outputs[name].id, path_inside(folder, inside))
-    _write_json(
-        folder / step.name / "result.json", to_dict(unpack(client.operation(step.operation).response))
-    )
+    _write_json(folder / step.name / "result.json", to_dict(unpack(client.operation(step.operation).response)))
     return saved
 
 

@@ -1,5 +1,7 @@
 """The demo's files: the town, who walks where in it, and the study."""
 
+import csv
+from collections.abc import Sequence
 from pathlib import Path
 
 from urbanloom.demo import town
@@ -15,7 +17,7 @@ _HOMES = {
 _SERVICES = {"Health centre": (7, 30), "Market hall": (5, 22), "Library": (6, 44), "Ferry": (0, 35)}
 _STUDY = """\
 name = "demo"
-description = "An invented hill town. Its streets, terrain and people are generated, so no figure here is about a real place."
+description = "An invented hill town. Its streets, terrain and people are generated: no figure is of a real place."
 
 [steps.streets]
 run = "graph.Build"
@@ -39,10 +41,12 @@ def write_demo(folder: Path) -> Path:
     town.write_terrain(folder / "invented-terrain.tif")
     homes = [(name, *town.lonlat(corner), people) for name, (corner, people) in _HOMES.items()]
     services = [(name, *town.lonlat(corner)) for name, corner in _SERVICES.items()]
-    for name, rows in {
-        "homes": [("name", "lon", "lat", "weight"), *homes],
-        "services": [("name", "lon", "lat"), *services],
-    }.items():
-        (folder / f"invented-{name}.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    _write_csv(folder / "invented-homes.csv", [("name", "lon", "lat", "weight"), *homes])
+    _write_csv(folder / "invented-services.csv", [("name", "lon", "lat"), *services])
     (study := folder / "study.toml").write_text(_STUDY)
     return study
+
+
+def _write_csv(path: Path, rows: Sequence[Sequence[object]]) -> None:
+    with path.open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)

@@ -70,9 +70,7 @@ def write_terrain(path: Path) -> None:
 
 def write_streets(path: Path) -> None:
     ways = _ways()
-    ids = {
-        corner: number for number, corner in enumerate(sorted({c for way in ways for c in way.corners}), 1)
-    }
+    ids = {corner: number for number, corner in enumerate(sorted({c for way in ways for c in way.corners}), 1)}
     header = osmium.io.Header()
     header.set("generator", "Urbanloom demo: an invented town")
     with osmium.SimpleWriter(path, header=header, overwrite=True) as writer:
@@ -80,9 +78,7 @@ def write_streets(path: Path) -> None:
             writer.add_node(osmium.osm.mutable.Node(id=number, location=lonlat(corner)))
         for number, way in enumerate(ways, 1):
             writer.add_way(
-                osmium.osm.mutable.Way(
-                    id=number, nodes=[ids[corner] for corner in way.corners], tags=way.tags
-                )
+                osmium.osm.mutable.Way(id=number, nodes=[ids[corner] for corner in way.corners], tags=way.tags)
             )
 
 
@@ -94,10 +90,7 @@ def _bend_m(east_m: Floats) -> Floats:
 def _ways() -> list[Way]:
     rng, last = np.random.default_rng(7), _WIDTH_M // _STEP_M
     ways = [
-        Way(
-            [(terrace, along) for along in range(last + 1)],
-            {"highway": "residential", "name": f"{tree} Terrace"},
-        )
+        Way([(terrace, along) for along in range(last + 1)], {"highway": "residential", "name": f"{tree} Terrace"})
         for terrace, tree in enumerate(_TREES)
     ]
     names = (f"{rank} {trade}'" for rank in ("Low", "Long", "Middle", "High", "Top") for trade in _TRADES)
@@ -109,10 +102,6 @@ def _ways() -> list[Way]:
             if rise_m < 0.2 * (_TERRACE_M[high] - _TERRACE_M[low]):
                 tags = {"highway": "footway", "name": f"{next(names)} Lane"}
             else:
-                tags = {
-                    "highway": "steps",
-                    "name": f"{next(names)} Stairs",
-                    "step_count": str(round(rise_m / 0.16)),
-                }
+                tags = {"highway": "steps", "name": f"{next(names)} Stairs", "step_count": str(round(rise_m / 0.16))}
             ways.append(Way([(low, along), (high, along)], tags))
     return ways

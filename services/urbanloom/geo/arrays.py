@@ -13,7 +13,7 @@ Objects = NDArray[Any]  # Text, or shapely geometries.
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
     """The runs start, start + 1, ... of each count, end to end."""
-    return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    return np.asarray(np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum()))
 
 
 def offsets(group: Ints, groups: int) -> Ints:

@@ -27,9 +27,7 @@ def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, str]:
         with path.open(encoding=encoding) as file:
             lines = list(islice(file, _SAMPLE_ROWS))
         csv.field_size_limit(2**31 - 1)  # A cell may hold a whole geometry.
-        samples = {
-            mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _SEPARATORS
-        }
+        samples = {mark: list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in _SEPARATORS}
         separator = max(_SEPARATORS, key=lambda mark: _regularity(samples[mark]))
         cells = pd.read_csv(
             path,
@@ -52,18 +50,14 @@ def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, str]:
     except (pd.errors.ParserError, csv.Error) as error:
         detail = str(error).rpartition("error: ")[2].strip()
         raise source.error(f"its rows do not line up. Is a quote missing? ({detail})") from error
-    return _under_header(
-        source, cells.apply(lambda column: column.str.strip()), samples[separator]
-    ), separator
+    return _under_header(source, cells.apply(lambda column: column.str.strip()), samples[separator]), separator
 
 
 def read_sheet(source: Source, path: Path) -> pd.DataFrame:
     """A workbook's sheet, indexed by row number. Its cells keep their types."""
     with path.open("rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
-    sheets = {
-        name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names
-    }
+    sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names}
     filled = [name for name, sheet in sheets.items() if sheet.height]
     rows = sheets[pick(source, source.sheet, filled, "sheet")].to_python(skip_empty_area=False)
     cells = pd.DataFrame(rows, dtype=object).map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
@@ -96,9 +90,7 @@ def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
         )
     named = filled.iloc[header].to_numpy()
     names = [" ".join(label(cell).split()) for cell in cells.iloc[header]]
-    body = body.where(body_filled).set_axis(
-        [name or f"column {i + 1}" for i, name in enumerate(names)], axis=1
-    )
+    body = body.where(body_filled).set_axis([name or f"column {i + 1}" for i, name in enumerate(names)], axis=1)
     return body.loc[:, named | body_filled.any().to_numpy()]
 
 

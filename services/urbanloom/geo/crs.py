@@ -17,29 +17,19 @@ _TRUE_SCALE = 0.002
 def crs_of(source: Source, own: Any) -> CRS:
     """The source's `crs` key, else the file's own."""
     if not source.crs and own is None:
-        raise source.error(
-            'it does not say what its coordinates mean. Give its crs, such as crs = "EPSG:27700".'
-        )
+        raise source.error('it does not say what its coordinates mean. Give its crs, such as crs = "EPSG:27700".')
     try:
         crs = CRS.from_user_input(source.crs or own)
     except CRSError as error:
-        raise source.error(
-            f"'{source.crs or own}' is not a known crs. Give a code such as EPSG:27700."
-        ) from error
+        raise source.error(f"'{source.crs or own}' is not a known crs. Give a code such as EPSG:27700.") from error
     if not (crs.is_geographic or crs.is_projected):
-        raise source.error(
-            f'its crs ({crs.name}) has no place on Earth. Give one, such as crs = "EPSG:27700".'
-        )
+        raise source.error(f'its crs ({crs.name}) has no place on Earth. Give one, such as crs = "EPSG:27700".')
     return crs.to_2d()
 
 
 def project(xy: Floats, source: CRS, target: CRS) -> Floats:
     """Points (n, 2) in another CRS. Those that have no place there become infinite."""
-    return (
-        xy
-        if source == target
-        else np.column_stack(_transformer(source, target).transform(xy[:, 0], xy[:, 1]))
-    )
+    return xy if source == target else np.column_stack(_transformer(source, target).transform(xy[:, 0], xy[:, 1]))
 
 
 def metric_crs(xy: Floats, crs: CRS) -> CRS:

@@ -51,8 +51,9 @@ def read_features(source: Source, data: DataFile | None = None) -> Features:
     if isinstance(table.frame, gpd.GeoDataFrame) and not (source.x or source.y):
         geometry, own_crs = np.asarray(table.frame.geometry), table.frame.attrs.get("crs", table.frame.crs)
     elif columns := _coordinate_columns(table):
-        xy = np.column_stack([table.numbers(column) for column in columns])
-        geometry = np.where(np.isnan(xy).any(axis=1), None, shapely.points(xy))
+        x, y = map(table.numbers, columns)
+        geometry = shapely.points(x, y)
+        geometry[np.isnan(x + y)] = None
         own_crs = WGS84 if columns[0] == table.find(*_DEGREES[0]) else None
     else:
         geometry = _from_wkt(table)
@@ -65,13 +66,9 @@ def read_features(source: Source, data: DataFile | None = None) -> Features:
     if (wrong := (beyond | np.isnan(xy)).any(axis=1)).any():
         x, y = xy[wrong.argmax()]
         advice = (
-            "Are latitude and longitude swapped?"
-            if could_be_degrees
-            else 'If they are metres, give crs = "EPSG:...".'
+            "Are latitude and longitude swapped?" if could_be_degrees else 'If they are metres, give crs = "EPSG:...".'
         )
-        raise table.error(
-            int(row[wrong.argmax()]), f"longitude {x:.10g}, latitude {y:.10g} is not on Earth. {advice}"
-        )
+        raise table.error(int(row[wrong.argmax()]), f"longitude {x:.10g}, latitude {y:.10g} is not on Earth. {advice}")
     return Features(table, geometry, crs)
 
 

@@ -66,9 +66,7 @@ def open_data(source: Source, kinds: Collection[Kind], needed: str) -> Iterator[
         try:
             found = dict(_Unpacker(source, Path(scratch)).files(source.path, source.name))
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
-            raise source.error(
-                f"the archive cannot be unpacked. Is it cut short? ({_brief(error)})"
-            ) from error
+            raise source.error(f"the archive cannot be unpacked. Is it cut short? ({_brief(error)})") from error
         yield _choose(source, found, kinds, needed)
 
 
@@ -112,9 +110,7 @@ def _choose(source: Source, found: dict[str, Path], kinds: Collection[Kind], nee
         return DataFile(only.path, only.kind, "" if picked else source.layer)
     named = [file for name, file in fitting.items() if _answers_to(name, source.layer)]
     if len(named) != 1:
-        raise source.error(
-            f'it holds several files. Pick one with layer = "...". {suggest(source.layer, fitting)}'
-        )
+        raise source.error(f'it holds several files. Pick one with layer = "...". {suggest(source.layer, fitting)}')
     return DataFile(named[0].path, named[0].kind, "")
 
 

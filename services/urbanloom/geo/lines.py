@@ -15,9 +15,7 @@ def join_lines(lines: Objects, backward: Bools, group: Ints) -> Objects:
     place = np.arange(len(xy)) - bounds[line]
     in_order = np.where(backward[line], bounds[line + 1] - 1 - place, bounds[line] + place)
     repeats_the_last = (place == 0) & np.concatenate([[False], group[1:] == group[:-1]])[line]
-    return np.asarray(
-        shapely.linestrings(xy[in_order[~repeats_the_last]], indices=group[line[~repeats_the_last]])
-    )
+    return np.asarray(shapely.linestrings(xy[in_order[~repeats_the_last]], indices=group[line[~repeats_the_last]]))
 
 
 def parts_of(lines: Objects, start: Floats, stop: Floats) -> Objects:

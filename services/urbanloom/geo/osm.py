@@ -67,7 +67,8 @@ def read_ways(source: Source, data: DataFile, key: str, other_keys: Sequence[str
 
 def _rewrite(data: DataFile, key: str, target: Path) -> None:
     file = osmium.io.File(str(data.path), "pbf" if data.kind == Kind.OSM_PBF else "osm")
-    only_wanted_ways = osmium.filter.KeyFilter(key).enable_for(osmium.osm.WAY)
+    only_wanted_ways = osmium.filter.KeyFilter(key)
+    only_wanted_ways.enable_for(osmium.osm.WAY)
     with (
         osmium.io.Reader(file, osmium.osm.NODE | osmium.osm.WAY) as reader,
         osmium.SimpleWriter(osmium.io.File(str(target), "opl,add_metadata=false")) as writer,
@@ -93,12 +94,7 @@ def _parse(text: Path, key: str) -> tuple[pa.Table, pa.Table]:
         value = pc.struct_field(pc.extract_regex(tags, f"(?:^|,){key}=(?P<value>[^,]*)"), "value")
         nodes.append(
             pa.table(
-                {
-                    "id": node_id.cast(pa.int64()),
-                    "x": x.cast(pa.float64()),
-                    "y": y.cast(pa.float64()),
-                    "value": value,
-                }
+                {"id": node_id.cast(pa.int64()), "x": x.cast(pa.float64()), "y": y.cast(pa.float64()), "value": value}
             )
         )
     return pa.concat_tables(ways), pa.concat_tables(nodes)
@@ -118,12 +114,8 @@ def _tag_columns(tags: pa.Array, keys: Sequence[str]) -> pd.DataFrame:
     values = pc.list_element(pairs.filter(wanted), 1).dictionary_encode()
     texts = pa.array([*map(_unescape, values.dictionary.to_pylist()), ""], pa.large_string())
     codes = np.full((len(keys), len(tags)), len(texts) - 1, dtype=np.int32)
-    codes[column.filter(wanted).to_numpy(), pc.list_parent_indices(lists).filter(wanted).to_numpy()] = (
-        values.indices
-    )
-    return pd.DataFrame(
-        {key: pd.array(texts.take(row), dtype="str") for key, row in zip(keys, codes, strict=True)}
-    )
+    codes[column.filter(wanted).to_numpy(), pc.list_parent_indices(lists).filter(wanted).to_numpy()] = values.indices
+    return pd.DataFrame({key: pd.array(texts.take(row), dtype="str") for key, row in zip(keys, codes, strict=True)})
 
 
 def _unescape(text: str) -> str:

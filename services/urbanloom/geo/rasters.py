@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,13 +34,14 @@ class Raster:
     crs: CRS
     unit: str = ""
 
-    @property
+    @cached_property
     def cell_m(self) -> float:
         """The side of a square with the area of a cell, on the ground."""
         rows, columns = self.values.shape
         corners = _apply(self.transform, np.array([[0, 0], [1, 0], [0, 1]]) + np.array([columns, rows]) / 2)
         (lon, lat), *others = project(corners, self.crs, WGS84)
-        return float(np.sqrt(np.prod([Geod(ellps="WGS84").inv(lon, lat, *other)[2] for other in others])))
+        sides_m = [Geod(ellps="WGS84").inv(lon, lat, *other)[2] for other in others]
+        return round(float(np.sqrt(np.prod(sides_m))), 1)
 
     def sample(self, xy: Floats, crs: CRS) -> Floats:
         """Bilinear values at points. NaN in a cell without data; its neighbours lean on the cells that have."""
@@ -50,9 +52,8 @@ class Raster:
             values = self._at(corner + step)
             share = np.prod(1 - np.abs(cells - 0.5 - corner - step), axis=1) * ~np.isnan(values)
             total, weight = total + share * np.nan_to_num(values), weight + share
-        return np.divide(
-            total, weight, out=np.full(len(xy), np.nan), where=~np.isnan(self._at(np.floor(cells)))
-        )
+        has_data = ~np.isnan(self._at(np.floor(cells)))
+        return np.asarray(np.divide(total, weight, out=np.full(len(xy), np.nan), where=has_data))
 
     def _at(self, cells: Floats) -> Floats:
         column, row = cells.astype(np.int64).T
@@ -60,9 +61,7 @@ class Raster:
         return np.where(inside, self.values[row * inside, column * inside], np.nan)
 
 
-def read_raster(
-    source: Source, around: tuple[Floats, CRS] | None = None, data: DataFile | None = None
-) -> Raster:
+def read_raster(source: Source, around: tuple[Floats, CRS] | None = None, data: DataFile | None = None) -> Raster:
     """The whole band, or only the part `around` some points (n, 2) in a CRS, which it must reach."""
     if data is None:
         with open_data(source, RASTER_KINDS, "a raster (GeoTIFF or NetCDF)") as opened:
@@ -73,9 +72,7 @@ def read_raster(
         crs = crs_of(source, dataset.crs or (WGS84 if "degrees_east" in dataset.tags().values() else None))
         band = source.band or 1
         if band > dataset.count or (dataset.count > 1 and source.band is None):
-            raise source.error(
-                f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1."
-            )
+            raise source.error(f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1.")
         transform = dataset.transform
         if crs.is_geographic and transform.c >= 180:  # Longitudes from 0 to 360.
             transform = Affine.translation(-360, 0) @ transform
@@ -111,9 +108,7 @@ def _open(source: Source, data: DataFile) -> Iterator[Any]:
             yield dataset
 
 
-def _window_around(
-    source: Source, whole: Window, transform: Affine, own: CRS, xy: Floats, crs: CRS
-) -> Window:
+def _window_around(source: Source, whole: Window, transform: Affine, own: CRS, xy: Floats, crs: CRS) -> Window:
     size = np.array([whole.width, whole.height])
     cells = _apply(~transform, project(xy, crs, own))
     if not len(inside := cells[((cells >= 0) & (cells <= size)).all(axis=1)]):
@@ -126,6 +121,6 @@ def _window_around(
     return Window(*start.tolist(), *(stop - start).tolist())
 
 
-def _apply(transform: Affine, xy: Floats) -> Floats:
+def _apply(transform: Any, xy: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         return np.column_stack(transform @ (xy[:, 0], xy[:, 1]))

@@ -43,9 +43,7 @@ class Table:
     def require(self, name: str) -> str:
         if (column := self.find(name)) is None:
             wanted = self.source.columns.get(name, name)
-            raise self.source.error(
-                f"it has no column '{wanted}'. {suggest(wanted, map(str, self.frame.columns))}"
-            )
+            raise self.source.error(f"it has no column '{wanted}'. {suggest(wanted, map(str, self.frame.columns))}")
         return column
 
     def error(self, position: int, problem: str) -> InputError:
@@ -54,20 +52,14 @@ class Table:
     def text(self, name: str) -> pd.Series:
         """A column as text, with "" where it has no value."""
         cells = self.frame[self.require(name)]
-        texts = (
-            cells
-            if cells.dtype == "str"
-            else cells.astype(object).map(label, na_action="ignore").astype("str")
-        )
+        texts = cells if cells.dtype == "str" else cells.astype(object).map(label, na_action="ignore").astype("str")
         return texts.fillna("").str.strip()
 
     def numbers(self, name: str) -> Floats:
         """A column as numbers, with NaN where it has no value. The value column is scaled."""
         column = self.require(name)
         cells, texts = self.frame[column], self._typed_in(column)
-        values = pd.to_numeric(
-            cells.where(~cells.index.isin(texts.index) & ~self._is_blank(column)), errors="coerce"
-        )
+        values = pd.to_numeric(cells.where(~cells.index.isin(texts.index) & ~self._is_blank(column)), errors="coerce")
         values = values.astype(float)
         values.loc[texts.index] = self._parse_numbers(column, texts)
         wrong = ~np.isfinite(values) & ~self._is_blank(column)
@@ -79,30 +71,22 @@ class Table:
             )
         missing = spelling.numbers_with(".", pd.Series(list(self.source.missing), dtype="str"))
         is_value_column = bool(self.source.column) and self.find(self.source.column) == column
-        result: Floats = values.mask(values.isin(missing)).to_numpy() * (
-            self.source.scale if is_value_column else 1
-        )
+        result: Floats = values.mask(values.isin(missing)).to_numpy() * (self.source.scale if is_value_column else 1)
         return result
 
     def times(self, name: str, clock: str = "") -> pd.Series:
         """A column as UTC times, with NaT where it has no value. `clock` names a column of times of day."""
         column = self.require(name)
         texts = (self.text(name) + (" " + self.text(clock) if clock else "")).mask(self._is_blank(column), "")
-        orders = (
-            spelling.day_first_evidence(texts) if self.source.day_first is None else {self.source.day_first}
-        )
-        (times, in_utc), *others = [
-            spelling.local_times(texts, day_first=order) for order in orders or {True}
-        ]
+        orders = spelling.day_first_evidence(texts) if self.source.day_first is None else {self.source.day_first}
+        (times, in_utc), *others = [spelling.local_times(texts, day_first=order) for order in orders or {True}]
         if not orders or any(not times.equals(other) for other, _ in others):
             raise self.source.error(
                 f"the dates in column {column}, such as '{texts.max()}', do not show whether the day or the "
                 "month comes first. Give day_first = true or false."
             )
         if (wrong := times.isna() & (texts != "")).any():
-            raise self.error(
-                int(wrong.argmax()), f"'{texts[wrong].iloc[0]}' in column {column} is not a time."
-            )
+            raise self.error(int(wrong.argmax()), f"'{texts[wrong].iloc[0]}' in column {column} is not a time.")
         result = times.dt.tz_localize("UTC")
         if (local := times.notna() & ~in_utc).any():
             result[local] = self._to_utc(column, times[local])
@@ -118,9 +102,7 @@ class Table:
         """The cells that hold text, which is all of them in a text file."""
         cells = self.frame[column]
         is_text = (
-            cells.notna()
-            if cells.dtype == "str"
-            else cells.astype(object).map(lambda cell: isinstance(cell, str))
+            cells.notna() if cells.dtype == "str" else cells.astype(object).map(lambda cell: isinstance(cell, str))
         )
         return cells[is_text.astype(bool) & ~self._is_blank(column)].astype("str").str.strip()
 
@@ -134,9 +116,7 @@ class Table:
             return with_point if with_point.count() >= with_comma.count() else with_comma
         # Values such as 1.234 fit both. The other columns may tell; and with commas between cells, a point is a point.
         example = texts[with_point != with_comma].iloc[0]
-        marks = {
-            _only_mark(self._typed_in(other)) for other in self.frame.columns.drop_duplicates(keep=False)
-        } - {""}
+        marks = {_only_mark(self._typed_in(other)) for other in self.frame.columns.drop_duplicates(keep=False)} - {""}
         if marks == {"."} or (not marks and "," not in example and self.separator in ("", ",")):
             return with_point
         if marks == {","}:
@@ -148,15 +128,11 @@ class Table:
 
     def _to_utc(self, column: str, times: pd.Series) -> pd.Series:
         if not self.source.timezone:
-            raise self.source.error(
-                f'the times in column {column} state no zone. Give one, such as timezone = "UTC".'
-            )
+            raise self.source.error(f'the times in column {column} state no zone. Give one, such as timezone = "UTC".')
         try:
             zone = spelling.zone(self.source.timezone)
         except (KeyError, ValueError, OSError) as error:
-            raise self.source.error(
-                f"'{self.source.timezone}' is not a zone, like Europe/Lisbon or +01:00."
-            ) from error
+            raise self.source.error(f"'{self.source.timezone}' is not a zone, like Europe/Lisbon or +01:00.") from error
         try:
             return times.dt.tz_localize(zone, ambiguous="infer").dt.tz_convert("UTC")
         except ValueError as error:

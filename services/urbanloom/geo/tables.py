@@ -47,9 +47,7 @@ def read_table(source: Source, data: DataFile | None = None) -> Table:
     for name, values in source.keep.items():
         if not (kept := _has_value(table, name, list(values))).any():
             held = some(table.text(name).unique(), 10)
-            raise source.error(
-                f"keep leaves no rows: column {name} holds {held}, but none of {some(values)}."
-            )
+            raise source.error(f"keep leaves no rows: column {name} holds {held}, but none of {some(values)}.")
         table = table.rows(kept)
     return table
 
@@ -72,9 +70,7 @@ def _read_parquet(source: Source, data: DataFile) -> pd.DataFrame:
 
 def _read_geojson(source: Source, data: DataFile) -> pd.DataFrame:
     # Not through GDAL, which would fetch a "crs" that is given as a link.
-    with parsing(
-        source, data, ValueError, LookupError, TypeError, AttributeError, RecursionError, ShapelyError
-    ):
+    with parsing(source, data, ValueError, LookupError, TypeError, AttributeError, RecursionError, ShapelyError):
         document = json.loads(data.path.read_bytes())
         if "type" not in document:
             raise source.error("it is JSON, but not GeoJSON: it has no type.")
@@ -104,12 +100,7 @@ def _read_with_gdal(source: Source, data: DataFile) -> pd.DataFrame:
 
 def _link_sidecars(source: Source, shapes: Path, link: Path) -> None:
     for other in shapes.parent.iterdir():
-        if other.stem.lower() == shapes.stem.lower() and other.suffix.lower() in (
-            ".shx",
-            ".dbf",
-            ".prj",
-            ".cpg",
-        ):
+        if other.stem.lower() == shapes.stem.lower() and other.suffix.lower() in (".shx", ".dbf", ".prj", ".cpg"):
             link.with_suffix(other.suffix.lower()).symlink_to(other.resolve())
     if lacking := [suffix for suffix in (".shx", ".dbf") if not link.with_suffix(suffix).exists()]:
         raise source.error(f"a shapefile needs its {' and '.join(lacking)} beside it, or in the same zip.")

@@ -23,19 +23,13 @@ def write_table(frame: pd.DataFrame, stem: Path) -> Path:
 
 def write_vectors(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None) -> Path:
     """GeoPackage, or GeoParquet when large."""
-    return (
-        write_parquet(frame, stem)
-        if len(frame) > LARGE_ROWS
-        else write_geopackage(frame, stem, geometry_type)
-    )
+    return write_parquet(frame, stem) if len(frame) > LARGE_ROWS else write_geopackage(frame, stem, geometry_type)
 
 
 def write_geopackage(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None) -> Path:
     pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": "2000-01-01T00:00:00.000Z"})
     (path := stem.with_suffix(".gpkg")).unlink(missing_ok=True)
-    pyogrio.write_dataframe(
-        frame, path, layer=stem.name, driver="GPKG", geometry_type=geometry_type, use_arrow=True
-    )
+    pyogrio.write_dataframe(frame, path, layer=stem.name, driver="GPKG", geometry_type=geometry_type, use_arrow=True)
     return path
 
 

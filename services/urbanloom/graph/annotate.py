@@ -1,11 +1,13 @@
 """Putting a layer of noise, air pollution or heat on the graph."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats, Objects, ranges
 from urbanloom.geo.crs import place
 from urbanloom.geo.features import read_features
@@ -41,9 +43,7 @@ def annotate(
     counts = np.maximum(np.ceil(streets["length_m"] / _SAMPLE_EVERY_M), 1).astype(int)
     row = np.repeat(np.arange(len(streets)), counts)
     xy = point_at(streets.lines[row], (ranges(np.zeros_like(counts), counts) + 0.5) / counts[row])
-    with open_data(
-        layer, (*RASTER_KINDS, *TABLE_KINDS), "a raster, a vector layer or a table of stations"
-    ) as data:
+    with open_data(layer, (*RASTER_KINDS, *TABLE_KINDS), "a raster, a vector layer or a table of stations") as data:
         if data.kind in RASTER_KINDS:
             raster = read_raster(layer, (xy, streets.crs), data)
             raster.values[:] = plausible(raster.values, exposure, layer)
@@ -76,8 +76,8 @@ def _energy(decibels: Floats) -> Floats:
     return 10 ** (decibels / 10)
 
 
-def _decibels(energy: Floats) -> Floats:
-    return 10 * np.log10(energy)
+def _decibels(energy: Any) -> Floats:
+    return np.asarray(10 * np.log10(energy))
 
 
 def _from_vectors(
@@ -93,7 +93,7 @@ def _from_vectors(
     table = features.table
     if not (column := layer.column or table.find(LEVELS[exposure], exposure, "value")):
         raise layer.error(
-            f'say which column holds the {exposure}, with column = "...". It has {", ".join(map(str, table.frame.columns))}.'
+            f'say which column holds the {exposure}, with column = "...". It has {some(table.frame.columns, 20)}.'
         )
     levels = read_levels(table, column, exposure)
     method = ("stations", "lines", "polygons")[shapely.get_dimensions(features.geometry[0])]
@@ -118,8 +118,6 @@ def _from_vectors(
 def _interpolate(stations: Objects, levels: Floats, xy: Floats, reach_m: float) -> Floats:
     """By inverse squared distance from the nearest stations, where at least one is within reach."""
     nearest = range(1, min(_NEAREST_STATIONS, len(levels)) + 1)
-    distance_m, station = KDTree(shapely.get_coordinates(shapely.centroid(stations))).query(
-        xy, k=list(nearest)
-    )
+    distance_m, station = KDTree(shapely.get_coordinates(shapely.centroid(stations))).query(xy, k=list(nearest))
     mean = np.average(levels[station], axis=1, weights=np.maximum(distance_m, 0.01) ** -2)
     return np.where(distance_m[:, 0] <= reach_m, mean, np.nan)

@@ -1,6 +1,6 @@
 """A walking graph from streets and terrain."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -13,8 +13,8 @@ from urbanloom.geo.rasters import Raster, read_raster
 from urbanloom.geo.source import Source
 from urbanloom.graph import joining, pruning
 from urbanloom.graph.levels import fill_gaps
-from urbanloom.graph.profiles import make_rows
 from urbanloom.graph.reading import read_raw_streets
+from urbanloom.graph.rows import make_rows
 from urbanloom.graph.segments import Segments
 from urbanloom.graph.steps import with_steps_risen
 from urbanloom.network.streets import Streets
@@ -43,12 +43,12 @@ def build_graph(
     """Heights come from the terrain, else from 3-D lines. With neither, the ground is level."""
     progress(0.0, "reading streets")
     raw = read_raw_streets(streets)
-    segments, dropped_km = raw.segments, Counter[str]()
+    segments, dropped_km = raw.segments, defaultdict[str, float](float)
     way_m = np.bincount(segments.way, segments.length_m, len(segments.ways))
     segments = replace(segments, ways=segments.ways.assign(length_m=way_m))
 
     def keep(segments: Segments, kept: Bools, reason: str) -> Segments:
-        dropped_km[reason] += float(segments.length_m[~kept].sum()) / 1000  # type: ignore[assignment]
+        dropped_km[reason] += float(segments.length_m[~kept].sum()) / 1000
         if not segments.length_m[kept].any():
             raise streets.error("it has no street that people can walk on.")
         return segments.only(kept)
@@ -64,17 +64,13 @@ def build_graph(
     progress(0.4, "joining streets")
     segments = joining.open_squares(segments.only(segments.u != segments.v))
     segments = segments.only(pruning.distinct(segments))
-    segments = (
-        joining.install_lifts(segments, raw.lifts) if raw.is_osm else joining.join_loose_lines(segments)
-    )
+    segments = joining.install_lifts(segments, raw.lifts) if raw.is_osm else joining.join_loose_lines(segments)
     segments = keep(segments, pruning.without_doubled_roads(segments), "road_with_own_sidewalks")
     segments = keep(segments, pruning.mainland(segments) & (segments.u != segments.v), "islands")
 
     progress(0.6, "reading heights")
     rows = make_rows(segments, _read_terrain(terrain, segments) if terrain else None)
-    share = float(
-        np.average(rows["height_u_m"].notna() & rows["height_v_m"].notna(), weights=rows["length_m"])
-    )
+    share = float(np.average(rows["height_u_m"].notna() & rows["height_v_m"].notna(), weights=rows["length_m"]))
     if terrain and (share < min_terrain_share or not share):
         raise terrain.error(
             f"it has heights for only {share:.0%} of the streets. Give terrain that covers them, clip them with "
@@ -97,9 +93,7 @@ def _read_terrain(source: Source, segments: Segments) -> Raster:
 def _warnings(segments: Segments, terrain_share: float, dropped_km: dict[str, float]) -> list[str]:
     warnings = []
     if not terrain_share:
-        warnings.append(
-            "No heights were given, so every street is taken as level and only mapped steps are barriers."
-        )
+        warnings.append("No heights were given, so every street is taken as level and only mapped steps are barriers.")
     elif terrain_share < 0.99:
         warnings.append(f"{1 - terrain_share:.0%} of the streets have no heights, and are taken as level.")
     if (parts := len(np.unique(segments.parts()[segments.u]))) > 1:

@@ -15,9 +15,9 @@ from urbanloom.network.walking import EFFORT, WALK, Walker, walking_costs
 def to_networkx(streets: Streets, walker: Walker) -> Any:
     """A MultiDiGraph with an arc for each direction that the walker can take. Nodes have x and y in graph["crs"]."""
     costs = walking_costs(streets, walker)
-    rows = pd.DataFrame(
-        streets.frame.drop(columns=["geometry", "oneway", "height_u_m", "height_v_m"])
-    ).assign(row=range(len(streets)))
+    rows = pd.DataFrame(streets.frame.drop(columns=["geometry", "oneway", "height_u_m", "height_v_m"])).assign(
+        row=range(len(streets))
+    )
     # XML cannot hold control characters.
     rows["name"] = rows["name"].astype("str").str.replace(r"[\x00-\x08\x0b-\x1f]", " ", regex=True)
     back = rows.assign(u=rows["v"], v=rows["u"], rise_m=-rows["rise_m"])

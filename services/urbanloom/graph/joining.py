@@ -29,15 +29,12 @@ def join_loose_lines(segments: Segments) -> Segments:
     bridge_ends = np.where(segments.degree == 1, 0, np.inf)
     to_an_end_m = np.minimum(
         *(
-            np.hypot(*(segments.xyz[side[line], :2] - segments.xyz[ends[end], :2]).T)
-            + bridge_ends[side[line]]
+            np.hypot(*(segments.xyz[side[line], :2] - segments.xyz[ends[end], :2]).T) + bridge_ends[side[line]]
             for side in (segments.u, segments.v)
         )
     )
     fits = (
-        (segments.way[line] != own_way[ends[end]])
-        & (segments.u[line] != ends[end])
-        & (segments.v[line] != ends[end])
+        (segments.way[line] != own_way[ends[end]]) & (segments.u[line] != ends[end]) & (segments.v[line] != ends[end])
     )
     fits &= segments.where("structure", "")[line] | (to_an_end_m <= LOOSE_END_M)
     end, line = end[fits], line[fits]
@@ -82,9 +79,7 @@ def install_lifts(segments: Segments, lifts: Ints) -> Segments:
     """
     ends, xyz = np.stack([segments.u, segments.v]), [segments.xyz]
     rides: list[tuple[int, int]] = []
-    side, segment = np.nonzero(
-        np.isin(ends, lifts[~segments.touching(segments.where("kind", "lift"))[lifts]])
-    )
+    side, segment = np.nonzero(np.isin(ends, lifts[~segments.touching(segments.where("kind", "lift"))[lifts]]))
     at_lift = pd.DataFrame(
         {"lift": ends[side, segment], "side": side, "segment": segment, "way": segments.way[segment]}
     )
@@ -96,19 +91,11 @@ def install_lifts(segments: Segments, lifts: Ints) -> Segments:
         rides += [(low, high) for index, high in enumerate(stops) for low in stops[:index]]
     if not rides:
         return segments
-    lift_way = {
-        "kind": "lift",
-        "highway": "elevator",
-        "name": "",
-        "structure": "",
-        "direction": 0,
-        "step_free": True,
-    }
-    ways = pd.concat(
-        [segments.ways, segments.ways[:1].assign(**lift_way, has_own_sidewalk=False)], ignore_index=True
-    )
+    lift_way = {"kind": "lift", "highway": "elevator", "name": "", "structure": "", "direction": 0, "step_free": True}
+    ways = pd.concat([segments.ways, segments.ways[:1].assign(**lift_way, has_own_sidewalk=False)], ignore_index=True)
     parted = replace(segments, ways=ways, xyz=np.concatenate(xyz), u=ends[0], v=ends[1])
-    return parted.plus(*np.array(rides).T, np.full(len(rides), len(ways) - 1))
+    low, high = np.array(rides).T
+    return parted.plus(low, high, np.full(len(rides), len(ways) - 1))
 
 
 def _level_squares(segments: Segments) -> tuple[Ints, Objects]:
@@ -119,9 +106,7 @@ def _level_squares(segments: Segments) -> tuple[Ints, Objects]:
     )
     following = np.arange(1, len(chosen) + 1)
     following[first + sides - 1] = first
-    whole = (np.bincount(ring, segments.v[chosen] != segments.u[chosen[following]], len(way)) == 0) & (
-        sides > 2
-    )
+    whole = (np.bincount(ring, segments.v[chosen] != segments.u[chosen[following]], len(way)) == 0) & (sides > 2)
     if not whole.any():
         return way[whole], np.zeros(0, object)
     corners = segments.xyz[segments.u[chosen[whole[ring]]], :2]
@@ -130,9 +115,7 @@ def _level_squares(segments: Segments) -> tuple[Ints, Objects]:
     )
     steps = segments.lines(segments.where("kind", "steps"))
     square, flight = shapely.STRtree(steps).query(polygons, "intersects")
-    steps_m = np.bincount(
-        square, shapely.length(shapely.intersection(polygons[square], steps[flight])), len(polygons)
-    )
+    steps_m = np.bincount(square, shapely.length(shapely.intersection(polygons[square], steps[flight])), len(polygons))
     return way[whole][steps_m < LOOSE_END_M], polygons[steps_m < LOOSE_END_M]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Floats
+from urbanloom.geo.arrays import Floats, Objects
 from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import NO_VALUE
 from urbanloom.geo.table import Table
@@ -57,14 +57,12 @@ def plausible(levels: Floats, exposure: str, source: Source) -> Floats:
 
 def fill_gaps(streets: Streets) -> Streets:
     """Rows without a level are mostly footpaths away from traffic: they take a low one, and are flagged."""
-    columns = {}
+    columns: dict[str, Objects] = {}
     for exposure in streets.exposures:
         levels = streets[LEVELS[exposure]]
         if (gap := np.isnan(levels)).all():
             raise InputError(f"No street has a value for {LEVELS[exposure]}.")
         if gap.any() or f"{exposure}_gap" not in streets.frame:
-            low = np.percentile(
-                levels[~gap], GAP_PERCENTILE, weights=streets["length_m"][~gap], method="inverted_cdf"
-            )
+            low = np.percentile(levels[~gap], GAP_PERCENTILE, weights=streets["length_m"][~gap], method="inverted_cdf")
             columns |= {LEVELS[exposure]: np.where(gap, low, levels), f"{exposure}_gap": gap}
     return streets.with_columns(**columns)

@@ -23,9 +23,7 @@ def distinct(segments: Segments) -> Bools:
     Steps outrank a street or an outline that is drawn over them. A machine stands beside them.
     """
     ways = segments.ways
-    rank = np.lexsort((ways["name"].rank(ascending=False), ways["kind"].map(_PRECEDENCE))).argsort()[
-        segments.way
-    ]
+    rank = np.lexsort((ways["name"].rank(ascending=False), ways["kind"].map(_PRECEDENCE))).argsort()[segments.way]
     heading = ways["direction"].to_numpy()[segments.way] * np.sign(segments.v - segments.u)
     pair = np.minimum(segments.u, segments.v) * len(segments.xyz) + np.maximum(segments.u, segments.v)
     key = (pair * 3 + heading + 1) * 2 + segments.where("kind", "lift", "escalator")

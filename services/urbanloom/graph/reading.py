@@ -61,9 +61,7 @@ def _from_lines(source: Source, data: DataFile) -> RawStreets:
         xyz[:, 2] *= features.crs.axis_info[0].unit_conversion_factor
     _, first, vertex = np.unique(np.nan_to_num(xyz).round(3), axis=0, return_index=True, return_inverse=True)
     start = np.flatnonzero(part[1:] == part[:-1])
-    levels = {
-        column: read_levels(table, column, name) for name, column in LEVELS.items() if table.find(column)
-    }
+    levels = {column: read_levels(table, column, name) for name, column in LEVELS.items() if table.find(column)}
     ways = classify(_tags(table), unknown_kind="street").assign(**levels)
     segments = Segments(crs, ways, xyz[first], vertex[start], vertex[start + 1], feature[part[start]])
     return RawStreets(_with_arcs_kept(segments, table), np.zeros(0, int), 0, is_osm=False)
@@ -84,11 +82,7 @@ def _with_arcs_kept(segments: Segments, table: Table) -> Segments:
         return segments
     oneway = table.text("oneway").str.lower().isin(["true", "yes", "1"]).to_numpy()
     size = len(segments.xyz)
-    has_return = np.isin(
-        segments.v * size + segments.u, (segments.u * size + segments.v)[oneway[segments.way]]
-    )
+    has_return = np.isin(segments.v * size + segments.u, (segments.u * size + segments.v)[oneway[segments.way]])
     is_arc = oneway & (np.bincount(segments.way, ~has_return, len(table)) == 0)
     directed = is_arc | (oneway & (segments.ways["kind"] == "escalator"))
-    return replace(
-        segments, ways=segments.ways.assign(direction=np.where(directed, 1, segments.ways["direction"]))
-    )
+    return replace(segments, ways=segments.ways.assign(direction=np.where(directed, 1, segments.ways["direction"])))

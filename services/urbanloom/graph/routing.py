@@ -61,9 +61,7 @@ class Router:
         spots = [self._snap(places, max_snap_m) for places in (origins, destinations)]
         layout, graph, (starts, ends) = self._lay_out(spots, plan, catalogue)
         weight = np.where(
-            layout.is_open,
-            layout.measures @ route_weights(self.costs, priorities(self.streets, weights)),
-            np.inf,
+            layout.is_open, layout.measures @ route_weights(self.costs, priorities(self.streets, weights)), np.inf
         )
         stays = shapely.linestrings(
             np.repeat(point_at(self.streets.lines[spots[0].row], spots[0].at)[:, None], 2, axis=1)
@@ -103,33 +101,23 @@ class Router:
             walked = np.minimum((limit_s - arrival_s[layout.tail[arcs]]) / np.maximum(time_s[arcs], 1e-9), 1)
             length = (layout.stop - layout.start)[arcs]
             tips = np.where(
-                layout.backward[arcs],
-                layout.stop[arcs] - walked * length,
-                layout.start[arcs] + walked * length,
+                layout.backward[arcs], layout.stop[arcs] - walked * length, layout.start[arcs] + walked * length
             )
             tips_xy = np.vstack([home, point_at(layout.lines[layout.line[arcs]], tips)])
-            outline = shapely.concave_hull(shapely.multipoints(tips_xy), 0.15).buffer(
-                _OUTLINE_MARGIN_M, quad_segs=2
-            )
+            outline = shapely.concave_hull(shapely.multipoints(tips_xy), 0.15).buffer(_OUTLINE_MARGIN_M, quad_segs=2)
             found = np.flatnonzero((arrival_s[ends] <= limit_s) & (gap_m <= max_snap_m))
             found = found[np.argsort(arrival_s[ends[found]], kind="stable")]
             reaches.append(
-                Reach(
-                    _street_km(layout, arcs, walked), self._on_earth(outline), found, arrival_s[ends[found]]
-                )
+                Reach(_street_km(layout, arcs, walked), self._on_earth(outline), found, arrival_s[ends[found]])
             )
         return reaches
 
     def _snap(self, places: Places, max_snap_m: float) -> Spots:
         if len(places) > MAX_BATCH:
-            raise LimitError(
-                f"One query takes {MAX_BATCH:,} {places.called}, not {len(places):,}. Send several."
-            )
+            raise LimitError(f"One query takes {MAX_BATCH:,} {places.called}, not {len(places):,}. Send several.")
         return snap_places(places, self.streets, self.walker, max_snap_m=max_snap_m)[0]
 
-    def _lay_out(
-        self, spots: list[Spots], plan: Assets, catalogue: Catalogue
-    ) -> tuple[Layout, Graph, list[Ints]]:
+    def _lay_out(self, spots: list[Spots], plan: Assets, catalogue: Catalogue) -> tuple[Layout, Graph, list[Ints]]:
         layout, nodes = lay_out_with_assets(
             self.streets, self.costs, Spots.join(spots), plan.as_built(), self.walker, catalogue
         )

@@ -36,9 +36,7 @@ class Segments:
 
     def lines(self, chosen: Bools | Ints | slice = slice(None)) -> Objects:
         return np.asarray(
-            shapely.linestrings(
-                np.stack([self.xyz[self.u[chosen], :2], self.xyz[self.v[chosen], :2]], axis=1)
-            )
+            shapely.linestrings(np.stack([self.xyz[self.u[chosen], :2], self.xyz[self.v[chosen], :2]], axis=1))
         )
 
     def where(self, column: str, *values: object) -> Bools:
@@ -58,10 +56,7 @@ class Segments:
 
     def plus(self, u: Ints, v: Ints, way: Ints) -> "Segments":
         return replace(
-            self,
-            u=np.concatenate([self.u, u]),
-            v=np.concatenate([self.v, v]),
-            way=np.concatenate([self.way, way]),
+            self, u=np.concatenate([self.u, u]), v=np.concatenate([self.v, v]), way=np.concatenate([self.way, way])
         )
 
     def split(self, segment: Ints, at: Floats) -> tuple["Segments", Ints]:
@@ -73,9 +68,7 @@ class Segments:
         vertex = np.where(at_u, self.u[segment], self.v[segment])
         vertex[inside] = len(self.xyz) + cut
         which, share, new = cuts.real.astype(int), cuts.imag[:, None], len(self.xyz) + np.arange(len(cuts))
-        xyz = np.concatenate(
-            [self.xyz, self.xyz[self.u[which]] * (1 - share) + self.xyz[self.v[which]] * share]
-        )
+        xyz = np.concatenate([self.xyz, self.xyz[self.u[which]] * (1 - share) + self.xyz[self.v[which]] * share])
         u, v, way = (
             np.insert(self.u, which + 1, new),
             np.insert(self.v, which, new),

@@ -52,9 +52,7 @@ def build(request: pb.GraphServiceBuildRequest, job: Job) -> pb.GraphServiceBuil
 
 
 def annotate(request: pb.GraphServiceAnnotateRequest, job: Job) -> pb.GraphServiceAnnotateResponse:
-    if not (
-        layers := {name: layer for name in LEVELS if (layer := job.optional_input(getattr(request, name)))}
-    ):
+    if not (layers := {name: layer for name in LEVELS if (layer := job.optional_input(getattr(request, name)))}):
         raise InputError("Give at least one of noise, air and heat.")
     streets, response = read_streets(job.input(request.graph)), pb.GraphServiceAnnotateResponse()
     for done, (exposure, layer) in enumerate(layers.items()):
@@ -114,11 +112,7 @@ def _router_and_options(
 ) -> tuple[Router, dict[str, Any]]:
     router = query.load(request.graph, _read_router, make_walker(**given(request.walker)))
     catalogue = make_catalogue(**given(request, "catalogue"))
-    plan = (
-        query.load(request.plan, read_assets, router.streets, catalogue)
-        if request.HasField("plan")
-        else NO_ASSETS
-    )
+    plan = query.load(request.plan, read_assets, router.streets, catalogue) if request.HasField("plan") else NO_ASSETS
     return router, {"plan": plan, "catalogue": catalogue, **given(request, "max_snap_m")}
 
 

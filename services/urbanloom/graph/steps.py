@@ -22,18 +22,14 @@ def with_steps_risen(rows: gpd.GeoDataFrame, ways: pd.DataFrame) -> gpd.GeoDataF
 
     ground_m, run_m = chains.total(rise_m, signed=True), np.maximum(chains.total(length_m), 1e-9)
     tagged = chains.total(ways["climbs"].to_numpy()[way] * streets["along"] * length_m, signed=True)
-    upward = np.where(np.where(tagged != 0, tagged, ground_m) < 0, -1, 1)[flight] * np.where(
-        chains.backward, -1, 1
-    )
+    upward = np.where(np.where(tagged != 0, tagged, ground_m) < 0, -1, 1)[flight] * np.where(chains.backward, -1, 1)
     slope = np.clip(np.abs(ground_m) / run_m, *STEPS_SLOPE)
     counted_slope = count[row] * STEP_RISE_M / np.maximum(ways["length_m"].to_numpy()[way[row]], 1e-9)
     rise_m[row] = upward * length_m[row] * np.where(np.isnan(counted_slope), slope[flight], counted_slope)
 
     rise_from = rows["rise_from"].to_numpy(dtype=object, copy=True)
     is_surveyed = (rise_from[row] == "geometry") & (slope == np.abs(ground_m) / run_m)[flight]
-    rise_from[row] = np.select(
-        [~np.isnan(counted_slope), is_surveyed], ["step_count", "geometry"], "estimated"
-    )
+    rise_from[row] = np.select([~np.isnan(counted_slope), is_surveyed], ["step_count", "geometry"], "estimated")
     second = np.flatnonzero(streets.twins & (kind >= 0))
     rise_m[second], rise_from[second] = -rise_m[streets.twin[second]], rise_from[streets.twin[second]]
     return rows.assign(rise_m=rise_m, rise_from=rise_from)

@@ -21,17 +21,7 @@ _KINDS = {
         "road",
         "street",
     ),
-    "path": (
-        "footway",
-        "path",
-        "pedestrian",
-        "track",
-        "cycleway",
-        "bridleway",
-        "corridor",
-        "platform",
-        "crossing",
-    ),
+    "path": ("footway", "path", "pedestrian", "track", "cycleway", "bridleway", "corridor", "platform", "crossing"),
     "steps": ("steps", "stairs", "stairway"),
     "lift": ("elevator", "lift"),
     "escalator": ("escalator",),
@@ -51,9 +41,7 @@ def classify(tags: pd.DataFrame, *, unknown_kind: str = "") -> pd.DataFrame:
         return np.asarray(words[key].isin(values))
 
     allowed, moves = has("foot", *_ALLOWED), ~has("conveying", *_FALSE)
-    kind = np.select(
-        [has("highway", *values) for values in _KINDS.values()], list(_KINDS), unknown_kind
-    ).astype(object)
+    kind = np.select([has("highway", *values) for values in _KINDS.values()], list(_KINDS), unknown_kind).astype(object)
     kind[has("highway", *_IF_ALLOWED)] = "street"
     kind[(kind == "steps") & moves] = "escalator"
     kind[np.isin(kind, ("street", "path")) & has("area", "yes")] = "square"
@@ -68,9 +56,7 @@ def classify(tags: pd.DataFrame, *, unknown_kind: str = "") -> pd.DataFrame:
     )
     in_tunnel = ~has("tunnel", *_FALSE, "building_passage", "culvert")
     structure = np.select([~has("bridge", *_FALSE), in_tunnel], ["bridge", "tunnel"], "")
-    incline = pd.to_numeric(
-        words["incline"].str.rstrip("%° ").replace({"up": "1", "down": "-1"}), errors="coerce"
-    )
+    incline = pd.to_numeric(words["incline"].str.rstrip("%° ").replace({"up": "1", "down": "-1"}), errors="coerce")
     return pd.DataFrame(
         {
             "dropped": dropped,

@@ -49,12 +49,9 @@ class Assets:
             return NO_ASSETS
         firsts = np.cumsum([0, *map(len, parts[:-1])])
         covers = [
-            part.cover.assign(asset=part.cover["asset"] + first)
-            for part, first in zip(parts, firsts, strict=True)
+            part.cover.assign(asset=part.cover["asset"] + first) for part, first in zip(parts, firsts, strict=True)
         ]
-        return cls(
-            pd.concat([part.table for part in parts], ignore_index=True), pd.concat(covers, ignore_index=True)
-        )
+        return cls(pd.concat([part.table for part in parts], ignore_index=True), pd.concat(covers, ignore_index=True))
 
     def __len__(self) -> int:
         return len(self.table)

@@ -4,7 +4,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Ints, Objects
+from urbanloom.geo.arrays import Bools, Ints, Objects, offsets
 from urbanloom.geo.crs import WGS84, project
 from urbanloom.geo.lines import join_lines, point_at
 from urbanloom.network.chains import Chains, degrees, find_chains
@@ -17,9 +17,7 @@ TRUSTED_CELL_M = 10.0
 
 def flights(streets: Streets, group: Ints, also_stop: Bools | bool = False) -> Chains:
     """Chains that go on past a side turning, but end where another way crosses."""
-    return find_chains(
-        streets["u"], streets["v"], np.where(streets.twins, -1, group), (streets.degree > 3) | also_stop
-    )
+    return find_chains(streets["u"], streets["v"], np.where(streets.twins, -1, group), (streets.degree > 3) | also_stop)
 
 
 def find_barriers(streets: Streets, walker: Walker) -> gpd.GeoDataFrame:
@@ -47,20 +45,11 @@ def for_planners(streets: Streets, barriers: gpd.GeoDataFrame) -> gpd.GeoDataFra
 
 def street_names(streets: Streets, chains: Chains) -> Objects:
     """The name that most of each chain's length bears, or ""."""
-    parts = pd.DataFrame(
-        {
-            "chain": chains.chain,
-            "name": streets.frame["name"].array[chains.edge],
-            "m": streets["length_m"][chains.edge],
-        }
-    )
-    lengths = parts[parts["name"] != ""].groupby(["chain", "name"], as_index=False)["m"].sum()
-    longest = (
-        lengths.sort_values("m", kind="stable")
-        .drop_duplicates("chain", keep="last")
-        .set_index("chain")["name"]
-    )
-    return np.asarray(longest.reindex(range(chains.number), fill_value=""), dtype=object)
+    code, names = pd.factorize(np.append("", streets.frame["name"].array[chains.edge].to_numpy(object)))
+    pairs, pair = np.unique(chains.chain * len(names) + code[1:], return_inverse=True)
+    chain, name = np.divmod(pairs, len(names))
+    order = np.lexsort((np.bincount(pair, streets["length_m"][chains.edge]) * (name > 0), chain))
+    return np.asarray(names[name[order[offsets(chain, chains.number)[1:] - 1]]], dtype=object)
 
 
 def positions(streets: Streets, lines: Objects) -> dict[str, Objects]:

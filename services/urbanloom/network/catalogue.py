@@ -34,9 +34,7 @@ USUAL_TERMS = {
     "ramp": Terms(25_000, 6_800, max_length_m=100, speed_ms=0.4, max_deg=12),
     "escalator": Terms(40_000, 7_500, max_length_m=100, speed_ms=ESCALATOR_MS, min_deg=10, max_deg=35),
     "lift": Terms(100_000, 10_000, speed_ms=LIFT_MS, wait_s=LIFT_WAIT_S),
-    "inclined_lift": Terms(
-        100_000, 10_000, max_length_m=200, speed_ms=LIFT_MS, wait_s=LIFT_WAIT_S, min_deg=10
-    ),
+    "inclined_lift": Terms(100_000, 10_000, max_length_m=200, speed_ms=LIFT_MS, wait_s=LIFT_WAIT_S, min_deg=10),
     "path": Terms(5_000, 300, min_rise_m=0),
     "noise_panel": Terms(100, 40, max_length_m=500, leaves=0.7),
     "air_panel": Terms(100, 40, max_length_m=500, leaves=0.7),

@@ -35,9 +35,7 @@ class Chains(NamedTuple):
 
     def nodes(self, u: Ints, v: Ints) -> tuple[Ints, Ints]:
         """The node at which the chain enters each edge, and that at which it leaves."""
-        return np.where(self.backward, v[self.edge], u[self.edge]), np.where(
-            self.backward, u[self.edge], v[self.edge]
-        )
+        return np.where(self.backward, v[self.edge], u[self.edge]), np.where(self.backward, u[self.edge], v[self.edge])
 
 
 def find_chains(u: Ints, v: Ints, group: Ints, stops: Bools) -> Chains:

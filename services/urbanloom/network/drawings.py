@@ -17,7 +17,7 @@ from urbanloom.network.catalogue import LINKS, MACHINES, SCREENS, USUAL_TERMS, C
 from urbanloom.network.streets import Streets
 
 MAX_GAP_M = 30.0
-_BIT_M = 2.0
+_BIT_M = 5.0
 _SLIVER_M = 1.0
 
 
@@ -46,11 +46,7 @@ def read_drawing(source: Source, streets: Streets, *, other_assets: tuple[str, .
         raise table.error(int(broken.argmax()), "an asset must be one unbroken line.")
     if (far := ~np.isfinite(shapely.length(lines))).any():
         raise table.error(int(far.argmax()), "it lies nowhere near the streets. Is the crs right?")
-    names = (
-        pd.Series(Drawing(table, lines, lines).text("asset"))
-        .str.lower()
-        .str.replace(r"[ -]+", "_", regex=True)
-    )
+    names = pd.Series(Drawing(table, lines, lines).text("asset")).str.lower().str.replace(r"[ -]+", "_", regex=True)
     known = [*USUAL_TERMS, *other_assets]
     if (unknown := ~names.isin([*known, ""])).any():
         name = names[position := int(unknown.argmax())]
@@ -59,12 +55,7 @@ def read_drawing(source: Source, streets: Streets, *, other_assets: tuple[str, .
 
 
 def read_assets(
-    source: Source,
-    streets: Streets,
-    catalogue: Catalogue,
-    *,
-    beside: Assets = NO_ASSETS,
-    choose: bool = False,
+    source: Source, streets: Streets, catalogue: Catalogue, *, beside: Assets = NO_ASSETS, choose: bool = False
 ) -> Assets:
     """Assets that can all stand together, and `beside` some that exist."""
     drawing = read_drawing(source, streets)
@@ -76,22 +67,16 @@ def read_assets(
     return assets
 
 
-def place(
-    drawing: Drawing, streets: Streets, catalogue: Catalogue, *, choose: bool = False
-) -> tuple[Assets, Ints]:
+def place(drawing: Drawing, streets: Streets, catalogue: Catalogue, *, choose: bool = False) -> tuple[Assets, Ints]:
     """The drawn assets in their order, and the line of each. With `choose`, a bare line gets each machine that fits."""
     if not choose and (blank := drawing.asset == "").any():
-        raise drawing.table.error(
-            int(blank.argmax()), f"say what it is, in a column asset. {suggest('', USUAL_TERMS)}"
-        )
+        raise drawing.table.error(int(blank.argmax()), f"say what it is, in a column asset. {suggest('', USUAL_TERMS)}")
     parts, lines = [], []
     shapes = _link_shapes(drawing, streets)
     for asset in LINKS:
         wanted = drawing.asset[shapes.index] == asset
         if asset in MACHINES:
-            wanted |= (drawing.asset[shapes.index] == "") & catalogue.fits(
-                asset, shapes["run_m"], shapes["rise_m"]
-            )
+            wanted |= (drawing.asset[shapes.index] == "") & catalogue.fits(asset, shapes["run_m"], shapes["rise_m"])
         parts.append(price_links(shapes[wanted], asset, catalogue))
         lines.append(shapes.index[wanted].to_numpy())
     for asset in SCREENS:
@@ -100,12 +85,10 @@ def place(
             lines.append(chosen)
     assets, line = Assets.join(parts), np.concatenate(lines)
     if len(unfit := np.setdiff1d(np.arange(len(drawing.lines)), line)):
-        raise drawing.table.error(
-            int(unfit[0]), "no machine fits its run and rise. Say what it is, in a column asset."
-        )
-    return _with_quotes(
-        _in_order(assets, np.argsort(line, kind="stable")), np.sort(line), drawing, catalogue
-    ), np.sort(line)
+        raise drawing.table.error(int(unfit[0]), "no machine fits its run and rise. Say what it is, in a column asset.")
+    return _with_quotes(_in_order(assets, np.argsort(line, kind="stable")), np.sort(line), drawing, catalogue), np.sort(
+        line
+    )
 
 
 def refuse_overlaps(
@@ -115,12 +98,8 @@ def refuse_overlaps(
 
     `standing` has a row for each asset of each plan, with the columns plan, asset and line.
     """
-    own, old = (
-        part.cover.assign(kind=part.table["asset"].array[part.cover["asset"]]) for part in (assets, existing)
-    )
-    cover = pd.concat(
-        [standing.merge(own, on="asset"), standing[["plan"]].drop_duplicates().merge(old, how="cross")]
-    )
+    own, old = (part.cover.assign(kind=part.table["asset"].array[part.cover["asset"]]) for part in (assets, existing))
+    cover = pd.concat([standing.merge(own, on="asset"), standing[["plan"]].drop_duplicates().merge(old, how="cross")])
     cover = cover.sort_values(["plan", "kind", "row", "start"], ignore_index=True)
     stretch = cover.groupby(["plan", "kind", "row"]).ngroup()
     reached = cover["stop"].groupby(stretch).cummax().groupby(stretch).shift()
@@ -133,20 +112,14 @@ def refuse_overlaps(
 def _link_shapes(drawing: Drawing, streets: Streets) -> pd.DataFrame:
     chosen = np.flatnonzero(~np.isin(drawing.asset, list(SCREENS)))
     lines = drawing.lines[chosen]
-    (start, start_gap_m), (end, end_gap_m) = (
-        streets.snap(shapely.get_point(lines, index)) for index in (0, -1)
-    )
+    (start, start_gap_m), (end, end_gap_m) = (streets.snap(shapely.get_point(lines, index)) for index in (0, -1))
     if (far := np.maximum(start_gap_m, end_gap_m) > MAX_GAP_M).any():
-        raise drawing.table.error(
-            int(chosen[far][0]), f"both ends must lie within {MAX_GAP_M:.0f} m of a street."
-        )
+        raise drawing.table.error(int(chosen[far][0]), f"both ends must lie within {MAX_GAP_M:.0f} m of a street.")
     given_m, ground_m = drawing.numbers("rise_m")[chosen], streets.height_m(end) - streets.height_m(start)
     # A rise is given as a size: the ground says which end is the top.
     rise_m = np.where(np.isnan(given_m), ground_m, np.abs(given_m) * np.where(ground_m < 0, -1, 1))
     if (unknown := np.isnan(rise_m)).any():
-        raise drawing.table.error(
-            int(chosen[unknown][0]), "the graph has no heights there. Give a column rise_m."
-        )
+        raise drawing.table.error(int(chosen[unknown][0]), "the graph has no heights there. Give a column rise_m.")
     shapes = {
         "geometry": lines,
         "street": streets["name"][streets.snap(shapely.points(point_at(lines, 0.5)))[0].row],
@@ -164,28 +137,38 @@ def _screens(drawing: Drawing, chosen: Ints, streets: Streets, catalogue: Catalo
     asset, lines = drawing.asset[chosen[0]], drawing.lines[chosen]
     if SCREENS[asset] not in streets.exposures:
         raise drawing.table.error(
-            int(chosen[0]),
-            f"the graph has no {SCREENS[asset]} for it to lessen. Add that with graph.Annotate.",
+            int(chosen[0]), f"the graph has no {SCREENS[asset]} for it to lessen. Add that with graph.Annotate."
         )
     if (endless := shapely.length(lines) > streets["length_m"].sum()).any():
         raise drawing.table.error(int(chosen[endless][0]), "it is longer than all the streets together.")
-    xy, line = shapely.get_coordinates(shapely.segmentize(lines, _BIT_M), return_index=True)
-    bits = np.flatnonzero(line[1:] == line[:-1])
-    spots, gap_m = streets.snap(shapely.points((xy[bits] + xy[bits + 1]) / 2), ~streets.twins)
+    line, starts, stops = _bits(lines, streets)
+    spots, gap_m = streets.snap(shapely.points((starts + stops) / 2), ~streets.twins)
     if (far := gap_m > MAX_GAP_M).any():
-        raise drawing.table.error(
-            int(chosen[line[bits][far][0]]), f"it must run within {MAX_GAP_M:.0f} m of a street."
-        )
-    ends = [share_at(streets.lines[spots.row], shapely.points(xy[bits + step])) for step in (0, 1)]
-    beside = pd.DataFrame(
-        {"asset": line[bits], "row": spots.row, "start": np.minimum(*ends), "stop": np.maximum(*ends)}
-    )
+        raise drawing.table.error(int(chosen[line[far][0]]), f"it must run within {MAX_GAP_M:.0f} m of a street.")
+    ends = [share_at(streets.lines[spots.row], shapely.points(xy)) for xy in (starts, stops)]
+    beside = pd.DataFrame({"asset": line, "row": spots.row, "start": np.minimum(*ends), "stop": np.maximum(*ends)})
     beside = beside[beside["stop"] > beside["start"]]
     cover = beside.groupby(["asset", "row"], as_index=False).agg({"start": "min", "stop": "max"})
     fixed_eur, per_m_eur = catalogue.prices(asset)
     street = streets["name"][streets.snap(shapely.points(point_at(lines, 0.5)))[0].row]
     table = {"asset": asset, "street": street, "geometry": lines, "length_m": shapely.length(lines)}
     return Assets.of(pd.DataFrame(table | {"fixed_eur": fixed_eur, "per_m_eur": per_m_eur}), cover)
+
+
+def _bits(lines: Objects, streets: Streets) -> tuple[Ints, Floats, Floats]:
+    """Each bit's line and its two ends. Lines are also cut opposite each node, so no bit lies beside two rows."""
+    corners, of_corner = shapely.get_coordinates(shapely.segmentize(lines, _BIT_M), return_index=True)
+    nodes = shapely.points(streets.node_xy)
+    of_node, node = shapely.STRtree(nodes).query(lines, "dwithin", distance=MAX_GAP_M)
+    line = np.concatenate([of_corner, of_node])
+    along_m = shapely.line_locate_point(lines[line], np.concatenate([shapely.points(corners), nodes[node]]))
+    # The end of a ring is located at its start, so each line's length is added too.
+    line, along_m = np.append(line, np.arange(len(lines))), np.append(along_m, shapely.length(lines))
+    order = np.lexsort((along_m, line))
+    line, along_m = line[order], along_m[order]
+    xy = shapely.get_coordinates(shapely.line_interpolate_point(lines[line], along_m))
+    bit = np.flatnonzero((np.diff(line) == 0) & (np.diff(along_m) > 1e-7))
+    return line[bit], xy[bit], xy[bit + 1]
 
 
 def _in_order(assets: Assets, order: Ints) -> Assets:

@@ -1,7 +1,7 @@
 """Streets, places and assets as directed arcs, and what building each asset does to them."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,16 +30,16 @@ class Effects(NamedTuple):
     change: Floats  # (effects, measures)
 
     def only(self, kept: Bools | Ints) -> "Effects":
-        return Effects(*(column[kept] for column in self))
+        return Effects._make(column[kept] for column in self)
 
     def apply(self, shares: Floats, measures: Floats, is_open: Bools) -> tuple[Floats, Bools]:
         """The arcs' measures and openness with a share of each asset built."""
         active = self.only(shares[self.asset] > 0)
         done = np.clip((shares[active.asset] - active.start) / (active.stop - active.start), 0, 1)
-        measures, is_open = measures.copy(), is_open.copy()
-        np.add.at(measures, active.arc, active.change * done[:, None])
+        change = np.column_stack([np.bincount(active.arc, column * done, len(measures)) for column in active.change.T])
+        is_open = is_open.copy()
         is_open[active.arc[active.opens]] = True
-        return np.maximum(measures, 0), is_open
+        return np.maximum(measures + change, 0), is_open
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ def lay_out(streets: Streets, costs: Costs, spots: Spots) -> tuple[Layout, Ints]
     cuts, cut = np.unique(spots.row[inside] + 1j * spots.at[inside], return_inverse=True)
     node = np.where(at_u, streets["u"][spots.row], streets["v"][spots.row])
     node[inside] = streets.nodes + cut
-    cut_row, cut_at, cut_node = cuts.real.astype(int), cuts.imag, streets.nodes + np.arange(len(cuts))
-    cut_row, cut_at, cut_node = _on_twins_too(streets, cut_row, cut_at, cut_node)
+    new_nodes = streets.nodes + np.arange(len(cuts))
+    cut_row, cut_at, cut_node = _on_twins_too(streets, cuts.real.astype(int), cuts.imag, new_nodes)
 
     rows = len(streets)
     row = np.insert(np.arange(rows), cut_row + 1, cut_row)
@@ -85,8 +85,7 @@ def lay_out(streets: Streets, costs: Costs, spots: Spots) -> tuple[Layout, Ints]
         nodes=streets.nodes + len(cuts),
         tail=np.concatenate([u, v]),
         head=np.concatenate([v, u]),
-        measures=np.concatenate([costs.forward[row], costs.backward[row]])
-        * np.tile(stop - start, 2)[:, None],
+        measures=np.concatenate([costs.forward[row], costs.backward[row]]) * np.tile(stop - start, 2)[:, None],
         is_open=np.concatenate([costs.open_forward[row], costs.open_backward[row]]),
         lines=streets.lines,
         line=np.tile(row, 2),
@@ -105,8 +104,7 @@ def lay_out_with_assets(
     table = assets.table
     links = table[table["asset"].isin(LINKS) & ((table["asset"] != "escalator") | walker.takes_steps)]
     rows, ats = (
-        np.concatenate([own, links[f"start_{key}"], links[f"end_{key}"]])
-        for key, own in spots._asdict().items()
+        np.concatenate([own, links[f"start_{key}"], links[f"end_{key}"]]) for key, own in spots._asdict().items()
     )
     layout, node = lay_out(streets, costs, Spots(rows, ats))
     if not len(assets):
@@ -114,13 +112,13 @@ def lay_out_with_assets(
     screening = _screen_effects(layout, streets, assets, catalogue)
     start, end = node[len(spots.row) :].reshape(2, -1)
     layout, opening = _add_links(layout, links, start, end, _link_measures(links, streets, walker, catalogue))
-    effects = Effects(*map(np.concatenate, zip(opening, screening, strict=True)))
+    effects = Effects._make(map(np.concatenate, zip(opening, screening, strict=True)))
     effects = effects.only(np.argsort(effects.asset, kind="stable"))
     built = table["built"].to_numpy()
     measures, is_open = effects.apply(built.astype(float), layout.measures, layout.is_open)
-    return replace(
-        layout, measures=measures, is_open=is_open, effects=effects.only(~built[effects.asset])
-    ), node[: len(spots.row)]
+    return replace(layout, measures=measures, is_open=is_open, effects=effects.only(~built[effects.asset])), node[
+        : len(spots.row)
+    ]
 
 
 def whole_effects(asset: Ints, arc: Ints, change: Floats, *, opens: bool = False) -> Effects:
@@ -140,9 +138,7 @@ def _on_twins_too(streets: Streets, row: Ints, at: Floats, node: Ints) -> tuple[
     return row[order], at[order], node[order]
 
 
-def _add_links(
-    layout: Layout, links: pd.DataFrame, start: Ints, end: Ints, measures: Floats
-) -> tuple[Layout, Effects]:
+def _add_links(layout: Layout, links: pd.DataFrame, start: Ints, end: Ints, measures: Floats) -> tuple[Layout, Effects]:
     count = len(links)
     added = {
         "tail": np.concatenate([start, end]),
@@ -157,9 +153,8 @@ def _add_links(
     }
     arcs = len(layout.tail) + np.arange(2 * count)
     opening = whole_effects(np.tile(links.index, 2), arcs, np.zeros_like(measures), opens=True)
-    return replace(
-        layout, **{name: np.concatenate([getattr(layout, name), more]) for name, more in added.items()}
-    ), opening
+    longer: dict[str, Any] = {name: np.concatenate([getattr(layout, name), more]) for name, more in added.items()}
+    return replace(layout, **longer), opening
 
 
 def _link_measures(links: pd.DataFrame, streets: Streets, walker: Walker, catalogue: Catalogue) -> Floats:
@@ -169,21 +164,14 @@ def _link_measures(links: pd.DataFrame, streets: Streets, walker: Walker, catalo
     time_s, steep = run_m / walker.speed_ms(slope), np.abs(slope) > np.tan(np.radians(walker.steep_deg))
     for machine in MACHINES:
         riding = np.tile(links["asset"] == machine, 2)
-        time_s[riding], steep[riding] = (
-            catalogue.ride_s(machine, run_m[riding], rise_m[riding], walker),
-            False,
-        )
+        time_s[riding], steep[riding] = (catalogue.ride_s(machine, run_m[riding], rise_m[riding], walker), False)
     approach_s = np.tile(links["approach_m"], 2) / walker.speed_ms(0.0)
     effort_s, time_s = time_s * np.where(steep, walker.barrier_factor, 1) + approach_s, time_s + approach_s
     levels = np.zeros((len(links), len(streets.exposures)))
     if levels.size:
         shares = np.tile((np.arange(_LEVEL_SAMPLES) + 0.5) / _LEVEL_SAMPLES, len(links))
         samples = shapely.points(point_at(np.repeat(links["geometry"].to_numpy(), _LEVEL_SAMPLES), shares))
-        levels = (
-            intensities(streets)[streets.snap(samples)[0].row]
-            .reshape(len(links), _LEVEL_SAMPLES, -1)
-            .mean(axis=1)
-        )
+        levels = intensities(streets)[streets.snap(samples)[0].row].reshape(len(links), _LEVEL_SAMPLES, -1).mean(axis=1)
     return np.column_stack([effort_s, time_s, run_m * steep, time_s[:, None] * np.tile(levels, (2, 1))])
 
 
@@ -196,9 +184,7 @@ def _screen_effects(layout: Layout, streets: Streets, assets: Assets, catalogue:
     bounds = offsets(layout.line[:pieces], len(streets))
     counts = np.diff(bounds)[cover["row"]]
     piece = ranges(bounds[cover["row"]], counts)
-    asset, row, begin, end, offset_m = (
-        np.tile(np.repeat(cover[name].to_numpy(), counts), 2) for name in cover
-    )
+    asset, row, begin, end, offset_m = (np.tile(np.repeat(cover[name].to_numpy(), counts), 2) for name in cover)
     arc = np.concatenate([piece, piece + pieces])
     low = np.maximum(np.minimum(begin, end), layout.start[arc])
     high = np.minimum(np.maximum(begin, end), layout.stop[arc])

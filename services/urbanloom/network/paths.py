@@ -64,9 +64,7 @@ class Paths(NamedTuple):
     def total(self, values: Floats) -> Floats:
         """Each path's sum of some values (arcs, k)."""
         path, paths = self.path, len(self.start) - 1
-        return np.column_stack([np.bincount(path, column, paths) for column in values[self.arc].T]).astype(
-            float
-        )
+        return np.column_stack([np.bincount(path, column, paths) for column in values[self.arc].T]).astype(float)
 
 
 def shortest_tree(
@@ -108,7 +106,7 @@ def offer(search: Search, node: int, distance: float, arc: int) -> None:
         search.reached[search.counts[0]] = node
         search.counts[0] += 1
     search.distance[node], search.via[node] = distance, arc
-    place = np.int64(search.heap_place[node])
+    place: int = search.heap_place[node]
     if place < 0:
         place = search.counts[1]
         search.counts[1] += 1

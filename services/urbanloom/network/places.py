@@ -46,14 +46,11 @@ def read_places(source: Source) -> Places:
     if (negative := weight < 0).any():
         value = f"{weight[negative][0]:g}"
         raise table.error(
-            int(negative.argmax()),
-            f"a weight cannot be {value}. If that means no data, give missing = [{value}].",
+            int(negative.argmax()), f"a weight cannot be {value}. If that means no data, give missing = [{value}]."
         )
     if not weight.any():
         raise source.error(f"every weight in column {column} is 0 or blank.")
-    lonlat = project(
-        shapely.get_coordinates(shapely.point_on_surface(features.geometry)), features.crs, WGS84
-    )
+    lonlat = project(shapely.get_coordinates(shapely.point_on_surface(features.geometry)), features.crs, WGS84)
     return Places(source.name, names_of(table), lonlat, weight).only(weight > 0)
 
 
@@ -61,11 +58,7 @@ def names_of(table: Table) -> Objects:
     """Each row's name or id, or else its number."""
     rows = np.array([f"row {row}" for row in table.frame.index], dtype=object)
     column = table.find("name", "id")
-    return (
-        np.where(table.text(column) != "", table.text(column).to_numpy(dtype=object), rows)
-        if column
-        else rows
-    )
+    return np.where(table.text(column) != "", table.text(column).to_numpy(dtype=object), rows) if column else rows
 
 
 def doorsteps(streets: Streets, walker: Walker) -> Bools:
@@ -77,12 +70,7 @@ def doorsteps(streets: Streets, walker: Walker) -> Bools:
 
 
 def snap_places(
-    places: Places,
-    streets: Streets,
-    walker: Walker,
-    *,
-    max_snap_m: float = MAX_SNAP_M,
-    skip_unsnapped: bool = False,
+    places: Places, streets: Streets, walker: Walker, *, max_snap_m: float = MAX_SNAP_M, skip_unsnapped: bool = False
 ) -> tuple[Spots, Bools]:
     """The spots of the places that are near a street, and which places those are."""
     among = doorsteps(streets, walker)
@@ -97,13 +85,10 @@ def snap_places(
             f"{places.called}: latitude and longitude are swapped for {some(far.name[would_fit])}: "
             "the other way round, that lies on the streets."
         )
-    listed = some(
-        f"{name} ({distance:,.0f} m)" for name, distance in zip(far.name, distance_m[~near], strict=True)
-    )
+    listed = some(f"{name} ({distance:,.0f} m)" for name, distance in zip(far.name, distance_m[~near], strict=True))
     if near.any():
         advice = "Move it, raise max_snap_m, or set skip_unsnapped = true."
     else:
-        advice = f"The streets lie around {place(shapely.get_coordinates(streets.lines), streets.crs)}. Check the crs, or raise max_snap_m."
-    raise InputError(
-        f"{places.called}: too far from any street (over {max_snap_m:,.0f} m): {listed}. {advice}"
-    )
+        middle = place(streets.node_xy, streets.crs)
+        advice = f"The streets lie around {middle}. Check the crs, or raise max_snap_m."
+    raise InputError(f"{places.called}: too far from any street (over {max_snap_m:,.0f} m): {listed}. {advice}")

@@ -112,8 +112,8 @@ class Streets:
         """The nearest spot to each point, on any row or on some, and how far away it is in metres."""
         key = b"" if among is None else np.packbits(among).tobytes()
         if key not in self._trees:
-            rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
-            self._trees[key] = rows, shapely.STRtree(self.lines[rows])
+            indexed = np.arange(len(self)) if among is None else np.flatnonzero(among)
+            self._trees[key] = indexed, shapely.STRtree(self.lines[indexed])
         rows, tree = self._trees[key]
         (point, found), distance_m = tree.query_nearest(points, return_distance=True)
         row = rows[found]
@@ -124,9 +124,7 @@ class Streets:
         return Spots(row[chosen], at[chosen]), distance_m[chosen]
 
     def height_m(self, spots: Spots) -> Floats:
-        heights: Floats = (
-            self["height_u_m"][spots.row] * (1 - spots.at) + self["height_v_m"][spots.row] * spots.at
-        )
+        heights: Floats = self["height_u_m"][spots.row] * (1 - spots.at) + self["height_v_m"][spots.row] * spots.at
         return heights
 
 
@@ -145,12 +143,12 @@ def read_streets(source: Source) -> Streets:
         or not np.isfinite(numbers).all(axis=None)
         or (numbers["length_m"] < 0).any()
     ):
-        raise source.error(
-            "a segment lacks a node, a length, a rise, a kind or a level, or has a negative length."
-        )
+        raise source.error("a segment lacks a node, a length, a rise, a kind or a level, or has a negative length.")
+    return as_streets(frame)
+
+
+def as_streets(frame: gpd.GeoDataFrame) -> Streets:
+    """Number the nodes from 0, and fill in the columns that a graph may lack."""
     nodes = np.unique([frame["u"], frame["v"]], return_inverse=True)[1]
-    filled = {
-        column: frame[column].fillna(usual) if column in frame else usual
-        for column, usual in _OPTIONAL.items()
-    }
+    filled = {column: frame[column].fillna(usual) if column in frame else usual for column, usual in _OPTIONAL.items()}
     return Streets(frame.assign(u=nodes[0], v=nodes[1], oneway=frame["oneway"].astype(bool), **filled))

@@ -95,14 +95,9 @@ def is_steep(streets: Streets, walker: Walker) -> Bools:
 
 def intensities(streets: Streets) -> Floats:
     """What one second on each row adds to each exposure (rows, exposures). Noise adds up as energy."""
-    levels = (
-        np.array([streets[LEVELS[name]] for name in streets.exposures], float).reshape(-1, len(streets)).T
-    )
-    return np.where(
-        [name == "noise" for name in streets.exposures],
-        10 ** (np.minimum(levels, 200) / 10),
-        np.maximum(levels, 0),
-    )
+    levels = np.array([streets[LEVELS[name]] for name in streets.exposures], float).reshape(-1, len(streets)).T
+    is_noise = np.array([name == "noise" for name in streets.exposures], bool)
+    return np.asarray(np.where(is_noise, 10 ** (np.minimum(levels, 200) / 10), np.maximum(levels, 0)))
 
 
 def priorities(streets: Streets, weights: Mapping[str, float]) -> dict[str, float]:
@@ -112,9 +107,7 @@ def priorities(streets: Streets, weights: Mapping[str, float]) -> dict[str, floa
         if name not in ("effort", *LEVELS):
             raise InputError(f"weights.{name} is not known. {suggest(name, known)}")
         if weight and name not in known:
-            raise InputError(
-                f"weights.{name} is given, but the graph has no {name}. Add it with graph.Annotate."
-            )
+            raise InputError(f"weights.{name} is given, but the graph has no {name}. Add it with graph.Annotate.")
     chosen = {name: weights.get(name, 0.0) if weights else 1.0 for name in known}
     if not (total := sum(chosen.values())):
         raise InputError("At least one of the weights must be above 0.")
@@ -134,18 +127,14 @@ def route_weights(costs: Costs, shares: Mapping[str, float]) -> Floats:
 def walk_fields(names: Sequence[str], measures: Floats) -> dict[str, float]:
     """One row of measures as the fields of the Walk message."""
     return {
-        name: value
-        for name, value in zip(names, measures.tolist(), strict=True)
-        if name in (*WALK_MEASURES, *LEVELS)
+        name: value for name, value in zip(names, measures.tolist(), strict=True) if name in (*WALK_MEASURES, *LEVELS)
     }
 
 
 def _share_of_ride(streets: Streets, lift: Bools) -> Floats:
     """A lift that is drawn as several rows has one wait."""
     share = np.ones(len(streets))
-    rides = find_chains(
-        streets["u"], streets["v"], np.where(lift & ~streets.twins, 0, -1), streets.degree > 2
-    )
+    rides = find_chains(streets["u"], streets["v"], np.where(lift & ~streets.twins, 0, -1), streets.degree > 2)
     size = np.hypot(streets["length_m"], streets["rise_m"]) + 1e-9
     share[rides.edge] = size[rides.edge] / rides.total(size)[rides.chain]
     return share

@@ -1,5 +1,6 @@
 """Who breeds and who survives. Each works on scores alone, scaled from 0 to 1, and keeps no state."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from math import comb, isqrt
@@ -73,9 +74,7 @@ class MoCell:
         standing = np.argsort(_by_rank_and_crowding(scores[: self.size]))
         rivals = rng.permuted(self._neighbourhoods(), axis=1)[:, :2]
         local = np.where(standing[rivals[:, 0]] < standing[rivals[:, 1]], rivals[:, 0], rivals[:, 1])
-        return np.column_stack(
-            [local, self.size + _tournaments(len(scores) - self.size, self.size, rng)[:, 0]]
-        )
+        return np.column_stack([local, self.size + _tournaments(len(scores) - self.size, self.size, rng)[:, 0]])
 
     def survivors(self, scores: Floats, members: int, rng: Generator) -> Ints:
         order = _by_rank_and_crowding(scores)
@@ -83,9 +82,7 @@ class MoCell:
         if not members:
             return np.concatenate([rng.permutation(np.resize(order, self.size)), archive])
         cells, standing = np.arange(self.size), np.argsort(order)
-        for cell, (child, around) in enumerate(
-            zip(range(members, len(scores)), self._neighbourhoods(), strict=False)
-        ):
+        for cell, (child, around) in enumerate(zip(range(members, len(scores)), self._neighbourhoods(), strict=False)):
             difference = scores[child] - scores[cells[cell]]
             if (difference <= 0).all():
                 cells[cell] = child
@@ -98,7 +95,7 @@ class MoCell:
         return np.asarray(np.add.outer(np.arange(self.size), steps) % self.size)
 
 
-ALGORITHMS = {"nsga2": Nsga2, "nsga3": Nsga3, "spea2": Spea2, "mocell": MoCell}
+ALGORITHMS: dict[str, Callable[[int], Algorithm]] = {"nsga2": Nsga2, "nsga3": Nsga3, "spea2": Spea2, "mocell": MoCell}
 
 
 def _tournaments(members: int, children: int, rng: Generator) -> Ints:
@@ -121,7 +118,5 @@ def _survive(survival: Any, scores: Floats, size: int, rng: Generator) -> Any:
 @cache
 def _reference_directions(objectives: int, size: int) -> Floats:
     """The finest even lattice with no more directions than the population has members."""
-    partitions = max(
-        count for count in range(1, size + 1) if count == 1 or comb(count + objectives - 1, count) <= size
-    )
+    partitions = max(count for count in range(1, size + 1) if count == 1 or comb(count + objectives - 1, count) <= size)
     return np.asarray(UniformReferenceDirectionFactory(objectives, n_partitions=partitions).do())

@@ -56,9 +56,7 @@ class Evaluator:
         """Also the plans without the assets that no route uses, which have the same measures."""
         measures, arrays, used = self._score(plans)
         pruned = list(plans)
-        for plan in np.unique(
-            np.searchsorted(arrays.start, np.flatnonzero(~used), side="right") - 1
-        ).tolist():
+        for plan in np.unique(np.searchsorted(arrays.start, np.flatnonzero(~used), side="right") - 1).tolist():
             pruned[plan] = dict(
                 compress(plans[plan].items(), used[arrays.start[plan] : arrays.start[plan + 1]].tolist())
             )
@@ -108,9 +106,7 @@ class Evaluator:
         self.links = Links(
             measures, np.where(layout.is_open[contracted.arcs[contracted.start[:-1]]], open_weight, np.inf)
         )
-        effects = effects._replace(
-            arc=contracted.link[effects.arc], change=np.pad(effects.change, ((0, 0), (0, 1)))
-        )
+        effects = effects._replace(arc=contracted.link[effects.arc], change=np.pad(effects.change, ((0, 0), (0, 1))))
         effects = effects.only(effects.arc >= 0)
         first = offsets(effects.asset, len(self.problem.assets))
         self.assets = Catalogued(first, effects, effects.change @ self._route_weights, open_weight)
@@ -120,9 +116,7 @@ class Evaluator:
         setting = self.problem.setting
         nodes = np.split(self.contraction.node[self.problem.place_nodes], [len(setting.origins)])
         sides = list(zip(nodes, (setting.origins.weight, setting.destinations.weight), strict=True))
-        (root_nodes, root_weight), (leaf_nodes, leaf_weight) = (
-            sides[::-1] if self.from_destinations else sides
-        )
+        (root_nodes, root_weight), (leaf_nodes, leaf_weight) = sides[::-1] if self.from_destinations else sides
         self.leaves, self.leaf_of = np.unique(leaf_nodes, return_inverse=True)
         distinct, self.root_of = np.unique(root_nodes, return_inverse=True)
         self.roots = [distinct] if setting.nearest else list(distinct[:, None])
@@ -143,22 +137,16 @@ class Evaluator:
         if not worst.any() and np.isinf(self._distance[:, self.leaves]).any():
             best = [shortest_tree(self.graph, self.best_weight, seeds) for seeds in self.roots]
             if not (worst := self._follow(best, self.links.measures, 0.0).measures.max(axis=0)).any():
-                raise InputError(
-                    "This walker has no route from any origin to any destination, whatever is built."
-                )
+                raise InputError("This walker has no route from any origin to any destination, whatever is built.")
         self._penalty = np.append(2 * worst[:-1], 1)
         self.routes_today = self._follow(trees, self.links.measures, self._penalty)
         leaf = np.full(self.graph.nodes, -1, np.int32)
         leaf[self.leaves] = np.arange(len(self.leaves))
         by_trip = self.routes_today.measures.reshape(*self.demand.shape, -1)
-        self.today = Today(
-            self._distance, via, np.minimum(self._distance, self.limit), leaf, self.demand, by_trip
-        )
+        self.today = Today(self._distance, via, np.minimum(self._distance, self.limit), leaf, self.demand, by_trip)
         self.baseline: Floats = self.demand.ravel() @ self.routes_today.measures
 
-    def _follow(
-        self, trees: Sequence[tuple[Floats, Ints]], measures: Floats, penalty: Floats | float
-    ) -> Routes:
+    def _follow(self, trees: Sequence[tuple[Floats, Ints]], measures: Floats, penalty: Floats | float) -> Routes:
         each = [trace(self.graph, via, self.leaves) for _, via in trees]
         counts = np.concatenate([np.diff(paths.start) for paths in each])
         paths = Paths(np.concatenate([[0], np.cumsum(counts)]), np.concatenate([paths.arc for paths in each]))
@@ -171,11 +159,7 @@ class Evaluator:
         count = len(self.links.weight)
         links = Links(self.links.measures.copy(), self.links.weight.copy())
         return Scratch(
-            links,
-            Search.over(self.graph),
-            np.zeros(count, np.int32),
-            np.zeros(count, bool),
-            np.zeros(count, bool),
+            links, Search.over(self.graph), np.zeros(count, np.int32), np.zeros(count, bool), np.zeros(count, bool)
         )
 
     def _score(self, plans: Sequence[Plan]) -> tuple[Floats, Plans, Bools]:
@@ -186,15 +170,7 @@ class Evaluator:
         def score_share(thread: int) -> None:
             chosen = np.arange(thread, len(plans), threads)
             score_plans(
-                self.graph,
-                self.links,
-                self.assets,
-                self.today,
-                arrays,
-                chosen,
-                self._scratch[thread],
-                change,
-                used,
+                self.graph, self.links, self.assets, self.today, arrays, chosen, self._scratch[thread], change, used
             )
 
         others = [_POOL.submit(score_share, thread) for thread in range(1, threads)]
@@ -209,9 +185,7 @@ class Evaluator:
 def as_arrays(plans: Sequence[Plan]) -> Plans:
     start = np.concatenate([[0], np.cumsum([len(plan) for plan in plans], dtype=int)])
     asset = np.fromiter(chain.from_iterable(plans), int, start[-1])
-    return Plans(
-        start, asset, np.fromiter(chain.from_iterable(plan.values() for plan in plans), float, start[-1])
-    )
+    return Plans(start, asset, np.fromiter(chain.from_iterable(plan.values() for plan in plans), float, start[-1]))
 
 
 def from_arrays(arrays: Plans) -> list[Plan]:

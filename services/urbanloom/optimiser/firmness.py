@@ -16,12 +16,12 @@ from urbanloom.network.streets import Streets
 from urbanloom.optimiser.evaluation import Evaluator, as_arrays
 from urbanloom.optimiser.front import benefit, best_for
 from urbanloom.optimiser.offers import Scope, offer
-from urbanloom.optimiser.problem import Plan, Problem, Setting, default_problem
-from urbanloom.optimiser.published import families
+from urbanloom.optimiser.problem import Plan, Problem, Setting, default_problem, families
 from urbanloom.optimiser.search import SearchSettings, search
 
 KINDS = ("assumptions", "terrain", "origins")
 _EVALUATIONS = 600
+_ERROR_PER_CELL = 0.18
 _SAME_SITE_M = 0.5
 _M_PER_DEGREE = 111_000
 
@@ -38,7 +38,7 @@ def firmness(
 ) -> pd.DataFrame:
     """For each asset of each plan in turn: the share of variations whose best plan for the same money has one there.
 
-    `others` are the same setting on other terrain. They take the place of invented errors in the heights.
+    `others` are the same setting on other terrain. They take turns, in place of simulated errors in the heights.
     """
     if not variations or not any(plans):
         return pd.DataFrame(index=range(sum(map(len, plans))))
@@ -47,17 +47,15 @@ def firmness(
     for number, kind in enumerate(kinds):
         progress(number / variations)
         rng, turn = np.random.default_rng([seed, number]), number // len(KINDS)
-        if kind == "terrain" and turn < len(others):
-            varied = default_problem(others[turn][0], offer(*others[turn]))
+        if kind != "terrain" or not others:
+            kept.append(_still_chosen(problem.assets, plans, _vary(problem.setting, scope, kind, rng), seed))
+        elif turn < len(others):
+            kept.append(
+                _still_chosen(problem.assets, plans, default_problem(others[turn][0], offer(*others[turn])), seed)
+            )
         else:
-            varied = _vary(problem.setting, scope, kind, rng)
-        kept.append(_still_chosen(problem.assets, plans, varied, seed))
-    by_kind = (
-        pd.DataFrame(np.array(kept, float))
-        .groupby(np.array(kinds), sort=False)
-        .mean()
-        .T.add_prefix("firmness_")
-    )
+            kept.append(kept[number - len(KINDS) * len(others)])
+    by_kind = pd.DataFrame(np.array(kept, float)).groupby(np.array(kinds), sort=False).mean().T.add_prefix("firmness_")
     return by_kind.assign(firmness=np.mean(kept, axis=0))[["firmness", *by_kind]]
 
 
@@ -86,15 +84,13 @@ def _vary(setting: Setting, scope: Scope, kind: str, rng: Generator) -> Problem:
         dearer = assets.table["asset"].map({asset: factor(1.3) for asset in USUAL_TERMS}).to_numpy(float)
         assets = replace(
             assets,
-            table=assets.table.assign(
-                **{price: assets.table[price] * dearer for price in ("fixed_eur", "per_m_eur")}
-            ),
+            table=assets.table.assign(**{price: assets.table[price] * dearer for price in ("fixed_eur", "per_m_eur")}),
         )
     return default_problem(setting, assets)
 
 
 def _with_height_errors(streets: Streets, rng: Generator) -> Streets:
-    """Smooth errors of a tenth of the terrain's cell size, in waves of 5 to 20 cells; and steps up to 25% off."""
+    """Smooth errors in waves of 5 to 20 cells, as large as those between two real models; and steps up to 25% off."""
     cell_m = max(float(streets["terrain_cell_m"].max()), 5.0)
     angle, waves = rng.uniform(0, 2 * np.pi, (2, 12)), 2 * np.pi / (cell_m * rng.uniform(5, 20, 12))
     at_nodes = np.sqrt(2 / 12) * np.sin(
@@ -105,18 +101,15 @@ def _with_height_errors(streets: Streets, rng: Generator) -> Streets:
         "kind", "steps", "escalator", "lift"
     )
     off = np.where(streets.is_one_of("rise_from", "estimated"), 1.25 ** np.tanh((at_u + at_v) / 2), 1)
-    return streets.with_columns(rise_m=streets["rise_m"] * off + sloping * (at_v - at_u) * cell_m / 10)
+    return streets.with_columns(rise_m=streets["rise_m"] * off + sloping * (at_v - at_u) * cell_m * _ERROR_PER_CELL)
 
 
 def _still_chosen(assets: Assets, plans: Sequence[Plan], varied: Problem, seed: int) -> Bools:
     """A short search of the varied problem, which starts from these plans and gives each its own money."""
-    start, asset, _ = as_arrays(plans)
     ours, theirs = assets.table, varied.assets.table
-    distinct = np.unique(asset)
+    distinct = np.unique(as_arrays(plans).asset)
     middles = shapely.points(point_at(ours["geometry"].to_numpy()[distinct], 0.5))
-    mine, other = shapely.STRtree(theirs["geometry"].to_numpy()).query(
-        middles, "dwithin", distance=_SAME_SITE_M
-    )
+    mine, other = shapely.STRtree(theirs["geometry"].to_numpy()).query(middles, "dwithin", distance=_SAME_SITE_M)
     pairs = pd.DataFrame({"mine": distinct[mine], "other": other})
     pairs = pairs[families(ours["asset"])[pairs["mine"]] == families(theirs["asset"])[pairs["other"]]]
     # The same site under the variation: with the same kind of asset if that is still offered.
@@ -131,10 +124,7 @@ def _still_chosen(assets: Assets, plans: Sequence[Plan], varied: Problem, seed: 
     settings = SearchSettings(budgets_eur.max(), budgets_eur.tolist(), _EVALUATIONS + len(moved), seed=seed)
     best = search(evaluator, settings, start_from=moved)
     gain = benefit(best.scores, varied.weights)
-    rivals = [list(best.plans[best_for(best.scores, gain, budget)]) for budget in budgets_eur]
-    return np.concatenate(
-        [
-            np.isin(asset[first:last], pairs["mine"][pairs["other"].isin(rival)])
-            for first, last, rival in zip(start[:-1], start[1:], rivals, strict=True)
-        ]
-    )
+    sites = pairs.groupby("other")["mine"].agg(list).to_dict()
+    rivals = (best.plans[best_for(best.scores, gain, budget)] for budget in budgets_eur)
+    kept = ({site for chosen in rival for site in sites.get(chosen, ())} for rival in rivals)
+    return np.array([old in built for plan, built in zip(plans, kept, strict=True) for old in plan])

@@ -40,9 +40,7 @@ def knee(scores: Floats, gain: Floats) -> int:
     return int(above.argmax()) if above.max() > 1e-12 else top
 
 
-def choose_front(
-    best: Scored, priorities: Floats, budgets_eur: Sequence[float], front_size: int = 100
-) -> Scored:
+def choose_front(best: Scored, priorities: Floats, budgets_eur: Sequence[float], front_size: int = 100) -> Scored:
     """Doing nothing, the knee, and the best for each budget and objective; then those that add most hypervolume."""
     if len(best) <= front_size:
         return best
@@ -53,13 +51,11 @@ def choose_front(
         knee(scores, overall),
         *(best_for(scores, gain, budget) for gain in gains for budget in budgets_eur[::-1]),
     ]
-    return best.only(
-        np.sort(_add_by_hypervolume(scaled(scores), list(dict.fromkeys(musts))[:front_size], front_size))
-    )
+    return best.only(np.sort(_add_by_hypervolume(scaled(scores), list(dict.fromkeys(musts))[:front_size], front_size)))
 
 
 def _add_by_hypervolume(unit: Floats, chosen: list[int], size: int) -> Ints:
-    """Greedily. Hypervolume is the mean, over rays from the reference point, of a power of how far the front reaches."""
+    """Greedily. Hypervolume is a mean, over rays from the reference point, of a power of the front's reach."""
     rays = np.abs(np.random.default_rng(0).normal(size=(_SAMPLES, unit.shape[1]))).astype(np.float32)
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
     reach = np.full((len(unit), _SAMPLES), np.inf, np.float32)

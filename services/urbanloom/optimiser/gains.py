@@ -41,41 +41,23 @@ def follow_plans(evaluator: Evaluator, plans: Sequence[Plan]) -> Walks:
         means = np.einsum("odm,d->om", routes.measures[tree_trip], share)
         gains.append(pd.DataFrame(means, columns=evaluator.names))
         chosen = tree_trip.ravel()[listed]
-        names = (
-            _destination_names(evaluator, routes.end[chosen])
-            if setting.nearest
-            else destinations.name[destination]
-        )
-        trip = {
-            "plan": number,
-            "trip": range(len(listed)),
-            "origin": origins.name[origin],
-            "destination": names,
-        }
+        names = _destination_names(evaluator, routes.end[chosen]) if setting.nearest else destinations.name[destination]
+        trip = {"plan": number, "trip": range(len(listed)), "origin": origins.name[origin], "destination": names}
         trip |= {"weight": weight.ravel()[listed], "route": book.numbers(routes, chosen)}
         trips.append(pd.DataFrame(trip | dict(zip(evaluator.names, routes.measures[chosen].T, strict=True))))
     who = pd.DataFrame(
-        {
-            "origin": origins.name,
-            "lat": origins.lonlat[:, 1],
-            "lon": origins.lonlat[:, 0],
-            "weight": origins.weight,
-        }
+        {"origin": origins.name, "lat": origins.lonlat[:, 1], "lon": origins.lonlat[:, 0], "weight": origins.weight}
     )
-    by_plan = pd.concat(
-        [who.join(table) for table in gains], keys=range(len(plans)), names=["plan"]
-    ).reset_index("plan")
-    return Walks(
-        _with_savings(by_plan.reset_index(drop=True)), pd.concat(trips, ignore_index=True), book.drawn()
+    by_plan = pd.concat([who.join(table) for table in gains], keys=range(len(plans)), names=["plan"]).reset_index(
+        "plan"
     )
+    return Walks(_with_savings(by_plan.reset_index(drop=True)), pd.concat(trips, ignore_index=True), book.drawn())
 
 
 def read_districts(source: Source, origins: Places) -> Objects:
     """The name of the district that each origin lies in."""
     features = read_features(source).require("polygons")
-    names = np.append(
-        features.table.text(source.column) if source.column else names_of(features.table), _NO_DISTRICT
-    )
+    names = np.append(features.table.text(source.column) if source.column else names_of(features.table), _NO_DISTRICT)
     origin, district = shapely.STRtree(shapely.make_valid(features.to(WGS84))).query(
         shapely.points(origins.lonlat), "intersects"
     )
@@ -98,9 +80,7 @@ def by_district(gains: pd.DataFrame, districts: Objects) -> pd.DataFrame:
 def _with_savings(table: pd.DataFrame) -> pd.DataFrame:
     today_s = np.resize(table["effort_s"][table["plan"] == 0], len(table))
     saved_s = (today_s - table["effort_s"]).round(6) + 0.0
-    return table.assign(
-        effort_saved_s=saved_s, effort_saved_pct=100 * saved_s / np.where(today_s > 0, today_s, 1)
-    )
+    return table.assign(effort_saved_s=saved_s, effort_saved_pct=100 * saved_s / np.where(today_s > 0, today_s, 1))
 
 
 def _trip_grid(evaluator: Evaluator) -> tuple[Ints, Floats]:
@@ -117,9 +97,7 @@ def _trip_grid(evaluator: Evaluator) -> tuple[Ints, Floats]:
 
 def _destination_names(evaluator: Evaluator, ends: Ints) -> Objects:
     first_there = np.unique(evaluator.root_of, return_index=True)[1]
-    names = evaluator.problem.setting.destinations.name[
-        first_there[np.searchsorted(evaluator.roots[0], ends)]
-    ]
+    names = evaluator.problem.setting.destinations.name[first_there[np.searchsorted(evaluator.roots[0], ends)]]
     return np.where(ends >= 0, names, "")
 
 
@@ -128,9 +106,7 @@ class _RouteBook:
 
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        self._signature = np.random.default_rng(0).integers(
-            2**63, size=len(evaluator.graph.tail), dtype=np.uint64
-        )
+        self._signature = np.random.default_rng(0).integers(2**63, size=len(evaluator.graph.tail), dtype=np.uint64)
         self._known: dict[int, int] = {}
         self._links: list[Ints] = []
 

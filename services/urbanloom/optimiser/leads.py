@@ -34,25 +34,19 @@ def find_leads(evaluator: Evaluator, max_cost_eur: float) -> Leads:
     weight_alone = assets.open_weight[effects.arc] + np.bincount(group, assets.weight_change)[group]
     could_help, pull = np.zeros(len(tail), bool), np.zeros(len(tail))
     for root, limit_today in enumerate(evaluator.limits(evaluator.links.weight)):
-        nearest = shortest_tree(
-            graph, evaluator.best_weight, evaluator.roots[root], ceiling=evaluator.limit[root]
-        )[0]
+        nearest = shortest_tree(graph, evaluator.best_weight, evaluator.roots[root], ceiling=evaluator.limit[root])[0]
         could_help |= nearest[tail] + evaluator.best_weight[effects.arc] < evaluator.limit[root, head]
         with np.errstate(invalid="ignore"):
             pull += np.fmax(limit_today[head] - evaluator.today.distance[root, tail] - weight_alone, 0)
 
-    least_eur = (
-        evaluator.fixed_eur + evaluator.variable_eur * ~evaluator.problem.assets.table["divisible"].to_numpy()
-    )
+    least_eur = evaluator.fixed_eur + evaluator.variable_eur * ~evaluator.problem.assets.table["divisible"].to_numpy()
     useful = np.flatnonzero((np.bincount(effects.asset, could_help, count) > 0) & (least_eur <= max_cost_eur))
     promise = np.bincount(effects.asset, pull, count) / (evaluator.fixed_eur + evaluator.variable_eur + 1)
     diverting = useful[(promise[useful] > 0) & ~gain[useful].any(axis=1)]
     return Leads(useful, gain, diverting[np.argsort(-promise[diverting], kind="stable")])
 
 
-def find_detours(
-    evaluator: Evaluator, plan: Plan, aim: Floats, budget_eur: float, rng: Generator
-) -> list[Plan]:
+def find_detours(evaluator: Evaluator, plan: Plan, aim: Floats, budget_eur: float, rng: Generator) -> list[Plan]:
     """Sets of assets that, added to a plan, would draw a trip onto a route that is better for an aim.
 
     Some assets help only together: two lifts in a row, or the panels that make a level street the route of choice.
@@ -62,9 +56,7 @@ def find_detours(
     now = evaluator.links_with(shares)
     distance, via = shortest_tree(graph, now.weight, evaluator.roots[root], ceiling=evaluator.limit[root])
     # The better route is sought as if some of the affordable assets stood, by a walker who cares more for the aim.
-    imagined = (cost_eur <= budget_eur * rng.random() ** 2) & (
-        rng.random(len(shares)) < rng.choice([0.5, 1.0])
-    )
+    imagined = (cost_eur <= budget_eur * rng.random() ** 2) & (rng.random(len(shares)) < rng.choice([0.5, 1.0]))
     then = evaluator.links_with(np.maximum(shares, imagined))
     harm = relative(evaluator, then.measures) @ aim
     zeal = 10 ** rng.uniform(-2, 0.5) * (evaluator.baseline[:-1] @ evaluator.problem.route_weights)
@@ -72,19 +64,13 @@ def find_detours(
 
     old, new = trace(graph, via, evaluator.leaves), trace(graph, better_via, evaluator.leaves)
     old_harm = np.where(
-        distance[evaluator.leaves] < np.inf,
-        old.total(relative(evaluator, now.measures) @ aim[:, None])[:, 0],
-        np.inf,
+        distance[evaluator.leaves] < np.inf, old.total(relative(evaluator, now.measures) @ aim[:, None])[:, 0], np.inf
     )
-    improved = np.flatnonzero(
-        (new.total(harm[:, None])[:, 0] < old_harm * (1 - 1e-9)) & (np.diff(new.start) > 0)
-    )
+    improved = np.flatnonzero((new.total(harm[:, None])[:, 0] < old_harm * (1 - 1e-9)) & (np.diff(new.start) > 0))
     kits = []
     for leaf in rng.permutation(improved)[:_TRIPS_PER_TREE]:
         links, old_links = (paths.arc[paths.start[leaf] : paths.start[leaf + 1]] for paths in (new, old))
-        open_weight = np.where(
-            now.weight[links] < np.inf, now.weight[links], evaluator.assets.open_weight[links]
-        )
+        open_weight = np.where(now.weight[links] < np.inf, now.weight[links], evaluator.assets.open_weight[links])
         gap = open_weight.sum() - distance[evaluator.leaves[leaf]]
         if kit := _close_gap(evaluator, np.setdiff1d(links, old_links), shares, gap):
             kits.append(kit)

@@ -16,12 +16,7 @@ from urbanloom.network.chains import Chains, find_chains
 from urbanloom.network.walking import is_passable
 from urbanloom.optimiser.problem import Setting
 
-_BARRIERS_FOR = {
-    "ramp": ["slope"],
-    "escalator": ["steps"],
-    "lift": ["steps", "slope"],
-    "inclined_lift": ["steps"],
-}
+_BARRIERS_FOR = {"ramp": ["slope"], "escalator": ["steps"], "lift": ["steps", "slope"], "inclined_lift": ["steps"]}
 _BESIDE_M = 10.0
 
 
@@ -58,9 +53,7 @@ def _machines(setting: Setting, machines: list[str]) -> list[Assets]:
             fits = setting.catalogue.fits(machine, barriers["run_m"], barriers["rise_m"])
             offers.append(
                 price_links(
-                    barriers[fits & barriers["barrier"].isin(_BARRIERS_FOR[machine])],
-                    machine,
-                    setting.catalogue,
+                    barriers[fits & barriers["barrier"].isin(_BARRIERS_FOR[machine])], machine, setting.catalogue
                 )
             )
     return offers
@@ -75,20 +68,14 @@ def _is_served(setting: Setting, barriers: Objects) -> Bools:
     # A lift that is mapped as a node has a line of no length, which GEOS cannot measure to.
     machines = np.where(shapely.length(machines) > 0, machines, shapely.get_point(machines, 0))
     reach_m = np.minimum(_BESIDE_M, 0.49 * shapely.length(barriers))
-    served = shapely.STRtree(machines).query(
-        shapely.points(point_at(barriers, 0.5)), "dwithin", distance=reach_m
-    )[0]
+    served = shapely.STRtree(machines).query(shapely.points(point_at(barriers, 0.5)), "dwithin", distance=reach_m)[0]
     return np.isin(np.arange(len(barriers)), served)
 
 
 def _screens(setting: Setting, screen: str, candidates: Assets) -> Assets:
     """A site for each stretch between junctions, of which any length can be built. A long one is divided evenly."""
     streets, gap = setting.streets, f"{SCREENS[screen]}_gap"
-    free = (
-        is_passable(streets, setting.walker)
-        & ~streets.is_one_of("kind", "lift", "escalator")
-        & ~streets.twins
-    )
+    free = is_passable(streets, setting.walker) & ~streets.is_one_of("kind", "lift", "escalator") & ~streets.twins
     free &= (streets["length_m"] > 0) & ~(
         streets[gap].astype(bool) if gap in streets.frame else np.zeros(len(streets), bool)
     )
@@ -107,19 +94,18 @@ def _screens(setting: Setting, screen: str, candidates: Assets) -> Assets:
     part, number = np.repeat(np.arange(len(row_m)), counts), ranges(first, counts)
     number = np.minimum(number, sites[chains.chain[part]] - 1)
     begin, end = (
-        np.clip(((number + step) * site_m[part] - before_m[part]) / row_m[part], 0, 1).round(12)
-        for step in (0, 1)
+        np.clip(((number + step) * site_m[part] - before_m[part]) / row_m[part], 0, 1).round(12) for step in (0, 1)
     )
     row, backward = chains.edge[part], chains.backward[part]
     start, stop = np.where(backward, 1 - begin, begin), np.where(backward, 1 - end, end)
     site = (np.cumsum(sites) - sites)[chains.chain[part]] + number
 
     fixed_eur, per_m_eur = setting.catalogue.prices(screen)
-    lines = join_lines(
-        parts_of(streets.lines[row], np.minimum(start, stop), np.maximum(start, stop)), backward, site
-    )
-    table = {"asset": screen, "street": street_names(streets, Chains(row, backward, site)), "geometry": lines}
-    table |= {
+    lines = join_lines(parts_of(streets.lines[row], np.minimum(start, stop), np.maximum(start, stop)), backward, site)
+    table = {
+        "asset": screen,
+        "street": street_names(streets, Chains(row, backward, site)),
+        "geometry": lines,
         "length_m": np.repeat(chain_m / sites, sites),
         "fixed_eur": fixed_eur,
         "per_m_eur": per_m_eur,

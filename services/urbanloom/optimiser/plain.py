@@ -10,8 +10,7 @@ from pymoo.operators.mutation.pm import mut_pm
 from urbanloom.geo.arrays import Floats
 from urbanloom.optimiser.archive import Scored
 from urbanloom.optimiser.evaluation import Evaluator
-from urbanloom.optimiser.problem import Plan
-from urbanloom.optimiser.published import families
+from urbanloom.optimiser.problem import Plan, families
 
 _SLOTS_PER_FAMILY = 20
 _CROSSOVER, _MUTATION, _DISTRIBUTION_INDEX = 0.8, 0.1, 20.0
@@ -30,17 +29,13 @@ class PlainOperators:
         family = families(table["asset"])
         self._members = [np.flatnonzero(family == number) for number in np.unique(family)]
         self._place = {
-            int(asset): (kin, index)
-            for kin, members in enumerate(self._members)
-            for index, asset in enumerate(members)
+            int(asset): (kin, index) for kin, members in enumerate(self._members) for index, asset in enumerate(members)
         }
         # A gene below its family's size picks an asset; the upper half of its range stands for none.
         self._top = np.repeat([2.0 * len(members) for members in self._members], _SLOTS_PER_FAMILY)
 
     def first_plans(self, count: int, rng: Generator) -> list[Plan]:
-        return [
-            self._decode(rng.uniform(0, self._top), rng.random(len(self._top)), rng) for _ in range(count)
-        ]
+        return [self._decode(rng.uniform(0, self._top), rng.random(len(self._top)), rng) for _ in range(count)]
 
     def learn(self, first: Scored) -> None:
         """They learn nothing."""

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from urbanloom.errors import LimitError
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.network.assets import NO_ASSETS, Assets
-from urbanloom.network.catalogue import Catalogue
+from urbanloom.network.catalogue import SCREENS, Catalogue
 from urbanloom.network.layout import Layout, lay_out_with_assets
 from urbanloom.network.places import Places, snap_places
 from urbanloom.network.streets import Spots, Streets
@@ -37,16 +38,12 @@ class Setting:
         both = (self.origins, self.destinations)
         near = [snap_places(places, self.streets, self.walker, **limits)[1] for places in both]  # type: ignore[arg-type]
         skipped = [
-            f"{places.called}: {name}"
-            for places, kept in zip(both, near, strict=True)
-            for name in places.name[~kept]
+            f"{places.called}: {name}" for places, kept in zip(both, near, strict=True) for name in places.name[~kept]
         ]
-        setting = replace(
-            self, origins=self.origins.only(near[0]), destinations=self.destinations.only(near[1])
-        )
+        setting = replace(self, origins=self.origins.only(near[0]), destinations=self.destinations.only(near[1]))
         if not self.nearest and (trips := len(setting.origins) * len(setting.destinations)) > MAX_TRIPS:
             raise LimitError(
-                f'All pairs make {trips:,} trips, and the limit is {MAX_TRIPS:,}. Use fewer places, or pairing = "nearest".'
+                f'All pairs make {trips:,} trips; the limit is {MAX_TRIPS:,}. Use fewer places, or pairing = "nearest".'
             )
         return setting, skipped
 
@@ -92,3 +89,8 @@ def default_problem(setting: Setting, assets: Assets) -> Problem:
 
 def by_measure(shares: Mapping[str, float]) -> dict[str, float]:
     return {"effort_s" if name == "effort" else name: share for name, share in shares.items()}
+
+
+def families(kinds: pd.Series) -> Ints:
+    """0 for any link, and a number of its own for each kind of screen."""
+    return np.select([kinds == screen for screen in SCREENS], range(1, len(SCREENS) + 1), 0)

@@ -10,12 +10,11 @@ from scipy.spatial import KDTree
 from urbanloom.errors import InputError
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.network.assets import Assets
-from urbanloom.network.catalogue import MACHINES
 from urbanloom.network.drawings import Drawing
 from urbanloom.network.layout import lay_out, whole_effects
 from urbanloom.network.streets import Spots, Streets
 from urbanloom.network.walking import WALK_MEASURES, Costs, priorities
-from urbanloom.optimiser.problem import Plan, Problem, Setting, by_measure
+from urbanloom.optimiser.problem import Plan, Problem, Setting, by_measure, families
 
 MECHANICAL = "mechanical"
 _STEEP_DEG = 8
@@ -27,25 +26,16 @@ _SAME_POINT_M = 0.05
 def published_problem(setting: Setting) -> Problem:
     streets = setting.streets
     if streets.exposures != ["noise", "air"] or np.isnan(streets["height_u_m"] + streets["height_v_m"]).any():
-        raise InputError(
-            'model = "published" needs a graph with heights, noise and air on every street, and no heat.'
-        )
+        raise InputError('model = "published" needs a graph with heights, noise and air on every street, and no heat.')
     run_m, rise_m = streets["length_m"], streets["height_v_m"] - streets["height_u_m"]
     exposures = [run_m**2 * streets[column] for column, _ in _PANELS.values()]
     forward, backward = (
         np.column_stack(
-            [
-                effort_s := _effort_s(run_m, rise),
-                effort_s,
-                run_m * (_angle_deg(run_m, rise) >= _STEEP_DEG),
-                *exposures,
-            ]
+            [effort_s := _effort_s(run_m, rise), effort_s, run_m * (_angle_deg(run_m, rise) >= _STEEP_DEG), *exposures]
         )
         for rise in (rise_m, -rise_m)
     )
-    costs = Costs(
-        (*WALK_MEASURES, "noise", "air"), forward, backward, np.ones(len(streets), bool), ~streets["oneway"]
-    )
+    costs = Costs((*WALK_MEASURES, "noise", "air"), forward, backward, np.ones(len(streets), bool), ~streets["oneway"])
     spots = setting.spots()
     layout, nodes = lay_out(streets, costs, Spots(spots.row, spots.at.round()))
     assets, arc, change = _offers(streets, np.flatnonzero(layout.is_open), layout.measures)
@@ -68,15 +58,9 @@ def published_plans(problem: Problem, drawing: Drawing, plan_of: Ints) -> tuple[
     table = problem.assets.table
     offered, drawn = (
         np.column_stack(
-            [
-                *(shapely.get_coordinates(shapely.get_point(lines, end)) for end in (0, -1)),
-                families(kinds) * 1e3,
-            ]
+            [*(shapely.get_coordinates(shapely.get_point(lines, end)) for end in (0, -1)), families(kinds) * 1e3]
         )
-        for lines, kinds in (
-            (table["geometry"].to_numpy(), table["asset"]),
-            (drawing.lines, pd.Series(drawing.asset)),
-        )
+        for lines, kinds in ((table["geometry"].to_numpy(), table["asset"]), (drawing.lines, pd.Series(drawing.asset)))
     )
     distance_m, asset = KDTree(offered).query(drawn)
     if (strays := distance_m > _SAME_POINT_M).any():
@@ -96,15 +80,6 @@ def published_plans(problem: Problem, drawing: Drawing, plan_of: Ints) -> tuple[
     return plans, np.bincount(plan_of, cost_eur).astype(float)
 
 
-def families(kinds: pd.Series) -> Ints:
-    """0 for any machine, and a number of its own for each kind of panel."""
-    return np.select(
-        [kinds.isin([*MACHINES, MECHANICAL]), kinds == "noise_panel", kinds == "air_panel", kinds == "shade"],
-        [0, 1, 2, 3],
-        0,
-    )
-
-
 def _angle_deg(run_m: Floats, rise_m: Floats) -> Floats:
     return np.degrees(np.arctan2(np.abs(rise_m), run_m))
 
@@ -112,9 +87,7 @@ def _angle_deg(run_m: Floats, rise_m: Floats) -> Floats:
 def _effort_s(run_m: Floats, rise_m: Floats) -> Floats:
     slope = np.clip(rise_m / np.maximum(run_m, 1e-9), -100, 100)
     speed_ms = (1.1 / 1.6666) * (6 / 3.6) * np.exp(-3.5 * np.abs(slope + 0.05))
-    return np.asarray(
-        np.hypot(run_m, rise_m) / (speed_ms * np.where(_angle_deg(run_m, rise_m) >= _STEEP_DEG, 0.01, 1))
-    )
+    return np.asarray(np.hypot(run_m, rise_m) / (speed_ms * np.where(_angle_deg(run_m, rise_m) >= _STEEP_DEG, 0.01, 1)))
 
 
 def _offers(streets: Streets, arcs: Ints, measures: Floats) -> tuple[Assets, Ints, Floats]:
@@ -127,9 +100,7 @@ def _offers(streets: Streets, arcs: Ints, measures: Floats) -> tuple[Assets, Int
 
     kind = np.digitize(angle_deg, [20, 40])
     length_m = np.where(kind == 2, track_m, np.minimum(track_m, 100))
-    saving_s = np.where(
-        kind == 2, effort_s - track_m / 2, length_m * (effort_s / np.maximum(track_m, 1e-9) - 1 / 0.5)
-    )
+    saving_s = np.where(kind == 2, effort_s - track_m / 2, length_m * (effort_s / np.maximum(track_m, 1e-9) - 1 / 0.5))
     machines = sites.assign(
         asset=np.array(["ramp", "escalator", "lift"])[kind],
         length_m=length_m,
@@ -152,8 +123,4 @@ def _offers(streets: Streets, arcs: Ints, measures: Floats) -> tuple[Assets, Int
         )
         parts.append(panels[run_m * level > least])
     table = pd.concat(parts, ignore_index=True)
-    return (
-        Assets.of(table),
-        table["arc"].to_numpy(),
-        table[[*WALK_MEASURES, "noise", "air"]].fillna(0).to_numpy(),
-    )
+    return (Assets.of(table), table["arc"].to_numpy(), table[[*WALK_MEASURES, "noise", "air"]].fillna(0).to_numpy())

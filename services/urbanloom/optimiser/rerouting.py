@@ -93,9 +93,7 @@ def _build(assets: Catalogued, chosen: Ints, shares: Floats, scratch: Scratch) -
     effects, (measures, weight), count = assets.effects, scratch.links, 0
     for gene in range(len(chosen)):
         for effect in range(assets.start[chosen[gene]], assets.start[chosen[gene] + 1]):
-            done = min(
-                (shares[gene] - effects.start[effect]) / (effects.stop[effect] - effects.start[effect]), 1.0
-            )
+            done = min((shares[gene] - effects.start[effect]) / (effects.stop[effect] - effects.start[effect]), 1.0)
             if done <= 0:
                 continue
             link = effects.arc[effect]
@@ -112,12 +110,7 @@ def _build(assets: Catalogued, chosen: Ints, shares: Floats, scratch: Scratch) -
 
 @njit(cache=True, nogil=True)
 def _reroute(graph: Graph, today: Today, root: int, changed: Ints, scratch: Scratch) -> None:
-    search, weight, before, ceiling = (
-        scratch.search,
-        scratch.links.weight,
-        today.distance[root],
-        today.ceiling[root],
-    )
+    search, weight, before, ceiling = (scratch.search, scratch.links.weight, today.distance[root], today.ceiling[root])
     for link in changed:
         head, distance = graph.head[link], before[graph.tail[link]] + weight[link]
         if distance < min(search.distance[head], ceiling[head]):

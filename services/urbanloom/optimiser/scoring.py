@@ -32,9 +32,7 @@ def score_drawn_plans(setting: Setting, source: Source, *, published: bool = Fal
     drawing = read_drawing(source, setting.streets, other_assets=(MECHANICAL,) if published else ())
     plan_of, names = pd.factorize(drawing.text("plan"))
     if len(names) > MAX_PLANS:
-        raise LimitError(
-            f"{source.name} holds {len(names):,} plans, and {MAX_PLANS:,} can be scored at once."
-        )
+        raise LimitError(f"{source.name} holds {len(names):,} plans, and {MAX_PLANS:,} can be scored at once.")
     if published:
         problem = published_problem(setting)
         plans, cost_eur = published_plans(problem, drawing, plan_of)
@@ -49,9 +47,7 @@ def _default_plans(setting: Setting, drawing: Drawing, plan_of: Ints) -> tuple[P
     facts = pd.DataFrame({"line": shapely.to_wkb(drawing.lines), "asset": drawing.asset})
     facts = facts.assign(rise_m=drawing.numbers("rise_m"), price_eur=drawing.numbers("price_eur"))
     asset = facts.groupby(list(facts), sort=False, dropna=False).ngroup().to_numpy()
-    assets, _ = place(
-        drawing.only(~pd.Series(asset).duplicated().to_numpy()), setting.streets, setting.catalogue
-    )
+    assets, _ = place(drawing.only(~pd.Series(asset).duplicated().to_numpy()), setting.streets, setting.catalogue)
     standing = pd.DataFrame({"plan": plan_of, "asset": asset, "line": range(len(asset))})
     refuse_overlaps(drawing, setting.streets, assets, standing, setting.existing)
     plans = [dict.fromkeys(group.tolist(), 1.0) for _, group in standing.groupby("plan")["asset"]]

@@ -48,9 +48,7 @@ class State:
     @classmethod
     def from_bytes(cls, content: bytes) -> "State":
         (generation, evaluations), *arrays = np.load(io.BytesIO(content)).values()
-        population, best = (
-            Scored(from_arrays(Plans(*part[:3])), part[3]) for part in (arrays[:4], arrays[4:])
-        )
+        population, best = (Scored(from_arrays(Plans(*part[:3])), part[3]) for part in (arrays[:4], arrays[4:]))
         return cls(int(generation), int(evaluations), population, best)
 
 
@@ -60,11 +58,7 @@ def search(evaluator: Evaluator, settings: SearchSettings, *, start_from: Sequen
 
 
 def generations(
-    evaluator: Evaluator,
-    settings: SearchSettings,
-    *,
-    start_from: Sequence[Plan] = (),
-    resume: State | None = None,
+    evaluator: Evaluator, settings: SearchSettings, *, start_from: Sequence[Plan] = (), resume: State | None = None
 ) -> Iterator[State]:
     """The state after each generation. A search resumed from one of them goes on exactly as it would have."""
     algorithm = ALGORITHMS[settings.algorithm](settings.population)
@@ -72,15 +66,11 @@ def generations(
     operators = (
         PlainOperators(evaluator, settings.max_cost_eur)
         if settings.operators == "plain"
-        else GuidedOperators(
-            evaluator, settings.max_cost_eur, settings.budgets_eur, settings.evaluations // 5
-        )
+        else GuidedOperators(evaluator, settings.max_cost_eur, settings.budgets_eur, settings.evaluations // 5)
     )
     rng = np.random.default_rng([settings.seed, 0])
     first = Scored.of(
-        evaluator,
-        operators.first_plans(min(settings.population, settings.evaluations), rng),
-        prune=operators.prunes,
+        evaluator, operators.first_plans(min(settings.population, settings.evaluations), rng), prune=operators.prunes
     )
     operators.learn(first)
     pool = Scored.of(evaluator, [{}, *start_from]) + first

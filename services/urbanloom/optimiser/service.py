@@ -24,6 +24,7 @@ from urbanloom.optimiser.problem import Setting, default_problem
 from urbanloom.optimiser.published import published_problem
 from urbanloom.optimiser.scoring import score_drawn_plans
 from urbanloom.optimiser.search import SearchSettings, State, generations
+from urbanloom.optimiser.warming import load_kernels
 from urbanloom.runtime.context import Context, Job
 from urbanloom.schema.messages import clone, enum_word, given
 from urbanloom.v1 import optimiser_pb2 as pb
@@ -43,33 +44,19 @@ def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
     setting, skipped = _setting(request, request.graph, job)
     scope, published = _scope(request, setting, job), request.model == Request.MODEL_PUBLISHED
     others = [
-        (other := _setting(request, graph, job)[0], _scope(request, other, job))
-        for graph in request.other_graphs
+        (other := _setting(request, graph, job)[0], _scope(request, other, job)) for graph in request.other_graphs
     ]
     districts = (
-        gains.read_districts(job.input(request.districts), setting.origins)
-        if request.HasField("districts")
-        else None
+        gains.read_districts(job.input(request.districts), setting.origins) if request.HasField("districts") else None
     )
     problem = published_problem(setting) if published else default_problem(setting, offer(setting, scope))
     evaluator = Evaluator(problem)
 
     settings = SearchSettings(
-        **given(
-            request,
-            "max_cost_eur",
-            "budgets_eur",
-            "evaluations",
-            "population",
-            "algorithm",
-            "operators",
-            "seed",
-        )
+        **given(request, "max_cost_eur", "budgets_eur", "evaluations", "population", "algorithm", "operators", "seed")
     )
     state = _search(
-        evaluator,
-        replace(settings, budgets_eur=fronts.budgets(settings.budgets_eur, settings.max_cost_eur)),
-        job,
+        evaluator, replace(settings, budgets_eur=fronts.budgets(settings.budgets_eur, settings.max_cost_eur)), job
     )
     budgets_eur = fronts.budgets(settings.budgets_eur, settings.max_cost_eur, state.best)
     front = fronts.choose_front(state.best, problem.weights, budgets_eur, **given(request, "front_size"))
@@ -84,9 +71,7 @@ def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
     knee, out = fronts.knee(front.scores, gain), job.folder
     return pb.OptimiserServiceOptimiseResponse(
         front=job.keep(write_table(tables.front_table(evaluator, front), out / "front")),
-        assets=job.keep(
-            write_vectors(tables.asset_table(evaluator, front.plans, firm), out / "assets", "LineString")
-        ),
+        assets=job.keep(write_vectors(tables.asset_table(evaluator, front.plans, firm), out / "assets", "LineString")),
         routes=job.keep(write_vectors(walks.routes, out / "routes", "LineString")),
         trips=job.keep(write_table(walks.trips, out / "trips")),
         gains=job.keep(write_table(walks.gains, out / "gains")),
@@ -100,8 +85,7 @@ def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
         knee_cost_eur=front.scores[knee, 0],
         knee_benefit_pct=100 * gain[knee],
         best_for_budget=[
-            {"budget_eur": budget, "plan": fronts.best_for(front.scores, gain, budget)}
-            for budget in budgets_eur
+            {"budget_eur": budget, "plan": fronts.best_for(front.scores, gain, budget)} for budget in budgets_eur
         ],
         today=walk_fields(evaluator.names, evaluator.baseline),
         unreachable_share=evaluator.baseline[-1],
@@ -112,17 +96,13 @@ def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
         model=request.model or Request.MODEL_DEFAULT,
         skipped_count=len(skipped),
         skipped=skipped[:_SKIPPED_LISTED],
-        warnings=tables.cautions(evaluator, len(front)),
+        warnings=tables.cautions(evaluator, len(front), has_other_terrain=bool(others)),
     )
 
 
-def evaluate(
-    request: pb.OptimiserServiceEvaluateRequest, query: Context
-) -> pb.OptimiserServiceEvaluateResponse:
+def evaluate(request: pb.OptimiserServiceEvaluateRequest, query: Context) -> pb.OptimiserServiceEvaluateResponse:
     setting, skipped = _setting(request, request.graph, query)
-    scored = score_drawn_plans(
-        setting, query.input(request.plans), published=request.model == Request.MODEL_PUBLISHED
-    )
+    scored = score_drawn_plans(setting, query.input(request.plans), published=request.model == Request.MODEL_PUBLISHED)
     today, *scores = (
         {
             "plan": plan,
@@ -153,8 +133,7 @@ def compare(request: pb.OptimiserServiceCompareRequest, job: Job) -> pb.Optimise
         )
     found = [pd.read_csv(job.input(Source(file=result.front.id)).path) for result in job.map(searches)]
     labels = [
-        (f"{enum_word(search, 'algorithm')} {enum_word(search, 'operators')}", search.seed)
-        for search in searches
+        (f"{enum_word(search, 'algorithm')} {enum_word(search, 'operators')}", search.seed) for search in searches
     ]
     runs = pd.DataFrame(labels, columns=["contender", "seed"]).join(indicators.indicators(found))
     tests = indicators.wilcoxon_tests(runs)
@@ -165,6 +144,10 @@ def compare(request: pb.OptimiserServiceCompareRequest, job: Job) -> pb.Optimise
         standings=medians.sort_values("hypervolume", ascending=False, kind="stable").to_dict("records"),
         winner=indicators.winner(tests, len(medians)),
     )
+
+
+def warm_up() -> None:
+    load_kernels()
 
 
 def _setting(
@@ -208,9 +191,7 @@ def _scope(request: Request, setting: Setting, job: Job) -> Scope:
 
 def _search(evaluator: Evaluator, settings: SearchSettings, job: Job) -> State:
     checkpoint, saved = job.restore(), time.monotonic()
-    for state in generations(
-        evaluator, settings, resume=State.from_bytes(checkpoint) if checkpoint else None
-    ):
+    for state in generations(evaluator, settings, resume=State.from_bytes(checkpoint) if checkpoint else None):
         job.progress(0.05 + 0.55 * state.evaluations / max(settings.evaluations, 1), "searching")
         if time.monotonic() - saved > _CHECKPOINT_EVERY_S:
             job.save(state.to_bytes())

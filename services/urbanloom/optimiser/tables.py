@@ -9,7 +9,7 @@ import shapely
 
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.lines import parts_of
-from urbanloom.network.barriers import find_barriers, for_planners, positions
+from urbanloom.network.barriers import TRUSTED_CELL_M, find_barriers, for_planners, positions
 from urbanloom.network.catalogue import LINKS
 from urbanloom.network.streets import LEVELS
 from urbanloom.network.walking import EFFORT
@@ -45,9 +45,7 @@ def asset_table(evaluator: Evaluator, plans: Sequence[Plan], firmness: pd.DataFr
     lines = offered["geometry"].to_numpy()
     # In the published model a line is always the whole arc.
     lines = lines if problem.is_published else parts_of(lines, np.zeros(len(lines)), built)
-    alone = evaluator.evaluate(
-        [{one: part} for one, part in zip(chosen.tolist(), built.tolist(), strict=True)]
-    )
+    alone = evaluator.evaluate([{one: part} for one, part in zip(chosen.tolist(), built.tolist(), strict=True)])
     described = offered[["asset", "street"]].assign(
         **positions(streets, lines),
         length_m=offered["length_m"] * built,
@@ -67,23 +65,15 @@ def asset_table(evaluator: Evaluator, plans: Sequence[Plan], firmness: pd.DataFr
         evaluator, evaluator.evaluate(without) - evaluator.evaluate(plans)[plan[links]]
     )
     table = gpd.GeoDataFrame(table.join(firmness), geometry=lines[which], crs=streets.crs)
-    return table.sort_values(
-        ["plan", "cost_eur", "lat", "lon"], ascending=[True, False, True, True], ignore_index=True
-    )
+    return table.sort_values(["plan", "cost_eur", "lat", "lon"], ascending=[True, False, True, True], ignore_index=True)
 
 
 def flow_by_row(evaluator: Evaluator) -> Floats:
     """The share of today's trips that pass each row of the graph."""
-    layout, paths, streets = (
-        evaluator.problem.layout,
-        evaluator.routes_today.paths,
-        evaluator.problem.setting.streets,
-    )
+    layout, paths, streets = (evaluator.problem.layout, evaluator.routes_today.paths, evaluator.problem.setting.streets)
     on_links = np.bincount(paths.arc, evaluator.demand.ravel()[paths.path], len(evaluator.graph.tail))
     on_arcs = np.where(evaluator.contraction.link >= 0, np.append(on_links, 0)[evaluator.contraction.link], 0)
-    return np.bincount(layout.line, on_arcs * (layout.stop - layout.start), len(streets))[
-        : len(streets)
-    ].astype(float)
+    return np.bincount(layout.line, on_arcs * (layout.stop - layout.start), len(streets))[: len(streets)].astype(float)
 
 
 def survey_table(evaluator: Evaluator) -> gpd.GeoDataFrame:
@@ -100,9 +90,7 @@ def backdrop(evaluator: Evaluator, routes: gpd.GeoDataFrame) -> gpd.GeoDataFrame
     """The streets around the routes and places."""
     setting = evaluator.problem.setting
     streets = setting.streets
-    shown = np.concatenate(
-        [routes.geometry, setting.origins.points(streets), setting.destinations.points(streets)]
-    )
+    shown = np.concatenate([routes.geometry, setting.origins.points(streets), setting.destinations.points(streets)])
     box = shapely.total_bounds(shown) + np.array([-1, -1, 1, 1]) * _MAP_MARGIN_M
     bounds = shapely.bounds(streets.lines)
     near = (bounds[:, 2:] >= box[:2]).all(axis=1) & (bounds[:, :2] <= box[2:]).all(axis=1)
@@ -111,7 +99,7 @@ def backdrop(evaluator: Evaluator, routes: gpd.GeoDataFrame) -> gpd.GeoDataFrame
     ]
 
 
-def cautions(evaluator: Evaluator, plans: int) -> list[str]:
+def cautions(evaluator: Evaluator, plans: int, *, has_other_terrain: bool) -> list[str]:
     problem, warnings = evaluator.problem, []
     streets = problem.setting.streets
     walked_m = flow_by_row(evaluator) * streets["length_m"]
@@ -125,8 +113,7 @@ def cautions(evaluator: Evaluator, plans: int) -> list[str]:
             "The published model is for reproducing research. Its times and exposures are not fit for decisions."
         )
     warn_of(
-        streets.is_one_of("rise_from", "none").astype(float),
-        "is on streets without heights, which are taken as level",
+        streets.is_one_of("rise_from", "none").astype(float), "is on streets without heights, which are taken as level"
     )
     for exposure in streets.exposures:
         if f"{exposure}_gap" in streets.frame:
@@ -137,6 +124,11 @@ def cautions(evaluator: Evaluator, plans: int) -> list[str]:
     if unreachable := evaluator.baseline[-1]:
         warnings.append(
             f"{unreachable:.1%} of the trips have no route today. Each counts as twice the hardest trip that has one."
+        )
+    if (cell_m := streets["terrain_cell_m"].max()) > TRUSTED_CELL_M and plans > 1 and not has_other_terrain:
+        warnings.append(
+            f"The terrain is coarse ({cell_m:.0f} m cells). A second terrain model can change which site wins by more "
+            "than the simulated errors behind the firmness do. Give one as other_graphs before deciding."
         )
     if plans == 1:
         warnings.append(

@@ -27,15 +27,7 @@ class StepFolder:
         """A table, with any geometry as shapely objects."""
         path = self.root / self.outputs[output]
         if path.suffix == ".csv":
-            return pd.read_csv(
-                path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""]
-            )
-        table = (
-            pd.read_parquet(path) if path.suffix == ".parquet" else pyogrio.read_arrow(path)[1].to_pandas()
-        )
+            return pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+        table = pd.read_parquet(path) if path.suffix == ".parquet" else pyogrio.read_arrow(path)[1].to_pandas()
         table = table.rename(columns={"geom": "geometry"})
-        return (
-            table.assign(geometry=shapely.from_wkb(table["geometry"].to_numpy()))
-            if "geometry" in table
-            else table
-        )
+        return table.assign(geometry=shapely.from_wkb(table["geometry"].to_numpy())) if "geometry" in table else table

@@ -1,5 +1,6 @@
 """What the page needs to show the optimiser's plans."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,7 @@ from urbanloom.report.folder import StepFolder
 # So that the page stays quick at city size. The files in the output folder have everything.
 _TRIPS_SHOWN = 300
 _GAINERS_SHOWN = 12
-_ASSET_FACTS = [
-    "asset",
-    "street",
-    "lat",
-    "lon",
-    "length_m",
-    "rise_m",
-    "rise_from",
-    "cost_eur",
-    "alone_benefit_pct",
-]
+_ASSET_FACTS = ["asset", "street", "lat", "lon", "length_m", "rise_m", "rise_from", "cost_eur", "alone_benefit_pct"]
 
 
 def prepare_plans(outputs: StepFolder) -> dict[str, object]:
@@ -44,9 +35,7 @@ def prepare_plans(outputs: StepFolder) -> dict[str, object]:
     data = {
         "knee": outputs.result["knee_plan"],
         "front": _records(front),
-        "assets": _records(
-            distinct[_ASSET_FACTS].assign(line=_coordinates(distinct["geometry"].to_numpy(), corner))
-        ),
+        "assets": _records(distinct[_ASSET_FACTS].assign(line=_coordinates(distinct["geometry"].to_numpy(), corner))),
         "built": _by_plan(in_plans),
         "gainers": _by_plan(gainers[["plan", who, "effort_s", "effort_saved_s", "effort_saved_pct"]]),
         "trips": trips,
@@ -69,12 +58,8 @@ def _trips_and_routes(outputs: StepFolder, corner: Floats) -> tuple[dict[str, An
     trips = outputs.read("trips")
     today = trips[trips["plan"] == 0].set_index("trip")
     change = (trips["effort_s"] - trips["trip"].map(today["effort_s"])).abs() * trips["weight"]
-    shown = today.assign(change=change.groupby(trips["trip"]).max()).nlargest(
-        _TRIPS_SHOWN, ["change", "weight"]
-    )
-    trips = trips[trips["trip"].isin(shown.index)].assign(
-        before=lambda table: table["trip"].map(today["route"])
-    )
+    shown = today.assign(change=change.groupby(trips["trip"]).max()).nlargest(_TRIPS_SHOWN, ["change", "weight"])
+    trips = trips[trips["trip"].isin(shown.index)].assign(before=lambda table: table["trip"].map(today["route"]))
     moved = trips[trips["route"].notna() & (trips["route"] != trips["before"])]
     routes = outputs.read("routes")
     routes = routes[routes["route"].isin(trips["route"])]
@@ -88,9 +73,7 @@ def _trips_and_routes(outputs: StepFolder, corner: Floats) -> tuple[dict[str, An
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    records: list[dict[str, Any]] = (
-        table.round(6).astype(object).where(table.notna(), None).to_dict("records")
-    )
+    records: list[dict[str, Any]] = table.round(6).astype(object).where(table.notna(), None).to_dict("records")
     return records
 
 
@@ -105,11 +88,8 @@ def _by_plan(table: pd.DataFrame) -> dict[int, list[list[Any]]]:
 def _coordinates(lines: Objects, corner: Floats) -> list[list[int]]:
     """Each line as x, y, x, y, ... in whole metres from the map's corner."""
     xy, line = shapely.get_coordinates(lines, return_index=True)
-    flat, bounds = (
-        np.round(xy - corner).astype(int).ravel().tolist(),
-        (2 * offsets(line, len(lines))).tolist(),
-    )
-    return [flat[first:last] for first, last in zip(bounds, bounds[1:], strict=False)]
+    flat, bounds = (np.round(xy - corner).astype(int).ravel().tolist(), (2 * offsets(line, len(lines))).tolist())
+    return [flat[first:last] for first, last in pairwise(bounds)]
 
 
 def _svg_path(lines: Objects, corner: Floats) -> str:

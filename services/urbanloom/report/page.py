@@ -12,9 +12,7 @@ from urbanloom.report import optimiser
 from urbanloom.report.folder import StepFolder
 
 # A method's section is templates/METHOD.html. Some need more than result.json, and say here how to get it.
-_PREPARE: dict[str, Callable[[StepFolder], dict[str, object]]] = {
-    "optimiser.Optimise": optimiser.prepare_plans
-}
+_PREPARE: dict[str, Callable[[StepFolder], dict[str, object]]] = {"optimiser.Optimise": optimiser.prepare_plans}
 
 
 def write_report(folder: Path) -> Path:
@@ -31,9 +29,7 @@ def write_report(folder: Path) -> Path:
         if step["state"] == "succeeded" and f"{step['run']}.html" in templates.list_templates():
             outputs = StepFolder(folder, name, step["outputs"])
             prepared = _PREPARE[step["run"]](outputs) if step["run"] in _PREPARE else {}
-            section = templates.get_template(f"{step['run']}.html").render(
-                step=name, result=outputs.result, **prepared
-            )
+            section = templates.get_template(f"{step['run']}.html").render(step=name, result=outputs.result, **prepared)
             sections.append(Markup(section))
     has_charts = any("data-chart" in section for section in sections)
     plotly = (

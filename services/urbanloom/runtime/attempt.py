@@ -121,9 +121,7 @@ class Attempt:
         )
         for request in requests:
             check(unpack(request))
-        wanted = [
-            operations.new_operation(digest(parent.name, fingerprint(r)), r, belongs_to) for r in requests
-        ]
+        wanted = [operations.new_operation(digest(parent.name, fingerprint(r)), r, belongs_to) for r in requests]
 
         def note_children(record: OperationRecord) -> None:
             if record.metadata.attempts == parent.metadata.attempts:

@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from nats import errors as nats_errors
 from nats.aio.client import Client
@@ -21,6 +21,7 @@ STATE, JOBS, EVENTS = "STATE", "JOBS", "EVENTS"
 # Headers count towards NATS's 1 MiB, and going over closes the connection for good.
 MAX_MESSAGE_BYTES = 1_000_000
 _PATIENCE_S = 30
+_RECONNECT: dict[str, Any] = {"max_reconnect_attempts": -1, "reconnect_time_wait": 0.2}
 _TRANSIENT = (
     TimeoutError,
     nats_errors.NoRespondersError,
@@ -82,12 +83,7 @@ async def connect(url: str) -> AsyncIterator[Bus]:
     nats = Client()
     try:
         async with asyncio.timeout(10):
-            await nats.connect(
-                url.split(","),
-                max_reconnect_attempts=-1,
-                reconnect_time_wait=0.2,
-                error_cb=note,  # type: ignore[arg-type]
-            )
+            await nats.connect(url.split(","), error_cb=note, **_RECONNECT)
     except (TimeoutError, nats_errors.Error) as error:
         cause = problems[-1] if problems else error
         raise UnavailableError(f"Cannot connect to NATS ({cause}). Check URBANLOOM_NATS_URL.") from error

@@ -47,9 +47,7 @@ class AwaitingChildren(BaseException):
 class Job(Context):
     """A job's view of the platform, from inside its worker."""
 
-    def __init__(
-        self, folder: Path, tell: Callable[[WorkerCall], None], hear: Callable[[], WorkerReply]
-    ) -> None:
+    def __init__(self, folder: Path, tell: Callable[[WorkerCall], None], hear: Callable[[], WorkerReply]) -> None:
         self.folder = folder  # Empty at the start of each attempt.
         self._tell, self._hear = tell, hear
         self._last_progress = (0.0, "")

@@ -70,9 +70,7 @@ async def last_sequence(bus: Bus) -> int:
 async def follow(bus: Bus, subject: str, after: int) -> AsyncGenerator[tuple[int, Event], None]:
     """Each event after a sequence number, in order, without end."""
     subject = subject or f"{_PREFIX}>"
-    if not re.fullmatch(
-        r"urbanloom\.events(\.([\w-]+|\*)){3}|urbanloom\.events(\.([\w-]+|\*)){0,2}\.>", subject
-    ):
+    if not re.fullmatch(r"urbanloom\.events(\.([\w-]+|\*)){3}|urbanloom\.events(\.([\w-]+|\*)){0,2}\.>", subject):
         raise InputError(
             f"'{subject}' matches no event. Give urbanloom.events.SERVICE.WHAT.STUDY, with * for any part."
         )

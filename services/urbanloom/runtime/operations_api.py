@@ -28,9 +28,7 @@ class OperationsApi:
         return self._operations.show(await self._operations.wait(request.name, timeout_s), request.name)
 
     async def cancel_operation(self, request: Any, _: Call) -> Empty:
-        self._operations.show(
-            await self._operations.cancel(request.name, "A client cancelled it."), request.name
-        )
+        self._operations.show(await self._operations.cancel(request.name, "A client cancelled it."), request.name)
         return Empty()
 
     async def list_operations(self, request: Any, _: Call) -> Any:
@@ -59,9 +57,7 @@ def _parse_filter(text: str) -> dict[str, str]:
     terms = [term.partition("=") for term in text.split() if term != "AND"]
     for key, equals, _ in terms:
         if not equals or key not in _FILTER_KEYS:
-            raise InputError(
-                f"A filter is terms such as study=porto, not '{key}'. {suggest(key, _FILTER_KEYS)}"
-            )
+            raise InputError(f"A filter is terms such as study=porto, not '{key}'. {suggest(key, _FILTER_KEYS)}")
     return {key: value.strip('"') for key, _, value in terms}
 
 

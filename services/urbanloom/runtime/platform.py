@@ -50,9 +50,7 @@ class Platform:
     async def change_study(self, name: str, edit: Callable[[StudyRecord], None]) -> StudyRecord:
         now, nonce = Timestamp(), uuid.uuid4().hex
         now.GetCurrentTime()
-        return await self.studies.update(
-            name, lambda record: studies.change(record, edit, now=now, nonce=nonce)
-        )
+        return await self.studies.update(name, lambda record: studies.change(record, edit, now=now, nonce=nonce))
 
     async def launch(self, record: StudyRecord) -> None:
         """Make sure that each running step's operation exists. Safe to repeat, in any order."""

@@ -51,7 +51,7 @@ async def reacting(platform: Platform) -> AsyncIterator[None]:
     finally:
         # Finish what was delivered here, or it would wait a whole lease for another replica.
         if platform.bus.nats.is_connected:
-            await subscription.drain()
+            await subscription.drain()  # type: ignore[no-untyped-call]
 
 
 async def _study_changed(platform: Platform, record: StudyRecord) -> None:

@@ -108,9 +108,7 @@ class _Runner:
             await asyncio.sleep(_SHORT_JOB_S)  # Most jobs that end sooner need no watching.
             while True:
                 with suppress(UnavailableError):
-                    await self._platform.operations.records.wait(
-                        key_of(claimed.name), lambda r: not is_ours(r)
-                    )
+                    await self._platform.operations.records.wait(key_of(claimed.name), lambda r: not is_ours(r))
                     return _queue_again
 
         async def until_draining() -> Outcome:
@@ -120,9 +118,7 @@ class _Runner:
         method, began = claimed.metadata.method, time.monotonic()
         log.info("Job started", extra={"fields": {"method": method, "attempt": claimed.metadata.attempts}})
         outcome = await first(self._work(claimed), until_lost(), until_draining())
-        record = await self._platform.operations.update(
-            claimed.name, lambda r: outcome(r) if is_ours(r) else None
-        )
+        record = await self._platform.operations.update(claimed.name, lambda r: outcome(r) if is_ours(r) else None)
         ending = "cached" if record.metadata.cached else enum_word(record.metadata, "state")
         if record.metadata.crashes > claimed.metadata.crashes:
             ending = "crashed"
@@ -180,6 +176,4 @@ def _count_crash(record: OperationRecord, cause: str) -> None:
     if record.metadata.crashes < MAX_CRASHES:
         _queue_again(record)
     else:
-        fail(
-            record, to_status(InternalError(f"The job crashed {MAX_CRASHES} times. The last time, {cause}."))
-        )
+        fail(record, to_status(InternalError(f"The job crashed {MAX_CRASHES} times. The last time, {cause}.")))

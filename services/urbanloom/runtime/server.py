@@ -103,13 +103,9 @@ def _add_services(server: grpc.aio.Server, platform: Platform, services: Sequenc
     handlers = [bind(operations, lambda name: getattr(api, name, None))]
     for service in services:
         if service.name == CATALOG:  # It works on the platform itself, and has no science to keep out.
-            handlers.append(
-                bind(service.descriptor, partial(getattr, import_handlers(service).Catalog(platform)))
-            )
+            handlers.append(bind(service.descriptor, partial(getattr, import_handlers(service).Catalog(platform))))
         else:
-            handlers.append(
-                bind(service.descriptor, {m.handler: partial(answer, m) for m in service.methods}.get)
-            )
+            handlers.append(bind(service.descriptor, {m.handler: partial(answer, m) for m in service.methods}.get))
     server.add_generic_rpc_handlers(handlers)
     return [operations.full_name, *(service.full_name for service in services)]
 
@@ -118,9 +114,7 @@ async def _report_health(probes: Any, names: list[str], platform: Platform) -> N
     statuses = health_pb2.HealthCheckResponse
     while True:
         for name in names:
-            await probes.set(
-                name, statuses.SERVING if platform.bus.nats.is_connected else statuses.NOT_SERVING
-            )
+            await probes.set(name, statuses.SERVING if platform.bus.nats.is_connected else statuses.NOT_SERVING)
         await asyncio.sleep(1)
 
 
@@ -135,9 +129,7 @@ def _require_loopback(listen: str) -> None:
     except ValueError:
         is_loopback = False
     if not is_loopback:
-        raise InputError(
-            f"Refusing to listen on {listen}: the server has no TLS or tokens, so it stays on loopback."
-        )
+        raise InputError(f"Refusing to listen on {listen}: the server has no TLS or tokens, so it stays on loopback.")
 
 
 def _bind_port(server: grpc.aio.Server, listen: str) -> str:

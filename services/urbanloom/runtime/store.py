@@ -76,9 +76,9 @@ class Store:
                     break
             else:
                 raise NotFoundError(f"The bytes of {artifact_id} are gone from the store.")
-            for piece in map(memoryview, stream):
+            for piece in stream:
                 for start in range(0, len(piece), artifacts.CHUNK_BYTES):
-                    yield bytes(piece[start : start + artifacts.CHUNK_BYTES])
+                    yield bytes(memoryview(piece)[start : start + artifacts.CHUNK_BYTES])
 
     def fetch(self, artifact_id: str, folder: Path) -> Path:
         """Copy a file or a folder into `folder`, unless it is there already."""

@@ -45,9 +45,7 @@ def change(record: StudyRecord, edit: Callable[[StudyRecord], None], *, now: Tim
 def apply(record: StudyRecord, definition: Study, inputs: Mapping[str, Artifact]) -> None:
     """Replace the steps. Each keeps its last outputs, and is asked again."""
     known = {**record.study.inputs, **inputs}
-    study = Study(
-        name=definition.name, description=definition.description, revision=record.study.revision + 1
-    )
+    study = Study(name=definition.name, description=definition.description, revision=record.study.revision + 1)
     for path in input_paths(definition):
         if path not in known:
             raise InputError(
@@ -110,9 +108,7 @@ def running_jobs(record: StudyRecord) -> list[OperationRecord]:
 def names(study: Study) -> dict[str, Artifact]:
     """What each of a study's names points to."""
     groups = {INPUTS: study.inputs, **{step.name: step.outputs for step in study.steps}}
-    return {
-        f"{study.name}/{group}/{key}": held[key] for group, held in groups.items() for key in sorted(held)
-    }
+    return {f"{study.name}/{group}/{key}": held[key] for group, held in groups.items() for key in sorted(held)}
 
 
 def _advance(record: StudyRecord) -> None:
@@ -122,10 +118,10 @@ def _advance(record: StudyRecord) -> None:
         memo, before = record.memos[step.name], [steps[name] for name in upstream(step)]
         request = None if doubtful & {other.name for other in before} else _resolve(step, record.study, steps)
         wanted = fingerprint(request) if request else ""
-        if memo.HasField("job") and fingerprint(memo.job.request) != wanted:
-            # An earlier success stands while its inputs are in doubt: they may come back the same.
-            if request or memo.job.metadata.state != operations.SUCCEEDED:
-                memo.ClearField("job")
+        # An earlier success stands while its inputs are in doubt: they may come back the same.
+        is_shelved = request is None and memo.job.metadata.state == operations.SUCCEEDED
+        if memo.HasField("job") and fingerprint(memo.job.request) != wanted and not is_shelved:
+            memo.ClearField("job")
         if any(other.state in _BROKEN for other in before):
             step.state = Step.STATE_BLOCKED
         elif any(other.state != Step.STATE_SUCCEEDED for other in before):
@@ -140,9 +136,7 @@ def _advance(record: StudyRecord) -> None:
         if not wanted or wanted != memo.answered or step.state in _BROKEN:
             doubtful.add(step.name)
         step.stale = bool(memo.answered) and step.name in doubtful
-    record.study.settled = all(
-        step.state not in (Step.STATE_RUNNING, Step.STATE_WAITING) for step in steps.values()
-    )
+    record.study.settled = all(step.state not in (Step.STATE_RUNNING, Step.STATE_WAITING) for step in steps.values())
 
 
 def _resolve(step: Step, study: Study, steps: Mapping[str, Step]) -> any_pb2.Any | None:
@@ -162,9 +156,7 @@ def _resolve(step: Step, study: Study, steps: Mapping[str, Step]) -> any_pb2.Any
 def _start(record: StudyRecord, step: Step, request: any_pb2.Any) -> None:
     study, memo = record.study, record.memos[step.name]
     belongs_to = OperationMetadata(study=study.name, step=step.name, revision=study.revision)
-    memo.job.CopyFrom(
-        operations.new_operation(digest(record.nonce, record.version, step.name), request, belongs_to)
-    )
+    memo.job.CopyFrom(operations.new_operation(digest(record.nonce, record.version, step.name), request, belongs_to))
     memo.ask_again = False
     step.operation, step.seconds, step.cached = memo.job.name, 0, False
     step.ClearField("error")

@@ -3,6 +3,7 @@
 It runs one job at a time, and talks only to its parent.
 """
 
+import gc
 import logging
 import os
 import socket
@@ -37,7 +38,8 @@ def main(service: str, descriptor: str, log_level: str) -> None:
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(Exception):  # Each job imports it again, and so reports the error.
-        import_handlers(find_service(service))
+        getattr(import_handlers(find_service(service)), "warm_up", lambda: None)()
+    gc.freeze()  # The libraries' objects stay for good, so collections need not look at them.
 
     parent = socket.socket(fileno=int(descriptor))
     parent.set_inheritable(False)

@@ -1,7 +1,7 @@
 """Work on any message: unpack it, find what it holds, fingerprint it."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from google.protobuf import any_pb2, json_format
@@ -22,6 +22,11 @@ def pack(message: Message) -> any_pb2.Any:
 
 def unpack(packed: any_pb2.Any) -> Any:
     return message_type(packed.TypeName()).FromString(packed.value)
+
+
+def fields_of(message: Message) -> Mapping[str, FieldDescriptor]:
+    fields: Any = message.DESCRIPTOR.fields_by_name
+    return dict(fields)
 
 
 def clone(message: M) -> M:
@@ -90,7 +95,7 @@ def enum_words(enum: EnumDescriptor) -> dict[str, int]:
 
 def enum_word(message: Message, field: str) -> str:
     """The word for an enum field's value."""
-    return _word(message.DESCRIPTOR.fields_by_name[field], getattr(message, field))
+    return _word(fields_of(message)[field], getattr(message, field))
 
 
 def given(message: Message, *names: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from urbanloom.errors import InputError, suggest
-from urbanloom.schema.messages import M, enum_words, is_map, items
+from urbanloom.schema.messages import M, enum_words, fields_of, is_map, items
 from urbanloom.schema.services import comment
 from urbanloom.v1 import common_pb2
 
@@ -34,7 +34,7 @@ def rule_of(field: FieldDescriptor) -> common_pb2.Rule:
 def check(request: Message, where: str = "") -> None:
     """Raise InputError for the first field that breaks its rule."""
     present = {field.name: value for field, value in request.ListFields()}
-    for field in request.DESCRIPTOR.fields:
+    for field in fields_of(request).values():
         if field.name in present:
             for item in items(field, present[field.name]):
                 _check_value(field, item, where + field.name)
@@ -60,14 +60,14 @@ def _check_value(field: FieldDescriptor, value: Any, key: str) -> None:
 
 def _fill(message: Message, values: Any, where: str) -> None:
     message.SetInParent()
-    fields = message.DESCRIPTOR.fields_by_name
+    fields = fields_of(message)
     if isinstance(message, Timestamp):
         if not isinstance(values, datetime) or values.tzinfo is None:
             raise InputError(f"{where[:-1]} must be a time with a zone, such as 2024-07-01T12:00:00Z.")
         message.FromDatetime(values)
     elif not isinstance(values, Mapping):
         # A bare value stands for the first field: "roads.zip" is { file = "roads.zip" }.
-        _set(message, message.DESCRIPTOR.fields[0], values, where[:-1])
+        _set(message, next(iter(fields.values())), values, where[:-1])
     else:
         for key, value in values.items():
             if key not in fields:

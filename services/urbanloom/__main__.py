@@ -1,3 +1,0 @@
-from urbanloom.cli.main import main
-
-main(prog_name="urbanloom")

@@ -1,0 +1,86 @@
+"""The rise of each span of street, from terrain or from 3-D lines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array, diags_array
+from scipy.sparse.linalg import spsolve
+
+from urbanloom.geo.arrays import Bools, Floats, Ints, Objects
+from urbanloom.geo.rasters import Raster
+from urbanloom.graph.segments import Segments
+from urbanloom.graph.stations import FLIGHTS, Stations, find_stations
+from urbanloom.network.chains import degrees
+
+MIN_SPAN_M = 10.0
+# No street is steeper; more comes from a wall or a cliff beside it.
+MAX_SLOPE = 0.5
+_FAINT_PULL = 1e-9
+
+
+@dataclass(frozen=True)
+class Profile:
+    stations: Stations
+    # For each span:
+    first: Ints  # Its stations.
+    last: Ints
+    run_m: Floats
+    start_m: Floats  # Its heights, NaN where unknown.
+    end_m: Floats
+    rise_m: Floats
+    rise_from: Objects
+
+
+def find_profile(segments: Segments, terrain: Raster | None) -> Profile:
+    is_flight, is_deck = segments.where("kind", *FLIGHTS), ~segments.where("structure", "")
+    span_m = max(terrain.cell_m if terrain else 0, MIN_SPAN_M)
+    # A flight or a bridge runs straight between its ends, and the arcs of a directed 3-D layer stay as they are.
+    varies = ~is_deck if terrain else segments.where("direction", 0) & ~np.isnan(segments.xyz[segments.u, 2])
+    stations = find_stations(segments, np.where(varies & ~is_flight, span_m, np.inf))
+    first, last, run_m = stations.stretches(stations.is_knot)
+    is_flight, is_deck = is_flight[stations.segment[first]], (is_deck & ~is_flight)[stations.segment[first]]
+
+    if terrain:
+        u, v = stations.node[first], stations.node[last]
+        height_m = np.full(stations.node.max() + 1, np.nan)
+        height_m[stations.node[stations.is_knot]] = terrain.sample(stations.xyz[stations.is_knot, :2], segments.crs)
+        height_m = _off_the_ground(height_m, u, v, run_m, is_deck, ~is_deck & ~is_flight)
+        start_m, end_m = height_m[u], height_m[v]
+        rise_m, rise_from = end_m - start_m, np.where(is_deck, "ends", "terrain")
+        short = np.flatnonzero(~is_deck & ~is_flight & (run_m < span_m))
+        wider_m = _over_a_span(terrain, segments, stations.xyz[first[short], :2], stations.xyz[last[short], :2], span_m)
+        rise_m[short] = np.where(np.isnan(wider_m), rise_m[short], wider_m)
+    else:
+        start_m, end_m = stations.xyz[first, 2], stations.xyz[last, 2]
+        rise_m, rise_from = end_m - start_m, np.array("geometry")
+
+    too_steep = ~is_flight & (np.abs(rise_m) > MAX_SLOPE * run_m)
+    rise_from = np.select([np.isnan(rise_m), too_steep], ["none", "estimated"], rise_from)
+    rise_m = np.nan_to_num(np.where(too_steep, np.sign(rise_m) * MAX_SLOPE * run_m, rise_m))
+    return Profile(stations, first, last, run_m, start_m, end_m, rise_m, rise_from)
+
+
+def _off_the_ground(height_m: Floats, u: Ints, v: Ints, run_m: Floats, deck: Bools, ground: Bools) -> Floats:
+    """Junctions on bridges and in tunnels take their height from where the structure meets the ground."""
+    on_a_deck, grounded = (degrees(u[spans], v[spans], len(height_m)) > 0 for spans in (deck, ground))
+    if not len(free := np.flatnonzero(on_a_deck & ~grounded)):
+        return height_m
+    # Each free junction is the mean of its neighbours, the nearer counting more. A faint pull to the terrain
+    # settles a deck that only steps lead to. Solving for the known share too leaves out unknown heights.
+    links = coo_array((1 / np.maximum(run_m[deck], 0.1), (u[deck], v[deck])), shape=(len(height_m),) * 2)
+    pull = (links + links.T).tocsr()[free]
+    known = np.column_stack([np.nan_to_num(height_m), ~np.isnan(height_m)])
+    anchors = pull @ (known * grounded[:, None]) + _FAINT_PULL * known[free]
+    balance = diags_array(pull.sum(axis=1) + _FAINT_PULL) - pull[:, free]
+    total, share = spsolve(balance.tocsc(), anchors).reshape(-1, 2).T
+    height_m = height_m.copy()
+    height_m[free] = np.divide(total, share, out=np.full(len(free), np.nan), where=share > 1e-3)
+    return height_m
+
+
+def _over_a_span(terrain: Raster, segments: Segments, start: Floats, end: Floats, span_m: float) -> Floats:
+    """The rise of short chains, from the slope of a whole span through each."""
+    chord_m = np.hypot(*(end - start).T)
+    reach = (end - start) * (span_m / 2 / np.maximum(chord_m, 1e-9))[:, None]
+    before_m, after_m = (terrain.sample((start + end) / 2 + side * reach, segments.crs) for side in (-1, 1))
+    return np.asarray((after_m - before_m) * chord_m / span_m)

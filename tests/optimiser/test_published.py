@@ -1,0 +1,72 @@
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.optimiser import barcelona
+from urbanloom.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def setting(city, shared):
+    folder = shared / "data/streets/barcelona"
+    graph = city.call("graph.Build", streets=folder / "arcs.parquet").graph.id
+    return {
+        "graph": graph,
+        "origins": folder / "origins.csv",
+        "destinations": folder / "destinations.csv",
+        "model": "published",
+    }
+
+
+def evaluate(city, setting, plans):
+    answer = city.call("optimiser.Evaluate", plans=plans, **setting)
+    rows = [
+        (int(s.plan or -1), s.cost_eur, s.walk.effort_s, s.walk.noise, s.walk.air)
+        for s in [answer.today, *answer.scores]
+    ]
+    return pd.DataFrame(rows, columns=["plan", *barcelona.OBJECTIVES]).set_index("plan")
+
+
+def test_every_reproducible_published_plan_gets_its_published_objectives(city, setting, shared, tmp_path):
+    barcelona.published_assets(shared).to_parquet(tmp_path / "plans.parquet")
+    ours = evaluate(city, setting, tmp_path / "plans.parquet")
+    theirs = barcelona.published_plans(shared).query("reproducible")
+    ours = ours.loc[theirs["plan"].where(theirs["plan"].isin(ours.index), -1)]  # A plan with no assets is today.
+    assert len(theirs) == 6878
+    np.testing.assert_allclose(ours["cost_eur"], theirs["cost_eur"], rtol=0, atol=1e-6)
+    np.testing.assert_allclose(ours[["effort_s", "noise", "air"]], theirs[["effort_s", "noise", "air"]], rtol=1e-9)
+
+
+def test_our_measure_of_the_published_runs_is_the_known_one(shared):
+    published = barcelona.published_plans(shared)
+    assert barcelona.hypervolume(published, published) == pytest.approx(0.669, abs=1e-3)
+    assert barcelona.effort_cuts(published) == pytest.approx([0.100, 0.116, 0.145, 0.216], abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_the_search_beats_the_80_published_runs(city, setting, shared, tmp_path, seed):
+    found = city.call(
+        "optimiser.Optimise", max_cost_eur=1_340_000, evaluations=20_000, front_size=100, seed=seed, **setting
+    )
+    front, published = (
+        pd.read_csv(city.download(found.front.id, tmp_path / "front.csv")),
+        barcelona.published_plans(shared),
+    )
+    assert (found.evaluations, len(front)) == (20_000, 100)
+    assert barcelona.hypervolume(front, published) >= 1.2
+    assert (barcelona.effort_cuts(front) > np.maximum(barcelona.effort_cuts(published), 0.12)).all()
+
+    assets = gpd.read_file(city.download(found.assets.id, tmp_path / "assets.gpkg"))
+    assert (
+        assets.groupby(["plan", assets["asset"].where(assets["asset"].str.endswith("panel"), "machine")]).size().max()
+        <= 20
+    )
+    np.testing.assert_allclose(
+        evaluate(city, setting, tmp_path / "assets.gpkg"), front[barcelona.OBJECTIVES], rtol=1e-9
+    )
+
+
+def test_the_published_model_takes_no_options_of_the_default_one(city, setting):
+    with pytest.raises(InputError, match="takes no walker"):
+        city.call("optimiser.Optimise", walker="adult", **setting)
