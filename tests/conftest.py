@@ -11,8 +11,12 @@ TOY = REPOSITORY / "build/toy"
 
 
 def pytest_configure(config):
+    prepare_environment(compile_toy=not hasattr(config, "workerinput"))
+
+
+def prepare_environment(*, compile_toy):
     """Compile the toy service, and let this process and its children find it."""
-    if not hasattr(config, "workerinput"):
+    if compile_toy:
         shutil.copytree(REPOSITORY / "tests/toy", TOY, dirs_exist_ok=True)
         compile_protos = [sys.executable, REPOSITORY / "scripts/protos.py"]
         subprocess.run([*compile_protos, TOY, TOY, TOY / "toy/descriptors.binpb"], check=True)

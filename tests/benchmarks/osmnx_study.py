@@ -1,6 +1,6 @@
 """The peer of the Porto study: OSMnx loads the graph, and networkx evaluates 20 plans.
 
-python osmnx_study.py STREETS.osm TERRAIN.tif ORIGINS.csv DESTINATIONS.csv
+python osmnx_study.py STREETS.osm TERRAIN.tif ORIGINS.csv DESTINATIONS.csv pair|origin
 """
 
 import math
@@ -13,7 +13,7 @@ import pandas as pd
 import rasterio
 from pyproj import Transformer
 
-streets, terrain, *places = sys.argv[1:]
+streets, terrain, *places, search = sys.argv[1:]
 graph = ox.graph_from_xml(streets, bidirectional=True)
 with rasterio.open(terrain) as raster:
     graph = ox.project_graph(graph, to_crs=raster.crs)
@@ -33,6 +33,10 @@ for seed in range(20):
     plan = [(arc, arc["effort"]) for arc in random.Random(seed).sample(steps, 5)]
     for arc, _ in plan:
         arc["effort"] = arc["length"] / 0.5
-    print(sum(nx.dijkstra_path_length(graph, a, b, "effort") for a in origins for b in destinations))
+    if search == "pair":
+        print(sum(nx.dijkstra_path_length(graph, a, b, "effort") for a in origins for b in destinations))
+    else:
+        trees = (nx.single_source_dijkstra_path_length(graph, a, weight="effort") for a in origins)
+        print(sum(tree[b] for tree in trees for b in destinations))
     for arc, effort in plan:
         arc["effort"] = effort

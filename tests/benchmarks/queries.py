@@ -1,0 +1,41 @@
+"""Queries through the Python client and gRPC, against networkx in the same process."""
+
+import networkx as nx
+import numpy as np
+import shapely
+
+from tests.benchmarks.measure import faster, seconds
+from tests.servers import Cluster
+from urbanloom.client import Client
+from urbanloom.geo.crs import WGS84, project
+from urbanloom.geo.source import Source
+from urbanloom.graph.export import to_networkx
+from urbanloom.network.streets import read_streets
+from urbanloom.network.walking import WALKERS
+
+
+def run(shared, folder):
+    data = shared / "data/streets/portland"
+    with Cluster(folder) as cluster, Client(cluster.address) as client:
+        cluster.up()
+        graph = client.call("graph.Build", streets=data / "portland-central-filtered.osm.pbf", terrain=data / "portland-ned.tif").graph.id
+        streets = read_streets(Source(client.download(graph, folder / "graph.parquet")))
+        network = to_networkx(streets, WALKERS["older"])
+        nodes = np.random.default_rng(1).choice(streets["u"][streets["structure"] == ""], (100, 2))
+        points = [[{"lon": lon, "lat": lat} for lon, lat in project(streets.node_xy[pair], streets.crs, WGS84).tolist()] for pair in nodes]
+        trips = [{"origin": origin, "destination": destination} for origin, destination in points]
+        client.call("graph.Route", graph=graph, trips=trips[:1])
+
+        theirs_s = seconds(lambda: [nx.bidirectional_dijkstra(network, *pair, "effort_s") for pair in nodes.tolist()]) / 100
+        one_s = seconds(lambda: [client.call("graph.Route", graph=graph, trips=trip) for trip in trips]) / 100
+        yield faster("Route on Portland, one trip a call", one_s, "networkx", theirs_s, 2)
+        batch_s = seconds(lambda: client.call("graph.Route", graph=graph, trips=trips), 3) / 100
+        yield faster("Route, for each of 100 trips in a call", batch_s, "networkx", theirs_s, 2)
+
+        def peer_reach(node):
+            near = list(nx.single_source_dijkstra_path_length(network, node, 900, "walk_s"))
+            return shapely.concave_hull(shapely.multipoints(streets.node_xy[near]), 0.15)
+
+        theirs_s = seconds(lambda: [peer_reach(node) for node in nodes[:, 0].tolist()]) / 100
+        one_s = seconds(lambda: [client.call("graph.Reach", graph=graph, origins=pair[0], minutes=15) for pair in points]) / 100
+        yield faster("Reach in 15 minutes, one origin a call", one_s, "networkx and shapely", theirs_s, 2)
