@@ -158,8 +158,13 @@ def _intensity(row, name):
 
 def price_eur(asset):
     fixed, per_m = {
-        "ramp": (25_000, 6_800), "escalator": (40_000, 7_500), "lift": (100_000, 10_000), "inclined_lift": (100_000, 10_000),
-        "noise_panel": (100, 40), "air_panel": (100, 40), "shade": (500, 250),
-    }[asset.asset]  # fmt: skip
+        "ramp": (25_000, 6_800),
+        "escalator": (40_000, 7_500),
+        "lift": (100_000, 10_000),
+        "inclined_lift": (100_000, 10_000),
+        "noise_panel": (100, 40),
+        "air_panel": (100, 40),
+        "shade": (500, 250),
+    }[asset.asset]
     rise = 0 if math.isnan(asset.rise_m) else abs(asset.rise_m)
     return fixed + per_m * (rise if asset.asset == "lift" else math.hypot(asset.geometry.length, rise))

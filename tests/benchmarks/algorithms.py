@@ -24,17 +24,29 @@ def run(shared, folder):
         for algorithm, operators in contenders:
             for seed in range(1, 6):
                 began = time.perf_counter()
-                best = search(evaluator, SearchSettings(max_cost_eur, budgets_eur, algorithm=algorithm, operators=operators, seed=seed))
+                best = search(
+                    evaluator,
+                    SearchSettings(max_cost_eur, budgets_eur, algorithm=algorithm, operators=operators, seed=seed),
+                )
                 row = {"search": f"{algorithm} {operators}", "seconds": time.perf_counter() - began}
                 front = choose_front(best, problem.weights, budgets_eur)
-                row["volume"] = moocore.hypervolume(front.scores, np.append(max_cost_eur, np.ones(len(problem.weights))))
+                row["volume"] = moocore.hypervolume(
+                    front.scores, np.append(max_cost_eur, np.ones(len(problem.weights)))
+                )
                 if problem.is_published:
                     table = front_table(evaluator, front)
                     row["published_hv"] = barcelona.hypervolume(table, published)
-                    row |= {f"cut_{b // 1000}k": 100 * cut for b, cut in zip(barcelona.BUDGETS_EUR, barcelona.effort_cuts(table), strict=True)}
+                    row |= {
+                        f"cut_{b // 1000}k": 100 * cut
+                        for b, cut in zip(barcelona.BUDGETS_EUR, barcelona.effort_cuts(table), strict=True)
+                    }
                 runs.append(row)
-        table = pd.DataFrame(runs).assign(volume=lambda rows: rows["volume"] / rows["volume"].max()).groupby("search", sort=False)
-        yield f"\n{problem_of.__name__}: medians. volume is the hypervolume from today's values, as a share of the best run's."
+        table = (
+            pd.DataFrame(runs)
+            .assign(volume=lambda rows: rows["volume"] / rows["volume"].max())
+            .groupby("search", sort=False)
+        )
+        yield f"\n{problem_of.__name__}: medians. volume is hypervolume from today, as a share of the best run's."
         yield table.median().round(3).to_string()
         if problem.is_published:
             yield "The worst seed:\n" + table.min().drop(columns="seconds").round(3).to_string()

@@ -1,8 +1,10 @@
 """graph.Build against pyrosm, on copies of Porto Alegre laid side by side."""
 
 import json
+import os
 import subprocess
 import sys
+import tempfile
 from itertools import product
 from pathlib import Path
 
@@ -14,20 +16,25 @@ from tests.benchmarks.measure import faster, within
 
 
 def run(shared, folder):
-    small, usual, large = (_tile(shared / "data/streets/porto-alegre", folder, *shape) for shape in ((1, 1), (2, 2), (8, 5)))
+    small, usual, large = (
+        _tile(shared / "data/streets/porto-alegre", folder, *shape) for shape in ((1, 1), (2, 2), (8, 5))
+    )
 
     def measure(tool, files, repeats=3):
         command = [sys.executable, "-P", Path(__file__).with_name("build_once.py"), tool, *_tiny(folder), *files]
-        runs = [json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL)) for _ in range(repeats)]
-        return np.median(runs, axis=0)
+        # Pyrosm would answer a repeat from its cache in the temporary folder.
+        fresh = ({**os.environ, "TMPDIR": tempfile.mkdtemp(dir=folder)} for _ in range(repeats))
+        return np.median(
+            [json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL, env=env)) for env in fresh], axis=0
+        )
 
-    results = {}
     for size, files in (("43,000 nodes", small), ("173,000 nodes", usual)):
-        results[size] = ours = measure("urbanloom", files)
-        theirs = measure("pyrosm", files)
-        yield faster(f"graph.Build, {size}", ours[0], "pyrosm", theirs[0], 2)
-        yield faster("  its memory above start-up", ours[1], "pyrosm", theirs[1], 2, "MB")
-    tenfold = measure("urbanloom", large, 1)
+        ours = measure("urbanloom", files)
+        for peer, tool in (("pyrosm's graph", "pyrosm_graph"), ("pyrosm's tables alone", "pyrosm_tables")):
+            theirs = measure(tool, files)
+            yield faster(f"graph.Build, {size}", ours[0], peer, theirs[0], 2)
+            yield faster("  its memory above start-up", ours[1], peer, theirs[1], 2, "MB")
+    tenfold = measure("urbanloom", large)
     yield within("graph.Build, 1.7 million nodes", tenfold[0], "a tenth of that", ours[0], 12)
     yield within("  its memory above start-up", tenfold[1], "a tenth of that", ours[1], 12, "MB")
 
@@ -44,7 +51,9 @@ def _tile(data, folder, columns, rows):
     streets, terrain = (folder / f"{columns}x{rows}.{suffix}" for suffix in ("osm.pbf", "tif"))
     with rasterio.open(data / "poa_elevation.tif") as source:
         heights, bounds = np.tile(source.read(1), (rows, columns)), source.bounds
-        with rasterio.open(terrain, "w", "GTiff", *heights.shape[::-1], 1, source.crs, source.transform, heights.dtype) as file:
+        with rasterio.open(
+            terrain, "w", "GTiff", *heights.shape[::-1], 1, source.crs, source.transform, heights.dtype
+        ) as file:
             file.write(heights, 1)
     nodes, ways = [], []
     for item in osmium.FileProcessor(data / "poa_osm.pbf"):
@@ -52,7 +61,10 @@ def _tile(data, folder, columns, rows):
             nodes.append((item.id, item.lon, item.lat, dict(item.tags)))
         elif item.is_way():
             ways.append((item.id, [node.ref for node in item.nodes], dict(item.tags)))
-    copies = [(number * 10**10, i * (bounds.right - bounds.left), j * (bounds.bottom - bounds.top)) for number, (i, j) in enumerate(product(range(columns), range(rows)))]
+    copies = [
+        (number * 10**10, i * (bounds.right - bounds.left), j * (bounds.bottom - bounds.top))
+        for number, (i, j) in enumerate(product(range(columns), range(rows)))
+    ]
     with osmium.SimpleWriter(streets) as writer:
         for (base, east, north), (node, lon, lat, tags) in product(copies, nodes):
             writer.add_node(osmium.osm.mutable.Node(id=base + node, location=(lon + east, lat + north), tags=tags))

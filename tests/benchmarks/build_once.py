@@ -12,11 +12,16 @@ import time
 from pathlib import Path
 
 
-def pyrosm(streets, terrain):
-    """It only reads the walking network: no heights, no barriers, no file."""
+def pyrosm_tables(streets, terrain):
+    """Only tables of nodes and edges: no connectivity, no heights, no file."""
     from pyrosm import OSM
 
-    OSM(str(streets)).get_network("walking", nodes=True)
+    return (extract := OSM(str(streets))), extract.get_network("walking", nodes=True)
+
+
+def pyrosm_graph(streets, terrain):
+    extract, tables = pyrosm_tables(streets, terrain)
+    extract.to_graph(*tables, graph_type="networkx", retain_all=True)
 
 
 def urbanloom(streets, terrain):
@@ -36,7 +41,7 @@ def peak_mb():
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
-tool, files = {"pyrosm": pyrosm, "urbanloom": urbanloom}[sys.argv[1]], list(map(Path, sys.argv[2:]))
+tool, files = globals()[sys.argv[1]], list(map(Path, sys.argv[2:]))
 tool(*files[:2])
 gc.freeze()
 before_mb, began = peak_mb(), time.perf_counter()

@@ -25,7 +25,9 @@ def porto_alegre(shared):
     folder = shared / "data/streets/porto-alegre"
     streets = build_graph(Source(folder / "poa_osm.pbf"), Source(folder / "poa_elevation.tif")).streets
     ends = [read_places(Source(folder / "poa_hexgrid.csv", column=column)) for column in ("population", "healthcare")]
-    return _default(Setting(streets, *ends, nearest=True).within_reach(max_snap_m=400, skip_unsnapped=True)[0]), 10_000_000
+    return _default(
+        Setting(streets, *ends, nearest=True).within_reach(max_snap_m=400, skip_unsnapped=True)[0]
+    ), 10_000_000
 
 
 def _ends(folder):

@@ -27,12 +27,20 @@ def run(shared, folder):
         evaluator = Recorder(problem)
         search(evaluator, SearchSettings(max_cost_eur, seed=1))
         batches = evaluator.batches[5::4]  # Whole generations, as the search scored them.
-        ours_s = seconds(lambda e=evaluator, batches=batches: [e.evaluate(b) for b in batches], 3) / sum(map(len, batches))
+        ours_s = seconds(lambda e=evaluator, batches=batches: [e.evaluate(b) for b in batches], 3) / sum(
+            map(len, batches)
+        )
         sample = [batch[0] for batch in batches]
-        peers = [("networkx, a search per pair", _networkx, sample[::5], 1000), ("scipy, a search per origin", _scipy, sample, 8)]
+        peers = [
+            ("networkx, a search per pair", _networkx, sample[::5], 1000),
+            ("scipy, a search per origin", _scipy, sample, 8),
+        ]
         for peer, prepare, plans, target in peers:
             efforts, score = [], prepare(problem)
-            arcs = [problem.layout.effects.apply(evaluator.shares(p), problem.layout.measures, problem.layout.is_open) for p in plans]
+            arcs = [
+                problem.layout.effects.apply(evaluator.shares(p), problem.layout.measures, problem.layout.is_open)
+                for p in plans
+            ]
             theirs_s = np.mean([seconds(score(*built, efforts)) for built in arcs])
             np.testing.assert_allclose(efforts, evaluator.evaluate(plans)[:, 0], rtol=1e-9)
             yield faster(f"An evaluation on Barcelona, {name}", ours_s, peer, theirs_s, target)

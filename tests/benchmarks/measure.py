@@ -21,7 +21,8 @@ def faster(what, ours, peer, theirs, target=None, unit="s"):
 def within(what, ours, floor, theirs, target, unit="s"):
     """Ours should take at most `target` times the floor."""
     verdict = "met" if ours / theirs <= target else "MISSED"
-    return f"{what}: {_show(ours, unit)}; {floor}: {_show(theirs, unit)}; {ours / theirs:,.1f} times (limit {target}: {verdict})"
+    ratio = f"{ours / theirs:,.1f} times (limit {target}: {verdict})"
+    return f"{what}: {_show(ours, unit)}; {floor}: {_show(theirs, unit)}; {ratio}"
 
 
 def _show(value, unit):

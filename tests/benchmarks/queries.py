@@ -18,15 +18,22 @@ def run(shared, folder):
     data = shared / "data/streets/portland"
     with Cluster(folder) as cluster, Client(cluster.address) as client:
         cluster.up()
-        graph = client.call("graph.Build", streets=data / "portland-central-filtered.osm.pbf", terrain=data / "portland-ned.tif").graph.id
+        graph = client.call(
+            "graph.Build", streets=data / "portland-central-filtered.osm.pbf", terrain=data / "portland-ned.tif"
+        ).graph.id
         streets = read_streets(Source(client.download(graph, folder / "graph.parquet")))
         network = to_networkx(streets, WALKERS["older"])
         nodes = np.random.default_rng(1).choice(streets["u"][streets["structure"] == ""], (100, 2))
-        points = [[{"lon": lon, "lat": lat} for lon, lat in project(streets.node_xy[pair], streets.crs, WGS84).tolist()] for pair in nodes]
+        points = [
+            [{"lon": lon, "lat": lat} for lon, lat in project(streets.node_xy[pair], streets.crs, WGS84).tolist()]
+            for pair in nodes
+        ]
         trips = [{"origin": origin, "destination": destination} for origin, destination in points]
         client.call("graph.Route", graph=graph, trips=trips[:1])
 
-        theirs_s = seconds(lambda: [nx.bidirectional_dijkstra(network, *pair, "effort_s") for pair in nodes.tolist()]) / 100
+        theirs_s = (
+            seconds(lambda: [nx.bidirectional_dijkstra(network, *pair, "effort_s") for pair in nodes.tolist()]) / 100
+        )
         one_s = seconds(lambda: [client.call("graph.Route", graph=graph, trips=trip) for trip in trips]) / 100
         yield faster("Route on Portland, one trip a call", one_s, "networkx", theirs_s, 2)
         batch_s = seconds(lambda: client.call("graph.Route", graph=graph, trips=trips), 3) / 100
@@ -37,5 +44,8 @@ def run(shared, folder):
             return shapely.concave_hull(shapely.multipoints(streets.node_xy[near]), 0.15)
 
         theirs_s = seconds(lambda: [peer_reach(node) for node in nodes[:, 0].tolist()]) / 100
-        one_s = seconds(lambda: [client.call("graph.Reach", graph=graph, origins=pair[0], minutes=15) for pair in points]) / 100
+        one_s = (
+            seconds(lambda: [client.call("graph.Reach", graph=graph, origins=pair[0], minutes=15) for pair in points])
+            / 100
+        )
         yield faster("Reach in 15 minutes, one origin a call", one_s, "networkx and shapely", theirs_s, 2)

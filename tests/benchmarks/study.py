@@ -15,7 +15,9 @@ def run(shared, folder):
     data, homes = shared / "data/streets/porto", count()
 
     def study():
-        urbanloom("run", shared / "studies/porto.toml", "--out", folder / "out", home=folder / str(next(homes))).check_returncode()
+        urbanloom(
+            "run", shared / "studies/porto.toml", "--out", folder / "out", home=folder / str(next(homes))
+        ).check_returncode()
 
     study()  # Compiles the kernels.
     ours_s = seconds(study, 3)
@@ -25,4 +27,10 @@ def run(shared, folder):
     peer += [data / name for name in ("PortoCOPERNICUS_clip.tif", "origins.csv", "destinations.csv")]
     for search, target in (("pair", 1), ("origin", None)):
         theirs_s = seconds(lambda search=search: subprocess.run([*peer, search], check=True, capture_output=True))
-        yield faster("The Porto study, 20,000 plans", ours_s, f"OSMnx and networkx, 20 plans, a search per {search}", theirs_s, target)
+        yield faster(
+            "The Porto study, 20,000 plans",
+            ours_s,
+            f"OSMnx and networkx, 20 plans, a search per {search}",
+            theirs_s,
+            target,
+        )

@@ -81,7 +81,7 @@ def test_unsigned_terrain_does_not_wrap(town):
 @pytest.mark.parametrize("declared", [-9999, None])
 def test_nodata_is_no_cliff_and_is_reported(town, declared):
     built = build_graph(town.osm([STREET]), town.raster(lambda x, y: np.where(x > 145, -9999, 80), nodata=declared))
-    assert not built.streets["rise_m"].any()
+    assert np.abs(built.streets["rise_m"]).max() < 1e-9
     assert built.terrain_share == pytest.approx(0.7, abs=0.03)
     assert "no heights" in built.warnings[0]
 
@@ -106,7 +106,7 @@ def test_terrain_that_covers_little_is_refused_unless_allowed(town):
 )
 def test_tags_win_over_the_terrain_on_steps(town, tags, ground, rise_m, rise_from):
     built = town.build([way((0, 0), (0, 15), (0, 40), highway="steps", **tags)], lambda x, y: 200 + ground * y)
-    (row,) = built.streets.frame.itertuples()
+    (row,) = built.streets.to_frame().itertuples()
     northward = np.sign(row.geometry.coords[-1][1] - row.geometry.coords[0][1])
     assert (row.rise_m * northward, row.rise_from) == (approx(rise_m), rise_from)
     assert walk(built, (0, 0), (0, 40), "effort_s") == approx(3 * max(abs(rise_m) / 0.2, 40 / LEVEL_MS))
@@ -174,7 +174,7 @@ def test_a_square_is_no_way_round_the_steps_inside_it(town):
 
 def test_steps_outrank_an_outline_drawn_over_them(town):
     built = town.build([SQUARE, way((100, -50), (200, -50), highway="steps")])
-    assert built.streets.frame.groupby("kind")["length_m"].sum().to_dict() == {
+    assert built.streets.to_frame().groupby("kind")["length_m"].sum().to_dict() == {
         "square": approx(300),
         "steps": approx(100),
     }
@@ -206,7 +206,7 @@ def test_a_lift_that_is_a_node_takes_a_ride_but_only_between_storeys(town):
 
 def test_tags_are_not_smeared_along_a_street(town):
     ways = [way((0, 0), (33, 0), name="A"), way((33, 0), (47, 0), highway="steps"), way((47, 0), (90, 0), name="B")]
-    lengths = town.build(ways).streets.frame.groupby(["kind", "name"])["length_m"].sum()
+    lengths = town.build(ways).streets.to_frame().groupby(["kind", "name"])["length_m"].sum()
     assert lengths.to_dict() == {("steps", ""): approx(14), ("street", "A"): approx(33), ("street", "B"): approx(43)}
 
 
@@ -245,7 +245,7 @@ def test_the_order_and_direction_of_the_ways_leave_no_trace(town, seed):
     ways, height_at = grid(seed)
     shuffled = [(points[:: random.Random(seed + i).choice([1, -1])], tags) for i, (points, tags) in enumerate(ways)]
     random.Random(seed).shuffle(shuffled)
-    assert town.build(ways, height_at).streets.frame.equals(town.build(shuffled, height_at).streets.frame)
+    assert town.build(ways, height_at).streets.to_frame().equals(town.build(shuffled, height_at).streets.to_frame())
 
 
 @pytest.mark.parametrize(

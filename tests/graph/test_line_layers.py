@@ -38,7 +38,8 @@ def test_a_citys_own_columns_and_heights(town):
     )
     rows = (
         build_graph(layer)
-        .streets.frame.groupby("name")
+        .streets.to_frame()
+        .groupby("name")
         .agg({"kind": "first", "rise_m": "sum", "noise_db": "first", "noise_gap": "first"})
     )
     assert rows.to_numpy().tolist() == [

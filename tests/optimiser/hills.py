@@ -58,7 +58,7 @@ def oracle_of(setting, **options):
         list(zip(side.points(setting.streets), side.weight, strict=True))
         for side in (setting.origins, setting.destinations)
     )
-    return Oracle(setting.streets.frame, *ends, nearest=setting.nearest, **options)
+    return Oracle(setting.streets.to_frame(), *ends, nearest=setting.nearest, **options)
 
 
 def split_and_shuffle(frame, seed):

@@ -65,7 +65,7 @@ def test_splitting_rows_or_shuffling_the_graph_changes_no_objective(town, tmp_pa
     evaluator = evaluator_of(setting)
     plans = random_plans(evaluator, seed)
     drawn(evaluator, plans).to_file(tmp_path / "plans.gpkg")
-    other = replace(setting, streets=as_streets(split_and_shuffle(setting.streets.frame, seed)))
+    other = replace(setting, streets=as_streets(split_and_shuffle(setting.streets.to_frame(), seed)))
     for graph in (setting, other):
         scores = score_drawn_plans(graph, Source(tmp_path / "plans.gpkg"))
         np.testing.assert_allclose(scores.measures, evaluator.evaluate([{}, *plans]), rtol=1e-8, atol=1e-8)

@@ -1,17 +1,42 @@
 """Many lines at once: join them end to end, and take parts of them."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import shapely
 
 from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, offsets, ranges
 
 
-def join_lines(lines: Objects, backward: Bools, group: Ints) -> Objects:
-    """One line for each group 0, 1, ..., from its lines in the order given, which must touch."""
-    if not len(lines):
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Lines as plain arrays, which take a tenth of the memory of shapely's. Line l is xy[start[l]:start[l + 1]]."""
+
+    xy: Floats
+    start: Ints
+
+    @classmethod
+    def of(cls, shapes: Objects) -> "Lines":
+        xy, line = shapely.get_coordinates(shapes, return_index=True)
+        lines = cls(xy, offsets(line, len(shapes)))
+        vars(lines)["shapes"] = shapes
         return lines
-    xy, line = shapely.get_coordinates(lines, return_index=True)
-    bounds = offsets(line, len(lines))
+
+    @cached_property
+    def shapes(self) -> Objects:
+        return np.asarray(shapely.from_ragged_array(shapely.GeometryType.LINESTRING, self.xy, (self.start,)))
+
+    def take(self, chosen: Ints) -> "Lines":
+        counts = self.start[chosen + 1] - self.start[chosen]
+        return Lines(self.xy[ranges(self.start[chosen], counts)], np.append(0, np.cumsum(counts)))
+
+
+def join_lines(lines: Lines, backward: Bools, group: Ints) -> Objects:
+    """One line for each group 0, 1, ..., from its lines in the order given, which must touch."""
+    if not len(group):
+        return np.zeros(0, object)
+    xy, bounds, line = lines.xy, lines.start, np.repeat(np.arange(len(group)), np.diff(lines.start))
     place = np.arange(len(xy)) - bounds[line]
     in_order = np.where(backward[line], bounds[line + 1] - 1 - place, bounds[line] + place)
     repeats_the_last = (place == 0) & np.concatenate([[False], group[1:] == group[:-1]])[line]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from urbanloom.errors import LimitError
-from urbanloom.geo.arrays import Floats
+from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.crs import WGS84, crs_of, place, project
 from urbanloom.geo.files import DataFile, Kind, open_data, parsing, pick
 from urbanloom.geo.source import Source
@@ -25,6 +26,8 @@ from urbanloom.geo.spelling import numbers_with
 RASTER_KINDS = (Kind.GEOTIFF, Kind.NETCDF)
 MAX_CELLS = 1_000_000_000
 _MARGIN_CELLS = 12
+_SAMPLES_AT_ONCE = 16_384
+_EDGE = np.linspace(0, 1, 50)
 
 
 @dataclass(frozen=True)
@@ -45,20 +48,30 @@ class Raster:
 
     def sample(self, xy: Floats, crs: CRS) -> Floats:
         """Bilinear values at points. NaN in a cell without data; its neighbours lean on the cells that have."""
-        cells = np.clip(np.nan_to_num(_apply(~self.transform, project(xy, crs, self.crs)), nan=-9), -9, 2**31)
-        corner = np.floor(cells - 0.5)
-        total, weight = np.zeros(len(xy)), np.zeros(len(xy))
-        for step in ((0, 0), (0, 1), (1, 0), (1, 1)):
-            values = self._at(corner + step)
-            share = np.prod(1 - np.abs(cells - 0.5 - corner - step), axis=1) * ~np.isnan(values)
-            total, weight = total + share * np.nan_to_num(values), weight + share
-        has_data = ~np.isnan(self._at(np.floor(cells)))
-        return np.asarray(np.divide(total, weight, out=np.full(len(xy), np.nan), where=has_data))
+        parts = np.array_split(xy, len(xy) // _SAMPLES_AT_ONCE + 1)
+        return np.concatenate(
+            [self._bilinear(*_apply(~self.transform, project(part, crs, self.crs)).T) for part in parts]
+        )
 
-    def _at(self, cells: Floats) -> Floats:
-        column, row = cells.astype(np.int64).T
-        inside = (row >= 0) & (row < self.values.shape[0]) & (column >= 0) & (column < self.values.shape[1])
-        return np.where(inside, self.values[row * inside, column * inside], np.nan)
+    def _bilinear(self, x: Floats, y: Floats) -> Floats:
+        rows, columns = self.values.shape
+        inside = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
+        x, y = np.where(inside, x, 0), np.where(inside, y, 0)
+        inside &= ~np.isnan(self.values[y.astype(int), x.astype(int)])
+        total, weight = np.zeros(len(x)), np.zeros(len(x))
+        for (row, down), (column, across) in product(_neighbours(y, rows), _neighbours(x, columns)):
+            values = self.values.take(row * columns + column)
+            share = down * across * ~np.isnan(values)
+            total += share * np.nan_to_num(values)
+            weight += share
+        return np.asarray(np.divide(total, weight, out=np.full(len(x), np.nan), where=inside))
+
+
+def _neighbours(position: Floats, cells: int) -> list[tuple[Ints, Floats]]:
+    """Along one axis: the two cells whose centres lie around each position, and the weight of each."""
+    before = np.floor(position - 0.5)
+    share = position - 0.5 - before
+    return [(np.maximum(before, 0).astype(int), 1 - share), (np.minimum(before + 1, cells - 1).astype(int), share)]
 
 
 def read_raster(source: Source, around: tuple[Floats, CRS] | None = None, data: DataFile | None = None) -> Raster:
@@ -110,14 +123,17 @@ def _open(source: Source, data: DataFile) -> Iterator[Any]:
 
 def _window_around(source: Source, whole: Window, transform: Affine, own: CRS, xy: Floats, crs: CRS) -> Window:
     size = np.array([whole.width, whole.height])
-    cells = _apply(~transform, project(xy, crs, own))
-    if not len(inside := cells[((cells >= 0) & (cells <= size)).all(axis=1)]):
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    box = low + np.array(list(product(_EDGE, _EDGE))) * (high - low)
+    cells = _apply(~transform, project(box, crs, own))
+    cells = cells[np.isfinite(cells).all(axis=1)]
+    if not len(cells) or (cells.max(axis=0) < 0).any() or (cells.min(axis=0) > size).any():
         raise source.error(
             f"it does not cover the area. It lies around {place(_apply(transform, size[None] / 2), own)}, and the "
             f"area around {place(xy, crs)}. Is it the right file, and is its crs right?"
         )
-    start = np.maximum(inside.min(axis=0) - _MARGIN_CELLS, 0).astype(int)
-    stop = np.minimum(inside.max(axis=0) + _MARGIN_CELLS, size).astype(int)
+    start = np.maximum(cells.min(axis=0) - _MARGIN_CELLS, 0).astype(int)
+    stop = np.minimum(cells.max(axis=0) + _MARGIN_CELLS, size).astype(int)
     return Window(*start.tolist(), *(stop - start).tolist())
 
 

@@ -1,8 +1,7 @@
 """A walking graph from streets and terrain."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -42,43 +41,48 @@ def build_graph(
 ) -> BuiltGraph:
     """Heights come from the terrain, else from 3-D lines. With neither, the ground is level."""
     progress(0.0, "reading streets")
-    raw = read_raw_streets(streets)
-    segments, dropped_km = raw.segments, defaultdict[str, float](float)
-    way_m = np.bincount(segments.way, segments.length_m, len(segments.ways))
-    segments = replace(segments, ways=segments.ways.assign(length_m=way_m))
-
-    def keep(segments: Segments, kept: Bools, reason: str) -> Segments:
-        dropped_km[reason] += float(segments.length_m[~kept].sum()) / 1000
-        if not segments.length_m[kept].any():
-            raise streets.error("it has no street that people can walk on.")
-        return segments.only(kept)
-
-    if area:
-        if not (within := pruning.inside(segments, read_area(area, segments.crs))).any():
-            raise area.error(
-                f"it holds none of the streets, which lie around {place(segments.xyz[segments.u, :2], segments.crs)}."
-            )
-        segments = keep(segments, within, "outside_area")
-    for reason in ("not_for_walking", "private_or_closed"):
-        segments = keep(segments, ~segments.where("dropped", reason), reason)
-    progress(0.4, "joining streets")
-    segments = joining.open_squares(segments.only(segments.u != segments.v))
-    segments = segments.only(pruning.distinct(segments))
-    segments = joining.install_lifts(segments, raw.lifts) if raw.is_osm else joining.join_loose_lines(segments)
-    segments = keep(segments, pruning.without_doubled_roads(segments), "road_with_own_sidewalks")
-    segments = keep(segments, pruning.mainland(segments) & (segments.u != segments.v), "islands")
-
+    segments, missing_nodes, dropped_km = _walkable_segments(streets, area)
     progress(0.6, "reading heights")
-    rows = make_rows(segments, _read_terrain(terrain, segments) if terrain else None)
-    share = float(np.average(rows["height_u_m"].notna() & rows["height_v_m"].notna(), weights=rows["length_m"]))
+    rows, way, along = make_rows(segments, _read_terrain(terrain, segments) if terrain else None)
+    share = float(np.average(~np.isnan(rows["height_u_m"] + rows["height_v_m"]), weights=rows["length_m"]))
     if terrain and (share < min_terrain_share or not share):
         raise terrain.error(
             f"it has heights for only {share:.0%} of the streets. Give terrain that covers them, clip them with "
             "area, or lower min_terrain_share to take the rest as level."
         )
-    graph = fill_gaps(Streets(with_steps_risen(rows, segments.ways).drop(columns=["way", "along"])))
-    dropped = {reason: km for reason, km in dropped_km.items() if km}
-    return BuiltGraph(graph, dropped, raw.missing_nodes, share, _warnings(segments, share, dropped))
+    graph = fill_gaps(with_steps_risen(rows, segments.ways, way, along))
+    return BuiltGraph(graph, dropped_km, missing_nodes, share, _warnings(segments, share, dropped_km))
+
+
+def _walkable_segments(streets: Source, area: Source | None) -> tuple[Segments, int, dict[str, float]]:
+    """Also how many nodes were missing, and the kilometres that were dropped for each reason."""
+    raw = read_raw_streets(streets)
+    segments, dropped_km = raw.segments, {}
+    segments.ways["length_m"] = np.bincount(segments.way, segments.length_m, len(segments.ways))
+
+    def keep(segments: Segments, kept: Bools, reason: str) -> Segments:
+        if not segments.length_m[kept].any():
+            raise streets.error("it has no street that people can walk on.")
+        if dropped_m := float(segments.length_m[~kept].sum()):
+            dropped_km[reason] = dropped_m / 1000
+        return segments if kept.all() else segments.only(kept)
+
+    if area:
+        if not (within := pruning.inside(segments, read_area(area, segments.crs))).any():
+            middle = place(segments.xyz[segments.u, :2], segments.crs)
+            raise area.error(f"it holds none of the streets, which lie around {middle}.")
+        segments = keep(segments, within, "outside_area")
+    for reason in ("not_for_walking", "private_or_closed"):
+        segments = keep(segments, ~segments.where("dropped", reason), reason)
+    segments = joining.open_squares(segments.only(segments.u != segments.v))
+    segments = segments.only(pruning.distinct(segments))
+    segments = joining.install_lifts(segments, raw.lifts) if raw.is_osm else joining.join_loose_lines(segments)
+    segments = keep(segments, pruning.without_doubled_roads(segments), "road_with_own_sidewalks")
+    return (
+        keep(segments, pruning.mainland(segments) & (segments.u != segments.v), "islands"),
+        raw.missing_nodes,
+        dropped_km,
+    )
 
 
 def _read_terrain(source: Source, segments: Segments) -> Raster:

@@ -15,7 +15,7 @@ from urbanloom.network.walking import EFFORT, WALK, Walker, walking_costs
 def to_networkx(streets: Streets, walker: Walker) -> Any:
     """A MultiDiGraph with an arc for each direction that the walker can take. Nodes have x and y in graph["crs"]."""
     costs = walking_costs(streets, walker)
-    rows = pd.DataFrame(streets.frame.drop(columns=["geometry", "oneway", "height_u_m", "height_v_m"])).assign(
+    rows = pd.DataFrame(streets.to_frame().drop(columns=["geometry", "oneway", "height_u_m", "height_v_m"])).assign(
         row=range(len(streets))
     )
     # XML cannot hold control characters.
@@ -37,7 +37,7 @@ def with_times(streets: Streets, walker: Walker) -> gpd.GeoDataFrame:
     """The rows with the walker's time and effort each way, blank where that way is closed."""
     costs = walking_costs(streets, walker)
     ways = {"": (costs.forward, costs.open_forward), "back_": (costs.backward, costs.open_backward)}
-    return streets.frame.assign(
+    return streets.to_frame().assign(
         **{
             prefix + costs.names[column]: np.where(is_open, measures[:, column], np.nan)
             for prefix, (measures, is_open) in ways.items()

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import spsolve
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, Objects
+from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.geo.rasters import Raster
 from urbanloom.graph.segments import Segments
 from urbanloom.graph.stations import FLIGHTS, Stations, find_stations
@@ -16,6 +17,9 @@ MIN_SPAN_M = 10.0
 # No street is steeper; more comes from a wall or a cliff beside it.
 MAX_SLOPE = 0.5
 _FAINT_PULL = 1e-9
+# What a rise rests on.
+RISE_FROM = ("none", "terrain", "geometry", "ends", "estimated", "step_count")
+NONE, TERRAIN, GEOMETRY, ENDS, ESTIMATED, STEP_COUNT = range(len(RISE_FROM))
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Profile:
     start_m: Floats  # Its heights, NaN where unknown.
     end_m: Floats
     rise_m: Floats
-    rise_from: Objects
+    rise_from: pd.Categorical
 
 
 def find_profile(segments: Segments, terrain: Raster | None) -> Profile:
@@ -46,18 +50,20 @@ def find_profile(segments: Segments, terrain: Raster | None) -> Profile:
         height_m[stations.node[stations.is_knot]] = terrain.sample(stations.xyz[stations.is_knot, :2], segments.crs)
         height_m = _off_the_ground(height_m, u, v, run_m, is_deck, ~is_deck & ~is_flight)
         start_m, end_m = height_m[u], height_m[v]
-        rise_m, rise_from = end_m - start_m, np.where(is_deck, "ends", "terrain")
+        rise_m, rise_from = end_m - start_m, np.where(is_deck, ENDS, TERRAIN)
         short = np.flatnonzero(~is_deck & ~is_flight & (run_m < span_m))
         wider_m = _over_a_span(terrain, segments, stations.xyz[first[short], :2], stations.xyz[last[short], :2], span_m)
         rise_m[short] = np.where(np.isnan(wider_m), rise_m[short], wider_m)
     else:
         start_m, end_m = stations.xyz[first, 2], stations.xyz[last, 2]
-        rise_m, rise_from = end_m - start_m, np.array("geometry")
+        rise_m, rise_from = end_m - start_m, np.array(GEOMETRY)
 
     too_steep = ~is_flight & (np.abs(rise_m) > MAX_SLOPE * run_m)
-    rise_from = np.select([np.isnan(rise_m), too_steep], ["none", "estimated"], rise_from)
+    rise_from = np.select([np.isnan(rise_m), too_steep], [NONE, ESTIMATED], rise_from)
     rise_m = np.nan_to_num(np.where(too_steep, np.sign(rise_m) * MAX_SLOPE * run_m, rise_m))
-    return Profile(stations, first, last, run_m, start_m, end_m, rise_m, rise_from)
+    return Profile(
+        stations, first, last, run_m, start_m, end_m, rise_m, pd.Categorical.from_codes(rise_from, RISE_FROM)
+    )
 
 
 def _off_the_ground(height_m: Floats, u: Ints, v: Ints, run_m: Floats, deck: Bools, ground: Bools) -> Floats:

@@ -80,19 +80,22 @@ def install_lifts(segments: Segments, lifts: Ints) -> Segments:
     ends, xyz = np.stack([segments.u, segments.v]), [segments.xyz]
     rides: list[tuple[int, int]] = []
     side, segment = np.nonzero(np.isin(ends, lifts[~segments.touching(segments.where("kind", "lift"))[lifts]]))
-    at_lift = pd.DataFrame(
-        {"lift": ends[side, segment], "side": side, "segment": segment, "way": segments.way[segment]}
-    )
-    for lift, arms in at_lift.assign(storey=segments.ways["storey"].array[at_lift["way"]]).groupby("lift"):
-        storey, names = pd.factorize(arms["storey" if arms["storey"].nunique() > 1 else "way"], sort=True)
-        stops = [lift, *range(first := sum(map(len, xyz)), first + len(names) - 1)]
+    order = np.argsort(ends[side, segment], kind="stable")
+    at, starts = np.unique(ends[side, segment][order], return_index=True)
+    storeys, vertices = segments.ways["storey"].array.codes, len(segments.xyz)
+    for lift, arms in zip(at, np.split(order, starts[1:]), strict=False):
+        way = segments.way[segment[arms]]
+        names, storey = np.unique(storeys[way] if np.ptp(storeys[way]) else way, return_inverse=True)
+        stops = [lift, *range(vertices, vertices := vertices + len(names) - 1)]
         xyz.append(np.tile(segments.xyz[lift], (len(names) - 1, 1)))
-        ends[arms["side"], arms["segment"]] = np.array(stops)[storey]
+        ends[side[arms], segment[arms]] = np.array(stops)[storey]
         rides += [(low, high) for index, high in enumerate(stops) for low in stops[:index]]
     if not rides:
         return segments
-    lift_way = {"kind": "lift", "highway": "elevator", "name": "", "structure": "", "direction": 0, "step_free": True}
-    ways = pd.concat([segments.ways, segments.ways[:1].assign(**lift_way, has_own_sidewalk=False)], ignore_index=True)
+    facts = {"kind": "lift", "highway": "elevator", "name": "", "structure": "", "direction": 0, "step_free": True}
+    ways = pd.concat([segments.ways, segments.ways[:1].assign(has_own_sidewalk=False)], ignore_index=True)
+    for column, value in facts.items():
+        ways.loc[len(ways) - 1, column] = value
     parted = replace(segments, ways=ways, xyz=np.concatenate(xyz), u=ends[0], v=ends[1])
     low, high = np.array(rides).T
     return parted.plus(low, high, np.full(len(rides), len(ways) - 1))
@@ -121,6 +124,7 @@ def _level_squares(segments: Segments) -> tuple[Ints, Objects]:
 
 def _crossings(segments: Segments, these: Bools, those: Bools) -> tuple[Ints, Ints]:
     """Pairs of one of these segments and one of those that cross."""
+    those = those & segments.near(these)
     this, that = shapely.STRtree(segments.lines(these)).query(segments.lines(those), "crosses")[::-1]
     return np.flatnonzero(these)[this], np.flatnonzero(those)[that]
 

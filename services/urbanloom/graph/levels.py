@@ -62,7 +62,7 @@ def fill_gaps(streets: Streets) -> Streets:
         levels = streets[LEVELS[exposure]]
         if (gap := np.isnan(levels)).all():
             raise InputError(f"No street has a value for {LEVELS[exposure]}.")
-        if gap.any() or f"{exposure}_gap" not in streets.frame:
+        if gap.any() or f"{exposure}_gap" not in streets.table:
             low = np.percentile(levels[~gap], GAP_PERCENTILE, weights=streets["length_m"][~gap], method="inverted_cdf")
             columns |= {LEVELS[exposure]: np.where(gap, low, levels), f"{exposure}_gap": gap}
     return streets.with_columns(**columns)

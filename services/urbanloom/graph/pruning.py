@@ -23,14 +23,15 @@ def distinct(segments: Segments) -> Bools:
     Steps outrank a street or an outline that is drawn over them. A machine stands beside them.
     """
     ways = segments.ways
-    rank = np.lexsort((ways["name"].rank(ascending=False), ways["kind"].map(_PRECEDENCE))).argsort()[segments.way]
     heading = ways["direction"].to_numpy()[segments.way] * np.sign(segments.v - segments.u)
     pair = np.minimum(segments.u, segments.v) * len(segments.xyz) + np.maximum(segments.u, segments.v)
     key = (pair * 3 + heading + 1) * 2 + segments.where("kind", "lift", "escalator")
-    order = np.argsort(rank, kind="stable")
-    kept = np.empty(len(key), bool)
-    kept[order] = ~pd.Series(key[order]).duplicated()
-    return np.asarray(kept & (segments.u != segments.v))
+    rivals = np.flatnonzero(pd.Index(key).duplicated(keep=False))
+    facts = ways[["kind", "name"]].iloc[segments.way[rivals]].astype("str")
+    rivals = rivals[np.lexsort((facts["name"].rank(ascending=False), facts["kind"].map(_PRECEDENCE)))]
+    kept = segments.u != segments.v
+    kept[rivals[pd.Index(key[rivals]).duplicated()]] = False
+    return np.asarray(kept)
 
 
 def without_doubled_roads(segments: Segments) -> Bools:

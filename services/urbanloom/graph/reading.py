@@ -34,18 +34,16 @@ def read_raw_streets(source: Source) -> RawStreets:
 
 
 def _from_osm(source: Source, data: DataFile) -> RawStreets:
-    osm = read_ways(source, data, "highway", TAGS)
-    ids, first, vertex = np.unique(osm.node, return_index=True, return_inverse=True)
-    lonlat = osm.lonlat[first]
+    osm = read_ways(source, data, "highway", TAGS, node_value="elevator")
+    vertex, lonlat = osm.node, osm.lonlat
     if not (located := ~np.isnan(lonlat[:, 0])).any():
         raise source.error("the extract has ways but none of their nodes. Export it with its nodes.")
     crs = metric_crs(lonlat[located], WGS84)
-    xyz = np.column_stack([project(lonlat, WGS84, crs), np.full(len(ids), np.nan)])
+    xyz = np.column_stack([project(lonlat, WGS84, crs), np.full(len(lonlat), np.nan)])
     # A way is broken at a missing node, not drawn straight across the gap.
     start = np.flatnonzero((osm.way[1:] == osm.way[:-1]) & located[vertex[1:]] & located[vertex[:-1]])
     segments = Segments(crs, classify(osm.tags), xyz, vertex[start], vertex[start + 1], osm.way[start])
-    lifts = np.flatnonzero(np.isin(ids, osm.node_values.index[osm.node_values == "elevator"]))
-    return RawStreets(segments, lifts, int((~located).sum()), is_osm=True)
+    return RawStreets(segments, osm.marked, int((~located).sum()), is_osm=True)
 
 
 def _from_lines(source: Source, data: DataFile) -> RawStreets:
@@ -73,7 +71,7 @@ def _tags(table: Table) -> pd.DataFrame:
         **{tag: table.find(tag) for tag in TAGS},
     }
     texts = {tag: table.text(column).to_numpy() if column else "" for tag, column in columns.items()}
-    return pd.DataFrame(texts, index=range(len(table)), dtype="str")
+    return pd.DataFrame(texts, index=range(len(table)), dtype="str").astype("category")
 
 
 def _with_arcs_kept(segments: Segments, table: Table) -> Segments:

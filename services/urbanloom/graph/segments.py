@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from urbanloom.geo.arrays import Bools, Floats, Ints, Objects
 from urbanloom.network.chains import degrees
+from urbanloom.network.streets import one_of
 
 _AT_A_VERTEX_M = 0.01
 
@@ -28,7 +29,8 @@ class Segments:
 
     @cached_property
     def length_m(self) -> Floats:
-        return np.asarray(np.hypot(*(self.xyz[self.v, :2] - self.xyz[self.u, :2]).T))
+        x, y, _ = self.xyz.T
+        return np.asarray(np.sqrt((x[self.v] - x[self.u]) ** 2 + (y[self.v] - y[self.u]) ** 2))
 
     @property
     def degree(self) -> Ints:
@@ -41,7 +43,17 @@ class Segments:
 
     def where(self, column: str, *values: object) -> Bools:
         """The segments whose way has one of these values."""
-        return np.asarray(self.ways[column].isin(values))[self.way]
+        return one_of(self.ways[column], *values)[self.way]
+
+    def near(self, chosen: Bools) -> Bools:
+        """A quick sieve: the segments that may come within a metre of the chosen ones."""
+        length_m, (x, y, _) = self.length_m, self.xyz.T
+        if not chosen.any() or (size_m := max(length_m[chosen].max(), 50) + 1) > 1000:
+            return np.full(len(chosen), chosen.any())
+        # Two short segments that meet start at most two cells apart.
+        cell = (x[self.u] // size_m).astype(int) * 2**24 + (y[self.u] // size_m).astype(int)
+        around = np.add.outer(np.unique(cell[chosen]), np.add.outer(np.arange(-2, 3) * 2**24, np.arange(-2, 3)))
+        return np.asarray(pd.Index(cell).isin(around.ravel()) | (length_m >= size_m))
 
     def touching(self, chosen: Bools) -> Bools:
         """The vertices of some segments."""
@@ -61,9 +73,10 @@ class Segments:
 
     def split(self, segment: Ints, at: Floats) -> tuple["Segments", Ints]:
         """Put a vertex at a share of the length of some segments, and say which vertex each is."""
-        from_u_m = at * self.length_m[segment]
+        length_m = self.only(segment).length_m
+        from_u_m = at * length_m
         at_u = from_u_m <= _AT_A_VERTEX_M
-        inside = ~at_u & (self.length_m[segment] - from_u_m > _AT_A_VERTEX_M)
+        inside = ~at_u & (length_m - from_u_m > _AT_A_VERTEX_M)
         cuts, cut = np.unique(segment[inside] + 1j * at[inside], return_inverse=True)
         vertex = np.where(at_u, self.u[segment], self.v[segment])
         vertex[inside] = len(self.xyz) + cut
@@ -78,10 +91,12 @@ class Segments:
 
     def merged(self, these: Ints, those: Ints) -> "Segments":
         """Make one vertex of each pair."""
-        part = connected_parts(these, those, len(self.xyz))
+        vertices, pairs = np.unique([these, those], return_inverse=True)
+        part = connected_parts(pairs[0], pairs[1], len(vertices))
         # The vertex that most segments use stays in its place.
-        order = np.lexsort((*self.xyz.T, self.degree, part))
-        kept = order[np.flatnonzero(np.diff(part[order], append=-1))][part]
+        order = np.lexsort((*self.xyz[vertices].T, self.degree[vertices], part))
+        kept = np.arange(len(self.xyz))
+        kept[vertices] = vertices[order[np.flatnonzero(np.diff(part[order], append=-1))][part]]
         return replace(self, u=kept[self.u], v=kept[self.v])
 
 

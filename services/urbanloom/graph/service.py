@@ -1,5 +1,6 @@
 """The graph service's RPCs."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
@@ -7,16 +8,17 @@ import shapely
 
 from urbanloom.errors import InputError
 from urbanloom.geo.source import Source
-from urbanloom.geo.writers import write_geopackage, write_parquet, write_vectors
+from urbanloom.geo.writers import write_geopackage, write_vectors
 from urbanloom.graph.annotate import annotate as annotate_streets
 from urbanloom.graph.build import build_graph
-from urbanloom.graph.routing import Router, numbered_places
-from urbanloom.network.assets import NO_ASSETS
+from urbanloom.graph.reach import find_reach
+from urbanloom.graph.routing import find_routes
+from urbanloom.graph.walkways import Walkways
 from urbanloom.network.barriers import find_barriers, for_planners
-from urbanloom.network.catalogue import make_catalogue
+from urbanloom.network.catalogue import Catalogue, make_catalogue
 from urbanloom.network.drawings import read_assets
-from urbanloom.network.places import read_places
-from urbanloom.network.streets import LEVELS, read_streets
+from urbanloom.network.places import numbered_places, read_places
+from urbanloom.network.streets import LEVELS, Streets, read_streets, write_streets
 from urbanloom.network.walking import Walker, make_walker, walk_fields
 from urbanloom.runtime.context import Context, Job
 from urbanloom.schema.messages import given
@@ -33,11 +35,14 @@ def build(request: pb.GraphServiceBuildRequest, job: Job) -> pb.GraphServiceBuil
     )
     job.progress(0.8, "writing the graph")
     streets = built.streets
-    barriers = for_planners(streets, find_barriers(streets, make_walker()))
+    with ThreadPoolExecutor(1) as beside:
+        graph = beside.submit(write_streets, streets, job.folder / "graph")
+        barriers = for_planners(streets, find_barriers(streets, make_walker()))
+        barriers_file = write_vectors(barriers, job.folder / "barriers", "LineString")
     flights = barriers[barriers["barrier"] == "steps"]
     return pb.GraphServiceBuildResponse(
-        graph=job.keep(write_parquet(streets.frame, job.folder / "graph")),
-        barriers=job.keep(write_vectors(barriers, job.folder / "barriers")),
+        graph=job.keep(graph.result()),
+        barriers=job.keep(barriers_file),
         segments=len(streets),
         length_km=streets["length_m"][~streets.twins].sum() / 1000,
         dropped_km=built.dropped_km,
@@ -60,7 +65,7 @@ def annotate(request: pb.GraphServiceAnnotateRequest, job: Job) -> pb.GraphServi
         reach = given(request, "max_line_distance_m", "max_station_distance_m")
         streets, coverage = annotate_streets(streets, exposure, layer, **reach)
         response.coverage[exposure].CopyFrom(response.Coverage(**asdict(coverage)))
-    response.graph.CopyFrom(job.keep(write_parquet(streets.frame, job.folder / "graph")))
+    response.graph.CopyFrom(job.keep(write_streets(streets, job.folder / "graph")))
     return response
 
 
@@ -78,15 +83,15 @@ def export(request: pb.GraphServiceExportRequest, job: Job) -> pb.GraphServiceEx
 
 
 def route(request: pb.GraphServiceRouteRequest, query: Context) -> pb.GraphServiceRouteResponse:
-    router, options = _router_and_options(request, query)
+    ways, limit = _walkways(request, query), given(request, "max_snap_m")
     origins = numbered_places("origins", [(trip.origin.lon, trip.origin.lat) for trip in request.trips])
     destinations = numbered_places(
         "destinations", [(trip.destination.lon, trip.destination.lat) for trip in request.trips]
     )
     response = pb.GraphServiceRouteResponse(graph_id=request.graph.file)
-    for found in router.routes(origins, destinations, weights=dict(request.weights), **options):
+    for found in find_routes(ways, origins, destinations, weights=dict(request.weights), **limit):
         if found:
-            walk = walk_fields(router.costs.names, found.measures)
+            walk = walk_fields(ways.layout.names, found.measures)
             response.routes.add(reachable=True, walk=walk, length_m=found.length_m, wkt=_wkt(found.line))
         else:
             response.routes.add(reachable=False)
@@ -94,11 +99,11 @@ def route(request: pb.GraphServiceRouteRequest, query: Context) -> pb.GraphServi
 
 
 def reach(request: pb.GraphServiceReachRequest, query: Context) -> pb.GraphServiceReachResponse:
-    router, options = _router_and_options(request, query)
+    ways, limit = _walkways(request, query), given(request, "max_snap_m")
     origins = numbered_places("origins", [(point.lon, point.lat) for point in request.origins])
     places = query.load(request.destinations, read_places) if request.HasField("destinations") else None
     response = pb.GraphServiceReachResponse(graph_id=request.graph.file)
-    for found in router.reaches(origins, request.minutes, destinations=places, **options):
+    for found in find_reach(ways, origins, request.minutes, destinations=places, **limit):
         answer = response.reaches.add(street_km=found.street_km, wkt=_wkt(found.outline))
         if places:
             answer.weight = places.weight[found.destinations].sum()
@@ -107,17 +112,19 @@ def reach(request: pb.GraphServiceReachRequest, query: Context) -> pb.GraphServi
     return response
 
 
-def _router_and_options(
-    request: pb.GraphServiceRouteRequest | pb.GraphServiceReachRequest, query: Context
-) -> tuple[Router, dict[str, Any]]:
-    router = query.load(request.graph, _read_router, make_walker(**given(request.walker)))
-    catalogue = make_catalogue(**given(request, "catalogue"))
-    plan = query.load(request.plan, read_assets, router.streets, catalogue) if request.HasField("plan") else NO_ASSETS
-    return router, {"plan": plan, "catalogue": catalogue, **given(request, "max_snap_m")}
+def _walkways(request: pb.GraphServiceRouteRequest | pb.GraphServiceReachRequest, query: Context) -> Walkways:
+    walker, catalogue = make_walker(**given(request.walker)), make_catalogue(**given(request, "catalogue"))
+    if request.HasField("plan"):
+        return query.load(request.plan, _read_with_plan, query.load(request.graph, read_streets), walker, catalogue)
+    return query.load(request.graph, _read_without_plan, walker)
 
 
-def _read_router(graph: Source, walker: Walker) -> Router:
-    return Router(read_streets(graph), walker)
+def _read_without_plan(graph: Source, walker: Walker) -> Walkways:
+    return Walkways.of(read_streets(graph), walker)
+
+
+def _read_with_plan(plan: Source, streets: Streets, walker: Walker, catalogue: Catalogue) -> Walkways:
+    return Walkways.of(streets, walker, read_assets(plan, streets, catalogue), catalogue)
 
 
 def _wkt(shape: Any) -> str:

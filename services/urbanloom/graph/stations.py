@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, ranges
+from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, ranges
 from urbanloom.graph.segments import Segments
 from urbanloom.network.chains import Chains, find_chains
+from urbanloom.network.streets import one_of
 
 FLIGHTS = ("steps", "escalator", "lift")
 END = -1
@@ -30,11 +32,12 @@ class Stations:
     @cached_property
     def step_m(self) -> Floats:
         """The distance to the next station of the chain."""
-        return np.asarray(np.hypot(*np.diff(self.xyz[:, :2], axis=0, append=0).T) * (self.segment != END))
+        east_m, north_m = (np.diff(axis, append=0) for axis in self.xyz.T[:2])
+        return np.asarray(np.sqrt(east_m**2 + north_m**2) * (self.segment != END))
 
     def stretches(self, breaks: Bools) -> tuple[Ints, Ints, Floats]:
         """The first station, the last and the length of each stretch between breaks, which include the knots."""
-        at = np.flatnonzero(breaks)
+        at = np.flatnonzero(breaks).astype(np.int32)
         leads_on = self.segment[at[:-1]] != END
         first, last = at[:-1][leads_on], at[1:][leads_on]
         return first, last, np.add.reduceat(self.step_m, first)
@@ -51,23 +54,30 @@ def find_stations(segments: Segments, span_m: Floats) -> Stations:
     knot_m = passed_m[chains.first][chain] + ranges(np.ones_like(parts), parts - 1) * (chain_m / parts)[chain]
     host = np.searchsorted(passed_m, knot_m, side="right") - 1
     share = ((knot_m - passed_m[host]) / length_m[host])[:, None]
-    knot_xyz = segments.xyz[enter[host]] * (1 - share) + segments.xyz[leave[host]] * share
+    knot_xyz = segments.xyz.take(enter[host], axis=0) * (1 - share) + segments.xyz.take(leave[host], axis=0) * share
 
     # Knots follow the vertex that starts their segment, and a chain's last vertex follows those.
     follows, ends = np.concatenate([host, chains.last]), leave[chains.last]
+    order = np.argsort(np.concatenate([np.arange(len(enter)), follows]), kind="stable")
     is_first = np.zeros(len(enter), bool)
     is_first[chains.first] = True
+
+    def in_order(*parts: Objects) -> Objects:
+        return np.concatenate(parts).take(order, axis=0)
+
+    node = in_order(enter, len(segments.xyz) + np.arange(len(host)), ends).astype(np.int32)
     return Stations(
-        xyz=np.insert(segments.xyz[enter], follows + 1, np.concatenate([knot_xyz, segments.xyz[ends]]), axis=0),
-        node=np.insert(enter, follows + 1, np.concatenate([len(segments.xyz) + np.arange(len(host)), ends])),
-        is_knot=np.insert(is_first, follows + 1, True),
-        segment=np.insert(chains.edge, follows + 1, np.concatenate([chains.edge[host], np.full(len(ends), END)])),
-        backward=np.insert(chains.backward, follows + 1, chains.backward[follows]),
+        xyz=np.concatenate([segments.xyz, knot_xyz]).take(node, axis=0),
+        node=node,
+        is_knot=in_order(is_first, np.ones(len(follows), bool)),
+        segment=in_order(chains.edge, chains.edge[host], np.full(len(ends), END)).astype(np.int32),
+        backward=in_order(chains.backward, chains.backward[follows]),
     )
 
 
 def _chains_of_one_style(segments: Segments) -> Chains:
     """A chain ends where steps or a structure begin. A one-way segment stands alone."""
     ways = segments.ways
-    style = ways.groupby([ways["kind"].where(ways["kind"].isin(FLIGHTS), ""), "structure"]).ngroup().to_numpy()
+    flight = np.select([one_of(ways["kind"], kind) for kind in FLIGHTS], range(1, len(FLIGHTS) + 1))
+    style = flight + (len(FLIGHTS) + 1) * pd.factorize(ways["structure"])[0]
     return find_chains(segments.u, segments.v, style[segments.way], segments.touching(~segments.where("direction", 0)))

@@ -45,7 +45,7 @@ def for_planners(streets: Streets, barriers: gpd.GeoDataFrame) -> gpd.GeoDataFra
 
 def street_names(streets: Streets, chains: Chains) -> Objects:
     """The name that most of each chain's length bears, or ""."""
-    code, names = pd.factorize(np.append("", streets.frame["name"].array[chains.edge].to_numpy(object)))
+    code, names = pd.factorize(np.append("", streets.text("name", chains.edge)))
     pairs, pair = np.unique(chains.chain * len(names) + code[1:], return_inverse=True)
     chain, name = np.divmod(pairs, len(names))
     order = np.lexsort((np.bincount(pair, streets["length_m"][chains.edge]) * (name > 0), chain))
@@ -67,7 +67,7 @@ def _uphill(chains: Chains, streets: Streets) -> Chains:
 
 def _describe(streets: Streets, chains: Chains) -> gpd.GeoDataFrame:
     first, last = chains.edge[chains.first], chains.edge[chains.last]
-    kind = streets.frame["kind"].array[first]
+    kind = streets.text("kind", first)
     is_steps = np.asarray(kind == "steps")
     doubtful = chains.total(streets.is_one_of("rise_from", "estimated")) > 0
     return gpd.GeoDataFrame(
@@ -76,13 +76,13 @@ def _describe(streets: Streets, chains: Chains) -> gpd.GeoDataFrame:
             "street": street_names(streets, chains),
             "run_m": chains.total(streets["length_m"]),
             "rise_m": chains.total(streets["rise_m"], signed=True),
-            "rise_from": np.where(doubtful, "estimated", streets.frame["rise_from"].array[first]),
+            "rise_from": np.where(doubtful, "estimated", streets.text("rise_from", first)),
             "to_survey": ~is_steps & (streets["terrain_cell_m"][first] > TRUSTED_CELL_M),
             "start_row": first,
             "start_at": chains.backward[chains.first].astype(float),
             "end_row": last,
             "end_at": 1.0 - chains.backward[chains.last],
         },
-        geometry=join_lines(streets.lines[chains.edge], chains.backward, chains.chain),
+        geometry=join_lines(streets.geometry.take(chains.edge), chains.backward, chains.chain),
         crs=streets.crs,
     )

@@ -122,7 +122,7 @@ def _link_shapes(drawing: Drawing, streets: Streets) -> pd.DataFrame:
         raise drawing.table.error(int(chosen[unknown][0]), "the graph has no heights there. Give a column rise_m.")
     shapes = {
         "geometry": lines,
-        "street": streets["name"][streets.snap(shapely.points(point_at(lines, 0.5)))[0].row],
+        "street": _street_beside(lines, streets),
         "run_m": shapely.length(lines),
         "rise_m": rise_m,
         "rise_from": np.where(np.isnan(given_m), "terrain", "given"),
@@ -150,9 +150,13 @@ def _screens(drawing: Drawing, chosen: Ints, streets: Streets, catalogue: Catalo
     beside = beside[beside["stop"] > beside["start"]]
     cover = beside.groupby(["asset", "row"], as_index=False).agg({"start": "min", "stop": "max"})
     fixed_eur, per_m_eur = catalogue.prices(asset)
-    street = streets["name"][streets.snap(shapely.points(point_at(lines, 0.5)))[0].row]
+    street = _street_beside(lines, streets)
     table = {"asset": asset, "street": street, "geometry": lines, "length_m": shapely.length(lines)}
     return Assets.of(pd.DataFrame(table | {"fixed_eur": fixed_eur, "per_m_eur": per_m_eur}), cover)
+
+
+def _street_beside(lines: Objects, streets: Streets) -> Objects:
+    return streets.text("name", streets.snap(shapely.points(point_at(lines, 0.5)))[0].row)
 
 
 def _bits(lines: Objects, streets: Streets) -> tuple[Ints, Floats, Floats]:

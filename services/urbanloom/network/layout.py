@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 
 from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, offsets, ranges
-from urbanloom.geo.lines import join_lines, parts_of, point_at
+from urbanloom.geo.lines import Lines, join_lines, parts_of, point_at
 from urbanloom.network.assets import Assets
 from urbanloom.network.catalogue import LINKS, MACHINES, SCREENS, Catalogue
 from urbanloom.network.streets import Spots, Streets
@@ -58,11 +58,23 @@ class Layout:
     backward: Bools
     effects: Effects
 
+    def along_line(self, arcs: Ints, share: Floats) -> Floats:
+        """A share of the way along each arc, as a share of its line."""
+        return np.asarray(
+            self.start[arcs] + (self.stop[arcs] - self.start[arcs]) * np.where(self.backward[arcs], 1 - share, share)
+        )
+
+    def draw_parts(self, arcs: Ints, begin: Floats, end: Floats) -> shapely.LineString:
+        """One path, from its arcs in walking order and the share of each at which it begins and ends."""
+        low, high = np.sort([self.along_line(arcs, begin), self.along_line(arcs, end)], axis=0)
+        parts = Lines.of(parts_of(self.lines[self.line[arcs]], low, high))
+        return join_lines(parts, self.backward[arcs], np.zeros(len(arcs), int))[0]
+
     def draw(self, arcs: Ints, path: Ints) -> Objects:
         """A line for each path 0, 1, ..., from its arcs in walking order."""
         distinct, which = np.unique(arcs, return_inverse=True)
         parts = parts_of(self.lines[self.line[distinct]], self.start[distinct], self.stop[distinct])
-        return join_lines(parts[which], self.backward[arcs], path)
+        return join_lines(Lines.of(parts).take(which), self.backward[arcs], path)
 
 
 def lay_out(streets: Streets, costs: Costs, spots: Spots) -> tuple[Layout, Ints]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from urbanloom.geo.arrays import Floats, Ints, offsets
+from urbanloom.geo.arrays import Floats, Ints, offsets, ranges
 
 NO_ARC = -1
 _NONE = np.zeros(0, np.int32)
@@ -27,6 +27,9 @@ class Graph(NamedTuple):
     @property
     def nodes(self) -> int:
         return len(self.start) - 1
+
+    def leaving(self, nodes: Ints) -> Ints:
+        return self.out[ranges(self.start[nodes], self.start[nodes + 1] - self.start[nodes])]
 
     def reversed(self) -> "Graph":
         return Graph.of(self.head, self.tail, self.nodes)
@@ -165,7 +168,7 @@ def _grow_tree(
     graph: Graph, weight: Floats, seeds: Ints, starts: Floats, ceiling: Floats, targets: Ints, search: Search
 ) -> None:
     for index in range(len(seeds)):
-        if starts[index] < search.distance[seeds[index]]:
+        if starts[index] < min(search.distance[seeds[index]], ceiling[seeds[index]]):
             offer(search, seeds[index], starts[index], NO_ARC)
     for index in range(max(len(targets), 1)):
         settle(graph, weight, ceiling, search, targets[index] if len(targets) else -1)

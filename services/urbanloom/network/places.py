@@ -17,7 +17,7 @@ from urbanloom.network.walking import Walker, is_passable
 MAX_SNAP_M = 200.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Places:
     called: str  # What error messages call them all.
     name: Objects
@@ -52,6 +52,11 @@ def read_places(source: Source) -> Places:
         raise source.error(f"every weight in column {column} is 0 or blank.")
     lonlat = project(shapely.get_coordinates(shapely.point_on_surface(features.geometry)), features.crs, WGS84)
     return Places(source.name, names_of(table), lonlat, weight).only(weight > 0)
+
+
+def numbered_places(called: str, lonlat: list[tuple[float, float]]) -> Places:
+    names = np.array([f"point {index}" for index in range(len(lonlat))], object)
+    return Places(called, names, np.array(lonlat), np.ones(len(lonlat)))
 
 
 def names_of(table: Table) -> Objects:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import geopandas as gpd
@@ -12,11 +13,12 @@ import shapely
 from pyproj import CRS
 
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, offsets
+from urbanloom.geo.arrays import Bools, Floats, Ints, Objects
 from urbanloom.geo.files import Kind, open_data
-from urbanloom.geo.lines import point_at, share_at
+from urbanloom.geo.lines import Lines, point_at, share_at
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
+from urbanloom.geo.writers import write_line_parquet
 from urbanloom.network.chains import degrees
 
 # The column that holds each exposure's level.
@@ -46,23 +48,27 @@ class Spots(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Streets:
-    frame: gpd.GeoDataFrame  # In a CRS of true metres, with nodes numbered from 0.
+    table: pd.DataFrame  # With nodes numbered from 0, and text as categories.
+    geometry: Lines
+    crs: CRS  # Of true metres.
     _trees: dict[bytes, tuple[Ints, shapely.STRtree]] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
-        return len(self.frame)
+        return len(self.table)
 
     def __getitem__(self, column: str) -> Any:
-        return self.frame[column].to_numpy()
+        return self.table[column].to_numpy()
+
+    def text(self, column: str, rows: Ints) -> Objects:
+        return np.asarray(self.table[column].array.take(rows), dtype=object)
+
+    def to_frame(self) -> gpd.GeoDataFrame:
+        plain = self.table.astype(dict.fromkeys(self.table.select_dtypes("category"), "str"))
+        return gpd.GeoDataFrame(plain, geometry=self.lines, crs=self.crs)
 
     @property
-    def crs(self) -> CRS:
-        crs: CRS = self.frame.crs
-        return crs
-
-    @cached_property
     def lines(self) -> Objects:
-        return np.asarray(self.frame.geometry)
+        return self.geometry.shapes
 
     @cached_property
     def nodes(self) -> int:
@@ -70,8 +76,7 @@ class Streets:
 
     @cached_property
     def node_xy(self) -> Floats:
-        xy, line = shapely.get_coordinates(self.lines, return_index=True)
-        bounds, at_nodes = offsets(line, len(self)), np.zeros((self.nodes, 2))
+        xy, bounds, at_nodes = self.geometry.xy, self.geometry.start, np.zeros((self.nodes, 2))
         at_nodes[self["u"]], at_nodes[self["v"]] = xy[bounds[:-1]], xy[bounds[1:] - 1]
         return at_nodes
 
@@ -99,14 +104,14 @@ class Streets:
 
     @property
     def exposures(self) -> list[str]:
-        return [exposure for exposure, column in LEVELS.items() if column in self.frame]
+        return [exposure for exposure, column in LEVELS.items() if column in self.table]
 
     def is_one_of(self, column: str, *values: str) -> Bools:
-        return np.asarray(self.frame[column].isin(values))
+        return one_of(self.table[column], *values)
 
     def with_columns(self, **columns: Any) -> "Streets":
         """The same lines with other values."""
-        return replace(self, frame=self.frame.assign(**columns))
+        return replace(self, table=self.table.assign(**columns))
 
     def snap(self, points: Objects, among: Bools | None = None) -> tuple[Spots, Floats]:
         """The nearest spot to each point, on any row or on some, and how far away it is in metres."""
@@ -128,6 +133,13 @@ class Streets:
         return heights
 
 
+def one_of(column: pd.Series, *values: object) -> Bools:
+    """As isin, but for categories it looks at each only once."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return np.asarray(column.isin(values))
+    return np.append(column.cat.categories.isin(values), False)[column.array.codes]
+
+
 def read_streets(source: Source) -> Streets:
     """A graph that graph.Build wrote, or a GeoParquet file or GeoPackage with the same columns."""
     needed = "a graph made by graph.Build"
@@ -137,6 +149,8 @@ def read_streets(source: Source) -> Streets:
         raise source.error(f"it has no column {some(lacking)}, but {needed} is needed here.")
     if not isinstance(frame, gpd.GeoDataFrame) or frame.crs is None or not frame.crs.is_projected:
         raise source.error(f"its lines are not in a projected crs, but {needed} is needed here.")
+    if (shapely.get_type_id(np.asarray(frame.geometry)) != 1).any() or frame.is_empty.any():
+        raise source.error(f"not every row is one line, but {needed} is needed here.")
     numbers = frame[["length_m", "rise_m", *(column for column in LEVELS.values() if column in frame)]]
     if (
         frame[list(_REQUIRED)].isna().any(axis=None)
@@ -151,4 +165,12 @@ def as_streets(frame: gpd.GeoDataFrame) -> Streets:
     """Number the nodes from 0, and fill in the columns that a graph may lack."""
     nodes = np.unique([frame["u"], frame["v"]], return_inverse=True)[1]
     filled = {column: frame[column].fillna(usual) if column in frame else usual for column, usual in _OPTIONAL.items()}
-    return Streets(frame.assign(u=nodes[0], v=nodes[1], oneway=frame["oneway"].astype(bool), **filled))
+    table = pd.DataFrame(frame.drop(columns="geometry")).assign(
+        u=nodes[0], v=nodes[1], oneway=frame["oneway"].astype(bool), **filled
+    )
+    texts = dict.fromkeys(table.select_dtypes(["object", "str"]), "category")
+    return Streets(table.astype(texts), Lines.of(np.asarray(frame.geometry)), frame.crs)
+
+
+def write_streets(streets: Streets, stem: Path) -> Path:
+    return write_line_parquet(streets.table, streets.geometry, streets.crs, stem)

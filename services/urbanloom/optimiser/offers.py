@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 
 from urbanloom.geo.arrays import Bools, Objects, ranges
-from urbanloom.geo.lines import join_lines, parts_of, point_at
+from urbanloom.geo.lines import Lines, join_lines, parts_of, point_at
 from urbanloom.network.assets import NO_ASSETS, Assets, price_links
 from urbanloom.network.barriers import find_barriers, street_names
 from urbanloom.network.catalogue import MACHINES, SCREENS, USUAL_TERMS
@@ -77,7 +77,7 @@ def _screens(setting: Setting, screen: str, candidates: Assets) -> Assets:
     streets, gap = setting.streets, f"{SCREENS[screen]}_gap"
     free = is_passable(streets, setting.walker) & ~streets.is_one_of("kind", "lift", "escalator") & ~streets.twins
     free &= (streets["length_m"] > 0) & ~(
-        streets[gap].astype(bool) if gap in streets.frame else np.zeros(len(streets), bool)
+        streets[gap].astype(bool) if gap in streets.table else np.zeros(len(streets), bool)
     )
     free &= ~streets.is_one_of("structure", "tunnel")
     for taken in (setting.existing, candidates):
@@ -101,7 +101,8 @@ def _screens(setting: Setting, screen: str, candidates: Assets) -> Assets:
     site = (np.cumsum(sites) - sites)[chains.chain[part]] + number
 
     fixed_eur, per_m_eur = setting.catalogue.prices(screen)
-    lines = join_lines(parts_of(streets.lines[row], np.minimum(start, stop), np.maximum(start, stop)), backward, site)
+    parts = parts_of(streets.lines[row], np.minimum(start, stop), np.maximum(start, stop))
+    lines = join_lines(Lines.of(parts), backward, site)
     table = {
         "asset": screen,
         "street": street_names(streets, Chains(row, backward, site)),

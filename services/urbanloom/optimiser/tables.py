@@ -94,7 +94,7 @@ def backdrop(evaluator: Evaluator, routes: gpd.GeoDataFrame) -> gpd.GeoDataFrame
     box = shapely.total_bounds(shown) + np.array([-1, -1, 1, 1]) * _MAP_MARGIN_M
     bounds = shapely.bounds(streets.lines)
     near = (bounds[:, 2:] >= box[:2]).all(axis=1) & (bounds[:, :2] <= box[2:]).all(axis=1)
-    return streets.frame.assign(trips_pct=100 * flow_by_row(evaluator))[near][
+    return streets.to_frame().assign(trips_pct=100 * flow_by_row(evaluator))[near][
         ["u", "v", "kind", "name", "trips_pct", "geometry"]
     ]
 
@@ -116,7 +116,7 @@ def cautions(evaluator: Evaluator, plans: int, *, has_other_terrain: bool) -> li
         streets.is_one_of("rise_from", "none").astype(float), "is on streets without heights, which are taken as level"
     )
     for exposure in streets.exposures:
-        if f"{exposure}_gap" in streets.frame:
+        if f"{exposure}_gap" in streets.table:
             warn_of(
                 streets[f"{exposure}_gap"].astype(float),
                 f"is on streets without data on {exposure}, which were given a low stand-in level",

@@ -5,12 +5,14 @@ import json
 import re
 import uuid
 from base64 import b64decode
+from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
 from typing import Any, Generic, TypeVar
 
 from nats.aio.msg import Msg
 from nats.js.errors import APIError
 
+from urbanloom.errors import UrbanloomError
 from urbanloom.runtime.bus import STATE, Bus, persist
 from urbanloom.schema.messages import clone
 from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
@@ -19,6 +21,7 @@ R = TypeVar("R", OperationRecord, StudyRecord)
 _WRONG_LAST_SEQUENCE = (10071, 10164)
 _NO_MESSAGE = 10037
 _RECHECK_S = 1.0
+_REMEMBERED = 64
 
 
 class Records(Generic[R]):
@@ -28,6 +31,7 @@ class Records(Generic[R]):
         self._bus = bus
         self._kind = kind
         self._type: type[R] = record_type
+        self._written: OrderedDict[str, tuple[int, R]] = OrderedDict()
         self.prefix = f"urbanloom.state.{kind}."
 
     async def read(self, key: str) -> R:
@@ -40,6 +44,15 @@ class Records(Generic[R]):
 
     async def update(self, key: str, change: Callable[[R], None]) -> R:
         """Apply `change` to the latest record, again if another writer came first. No change, no append."""
+        # Mostly the latest is what this process wrote last, and if it is not, the append is refused.
+        if known := self._written.pop(key, None):
+            sequence, after = known[0], clone(known[1])
+            try:
+                change(after)
+            except UrbanloomError:
+                after = known[1]  # The refusal may not hold for the latest.
+            if after != known[1] and await self._append(key, after, sequence):
+                return after
         while True:
             sequence, before = await self._latest(key)
             after = clone(before)
@@ -103,11 +116,14 @@ class Records(Generic[R]):
     async def _append(self, key: str, record: R, after: int) -> bool:
         record.version += 1
         try:
-            await self._bus.append(self.prefix + key, record.SerializeToString(), uuid.uuid4().hex, after)
+            sequence = await self._bus.append(self.prefix + key, record.SerializeToString(), uuid.uuid4().hex, after)
         except APIError as error:
             if error.err_code not in _WRONG_LAST_SEQUENCE:
                 raise
             return False
+        self._written[key] = sequence, clone(record)
+        if len(self._written) > _REMEMBERED:
+            self._written.popitem(last=False)
         return True
 
 
