@@ -29,7 +29,7 @@ def run(shared, folder):
                     SearchSettings(max_cost_eur, budgets_eur, algorithm=algorithm, operators=operators, seed=seed),
                 )
                 row = {"search": f"{algorithm} {operators}", "seconds": time.perf_counter() - began}
-                front = choose_front(best, problem.weights, budgets_eur)
+                front = choose_front(best, problem.weights, budgets_eur, 100)
                 row["volume"] = moocore.hypervolume(
                     front.scores, np.append(max_cost_eur, np.ones(len(problem.weights)))
                 )

@@ -1,7 +1,10 @@
 """Queries through the Python client and gRPC, against networkx in the same process."""
 
+from functools import partial
+
 import networkx as nx
 import numpy as np
+import pandas as pd
 import shapely
 
 from tests.benchmarks.measure import faster, seconds
@@ -49,3 +52,16 @@ def run(shared, folder):
             / 100
         )
         yield faster("Reach in 15 minutes, one origin a call", one_s, "networkx and shapely", theirs_s, 2)
+
+        homes, goals = (_points(folder / f"{side}.csv", [pair[side] for pair in points[:6]]) for side in (0, 1))
+        streets.to_frame().query("kind == 'steps'")[:5].assign(asset="inclined_lift").to_file(folder / "plan.gpkg")
+        request = {"graph": graph, "origins": homes, "destinations": goals, "plans": folder / "plan.gpkg"}
+        one_s = seconds(lambda: client.call("optimiser.Evaluate", **request), 11)
+        trees = partial(nx.single_source_dijkstra_path_length, network, weight="effort_s")
+        theirs_s = 2 * seconds(lambda: [trees(node) for node in nodes[:6, 0].tolist()])
+        yield faster("Evaluate, today and one plan, 36 trips", one_s, "networkx, a search per origin", theirs_s, 2)
+
+
+def _points(path, points):
+    pd.DataFrame(points).to_csv(path, index=False)
+    return path

@@ -53,6 +53,7 @@ def test_a_table_with_coordinates_serves_as_points(tmp_path, text, keys):
         ("lat,lon\n-122.6,45.5", {}, "row 2: .*swapped"),
         ("lat,lon\n4554000,532000", {}, "If they are metres"),
         ("lat,lon\n41,-8\n,-8", {}, "row 3: it has no coordinates"),
+        ("a,POINT (1 2)\nb,POINT (3 4)", {}, "no header"),
         ("a,b\n1,2", {}, "no columns of coordinates"),
         ('a,b\n1,"POINT (1 2"', {}, "not valid WKT"),
         ('{"type": "FeatureCollection", "features": [', {}, "cut short"),

@@ -51,6 +51,7 @@ def assert_clean(table):
         CLEAN.replace("1200", '"1,200"'),
         "name;people;share\nSé;1.200;0,25\nFoz;30;1,5",
         "name;people;share\nSé;1\u00a0200;2,5e-1\nFoz;30;1,5",
+        CLEAN.replace("é", "e\u0301"),
         gzip.compress(CLEAN.encode()),
     ],
 )
@@ -58,11 +59,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
     assert_clean(read(content))
 
 
-def test_a_workbook_with_a_title_and_an_empty_second_sheet(tmp_path):
+def test_a_workbook_with_a_title_and_other_sheets(tmp_path):
     book = openpyxl.Workbook()
     for row in (["Homes"], [], ["Name", "People", "Share", 2024], ["Sé", 1200, "0,25", 1.234], [], ["Foz", 30, 1.5]):
         book.active.append(row)
     book.create_sheet("Empty")
+    book.create_sheet("Read me", 0).append(["Counted in May."])
     book.save(path := tmp_path / "in.xlsx")
     assert_clean(table := read_table(Source(path)))
     assert table.numbers("2024")[0] == 1.234

@@ -213,7 +213,7 @@ def test_tags_are_not_smeared_along_a_street(town):
 def test_an_island_is_dropped_but_a_second_town_is_kept(town):
     built = town.build([way((0, 0), (500, 0)), way((0, 20), (20, 20)), way((0, 300), (300, 300))])
     assert built.dropped_km == {"islands": approx(0.02)}
-    assert "2 networks" in built.warnings[0]
+    assert "2 networks" in built.warnings[-1]
 
 
 def test_negative_ids_work_and_a_missing_node_breaks_its_way(town):

@@ -81,3 +81,12 @@ def test_heights_of_zero_are_no_heights_and_terrain_wins(town):
 def test_points_are_not_streets(town):
     with pytest.raises(InputError, match="it is a Point, but lines are needed"):
         build_graph(town.layer([shapely.Point(0, 0)]))
+
+
+def test_lines_meet_at_a_shared_vertex_though_their_heights_differ_a_little(town):
+    ring = [(200, 0, 5), (200, 100, 5), (100, 100, 5)]
+    built = build_graph(
+        town.layer([[(0, 0, 5), (100, 0, 5), (200, 0, 5)], ring, [(100, -50, 5), (100, 0, 5.2), (100, 100, 5)]])
+    )
+    assert walk(built, (0, 0), (100, -50), "length_m") == approx(150)
+    assert "No steps were found" in built.warnings[0]

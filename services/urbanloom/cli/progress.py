@@ -24,7 +24,9 @@ def study_progress() -> Iterator[Callable[[Study], None]]:
             if step.state == Step.STATE_RUNNING:
                 if step.name not in bars:
                     bars[step.name] = progress.add_task(step.name, total=1, activity="")
-                progress.update(bars[step.name], completed=step.progress.share, activity=step.progress.activity)
+                progress.update(
+                    bars[step.name], completed=step.progress.share, activity=step.progress.activity or "starting"
+                )
                 continue
             if step.name in bars:
                 progress.remove_task(bars.pop(step.name))

@@ -17,7 +17,8 @@ from urbanloom.geo.source import Source
 # On a tie the comma comes last, since it may be a decimal mark.
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
-_NUMBER_LIKE = re.compile(r"[-+−]?[\d.,]*\d([eE][-+]?\d+)?")  # noqa: RUF001
+WKT = r"(?i:\s*(?:multi)?(?:point|linestring|polygon)\s*z?\s*\()"
+_DATA_LIKE = re.compile(rf"[-+\u2212]?[\d.,]*\d([eE][-+]?\d+)?$|{WKT}")
 
 
 def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, str]:
@@ -59,7 +60,9 @@ def read_sheet(source: Source, path: Path) -> pd.DataFrame:
         workbook = CalamineWorkbook.from_filelike(file)
     sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names}
     filled = [name for name, sheet in sheets.items() if sheet.height]
-    rows = sheets[pick(source, source.sheet, filled, "sheet")].to_python(skip_empty_area=False)
+    # A sheet of notes has one column.
+    tables = [name for name in filled if source.sheet or sheets[name].width > 1] or filled
+    rows = sheets[pick(source, source.sheet, tables, "sheet")].to_python(skip_empty_area=False)
     cells = pd.DataFrame(rows, dtype=object).map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
     return _under_header(source, cells, rows)
 
@@ -88,6 +91,8 @@ def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
             "it has more cells than the header. Is a separator or a decimal comma inside a value?",
             f"row {beyond.idxmax()}",
         )
+    if any(re.match(WKT, label(cell)) for cell in cells.iloc[header]):
+        raise source.error("it has no header. Put the names of the columns above the first row.")
     named = filled.iloc[header].to_numpy()
     names = [" ".join(label(cell).split()) for cell in cells.iloc[header]]
     body = body.where(body_filled).set_axis([name or f"column {i + 1}" for i, name in enumerate(names)], axis=1)
@@ -95,12 +100,12 @@ def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
 
 
 def _header_position(cells: pd.DataFrame, counts: "np.ndarray[Any, Any]") -> int:
-    """The first of the fullest rows, since titles are short; but if that holds numbers, the full row above."""
+    """The first of the fullest rows, since titles are short; but if that holds data, the full row above."""
     position = int(counts.argmax())
     while (
         position
         and counts[position - 1] > counts.max() / 2
-        and any(_NUMBER_LIKE.fullmatch(label(cell)) for cell in cells.iloc[position])
+        and any(_DATA_LIKE.match(label(cell)) for cell in cells.iloc[position])
     ):
         position -= 1
     return position

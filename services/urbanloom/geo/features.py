@@ -9,6 +9,7 @@ from pyproj import CRS
 
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Objects
+from urbanloom.geo.cells import WKT
 from urbanloom.geo.crs import WGS84, crs_of, project
 from urbanloom.geo.files import DataFile
 from urbanloom.geo.source import Source
@@ -17,7 +18,6 @@ from urbanloom.geo.tables import read_table
 
 _DEGREES = (("lon", "longitude", "lng", "long"), ("lat", "latitude"))
 _GRID = (("x", "easting", "eastings", "xcoord"), ("y", "northing", "northings", "ycoord"))
-_WKT = r"(?i)\s*(multi)?(point|linestring|polygon)\s*z?\s*\("
 _SHAPES = ("points", "lines", "polygons")
 
 
@@ -92,7 +92,7 @@ def _coordinate_columns(table: Table) -> tuple[str, str] | None:
 
 def _from_wkt(table: Table) -> Objects:
     columns = table.frame.columns.drop_duplicates(keep=False)
-    found = [column for column in columns if table.text(column).head(20).str.match(_WKT).any()]
+    found = [column for column in columns if table.text(column).head(20).str.match(WKT).any()]
     if not (column := table.find("geometry") if len(found) != 1 else found[0]):
         raise table.source.error(
             f"it has no columns of coordinates, such as lat and lon. Its columns are {some(table.frame.columns, 20)}. "

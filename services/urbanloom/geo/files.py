@@ -67,7 +67,10 @@ def open_data(source: Source, kinds: Collection[Kind], needed: str) -> Iterator[
             found = dict(_Unpacker(source, Path(scratch)).files(source.path, source.name))
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
             raise source.error(f"the archive cannot be unpacked. Is it cut short? ({_brief(error)})") from error
-        yield _choose(source, found, kinds, needed)
+        data = _choose(source, found, kinds, needed)
+        if source.keep and data.kind in (Kind.GEOTIFF, Kind.NETCDF, Kind.OSM_PBF, Kind.OSM_XML):
+            raise source.error(f"keep picks rows of a table, but this is {data.kind.value}.")
+        yield data
 
 
 @contextmanager

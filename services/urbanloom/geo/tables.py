@@ -53,7 +53,7 @@ def read_table(source: Source, data: DataFile | None = None) -> Table:
 
 
 def _has_value(table: Table, name: str, values: list[str]) -> Bools:
-    texts, wanted = table.text(name), pd.Series(values, dtype="str").str.strip()
+    texts, wanted = table.text(name), pd.Series(values, dtype="str").str.strip().str.normalize("NFC")
     as_text = texts.str.casefold().isin(wanted.str.casefold())
     numbers = numbers_with(".", texts).fillna(numbers_with(",", texts))
     return np.asarray(as_text | numbers.isin(numbers_with(".", wanted).dropna()))

@@ -14,11 +14,10 @@ from urbanloom.graph import joining, pruning
 from urbanloom.graph.levels import fill_gaps
 from urbanloom.graph.reading import read_raw_streets
 from urbanloom.graph.rows import make_rows
-from urbanloom.graph.segments import Segments
+from urbanloom.graph.segments import LAND_M, Segments
 from urbanloom.graph.steps import with_steps_risen
 from urbanloom.network.streets import Streets
 
-_LAND_M = (-450, 6000)
 _FEET = ("ft", "foot", "feet", "us survey foot", "us-ft")
 
 
@@ -89,8 +88,7 @@ def _read_terrain(source: Source, segments: Segments) -> Raster:
     raster = read_raster(source, around=(segments.xyz[segments.degree > 0, :2], segments.crs))
     if raster.unit.lower() in _FEET and source.scale == 1:
         raster.values[:] *= 0.3048
-    # Files often leave a value such as -9999 undeclared. It must not become a cliff.
-    raster.values[(raster.values < _LAND_M[0]) | (raster.values > _LAND_M[1])] = np.nan
+    raster.values[(raster.values < LAND_M[0]) | (raster.values > LAND_M[1])] = np.nan
     return raster
 
 
@@ -100,6 +98,8 @@ def _warnings(segments: Segments, terrain_share: float, dropped_km: dict[str, fl
         warnings.append("No heights were given, so every street is taken as level and only mapped steps are barriers.")
     elif terrain_share < 0.99:
         warnings.append(f"{1 - terrain_share:.0%} of the streets have no heights, and are taken as level.")
+    if not segments.where("kind", "steps").any():
+        warnings.append('No steps were found. In a line layer, mark them with "steps" in a column highway.')
     if (parts := len(np.unique(segments.parts()[segments.u]))) > 1:
         warnings.append(f"The streets form {parts} networks with no way between them.")
     if (islands_km := dropped_km.get("islands", 0)) > 0.2 * segments.length_m.sum() / 1000:

@@ -8,10 +8,9 @@ import shapely
 
 from urbanloom.geo.arrays import Bools, Ints, Objects
 from urbanloom.geo.lines import share_at
-from urbanloom.graph.segments import Segments
+from urbanloom.graph.segments import SAME_LEVEL_M, Segments
 
 LOOSE_END_M = 0.5
-_MAX_HEIGHT_GAP_M = 2.0
 _CROSSINGS_PER_ENTRANCE = 8
 
 
@@ -20,27 +19,7 @@ def join_loose_lines(segments: Segments) -> Segments:
 
     Lines that cross within one connected network are taken for a bridge, since the layer has junctions elsewhere.
     """
-    ends = np.flatnonzero(segments.degree == 1)
-    points, lines = shapely.points(segments.xyz[ends, :2]), segments.lines()
-    end, line = shapely.STRtree(lines).query(points, "dwithin", distance=LOOSE_END_M)
-    own_way = np.zeros(len(segments.xyz), int)
-    own_way[segments.u] = own_way[segments.v] = segments.way
-    # An end meets a bridge at the bridge's own end, not from underneath.
-    bridge_ends = np.where(segments.degree == 1, 0, np.inf)
-    to_an_end_m = np.minimum(
-        *(
-            np.hypot(*(segments.xyz[side[line], :2] - segments.xyz[ends[end], :2]).T) + bridge_ends[side[line]]
-            for side in (segments.u, segments.v)
-        )
-    )
-    fits = (
-        (segments.way[line] != own_way[ends[end]]) & (segments.u[line] != ends[end]) & (segments.v[line] != ends[end])
-    )
-    fits &= segments.where("structure", "")[line] | (to_an_end_m <= LOOSE_END_M)
-    end, line = end[fits], line[fits]
-    segments, vertex = segments.split(line, share_at(lines[line], points[end]))
-    segments = _merge_if_level(segments, ends[end], vertex)
-
+    segments = _join_loose_ends(segments)
     part, on_the_ground = segments.parts()[segments.u], segments.where("structure", "")
     outside_the_main = on_the_ground & (part != np.bincount(part).argmax())
     these, those = _crossings(segments, outside_the_main, on_the_ground)
@@ -101,6 +80,22 @@ def install_lifts(segments: Segments, lifts: Ints) -> Segments:
     return parted.plus(low, high, np.full(len(rides), len(ways) - 1))
 
 
+def _join_loose_ends(segments: Segments) -> Segments:
+    is_loose, lines = segments.degree == 1, segments.lines()
+    points = shapely.points(segments.xyz[is_loose, :2])
+    found, line = shapely.STRtree(lines).query(points, "dwithin", distance=LOOSE_END_M)
+    end, point = np.flatnonzero(is_loose)[found], points[found]
+    own_way = np.zeros(len(segments.xyz), int)
+    own_way[segments.u] = own_way[segments.v] = segments.way
+    # An end meets a bridge at the bridge's own loose end, not from underneath.
+    can_meet = segments.where("structure", "")[line]
+    for vertex in (segments.u[line], segments.v[line]):
+        can_meet |= is_loose[vertex] & shapely.dwithin(shapely.points(segments.xyz[vertex, :2]), point, LOOSE_END_M)
+    joins = can_meet & (segments.way[line] != own_way[end])
+    segments, on_the_line = segments.split(line[joins], share_at(lines[line[joins]], point[joins]))
+    return _merge_if_level(segments, end[joins], on_the_line)
+
+
 def _level_squares(segments: Segments) -> tuple[Ints, Objects]:
     """The ways and polygons of whole squares on the ground. One that has steps in it is no level floor."""
     chosen = np.flatnonzero(segments.where("kind", "square") & segments.where("structure", ""))
@@ -138,5 +133,5 @@ def _join_crossings(segments: Segments, these: Ints, those: Ints) -> Segments:
 
 
 def _merge_if_level(segments: Segments, these: Ints, those: Ints) -> Segments:
-    level = ~(np.abs(segments.xyz[these, 2] - segments.xyz[those, 2]) > _MAX_HEIGHT_GAP_M)
+    level = ~(np.abs(segments.xyz[these, 2] - segments.xyz[those, 2]) > SAME_LEVEL_M)
     return segments.merged(these[level], those[level]) if level.any() else segments

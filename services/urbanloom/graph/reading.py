@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.geo.arrays import Ints
+from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.crs import WGS84, metric_crs, project
 from urbanloom.geo.features import read_features
 from urbanloom.geo.files import DataFile, open_data
@@ -15,7 +15,7 @@ from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import TABLE_KINDS
 from urbanloom.graph.levels import read_levels
-from urbanloom.graph.segments import Segments
+from urbanloom.graph.segments import LAND_M, SAME_LEVEL_M, Segments
 from urbanloom.graph.ways import TAGS, classify
 from urbanloom.network.streets import LEVELS
 
@@ -57,12 +57,23 @@ def _from_lines(source: Source, data: DataFile) -> RawStreets:
         xyz[:, 2] = np.nan
     elif features.crs.is_projected:  # Heights share the unit of the plan, which may be feet.
         xyz[:, 2] *= features.crs.axis_info[0].unit_conversion_factor
-    _, first, vertex = np.unique(np.nan_to_num(xyz).round(3), axis=0, return_index=True, return_inverse=True)
+    xyz[(xyz[:, 2] < LAND_M[0]) | (xyz[:, 2] > LAND_M[1]), 2] = np.nan
+    first, vertex = _shared_vertices(xyz)
     start = np.flatnonzero(part[1:] == part[:-1])
     levels = {column: read_levels(table, column, name) for name, column in LEVELS.items() if table.find(column)}
     ways = classify(_tags(table), unknown_kind="street").assign(**levels)
     segments = Segments(crs, ways, xyz[first], vertex[start], vertex[start + 1], feature[part[start]])
     return RawStreets(_with_arcs_kept(segments, table), np.zeros(0, int), 0, is_osm=False)
+
+
+def _shared_vertices(xyz: Floats) -> tuple[Ints, Ints]:
+    """A point for each vertex, and each point's vertex. Points at one place and about one height are one vertex."""
+    x, y, z = np.round(xyz, 3).T
+    order = np.lexsort((z, y, x))
+    is_new = np.append(True, (np.diff(x[order]) != 0) | (np.diff(y[order]) != 0) | (np.diff(z[order]) > SAME_LEVEL_M))
+    vertex = np.empty(len(xyz), int)
+    vertex[order] = np.cumsum(is_new) - 1
+    return order[is_new], vertex
 
 
 def _tags(table: Table) -> pd.DataFrame:

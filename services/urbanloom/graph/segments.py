@@ -14,6 +14,10 @@ from urbanloom.geo.arrays import Bools, Floats, Ints, Objects
 from urbanloom.network.chains import degrees
 from urbanloom.network.streets import one_of
 
+# Lines at one place meet if their heights differ by no more than this.
+SAME_LEVEL_M = 2.0
+# The heights of inhabited land. Files often leave a value such as -9999 undeclared, and it must not become a cliff.
+LAND_M = (-450, 6000)
 _AT_A_VERTEX_M = 0.01
 
 

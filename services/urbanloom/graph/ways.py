@@ -32,7 +32,7 @@ _NEVER = ("construction", "proposed", "planned", "abandoned", "razed", "disused"
 _IF_ALLOWED = ("motorway", "motorway_link", "busway", "bus_guideway")
 _ALLOWED = ("yes", "designated", "permissive", "destination", "official")
 _CLOSED = ("no", "private", "customers", "permit", "military", "delivery")
-_FALSE = ("", "no", "false", "0", "n", "f")
+_FALSE = ("", "no", "false", "0", "n", "f", "none", "null", "nan")
 
 
 def classify(tags: pd.DataFrame, *, unknown_kind: str = "") -> pd.DataFrame:

@@ -137,7 +137,7 @@ def one_of(column: pd.Series, *values: object) -> Bools:
     """As isin, but for categories it looks at each only once."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return np.asarray(column.isin(values))
-    return np.append(column.cat.categories.isin(values), False)[column.array.codes]
+    return np.asarray(np.append(column.cat.categories.isin(values), False)[column.array.codes])
 
 
 def read_streets(source: Source) -> Streets:

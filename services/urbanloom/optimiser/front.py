@@ -40,7 +40,7 @@ def knee(scores: Floats, gain: Floats) -> int:
     return int(above.argmax()) if above.max() > 1e-12 else top
 
 
-def choose_front(best: Scored, priorities: Floats, budgets_eur: Sequence[float], front_size: int = 100) -> Scored:
+def choose_front(best: Scored, priorities: Floats, budgets_eur: Sequence[float], front_size: int) -> Scored:
     """Doing nothing, the knee, and the best for each budget and objective; then those that add most hypervolume."""
     if len(best) <= front_size:
         return best

@@ -1,7 +1,6 @@
 """The optimiser service's RPCs."""
 
-import time
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields
 from itertools import product
 
 import pandas as pd
@@ -15,15 +14,12 @@ from urbanloom.network.drawings import read_assets
 from urbanloom.network.places import read_places
 from urbanloom.network.streets import read_streets
 from urbanloom.network.walking import make_walker, walk_fields
-from urbanloom.optimiser import front as fronts
-from urbanloom.optimiser import gains, tables
-from urbanloom.optimiser.evaluation import Evaluator
-from urbanloom.optimiser.firmness import firmness
-from urbanloom.optimiser.offers import Scope, offer
-from urbanloom.optimiser.problem import Setting, default_problem
-from urbanloom.optimiser.published import published_problem
+from urbanloom.optimiser.gains import read_districts
+from urbanloom.optimiser.offers import Scope
+from urbanloom.optimiser.planning import find_plans
+from urbanloom.optimiser.problem import Setting
 from urbanloom.optimiser.scoring import score_drawn_plans
-from urbanloom.optimiser.search import SearchSettings, State, generations
+from urbanloom.optimiser.search import SearchSettings, State
 from urbanloom.optimiser.warming import load_kernels
 from urbanloom.runtime.context import Context, Job
 from urbanloom.schema.messages import clone, enum_word, given
@@ -31,7 +27,6 @@ from urbanloom.v1 import optimiser_pb2 as pb
 from urbanloom.v1.common_pb2 import Source
 
 Request = pb.OptimiserServiceOptimiseRequest
-_CHECKPOINT_EVERY_S = 5
 _SKIPPED_LISTED = 1000
 _NOT_PUBLISHED = (
     *("walker", "weights", "existing", "catalogue", "years", "discount_rate"),
@@ -40,63 +35,48 @@ _NOT_PUBLISHED = (
 
 
 def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
-    job.progress(0, "finding today's routes")
     setting, skipped = _setting(request, request.graph, job)
-    scope, published = _scope(request, setting, job), request.model == Request.MODEL_PUBLISHED
-    others = [
-        (other := _setting(request, graph, job)[0], _scope(request, other, job)) for graph in request.other_graphs
-    ]
-    districts = (
-        gains.read_districts(job.input(request.districts), setting.origins) if request.HasField("districts") else None
+    others = [_setting(request, graph, job)[0] for graph in request.other_graphs]
+    districts, checkpoint = job.optional_input(request.districts), job.restore()
+    found = find_plans(
+        setting,
+        _scope(request, setting, job),
+        SearchSettings(**given(request, *(field.name for field in fields(SearchSettings)))),
+        published=request.model == Request.MODEL_PUBLISHED,
+        other_terrain=[(other, _scope(request, other, job)) for other in others],
+        districts=read_districts(districts, setting.origins) if districts else None,
+        resume=State.from_bytes(checkpoint) if checkpoint else None,
+        on_generation=lambda state: job.save_now_and_then(state.to_bytes),
+        progress=job.progress,
+        **given(request, "front_size", "variations"),
     )
-    problem = published_problem(setting) if published else default_problem(setting, offer(setting, scope))
-    evaluator = Evaluator(problem)
-
-    settings = SearchSettings(
-        **given(request, "max_cost_eur", "budgets_eur", "evaluations", "population", "algorithm", "operators", "seed")
-    )
-    state = _search(
-        evaluator, replace(settings, budgets_eur=fronts.budgets(settings.budgets_eur, settings.max_cost_eur)), job
-    )
-    budgets_eur = fronts.budgets(settings.budgets_eur, settings.max_cost_eur, state.best)
-    front = fronts.choose_front(state.best, problem.weights, budgets_eur, **given(request, "front_size"))
-
-    variations = 0 if published or len(front) == 1 else given(request, "variations").get("variations", 12)
-    firm = firmness(
-        problem, scope, front.plans, variations=variations, others=others, seed=request.seed,
-        progress=lambda share: job.progress(0.6 + 0.3 * share, "varying the assumptions"),
-    )  # fmt: skip
-    job.progress(0.9, "writing the plans")
-    walks, gain = gains.follow_plans(evaluator, front.plans), fronts.benefit(front.scores, problem.weights)
-    knee, out = fronts.knee(front.scores, gain), job.folder
+    out, today, knee = job.folder, found.front.iloc[0], found.front.iloc[found.knee_plan]
     return pb.OptimiserServiceOptimiseResponse(
-        front=job.keep(write_table(tables.front_table(evaluator, front), out / "front")),
-        assets=job.keep(write_vectors(tables.asset_table(evaluator, front.plans, firm), out / "assets", "LineString")),
-        routes=job.keep(write_vectors(walks.routes, out / "routes", "LineString")),
-        trips=job.keep(write_table(walks.trips, out / "trips")),
-        gains=job.keep(write_table(walks.gains, out / "gains")),
-        districts=None
-        if districts is None
-        else job.keep(write_table(gains.by_district(walks.gains, districts), out / "districts")),
-        survey=job.keep(write_vectors(tables.survey_table(evaluator), out / "survey", "LineString")),
-        streets=job.keep(write_parquet(tables.backdrop(evaluator, walks.routes), out / "streets")),
-        plans=len(front),
-        knee_plan=knee,
-        knee_cost_eur=front.scores[knee, 0],
-        knee_benefit_pct=100 * gain[knee],
-        best_for_budget=[
-            {"budget_eur": budget, "plan": fronts.best_for(front.scores, gain, budget)} for budget in budgets_eur
-        ],
-        today=walk_fields(evaluator.names, evaluator.baseline),
-        unreachable_share=evaluator.baseline[-1],
-        candidates=len(problem.assets),
-        evaluations=state.evaluations,
-        variations=variations,
+        front=job.keep(write_table(found.front, out / "front")),
+        assets=job.keep(write_vectors(found.assets, out / "assets", "LineString")),
+        routes=job.keep(write_vectors(found.walks.routes, out / "routes", "LineString")),
+        trips=job.keep(write_table(found.walks.trips, out / "trips")),
+        gains=job.keep(write_table(found.walks.gains, out / "gains")),
+        districts=job.keep(write_table(found.districts, out / "districts")) if districts else None,
+        survey=job.keep(write_vectors(found.survey, out / "survey", "LineString")),
+        streets=job.keep(write_parquet(found.streets, out / "streets")),
+        plans=len(found.front),
+        knee_plan=found.knee_plan,
+        knee_cost_eur=knee["cost_eur"],
+        knee_benefit_pct=knee["benefit_pct"],
+        best_for_budget=[{"budget_eur": budget, "plan": plan} for budget, plan in found.best_for_budget.items()],
+        today=walk_fields(today.index, today.to_numpy()),
+        unreachable_share=today["unreachable_share"],
+        candidates=found.candidates,
+        evaluations=found.evaluations,
+        variations=found.variations,
         walker={"preset": request.walker.preset or "PRESET_OLDER", **asdict(setting.walker)},
         model=request.model or Request.MODEL_DEFAULT,
         skipped_count=len(skipped),
         skipped=skipped[:_SKIPPED_LISTED],
-        warnings=tables.cautions(evaluator, len(front), has_other_terrain=bool(others)),
+        warnings=found.warnings,
+        origins=len(setting.origins),
+        destinations=len(setting.destinations),
     )
 
 
@@ -125,16 +105,10 @@ def compare(request: pb.OptimiserServiceCompareRequest, job: Job) -> pb.Optimise
     searches = []
     for algorithm, breeding, offset in product(algorithms, operators, range(request.seeds or 10)):
         searches.append(search := clone(request.search))
-        search.algorithm, search.operators, search.seed, search.variations = (
-            algorithm,
-            breeding,
-            (search.seed + offset) % 2**32,
-            0,
-        )
+        search.algorithm, search.operators, search.variations = algorithm, breeding, 0
+        search.seed = (search.seed + offset) % 2**32
     found = [pd.read_csv(job.input(Source(file=result.front.id)).path) for result in job.map(searches)]
-    labels = [
-        (f"{enum_word(search, 'algorithm')} {enum_word(search, 'operators')}", search.seed) for search in searches
-    ]
+    labels = [(f"{enum_word(run, 'algorithm')} {enum_word(run, 'operators')}", run.seed) for run in searches]
     runs = pd.DataFrame(labels, columns=["contender", "seed"]).join(indicators.indicators(found))
     tests = indicators.wilcoxon_tests(runs)
     medians = runs.drop(columns="seed").groupby("contender", as_index=False).median()
@@ -157,6 +131,9 @@ def _setting(
         raise InputError(f'model = "published" is fixed by its paper, and takes no {" or ".join(fixed)}.')
     streets = context.load(graph, read_streets)
     catalogue = make_catalogue(**given(request, "catalogue", "years", "discount_rate"))
+    existing = NO_ASSETS
+    if request.HasField("existing"):
+        existing = context.load(request.existing, read_assets, streets, catalogue).as_built()
     setting = Setting(
         streets,
         context.load(request.origins, read_places),
@@ -165,9 +142,7 @@ def _setting(
         walker=make_walker(**given(request.walker)),
         weights=dict(request.weights),
         catalogue=catalogue,
-        existing=context.load(request.existing, read_assets, streets, catalogue).as_built()
-        if request.HasField("existing")
-        else NO_ASSETS,
+        existing=existing,
     )
     return setting.within_reach(**given(request, "max_snap_m", "skip_unsnapped"))
 
@@ -178,22 +153,8 @@ def _scope(request: Request, setting: Setting, job: Job) -> Scope:
         raise InputError(f"assets: '{unknown[0]}' is not known. {suggest(unknown[0], offered)}")
     if request.only_candidates and not request.HasField("candidates"):
         raise InputError("only_candidates is set, but no candidates are given.")
-    drawn, forbidden = job.optional_input(request.candidates), job.optional_input(request.forbidden)
-    return Scope(
-        kinds=request.assets or offered,
-        candidates=read_assets(drawn, streets, setting.catalogue, beside=setting.existing, choose=True)
-        if drawn
-        else NO_ASSETS,
-        only_candidates=request.only_candidates,
-        forbidden=read_area(forbidden, streets.crs) if forbidden else None,
-    )
-
-
-def _search(evaluator: Evaluator, settings: SearchSettings, job: Job) -> State:
-    checkpoint, saved = job.restore(), time.monotonic()
-    for state in generations(evaluator, settings, resume=State.from_bytes(checkpoint) if checkpoint else None):
-        job.progress(0.05 + 0.55 * state.evaluations / max(settings.evaluations, 1), "searching")
-        if time.monotonic() - saved > _CHECKPOINT_EVERY_S:
-            job.save(state.to_bytes())
-            saved = time.monotonic()
-    return state
+    candidates, forbidden = NO_ASSETS, job.optional_input(request.forbidden)
+    if drawn := job.optional_input(request.candidates):
+        candidates = read_assets(drawn, streets, setting.catalogue, beside=setting.existing, choose=True)
+    area = read_area(forbidden, streets.crs) if forbidden else None
+    return Scope(request.assets or offered, candidates, request.only_candidates, area)

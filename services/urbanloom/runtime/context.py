@@ -17,6 +17,7 @@ from urbanloom.v1.runtime_pb2 import WorkerCall, WorkerReply
 
 T = TypeVar("T")
 _PROGRESS_EVERY_S = 0.1
+_CHECKPOINT_EVERY_S = 5
 
 
 class Context(ABC):
@@ -51,6 +52,7 @@ class Job(Context):
         self.folder = folder  # Empty at the start of each attempt.
         self._tell, self._hear = tell, hear
         self._last_progress = (0.0, "")
+        self._last_save = time.monotonic()
 
     def load(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
         return read(self.input(source), *arguments)
@@ -69,6 +71,12 @@ class Job(Context):
     def save(self, checkpoint: bytes) -> None:
         """Keep a checkpoint for any later attempt at the same request."""
         self._ask(WorkerCall(save=checkpoint))
+        self._last_save = time.monotonic()
+
+    def save_now_and_then(self, checkpoint: Callable[[], bytes]) -> None:
+        """Make and keep a checkpoint if some seconds have passed since the last. Cheap enough to call in a loop."""
+        if time.monotonic() - self._last_save > _CHECKPOINT_EVERY_S:
+            self.save(checkpoint())
 
     def restore(self) -> bytes | None:
         """The last checkpoint, if an earlier attempt left one."""
