@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from urbanloom.network.chains import find_chains
-from urbanloom.network.paths import Graph, shortest_tree, trace
+from urbanloom.network.paths import Graph, shortest_tree
+from urbanloom.network.trees import flows, totals_at, trace
 from urbanloom.optimiser.contraction import contract
 
 
@@ -30,7 +31,10 @@ def test_trees_equal_networkx(seed):
     expected = np.array([known.get(node, np.inf) for node in nodes])
     distance, via = shortest_tree(graph, weight, nodes[:2])
     np.testing.assert_allclose(distance, expected)
-    np.testing.assert_allclose(trace(graph, via, nodes).total(weight[:, None])[:, 0], np.nan_to_num(expected, posinf=0))
+    paths, lengths = trace(graph, via, nodes), np.nan_to_num(expected, posinf=0)
+    np.testing.assert_allclose([weight[arcs].sum() for arcs in np.split(paths.arc, paths.start[1:-1])], lengths)
+    np.testing.assert_allclose(totals_at(graph, via, nodes[::-1], weight[:, None])[::-1, 0], lengths)
+    np.testing.assert_array_equal(flows(graph, via, nodes, np.ones(60)), np.bincount(paths.arc, minlength=len(tail)))
     np.testing.assert_allclose(
         shortest_tree(graph, weight, nodes[:2], ceiling=9)[0], np.where(expected < 9, expected, np.inf)
     )

@@ -9,8 +9,9 @@ import shapely
 
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.graph.walkways import Doors, Walkways, joins, part_of
-from urbanloom.network.paths import shortest_tree, trace
+from urbanloom.network.paths import shortest_tree
 from urbanloom.network.places import MAX_SNAP_M, Places
+from urbanloom.network.trees import trace
 from urbanloom.network.walking import priorities, route_weights
 
 

@@ -53,23 +53,6 @@ class Search(NamedTuple):
         return cls(distance, via, reached, heap_node, heap_distance, heap_place, np.zeros(2, np.int64))
 
 
-class Paths(NamedTuple):
-    """Arcs of many paths: those of path p are arc[start[p]:start[p + 1]], from its far end back to its seed."""
-
-    start: Ints
-    arc: Ints
-
-    @property
-    def path(self) -> Ints:
-        """The path of each entry in `arc`."""
-        return np.repeat(np.arange(len(self.start) - 1), np.diff(self.start))
-
-    def total(self, values: Floats) -> Floats:
-        """Each path's sum of some values (arcs, k)."""
-        path, paths = self.path, len(self.start) - 1
-        return np.column_stack([np.bincount(path, column, paths) for column in values[self.arc].T]).astype(float)
-
-
 def shortest_tree(
     graph: Graph,
     weight: Floats,
@@ -95,11 +78,6 @@ def shortest_tree(
         search,
     )
     return search.distance, search.via
-
-
-def trace(graph: Graph, via: Ints, ends: Ints) -> Paths:
-    """The paths of a tree to some nodes. That to a seed, or to a node that was not reached, is empty."""
-    return Paths(*_trace(graph.tail, via, ends.astype(np.int32)))
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -172,16 +150,3 @@ def _grow_tree(
             offer(search, seeds[index], starts[index], NO_ARC)
     for index in range(max(len(targets), 1)):
         settle(graph, weight, ceiling, search, targets[index] if len(targets) else -1)
-
-
-@njit(cache=True, nogil=True)
-def _trace(tail: Ints, via: Ints, ends: Ints) -> tuple[Ints, Ints]:
-    start = np.zeros(len(ends) + 1, np.int64)
-    arcs = []
-    for path in range(len(ends)):
-        arc = via[ends[path]]
-        while arc != NO_ARC:
-            arcs.append(arc)
-            arc = via[tail[arc]]
-        start[path + 1] = len(arcs)
-    return start, np.array(arcs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Ints, offsets, ranges
+from urbanloom.geo.arrays import Bools, Floats, Ints, offsets, ranges
 from urbanloom.network.chains import degrees, find_chains
 from urbanloom.network.paths import Graph
 
@@ -18,6 +18,10 @@ class Contraction:
     # The arcs of link l, in order, are arcs[start[l]:start[l + 1]].
     start: Ints
     arcs: Ints
+
+    def total(self, values: Floats) -> Floats:
+        """Each link's sum of some values (arcs, k)."""
+        return np.add.reduceat(values[self.arcs], self.start[:-1]) if len(self.arcs) else values[:0]
 
     def expand(self, links: Ints) -> tuple[Ints, Ints]:
         """The arcs of some links, and how many each has."""

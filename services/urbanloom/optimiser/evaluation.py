@@ -4,13 +4,15 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, compress, pairwise
 
 import numpy as np
 
 from urbanloom.errors import InputError, LimitError
 from urbanloom.geo.arrays import Bools, Floats, Ints, offsets
-from urbanloom.network.paths import Paths, Search, shortest_tree, trace
+from urbanloom.network.paths import Search, shortest_tree
+from urbanloom.network.trees import Climb, Paths, flows, totals_at, trace
 from urbanloom.optimiser.contraction import contract
 from urbanloom.optimiser.problem import Plan, Problem
 from urbanloom.optimiser.rerouting import Catalogued, Links, Plans, Scratch, Today, score_plans
@@ -25,11 +27,10 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class Routes:
-    """A path over links for each root and leaf, root by root."""
+    """A route for each trip. Trips are numbered root by root, and within that leaf by leaf."""
 
-    paths: Paths
-    measures: Floats  # (trips, measures)
-    end: Ints  # The node at which each path meets its root, or -1 if there is no path.
+    via: Ints  # (roots, nodes)
+    measures: Floats  # (trips, measures), with the penalty for a trip that has no route.
 
 
 class Evaluator:
@@ -85,6 +86,19 @@ class Evaluator:
         ]
         return self._follow(trees, links.measures, self._penalty)
 
+    def paths(self, routes: Routes, trips: Ints) -> Paths:
+        """The links of some trips, which must be in rising order."""
+        root, leaf = np.divmod(trips, len(self.leaves))
+        each = [trace(self.graph, routes.via[tree], self.leaves[leaf[root == tree]]) for tree in np.unique(root)]
+        counts = np.concatenate([np.diff(paths.start) for paths in each])
+        return Paths(np.append(0, np.cumsum(counts)), np.concatenate([paths.arc for paths in each]))
+
+    @cached_property
+    def flow_today(self) -> Floats:
+        """The share of the trips that pass each link."""
+        trees = zip(self.today.via, self.demand, strict=True)
+        return np.asarray(sum(flows(self.graph, via, self.leaves, demand) for via, demand in trees))
+
     def limits(self, weight: Floats) -> Floats:
         """For each root and node: the distance above which, at these weights, no trip can beat today's."""
         budgets = np.minimum(self._distance[:, self.leaves], _FAR) * (1 + _ROUNDING) + _ROUNDING
@@ -101,7 +115,7 @@ class Evaluator:
         self.contraction = contracted = contract(tail, head, usable, kept)
         self.graph, self._reversed = contracted.graph, contracted.graph.reversed()
         self._route_weights = np.append(self.problem.route_weights, 0)
-        measures = np.pad(Paths(contracted.start, contracted.arcs).total(layout.measures), ((0, 0), (0, 1)))
+        measures = np.pad(contracted.total(layout.measures), ((0, 0), (0, 1)))
         open_weight = measures @ self._route_weights
         self.links = Links(
             measures, np.where(layout.is_open[contracted.arcs[contracted.start[:-1]]], open_weight, np.inf)
@@ -130,7 +144,7 @@ class Evaluator:
 
     def _route_today(self) -> None:
         trees = [shortest_tree(self.graph, self.links.weight, seeds) for seeds in self.roots]
-        self._distance, via = (np.array(part) for part in zip(*trees, strict=True))
+        self._distance = np.array([distance for distance, _ in trees])
         self.limit = self.limits(self.best_weight)
         # A trip with no route costs twice the worst that has one: today, or else with everything built.
         worst = self._follow(trees, self.links.measures, 0.0).measures.max(axis=0)
@@ -139,27 +153,30 @@ class Evaluator:
             if not (worst := self._follow(best, self.links.measures, 0.0).measures.max(axis=0)).any():
                 raise InputError("This walker has no route from any origin to any destination, whatever is built.")
         self._penalty = np.append(2 * worst[:-1], 1)
-        self.routes_today = self._follow(trees, self.links.measures, self._penalty)
+        routes = self._follow(trees, self.links.measures, self._penalty)
         leaf = np.full(self.graph.nodes, -1, np.int32)
         leaf[self.leaves] = np.arange(len(self.leaves))
-        by_trip = self.routes_today.measures.reshape(*self.demand.shape, -1)
-        self.today = Today(self._distance, via, np.minimum(self._distance, self.limit), leaf, self.demand, by_trip)
-        self.baseline: Floats = self.demand.ravel() @ self.routes_today.measures
+        by_trip = routes.measures.reshape(*self.demand.shape, -1)
+        self.today = Today(
+            self._distance, routes.via, np.minimum(self._distance, self.limit), leaf, self.demand, by_trip
+        )
+        self.baseline: Floats = self.demand.ravel() @ routes.measures
 
     def _follow(self, trees: Sequence[tuple[Floats, Ints]], measures: Floats, penalty: Floats | float) -> Routes:
-        each = [trace(self.graph, via, self.leaves) for _, via in trees]
-        counts = np.concatenate([np.diff(paths.start) for paths in each])
-        paths = Paths(np.concatenate([[0], np.cumsum(counts)]), np.concatenate([paths.arc for paths in each]))
+        totals = np.concatenate([totals_at(self.graph, via, self.leaves, measures) for _, via in trees])
         reached = np.concatenate([distance[self.leaves] for distance, _ in trees]) < np.inf
-        end = np.where(reached, np.tile(self.leaves, len(trees)), -1)
-        end[counts > 0] = self.graph.tail[paths.arc[paths.start[1:][counts > 0] - 1]]
-        return Routes(paths, np.where(reached[:, None], paths.total(measures), penalty), end)
+        return Routes(np.array([via for _, via in trees]), np.where(reached[:, None], totals, penalty))
 
     def _new_scratch(self) -> Scratch:
         count = len(self.links.weight)
         links = Links(self.links.measures.copy(), self.links.weight.copy())
+        leaves, changed, flags = (
+            np.zeros(len(self.leaves), np.int32),
+            np.zeros(count, np.int32),
+            np.zeros((2, count), bool),
+        )
         return Scratch(
-            links, Search.over(self.graph), np.zeros(count, np.int32), np.zeros(count, bool), np.zeros(count, bool)
+            links, Search.over(self.graph), Climb.over(self.graph, len(self.names)), leaves, changed, flags[0], flags[1]
         )
 
     def _score(self, plans: Sequence[Plan]) -> tuple[Floats, Plans, Bools]:

@@ -13,7 +13,8 @@ from urbanloom.geo.crs import WGS84
 from urbanloom.geo.features import read_features
 from urbanloom.geo.source import Source
 from urbanloom.network.places import Places, names_of
-from urbanloom.optimiser.evaluation import Evaluator, Routes
+from urbanloom.network.trees import Paths
+from urbanloom.optimiser.evaluation import Evaluator
 from urbanloom.optimiser.problem import Plan
 
 LISTED_TRIPS = 2000
@@ -35,15 +36,16 @@ def follow_plans(evaluator: Evaluator, plans: Sequence[Plan]) -> Walks:
     weight = origins.weight[:, None] * share
     listed = np.sort(np.argsort(-weight.ravel(), kind="stable")[:LISTED_TRIPS])
     origin, destination = np.divmod(listed, len(share))
+    distinct, which = np.unique(chosen := tree_trip.ravel()[listed], return_inverse=True)
     book, gains, trips = _RouteBook(evaluator), [], []
     for number, plan in enumerate(plans):
         routes = evaluator.routes(plan)
         means = np.einsum("odm,d->om", routes.measures[tree_trip], share)
         gains.append(pd.DataFrame(means, columns=evaluator.names))
-        chosen = tree_trip.ravel()[listed]
-        names = _destination_names(evaluator, routes.end[chosen]) if setting.nearest else destinations.name[destination]
+        paths = evaluator.paths(routes, distinct)
+        names = _nearest_names(evaluator, paths, distinct)[which] if setting.nearest else destinations.name[destination]
         trip = {"plan": number, "trip": range(len(listed)), "origin": origins.name[origin], "destination": names}
-        trip |= {"weight": weight.ravel()[listed], "route": book.numbers(routes, chosen)}
+        trip |= {"weight": weight.ravel()[listed], "route": book.numbers(paths)[which]}
         trips.append(pd.DataFrame(trip | dict(zip(evaluator.names, routes.measures[chosen].T, strict=True))))
     who = pd.DataFrame(
         {"origin": origins.name, "lat": origins.lonlat[:, 1], "lon": origins.lonlat[:, 0], "weight": origins.weight}
@@ -95,10 +97,13 @@ def _trip_grid(evaluator: Evaluator) -> tuple[Ints, Floats]:
     )
 
 
-def _destination_names(evaluator: Evaluator, ends: Ints) -> Objects:
-    first_there = np.unique(evaluator.root_of, return_index=True)[1]
-    names = evaluator.problem.setting.destinations.name[first_there[np.searchsorted(evaluator.roots[0], ends)]]
-    return np.where(ends >= 0, names, "")
+def _nearest_names(evaluator: Evaluator, paths: Paths, leaves: Ints) -> Objects:
+    """The destination at which each path ends, or "" if there is no path."""
+    ends, walks = evaluator.leaves[leaves], np.diff(paths.start) > 0
+    ends[walks] = evaluator.graph.tail[paths.arc[paths.start[1:][walks] - 1]]
+    names = np.full(evaluator.graph.nodes, "", object)
+    names[evaluator.roots[0][evaluator.root_of][::-1]] = evaluator.problem.setting.destinations.name[::-1]
+    return np.asarray(names[ends])
 
 
 class _RouteBook:
@@ -110,11 +115,10 @@ class _RouteBook:
         self._known: dict[int, int] = {}
         self._links: list[Ints] = []
 
-    def numbers(self, routes: Routes, trips: Ints) -> "pd.arrays.IntegerArray":
+    def numbers(self, paths: Paths) -> "pd.arrays.IntegerArray":
         """Blank for a trip that has no route, or that starts where it ends."""
-        paths = routes.paths
         running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(self._signature[paths.arc])])
-        first, last = paths.start[trips], paths.start[trips + 1]
+        first, last = paths.start[:-1], paths.start[1:]
         keys = (running[last] - running[first]).tolist()
         for key, begin, end in zip(keys, first.tolist(), last.tolist(), strict=True):
             if key and key not in self._known:

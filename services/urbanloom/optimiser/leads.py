@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.network.paths import shortest_tree, trace
+from urbanloom.network.paths import NO_ARC, shortest_tree
+from urbanloom.network.trees import totals_at, trace
 from urbanloom.optimiser.archive import relative
 from urbanloom.optimiser.evaluation import Evaluator
 from urbanloom.optimiser.problem import Plan
@@ -22,10 +23,9 @@ class Leads:
 
 
 def find_leads(evaluator: Evaluator, max_cost_eur: float) -> Leads:
-    graph, assets, paths = evaluator.graph, evaluator.assets, evaluator.routes_today.paths
+    graph, assets, flow = evaluator.graph, evaluator.assets, evaluator.flow_today
     effects, count = assets.effects, len(evaluator.fixed_eur)
     tail, head = graph.tail[effects.arc], graph.head[effects.arc]
-    flow = np.bincount(paths.arc, evaluator.demand.ravel()[paths.path], len(graph.tail))
     gain = np.zeros((count, len(evaluator.problem.objectives)))
     np.add.at(gain, effects.asset, -relative(evaluator, effects.change) * flow[effects.arc, None])
 
@@ -62,16 +62,15 @@ def find_detours(evaluator: Evaluator, plan: Plan, aim: Floats, budget_eur: floa
     zeal = 10 ** rng.uniform(-2, 0.5) * (evaluator.baseline[:-1] @ evaluator.problem.route_weights)
     better_via = shortest_tree(graph, then.weight + zeal * harm, evaluator.roots[root])[1]
 
-    old, new = trace(graph, via, evaluator.leaves), trace(graph, better_via, evaluator.leaves)
-    old_harm = np.where(
-        distance[evaluator.leaves] < np.inf, old.total(relative(evaluator, now.measures) @ aim[:, None])[:, 0], np.inf
-    )
-    improved = np.flatnonzero((new.total(harm[:, None])[:, 0] < old_harm * (1 - 1e-9)) & (np.diff(new.start) > 0))
+    leaves = evaluator.leaves
+    old_harm = totals_at(graph, via, leaves, relative(evaluator, now.measures) @ aim[:, None])[:, 0]
+    old_harm[distance[leaves] == np.inf] = np.inf
+    is_better = totals_at(graph, better_via, leaves, harm[:, None])[:, 0] < old_harm * (1 - 1e-9)
     kits = []
-    for leaf in rng.permutation(improved)[:_TRIPS_PER_TREE]:
-        links, old_links = (paths.arc[paths.start[leaf] : paths.start[leaf + 1]] for paths in (new, old))
+    for leaf in rng.permutation(leaves[is_better & (better_via[leaves] != NO_ARC)])[:_TRIPS_PER_TREE]:
+        links, old_links = (trace(graph, tree, leaf[None]).arc for tree in (better_via, via))
         open_weight = np.where(now.weight[links] < np.inf, now.weight[links], evaluator.assets.open_weight[links])
-        gap = open_weight.sum() - distance[evaluator.leaves[leaf]]
+        gap = open_weight.sum() - distance[leaf]
         if kit := _close_gap(evaluator, np.setdiff1d(links, old_links), shares, gap):
             kits.append(kit)
     return kits

@@ -6,12 +6,12 @@ and the search starts there, and goes only where it beats today's distance and c
 
 from typing import NamedTuple
 
-import numpy as np
 from numba import njit
 
 from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.network.layout import Effects
 from urbanloom.network.paths import NO_ARC, Graph, Search, clear, offer, settle
+from urbanloom.network.trees import Climb, sum_along
 
 
 class Links(NamedTuple):
@@ -52,6 +52,8 @@ class Scratch(NamedTuple):
 
     links: Links
     search: Search
+    climb: Climb
+    leaves: Ints
     changed: Ints
     is_changed: Bools
     is_walked: Bools
@@ -111,6 +113,8 @@ def _build(assets: Catalogued, chosen: Ints, shares: Floats, scratch: Scratch) -
 @njit(cache=True, nogil=True)
 def _reroute(graph: Graph, today: Today, root: int, changed: Ints, scratch: Scratch) -> None:
     search, weight, before, ceiling = (scratch.search, scratch.links.weight, today.distance[root], today.ceiling[root])
+    for node in range(len(search.via)):  # Where the search does not come, today's tree holds.
+        search.via[node] = today.via[root, node]
     for link in changed:
         head, distance = graph.head[link], before[graph.tail[link]] + weight[link]
         if distance < min(search.distance[head], ceiling[head]):
@@ -121,18 +125,17 @@ def _reroute(graph: Graph, today: Today, root: int, changed: Ints, scratch: Scra
 @njit(cache=True, nogil=True)
 def _count_change(graph: Graph, today: Today, root: int, scratch: Scratch, change: Floats) -> None:
     """Replace today's measures with the new route's, for each leaf that the search came to."""
-    search, measures, via_today = scratch.search, scratch.links.measures, today.via[root]
-    for index in range(search.counts[0]):
-        node = search.reached[index]
+    search, climb, count = scratch.search, scratch.climb, 0
+    for node in search.reached[: search.counts[0]]:
+        if today.leaf[node] >= 0:
+            scratch.leaves[count] = node
+            count += 1
+    for node in sum_along(graph.tail, search.via, scratch.leaves[:count], scratch.links.measures, climb):
+        if search.via[node] != NO_ARC:
+            scratch.is_walked[search.via[node]] = scratch.is_changed[search.via[node]]
+    for node in scratch.leaves[:count]:
         leaf = today.leaf[node]
-        if leaf < 0:
-            continue
-        demand, link = today.demand[root, leaf], search.via[node]
         for measure in range(len(change)):
-            change[measure] -= demand * today.trip_measures[root, leaf, measure]
-        while link != NO_ARC:
-            scratch.is_walked[link] = scratch.is_changed[link]
-            for measure in range(len(change)):
-                change[measure] += demand * measures[link, measure]
-            node = graph.tail[link]
-            link = search.via[node] if search.distance[node] < np.inf else via_today[node]
+            change[measure] += today.demand[root, leaf] * (
+                climb.totals[node, measure] - today.trip_measures[root, leaf, measure]
+            )

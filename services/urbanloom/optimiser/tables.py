@@ -70,8 +70,7 @@ def asset_table(evaluator: Evaluator, plans: Sequence[Plan], firmness: pd.DataFr
 
 def flow_by_row(evaluator: Evaluator) -> Floats:
     """The share of today's trips that pass each row of the graph."""
-    layout, paths, streets = (evaluator.problem.layout, evaluator.routes_today.paths, evaluator.problem.setting.streets)
-    on_links = np.bincount(paths.arc, evaluator.demand.ravel()[paths.path], len(evaluator.graph.tail))
+    layout, streets, on_links = evaluator.problem.layout, evaluator.problem.setting.streets, evaluator.flow_today
     on_arcs = np.where(evaluator.contraction.link >= 0, np.append(on_links, 0)[evaluator.contraction.link], 0)
     return np.bincount(layout.line, on_arcs * (layout.stop - layout.start), len(streets))[: len(streets)].astype(float)
 
