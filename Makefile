@@ -34,7 +34,7 @@ bench: install .venv/.dev .venv/.peers
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check uv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv==0.14.0
 
 .venv/.installed: pyproject.toml | $(BIN)/uv
 	$(INSTALL)

@@ -11,13 +11,18 @@ import moocore
 import nats
 import osmium
 import pandas as pd
+import psutil
 import pytest
 import shapely
 from google.protobuf import descriptor_pool, message_factory
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from tests.oracle import Oracle, price_eur
-from tests.servers import Cluster, urbanloom
+from tests.servers import Cluster, until, urbanloom
+from urbanloom.client import Client, read_study
+from urbanloom.schema.artifacts import file_id
+from urbanloom.schema.messages import unpack
+from urbanloom.v1.catalog_pb2 import CatalogServiceGetStudyRequest
 
 TERRAIN = "../data/streets/porto/PortoCOPERNICUS_clip.tif"
 
@@ -131,6 +136,31 @@ def test_a_new_terrain_runs_both_steps_again_and_a_plain_subscriber_hears_it(sha
     )
     assert (tmp_path / "front.csv").read_bytes() == (on_nasa_terrain / "plans/front.csv").read_bytes()
     assert replayed["data"]["revision"] == 1
+
+
+def test_the_same_plans_come_after_the_worker_the_service_and_nats_are_killed(porto, shared, tmp_path):
+    with Cluster(tmp_path) as cluster, Client(cluster.address) as client:
+        up = cluster.up()
+        client.apply(read_study(shared / "studies/porto.toml"), shared / "studies")
+
+        def in_mid_job(attempt):
+            name = client.send(CatalogServiceGetStudyRequest(name="porto")).study.steps[1].operation
+            metadata = name and unpack(client.operation(name).metadata)
+            return metadata and metadata.attempts >= attempt and metadata.progress.activity == "searching"
+
+        def kill(word):
+            next(child for child in psutil.Process(up.pid).children() if word in child.cmdline()[-3]).kill()
+
+        until(lambda: in_mid_job(1), 200)
+        kill("optimiser")
+        until(lambda: in_mid_job(2))
+        up.kill()
+        up.wait()
+        up = cluster.up()
+        until(lambda: in_mid_job(3))
+        kill("nats-server")
+        assets = client.wait_study("porto").steps[1].outputs["assets"]
+    assert assets.id == file_id(porto / "plans/assets.gpkg")
 
 
 def test_a_client_that_uses_only_reflection(porto, shared, tmp_path):

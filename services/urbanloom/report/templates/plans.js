@@ -12,7 +12,7 @@ const optional = (value, format) => (value === null || value === undefined ? "" 
 const euros = (value) => `€${number(value)}`;
 const minutes = (seconds) => `${number(seconds / 60, 1)} min`;
 const percent = (value) => `${number(value, Math.abs(value) < 1 ? 2 : 1)}%`;
-const words = (name) => name[0].toUpperCase() + name.slice(1).replace("_", " ");
+const words = (name) => (name === "ramp" ? "Moving ramp" : name[0].toUpperCase() + name.slice(1).replace("_", " "));
 // Plotly reads some HTML in its labels, and names come from users' files.
 const plain = (text) => String(text ?? "").replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
 
