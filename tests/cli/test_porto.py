@@ -146,7 +146,7 @@ def test_the_same_plans_come_after_the_worker_the_service_and_nats_are_killed(po
         def in_mid_job(attempt):
             name = client.send(CatalogServiceGetStudyRequest(name="porto")).study.steps[1].operation
             metadata = name and unpack(client.operation(name).metadata)
-            return metadata and metadata.attempts >= attempt and metadata.progress.activity == "searching"
+            return metadata and metadata.attempts >= attempt and metadata.progress.share > 0
 
         def kill(word):
             next(child for child in psutil.Process(up.pid).children() if word in child.cmdline()[-3]).kill()

@@ -52,7 +52,7 @@ def assert_clean(table):
         "name;people;share\nSé;1.200;0,25\nFoz;30;1,5",
         "name;people;share\nSé;1\u00a0200;2,5e-1\nFoz;30;1,5",
         CLEAN.replace("é", "e\u0301"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
@@ -102,7 +102,7 @@ def test_parquet_and_a_zip_with_notes_beside_the_table(tmp_path):
         ("a,v\nSé,1".encode("cp1252"), {}, "give its encoding"),
         ("a,v\nx,1", {"keep": {"a": ["y"]}}, "keep leaves no rows: column a holds x"),
         ("<html>Not found</html>", {}, "it is XML or HTML"),
-        (gzip.compress(CLEAN.encode())[:-12], {}, "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "cut short"),
     ],
 )
 def test_a_wrong_or_ambiguous_file_gets_its_cause(read, content, keys, message):
