@@ -94,6 +94,12 @@ def test_a_shapefile_without_a_sidecar(tmp_path, lost, message):
         lonlat(tmp_path / "in.shp")
 
 
+def test_a_line_outranks_the_coordinates_of_its_middle(tmp_path):
+    (tmp_path / "in").write_text('lat,lon,shape\n41.145,-8.605,"LINESTRING (-8.61 41.14, -8.6 41.15)"')
+    np.testing.assert_allclose(lonlat(tmp_path / "in"), LONLAT)
+    assert len(lonlat(tmp_path / "in", x="lon", y="lat")) == 1
+
+
 def test_a_bare_geojson_geometry(tmp_path):
     (tmp_path / "in").write_text(json.dumps({"type": "Point", "coordinates": [-8.61, 41.14]}))
     assert lonlat(tmp_path / "in").tolist() == [[-8.61, 41.14]]

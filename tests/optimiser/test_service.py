@@ -69,7 +69,7 @@ def test_what_a_planner_gets(city, town, setting, tmp_path):
     front, assets, gains, by_district = (
         read(city, getattr(found, name), tmp_path) for name in ("front", "assets", "gains", "districts")
     )
-    assert (found.skipped_count, found.skipped[0].endswith("Far"), len(front)) == (1, True, 30)
+    assert (found.skipped_count, found.skipped[0], len(front)) == (1, "origin Far", 30)
     assert moocore.is_nondominated(front[["cost_eur", "effort_s", "heat"]]).all()
     assert "shade" in set(assets["asset"])
     assert assets["street"].str.startswith("Way").all()

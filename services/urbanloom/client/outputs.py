@@ -45,7 +45,9 @@ def _save_step(client: Client, step: Step, folder: Path, old: dict[str, str]) ->
             path.unlink(missing_ok=True)
     for name, inside in saved.items():
         client.download(step.outputs[name].id, path_inside(folder, inside))
-    _write_json(folder / step.name / "result.json", to_dict(unpack(client.operation(step.operation).response)))
+    _write_json(
+        folder / step.name / "result.json", to_dict(unpack(client.operation(step.operation).response)), sort=True
+    )
     return saved
 
 
@@ -57,6 +59,6 @@ def _earlier_outputs(run_file: Path) -> dict[str, dict[str, str]]:
         return {}
 
 
-def _write_json(path: Path, content: dict[str, Any]) -> None:
+def _write_json(path: Path, content: dict[str, Any], *, sort: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    path.write_text(json.dumps(content, indent=2, sort_keys=sort, ensure_ascii=False) + "\n", encoding="utf-8")

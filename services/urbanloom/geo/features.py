@@ -50,7 +50,7 @@ def read_features(source: Source, data: DataFile | None = None) -> Features:
     own_crs = None
     if isinstance(table.frame, gpd.GeoDataFrame) and not (source.x or source.y):
         geometry, own_crs = np.asarray(table.frame.geometry), table.frame.attrs.get("crs", table.frame.crs)
-    elif columns := _coordinate_columns(table):
+    elif (source.x or source.y or not _wkt_column(table, points=False)) and (columns := _coordinate_columns(table)):
         x, y = map(table.numbers, columns)
         geometry = shapely.points(x, y)
         geometry[np.isnan(x + y)] = None
@@ -90,10 +90,18 @@ def _coordinate_columns(table: Table) -> tuple[str, str] | None:
     return None
 
 
+def _wkt_column(table: Table, *, points: bool) -> str | None:
+    """The column that the user named, or the only one with WKT. Lines and polygons outrank a lat and lon."""
+    if "geometry" in table.source.columns:
+        return table.require("geometry")
+    top = table.frame.head(20).loc[:, ~table.frame.columns.duplicated(keep=False)].astype("str")
+    found = [name for name in top if top[name].str.match(WKT).any()]
+    found = [name for name in found if points or not top[name].str.contains("point", case=False).any()]
+    return str(found[0]) if len(found) == 1 else None
+
+
 def _from_wkt(table: Table) -> Objects:
-    columns = table.frame.columns.drop_duplicates(keep=False)
-    found = [column for column in columns if table.text(column).head(20).str.match(WKT).any()]
-    if not (column := table.find("geometry") if len(found) != 1 else found[0]):
+    if not (column := _wkt_column(table, points=True)):
         raise table.source.error(
             f"it has no columns of coordinates, such as lat and lon. Its columns are {some(table.frame.columns, 20)}. "
             'Name them with x = "..." and y = "...", or a WKT column with columns = { geometry = "..." }.'

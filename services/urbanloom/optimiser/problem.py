@@ -37,9 +37,8 @@ class Setting:
         """Check that the places are near streets. With skip_unsnapped, drop and name those that are not."""
         both = (self.origins, self.destinations)
         near = [snap_places(places, self.streets, self.walker, **limits)[1] for places in both]  # type: ignore[arg-type]
-        skipped = [
-            f"{places.called}: {name}" for places, kept in zip(both, near, strict=True) for name in places.name[~kept]
-        ]
+        sides = zip(("origin", "destination"), both, near, strict=True)
+        skipped = [f"{side} {name}" for side, places, kept in sides for name in places.name[~kept]]
         setting = replace(self, origins=self.origins.only(near[0]), destinations=self.destinations.only(near[1]))
         if not self.nearest and (trips := len(setting.origins) * len(setting.destinations)) > MAX_TRIPS:
             raise LimitError(
