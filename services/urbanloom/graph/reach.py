@@ -10,7 +10,7 @@ from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.geo.lines import point_at
 from urbanloom.graph.walkways import Doors, Walkways, joins, part_of
 from urbanloom.network.paths import shortest_tree
-from urbanloom.network.places import MAX_SNAP_M, Places, doorsteps
+from urbanloom.network.places import MAX_SNAP_M, Places
 from urbanloom.network.walking import WALK
 
 _OUTLINE_MARGIN_M = 10.0
@@ -62,7 +62,7 @@ def _arc_times(ways: Walkways) -> Floats:
 
 @lru_cache(maxsize=4)
 def _goals(ways: Walkways, destinations: Places) -> tuple[Doors, Floats]:
-    spots, gap_m = ways.streets.snap(destinations.points(ways.streets), doorsteps(ways.streets, ways.walker))
+    spots, gap_m = ways.streets.snap(destinations.points(ways.streets), ways.doorsteps)
     return ways.doors(spots), gap_m
 
 

@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 
 from urbanloom.errors import LimitError
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.geo.crs import WGS84, project
 from urbanloom.network.assets import NO_ASSETS, Assets
 from urbanloom.network.catalogue import Catalogue
 from urbanloom.network.layout import Layout, lay_out_with_assets
 from urbanloom.network.paths import Graph
-from urbanloom.network.places import Places, snap_places
+from urbanloom.network.places import Places, doorsteps, snap_places
 from urbanloom.network.streets import Spots, Streets
 from urbanloom.network.walking import Costs, Walker, walking_costs
 
@@ -48,6 +48,10 @@ class Walkways:
         return cls(streets, walker, costs, layout, Graph.of(layout.tail, layout.head, layout.nodes))
 
     @cached_property
+    def doorsteps(self) -> Bools:
+        return doorsteps(self.streets, self.walker)
+
+    @cached_property
     def line_m(self) -> Floats:
         return np.asarray(shapely.length(self.layout.lines))
 
@@ -58,7 +62,7 @@ class Walkways:
     def snap(self, places: Places, max_snap_m: float) -> Spots:
         if len(places) > MAX_BATCH:
             raise LimitError(f"One query takes {MAX_BATCH:,} {places.called}, not {len(places):,}. Send several.")
-        return snap_places(places, self.streets, self.walker, max_snap_m=max_snap_m)[0]
+        return snap_places(places, self.streets, self.doorsteps, max_snap_m=max_snap_m)[0]
 
     def doors(self, spots: Spots) -> Doors:
         twin = self.streets.twin[spots.row]

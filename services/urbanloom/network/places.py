@@ -75,10 +75,9 @@ def doorsteps(streets: Streets, walker: Walker) -> Bools:
 
 
 def snap_places(
-    places: Places, streets: Streets, walker: Walker, *, max_snap_m: float = MAX_SNAP_M, skip_unsnapped: bool = False
+    places: Places, streets: Streets, among: Bools, *, max_snap_m: float = MAX_SNAP_M, skip_unsnapped: bool = False
 ) -> tuple[Spots, Bools]:
-    """The spots of the places that are near a street, and which places those are."""
-    among = doorsteps(streets, walker)
+    """The spots of the places that are near one of some rows, and which places those are."""
     spots, distance_m = streets.snap(places.points(streets), among)
     near = distance_m <= max_snap_m
     if near.all() or (skip_unsnapped and near.any()):

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from urbanloom.errors import LimitError
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.network.assets import NO_ASSETS, Assets
 from urbanloom.network.catalogue import SCREENS, Catalogue
 from urbanloom.network.layout import Layout, lay_out_with_assets
-from urbanloom.network.places import Places, snap_places
+from urbanloom.network.places import Places, doorsteps, snap_places
 from urbanloom.network.streets import Spots, Streets
 from urbanloom.network.walking import WALKERS, Walker, priorities, route_weights, walking_costs
 
@@ -33,10 +34,14 @@ class Setting:
     catalogue: Catalogue = field(default_factory=Catalogue)
     existing: Assets = NO_ASSETS
 
+    @cached_property
+    def _doorsteps(self) -> Bools:
+        return doorsteps(self.streets, self.walker)
+
     def within_reach(self, **limits: float) -> tuple["Setting", list[str]]:
         """Check that the places are near streets. With skip_unsnapped, drop and name those that are not."""
         both = (self.origins, self.destinations)
-        near = [snap_places(places, self.streets, self.walker, **limits)[1] for places in both]  # type: ignore[arg-type]
+        near = [snap_places(places, self.streets, self._doorsteps, **limits)[1] for places in both]  # type: ignore[arg-type]
         sides = zip(("origin", "destination"), both, near, strict=True)
         skipped = [f"{side} {name}" for side, places, kept in sides for name in places.name[~kept]]
         setting = replace(self, origins=self.origins.only(near[0]), destinations=self.destinations.only(near[1]))
@@ -49,7 +54,7 @@ class Setting:
     def spots(self) -> Spots:
         """Of the origins, then the destinations."""
         both = [
-            snap_places(places, self.streets, self.walker, max_snap_m=np.inf)[0]
+            snap_places(places, self.streets, self._doorsteps, max_snap_m=np.inf)[0]
             for places in (self.origins, self.destinations)
         ]
         return Spots.join(both)
