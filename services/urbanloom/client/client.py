@@ -15,7 +15,7 @@ from urbanloom.client.connection import Connection, is_outage
 from urbanloom.client.files import Upload, write_download
 from urbanloom.errors import NotFoundError
 from urbanloom.schema.artifacts import is_id
-from urbanloom.schema.messages import find, unpack
+from urbanloom.schema.messages import find, point_to, unpack
 from urbanloom.schema.requests import make_request
 from urbanloom.schema.services import CATALOG, find_method, method_taking, services
 from urbanloom.schema.status import REQUEST_ID_KEY, to_error
@@ -49,8 +49,7 @@ class Client:
         """
         request = make_request(find_method(method).request, fields)
         for source in find(request, Source):
-            artifact = self._input(source.file, Path())
-            source.file, source.filename = artifact.id, source.filename or artifact.filename
+            point_to(source, self._input(source.file, Path()))
         answer = self.send(request)
         return self.wait(answer.name) if find_method(method).is_job else answer
 

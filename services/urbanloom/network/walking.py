@@ -16,7 +16,7 @@ ESCALATOR_MS = 0.5
 LIFT_WAIT_S, LIFT_MS = 30.0, 1.0
 # The columns of every table of measures. The exposures that the graph has follow.
 WALK_MEASURES = ("effort_s", "walk_s", "barrier_m")
-EFFORT, WALK, BARRIER = range(3)
+EFFORT, WALK = range(2)
 # A weight of zero still breaks ties, so that no result depends on the order of the rows.
 _LEAST_WEIGHT = 1e-6
 

@@ -15,7 +15,7 @@ from urbanloom.runtime.settings import Settings
 from urbanloom.runtime.state import Records
 from urbanloom.runtime.store import Store
 from urbanloom.schema.artifacts import is_id, split_name
-from urbanloom.schema.messages import digest, find, fingerprint, pack
+from urbanloom.schema.messages import digest, find, fingerprint, pack, point_to
 from urbanloom.v1.common_pb2 import Artifact, OperationMetadata, Source
 from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
 
@@ -42,8 +42,7 @@ class Platform:
         """Accept a job. A repeat with the same `request_id` gets the first call's operation."""
         as_sent = fingerprint(pack(request))
         for source in find(request, Source):
-            artifact = await self.resolve(source.file)
-            source.file, source.filename = artifact.id, source.filename or artifact.filename
+            point_to(source, await self.resolve(source.file))
         operation_id = digest(request_id, as_sent) if request_id else uuid.uuid4().hex
         return await self.operations.create(new_operation(operation_id, pack(request), OperationMetadata()))
 

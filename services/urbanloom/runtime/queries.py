@@ -16,7 +16,7 @@ from urbanloom.runtime import metrics
 from urbanloom.runtime.context import Context, T, handle
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.store import Store
-from urbanloom.schema.messages import find
+from urbanloom.schema.messages import find, point_to
 from urbanloom.schema.services import Method
 from urbanloom.v1.common_pb2 import Artifact, Source
 
@@ -39,8 +39,7 @@ class Queries:
             resolved = self._resolved
             if source.file not in resolved:
                 resolved[source.file] = await self._platform.resolve(source.file)
-            artifact = resolved[source.file]
-            source.file, source.filename = artifact.id, source.filename or artifact.filename
+            point_to(source, resolved[source.file])
         return await asyncio.to_thread(self._handle, method, request)
 
     def _handle(self, method: Method, request: Message) -> Message:

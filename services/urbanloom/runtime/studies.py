@@ -9,7 +9,7 @@ from urbanloom.errors import InputError, suggest
 from urbanloom.runtime import operations
 from urbanloom.runtime.events import new_event
 from urbanloom.schema.artifacts import INPUTS, is_id
-from urbanloom.schema.messages import clone, digest, find, fingerprint, outputs, pack, unpack
+from urbanloom.schema.messages import clone, digest, find, fingerprint, outputs, pack, point_to, unpack
 from urbanloom.schema.services import CATALOG
 from urbanloom.schema.status import to_status
 from urbanloom.schema.studies import input_paths, upstream, wire
@@ -149,7 +149,7 @@ def _resolve(step: Step, study: Study, steps: Mapping[str, Step]) -> any_pb2.Any
         artifact = steps[link[0]].outputs.get(link[1]) if link else study.inputs[source.file]
         if artifact is None:
             return None
-        source.file, source.filename = artifact.id, source.filename or artifact.filename
+        point_to(source, artifact)
     return pack(request)
 
 

@@ -58,6 +58,11 @@ def find(message: Message, kind: type[M]) -> Iterator[M]:
                     yield from find(item, kind)
 
 
+def point_to(source: Source, artifact: Artifact) -> None:
+    """Resolve a source. Errors go on calling the file what the user calls it."""
+    source.file, source.filename = artifact.id, source.filename or artifact.filename
+
+
 def outputs(response: Message) -> dict[str, Artifact]:
     """A response's top-level artifacts, by field name."""
     return {field.name: value for field, value in response.ListFields() if isinstance(value, Artifact)}
