@@ -9,6 +9,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Objects = NDArray[Any]  # Text, or shapely geometries.
+Records = Any  # An array with named fields, or one of its rows. Kernels read a field as an attribute.
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:

@@ -1,7 +1,6 @@
 """Finds the data inside a source: unpacks it, and tells its kind from its first bytes."""
 
-import bz2
-import gzip
+import re
 import tempfile
 import zipfile
 import zlib
@@ -13,12 +12,15 @@ from itertools import count
 from pathlib import Path
 from typing import IO
 
+import pyarrow as pa
+
 from urbanloom.errors import LimitError, some, suggest
 from urbanloom.geo.source import Source
 
 MAX_UNPACKED_BYTES = 50 * 2**30
 MAX_ARCHIVE_FILES = 100_000
 _MAX_NESTING = 4
+_CODECS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd"}
 _NOT_DATA = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd", ".tfw", ".tifw", ".ovr")
 
 
@@ -35,7 +37,7 @@ class Kind(Enum):
     NETCDF = "a NetCDF raster"
     OSM_PBF = "an OSM extract (pbf)"
     OSM_XML = "an OSM extract (XML)"
-    MARKUP = "XML or HTML that Urbanloom does not read"
+    MARKUP = "XML or HTML"
     UNKNOWN = "of no kind that Urbanloom reads"
 
 
@@ -160,9 +162,9 @@ class _Unpacker:
             return
         with path.open("rb") as file:
             head = file.read(10)
-        if head.startswith(b"\x1f\x8b") or (head.startswith(b"BZh") and head.endswith(b"1AY&SY")):
-            with (bz2.open if head.startswith(b"BZh") else gzip.open)(path, "rb") as packed:
-                self._copy(packed, plain := next(self._fresh))  # type: ignore[arg-type]
+        if codec := next((codec for magic, codec in _CODECS.items() if re.match(magic, head)), None):
+            with pa.input_stream(path, compression=codec) as packed:
+                self._copy(packed, plain := next(self._fresh))
             yield from self.files(plain, name, depth + 1)
         elif head.startswith(b"PK\x03\x04") and (folder := self._unzip(path)):
             yield from self.files(folder, name, depth)

@@ -17,17 +17,22 @@ from urbanloom.geo.lines import Lines
 LARGE_ROWS = 500_000
 _ROW_GROUP = 16_384
 # A spreadsheet runs a cell that starts with one of these as a formula.
-_FORMULA = r"^([=+\-@\t\r])"
+_FORMULA = r"[=+\-@\t\r]"
 
 
 def write_table(frame: pd.DataFrame, stem: Path) -> Path:
     """CSV, or Parquet when large."""
     if len(frame) > LARGE_ROWS:
         return write_parquet(frame, stem)
-    texts = frame.select_dtypes(["object", "str"]).astype("str")
-    safe = frame.assign(**{name: texts[name].str.replace(_FORMULA, r"'\1", regex=True) for name in texts})
-    safe.to_csv(path := stem.with_suffix(".csv"), index=False, lineterminator="\n")
+    as_text(frame).to_csv(path := stem.with_suffix(".csv"), index=False, lineterminator="\n")
     return path
+
+
+def as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """With no text that a spreadsheet would run. A negative number, such as a link's id, stays as it is."""
+    texts = frame.select_dtypes(["object", "str"]).astype("str")
+    risky = {name: texts[name].str.match(_FORMULA) & ~texts[name].str.fullmatch(r"-\d+") for name in texts}
+    return frame.assign(**{name: texts[name].mask(cells, "'" + texts[name][cells]) for name, cells in risky.items()})
 
 
 def write_vectors(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None) -> Path:

@@ -48,8 +48,12 @@ class Search(NamedTuple):
 
     @classmethod
     def over(cls, graph: Graph) -> "Search":
-        via, reached, heap_node, heap_place = (np.full(graph.nodes, -1, np.int32) for _ in range(4))
-        distance, heap_distance = np.full(graph.nodes, np.inf), np.empty(graph.nodes)
+        return cls.among(graph.nodes)
+
+    @classmethod
+    def among(cls, nodes: int) -> "Search":
+        via, reached, heap_node, heap_place = (np.full(nodes, -1, np.int32) for _ in range(4))
+        distance, heap_distance = np.full(nodes, np.inf), np.empty(nodes)
         return cls(distance, via, reached, heap_node, heap_distance, heap_place, np.zeros(2, np.int64))
 
 
@@ -102,7 +106,7 @@ def offer(search: Search, node: int, distance: float, arc: int) -> None:
 def settle(graph: Graph, weight: Floats, ceiling: Floats, search: Search, until: int) -> None:
     """Go on from the nodes that were offered, under each node's ceiling, to the end or `until` a node is final."""
     while search.counts[1] and (until < 0 or search.heap_distance[0] < search.distance[until]):
-        node = _take_nearest(search)
+        node = take_nearest(search)
         for slot in range(graph.start[node], graph.start[node + 1]):
             arc = graph.out[slot]
             head, distance = graph.head[arc], search.distance[node] + weight[arc]
@@ -123,7 +127,7 @@ def _put(search: Search, place: int, node: int, distance: float) -> None:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _take_nearest(search: Search) -> int:
+def take_nearest(search: Search) -> int:
     nearest: int = search.heap_node[0]
     search.counts[1] -= 1
     size = search.counts[1]

@@ -30,6 +30,7 @@ class Settings:
     kernels: Path = field(default_factory=lambda: Path("~/.cache/urbanloom"))
     nats_url: str = ""
     store_url: str = ""
+    matsim_jar: str = ""
     metrics_port: int = 0
     workers: int = field(default_factory=_cores)
     job_memory_mb: int = field(default_factory=_most_of_the_memory_mb)

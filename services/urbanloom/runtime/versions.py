@@ -1,4 +1,4 @@
-"""What a service's results depend on besides their inputs: its source and its libraries."""
+"""What a service's results depend on besides their inputs: its source, its libraries and any MATSim jar."""
 
 import re
 import sys
@@ -7,22 +7,24 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 from urbanloom.errors import InputError
+from urbanloom.runtime.settings import Settings
+from urbanloom.schema.artifacts import file_id
 from urbanloom.schema.messages import digest
 from urbanloom.schema.services import Service, services
 
-_LOWER_LAYERS = [f"urbanloom.{layer}" for layer in ("runtime", "network", "geo", "schema", "v1")]
+_LOWER_LAYERS = [f"urbanloom.{layer}" for layer in ("runtime", "network", "validation", "geo", "schema", "v1")]
 
 
 @cache
 def code_version(service: Service) -> str:
     """Keys results and checkpoints."""
-    libraries = [(name, _version(name)) for name in _libraries(service)]
-    return digest(sys.version_info[:2], libraries, *map(_source_version, (service.package, *_LOWER_LAYERS)))
+    jar = Path(Settings.from_environment().matsim_jar).expanduser()
+    return digest(_build_version(service), file_id(jar) if service.name == "mobility" and jar.is_file() else "")
 
 
 def kernel_version() -> str:
     """Keys compiled kernels. The services share one key, since they share the kernels of lower layers."""
-    return digest(*(code_version(service) for service in services().values()))
+    return digest(*(_build_version(service) for service in services().values()))
 
 
 def installed_services() -> list[Service]:
@@ -35,6 +37,11 @@ def require_installed(service: Service) -> None:
             f"The {service.name} service needs {', '.join(missing)}. "
             f"Install Urbanloom with its extra [{service.name}], or [all]."
         )
+
+
+def _build_version(service: Service) -> str:
+    libraries = [(name, _version(name)) for name in _libraries(service)]
+    return digest(sys.version_info[:2], libraries, *map(_source_version, (service.package, *_LOWER_LAYERS)))
 
 
 @cache

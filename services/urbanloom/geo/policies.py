@@ -1,0 +1,47 @@
+"""A policy closes some areas from a start hour for a duration. Tables of policies pass between services."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from urbanloom.geo.table import Table
+
+POLICY = ["areas", "start_hour", "duration_h"]
+AREA_JOINER = "+"
+MAX_POLICIES = 200_000
+# A KPI's column with these around its name holds its spread between seeds, or its level in the baseline.
+NOISE, BASELINE = "{}_noise", "baseline_{}"
+
+
+def split_areas(combination: str) -> list[str]:
+    return [name.strip() for name in combination.split(AREA_JOINER) if name.strip()]
+
+
+def join_areas(names: Iterable[str]) -> str:
+    """One spelling for each set of areas: "2+10", never "10+2"."""
+
+    def order(name: str) -> list[str]:
+        return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+    return AREA_JOINER.join(sorted(set(names), key=order))
+
+
+def in_percent(kpi: str) -> str:
+    """A KPI's name ends in its unit: co2_local_kg, and so co2_local_pct."""
+    return f"{kpi.rpartition('_')[0]}_pct"
+
+
+def policies_in(table: Table) -> pd.DataFrame:
+    areas = [join_areas(split_areas(combination)) for combination in table.text("areas")]
+    policies = pd.DataFrame({"areas": areas, **{name: table.numbers(name) for name in POLICY[1:]}})
+    valid = (
+        (policies["areas"] != "")
+        & policies["start_hour"].between(0, 48)
+        & policies["duration_h"].between(0, 48, "right")
+    )
+    if not valid.all():
+        raise table.error(
+            int(valid.argmin()), "a policy needs areas, a start_hour of 0 to 48, and a duration_h above 0 and up to 48."
+        )
+    return policies

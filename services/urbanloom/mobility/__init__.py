@@ -1,0 +1,1 @@
+"""Traffic: MATSim scenarios, two engines that run them, and what closing streets does."""

@@ -1,0 +1,1 @@
+"""A scenario from a city's own data."""

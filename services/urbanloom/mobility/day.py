@@ -1,0 +1,92 @@
+"""One simulated day, in the same form from either engine."""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from urbanloom.geo.arrays import Bools, Ints, Objects, Records, ranges
+from urbanloom.geo.source import Source
+
+NEVER = -1
+TRIP = np.dtype(
+    [
+        ("distance_m", "f8"),
+        ("first", "i8"),  # Where its passages begin in the day. The first is over the start link, which is not driven.
+        ("passages", "i4"),
+        ("person", "i4"),
+        ("departure_s", "i4"),
+        ("arrival_s", "i4"),  # Or NEVER.
+        ("from_link", "i4"),
+        ("to_link", "i4"),
+        ("from_activity", "i2"),
+        ("to_activity", "i2"),
+        ("mode", "i2"),
+    ],
+    align=True,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Day:
+    persons: Objects
+    activities: list[str]
+    modes: list[str]
+    trips: Records  # Those that were begun, by person and then by time.
+    link: Ints  # Of each passage.
+    entered_s: Ints
+    stuck: int  # Persons who had not finished their plan when the day ended.
+
+    def mode(self, name: str) -> int:
+        return self.modes.index(name) if name in self.modes else -1
+
+    @property
+    def mode_shares(self) -> dict[str, float]:
+        counts = np.bincount(self.trips["mode"], minlength=len(self.modes))
+        return dict(zip(self.modes, (counts / max(counts.sum(), 1)).tolist(), strict=True))
+
+    @property
+    def arrived(self) -> Bools:
+        return np.asarray(self.trips["arrival_s"] != NEVER)
+
+    @property
+    def leg(self) -> Ints:
+        """Each trip's number in its person's day, from 0."""
+        person = self.trips["person"]
+        return np.asarray(np.arange(len(person)) - np.searchsorted(person, person))
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The last day of a run, and how it got there."""
+
+    day: Day
+    iterations: pd.DataFrame  # iteration, mean_score, and share_MODE of the trips.
+    innovated_until: int  # The last iteration in which persons made new plans.
+
+
+def save_day(day: Day, path: Path) -> Path:
+    """As plain arrays, with no clock time in the file."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, value in vars(day).items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
+                is_text = name in ("persons", "activities", "modes")
+                np.save(file, np.asarray(value, str if is_text else None), allow_pickle=False)
+    return path
+
+
+def load_day(source: Source, links: int) -> Day:
+    try:
+        with np.load(source.path) as saved:
+            names = saved["persons"].astype(object), saved["activities"].tolist(), saved["modes"].tolist()
+            day = Day(*names, saved["trips"].astype(TRIP), saved["link"], saved["entered_s"], int(saved["stuck"]))
+        # The kernels trust these, so a file that is not ours must not reach them.
+        first, stop = day.trips["first"], day.trips["first"] + day.trips["passages"]
+        used = day.link[ranges(first, day.trips["passages"])]
+        if (first >= 0).all() and (stop <= len(day.entered_s)).all() and ((used >= 0) & (used < links)).all():
+            return day
+    except (OSError, KeyError, ValueError, TypeError, IndexError, zipfile.BadZipFile):
+        pass
+    raise source.error("it is not a day that Trial wrote for this scenario.")

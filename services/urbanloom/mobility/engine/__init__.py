@@ -1,0 +1,1 @@
+"""The built-in engine: MATSim's rules, in numba."""

@@ -1,0 +1,152 @@
+"""Gives each trip of a plan its route and its expected time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from urbanloom.geo.arrays import Ints, Records
+from urbanloom.mobility.closures import opens_at
+from urbanloom.mobility.engine import chance
+from urbanloom.mobility.engine.kernels import inlined, kernel
+from urbanloom.mobility.engine.paths import MARGIN_S, LinkTimes, Scratch, find_path, link_seconds
+from urbanloom.mobility.engine.rules import BEELINE, DRIVEN, FREE_FLOW, ROUTED, TIMETABLE
+from urbanloom.mobility.engine.transit import find_journey
+from urbanloom.mobility.engine.world import World
+from urbanloom.mobility.population import UNROUTED, Plans
+
+# What has happened to a person's selected plan since it was last routed.
+SAME, CHANGED, REROUTE = range(3)
+_LEAST_COST_PER_S = 1e-6  # So that a config with no cost of time still gets sensible routes.
+
+
+class Router(NamedTuple):
+    expected: LinkTimes
+    free: LinkTimes
+    scratch: Scratch
+
+
+def route_plans(world: World, plans: Plans, router: Router, status: Ints, key: int) -> Plans:
+    """Route the selected plans that lack a route, are marked for it, or have changed and now meet a closure."""
+    person, spare = 0, int(np.diff(plans.row).max()) * (len(router.scratch.visits) + 2)
+    while (person := _route_from(person, world, plans, router, status, key, spare)) < len(status):
+        plans = _with_room(plans, spare)
+    return plans
+
+
+def _with_room(plans: Plans, spare: int) -> Plans:
+    """Drop the routes that no plan has any more, and grow if that is not enough."""
+    live = plans.in_use(trips=True) & (plans.steps["links"] > 0)
+    starts, first, shared = np.unique(plans.steps["route"][live], return_index=True, return_inverse=True)
+    counts = plans.steps["links"][live][first]
+    plans.steps["route"][live], used = (np.cumsum(counts) - counts)[shared], int(counts.sum())
+    size = used + used // 2 + 2 * spare
+    routes = plans.routes if size <= len(plans.routes) else np.empty(size + used // 2, np.int32)
+    _pack(plans.routes, starts, counts, routes)
+    return plans._replace(routes=routes, routes_used=np.array([used]))
+
+
+@kernel
+def _pack(routes: Ints, starts: Ints, counts: Ints, packed: Ints) -> None:
+    used = 0
+    for route in range(len(starts)):
+        for position in range(counts[route]):
+            packed[used + position] = routes[starts[route] + position]
+        used += counts[route]
+
+
+@njit(cache=True, nogil=True, inline="always")  # A kernel may not return a slice.
+def selected_plan(plans: Plans, person: int) -> Records:
+    slot, row = plans.selected[person], plans.row[person]
+    return plans.steps[slot, row : row + plans.length[slot, person]]
+
+
+@inlined
+def leaves_at(world: World, step: Records, arrival_s: float) -> float:
+    """When someone who arrives at an activity leaves it."""
+    end_s: float = step.end_s
+    if math.isnan(end_s) or (world.traffic.earlier_of_end_and_duration and arrival_s + step.duration_s < end_s):
+        end_s = arrival_s + step.duration_s
+    return max(end_s, arrival_s)
+
+
+@kernel
+def _route_from(first: int, world: World, plans: Plans, router: Router, status: Ints, key: int, spare: int) -> int:
+    """Returns the person at whom the room for routes ran out."""
+    for person in range(first, len(status)):
+        plan = selected_plan(plans, person)
+        if status[person] == REROUTE or (status[person] == CHANGED and _is_unfit(world, plans, router, plan)):
+            if plans.routes_used[0] + spare > len(plans.routes):
+                return person
+            weight = chance.lognormal(world.route_randomness, chance.mix(key, person))
+            time_s = 0.0
+            for trip in range(len(plan) - 1):
+                # MATSim plans with the stated end time, even where the trip before makes that impossible.
+                time_s = leaves_at(world, plan[trip], time_s if math.isnan(plan[trip].end_s) else 0.0)
+                time_s += _route(world, plans, router, world.group[person], weight, plan[trip], plan[trip + 1], time_s)
+    return len(status)
+
+
+@kernel
+def _is_unfit(world: World, plans: Plans, router: Router, plan: Records) -> bool:
+    time_s = 0.0
+    for step in plan[:-1]:
+        time_s = leaves_at(world, step, time_s)
+        if step.links == UNROUTED and world.modes[step.mode].kind != TIMETABLE:
+            return True
+        if step.links > 0 and len(world.gates.windows):
+            for link in plans.routes[step.route + 1 : step.route + step.links]:
+                if opens_at(world.gates, link, step.mode, time_s, MARGIN_S) > time_s:
+                    return True
+                time_s += link_seconds(router.expected, link, time_s)
+        elif step.travel_s > 0:
+            time_s += step.travel_s
+    return False
+
+
+@kernel
+def _route(
+    world: World, plans: Plans, router: Router, group: int, weight: float, here: Records, there: Records, time_s: float
+) -> float:
+    """Returns the trip's expected time. `weight` is this person's on distance."""
+    mode, networks = world.modes[here.mode], world.networks
+    here.links, here.distance_m = 0, mode.detour * math.hypot(there.x - here.x, there.y - here.y)
+    if mode.kind == TIMETABLE:
+        find_journey(world.timetable, world.scoring, group, here, there, time_s)
+        here.links, here.travel_s = UNROUTED, world.timetable.found[0].time_s - time_s
+    elif mode.kind == BEELINE:
+        here.travel_s = int(here.distance_m / mode.speed_ms)
+    else:
+        start, end = networks.access[mode.network, here.link], networks.access[mode.network, there.link]
+        rates, times = world.scoring.travel[group, here.mode], router.expected if mode.kind == DRIVEN else router.free
+        per_s = max(world.scoring.rates[group].performing - rates.per_s, _LEAST_COST_PER_S)
+        per_m = 0.0 if mode.kind == FREE_FLOW else max(-rates.per_m, 0.0) * weight
+        travel_s, traveller = 0.0, (int(mode.network), int(here.mode), per_s, per_m)
+        if start != end:
+            origin, target = networks.head[start], networks.tail[end]
+            arrival_s = find_path(networks, times, world.gates, router.scratch, traveller, origin, target, time_s)
+            travel_s = arrival_s - time_s
+        if mode.kind == FREE_FLOW:
+            here.travel_s = int((int(travel_s) + link_seconds(times, end, time_s)) * mode.slowness) * (start != end)
+            here.distance_m *= start != end
+        else:
+            here.travel_s = int(travel_s + link_seconds(times, end, time_s) * (mode.kind == ROUTED and start != end))
+            _keep_route(world, plans, router.scratch.search.via, here, start, end)
+    expected_s: float = here.travel_s
+    return expected_s
+
+
+@inlined
+def _keep_route(world: World, plans: Plans, via: Ints, step: Records, start: int, end: int) -> None:
+    first = last = plans.routes_used[0]
+    step.distance_m, link = 0.0, end
+    while start != end and link >= 0:
+        plans.routes[last], last = link, last + 1
+        step.distance_m += world.networks.length_m[link]
+        link = via[world.networks.tail[link]]
+    plans.routes[last] = start
+    step.route, step.links, plans.routes_used[0] = first, last + 1 - first, last + 1
+    while first < last:
+        plans.routes[first], plans.routes[last] = plans.routes[last], plans.routes[first]
+        first, last = first + 1, last - 1

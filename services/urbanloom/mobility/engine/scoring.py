@@ -1,0 +1,69 @@
+"""The utility of a day, after Charypar and Nagel (2005), as MATSim computes it."""
+
+import math
+
+from urbanloom.geo.arrays import Floats, Records
+from urbanloom.mobility.day import NEVER
+from urbanloom.mobility.engine.agents import Journal
+from urbanloom.mobility.engine.kernels import kernel
+from urbanloom.mobility.engine.routing import selected_plan
+from urbanloom.mobility.engine.rules import DAY_S
+from urbanloom.mobility.engine.world import World
+from urbanloom.mobility.population import Plans
+
+
+@kernel
+def score_day(world: World, plans: Plans, journal: Journal, executed: Floats) -> int:
+    """Give each selected plan its score, put it in `executed`, and count who is stuck."""
+    scoring, stuck = world.scoring, 0
+    for person in range(len(executed)):
+        plan, row, group = selected_plan(plans, person), plans.row[person], world.group[person]
+        trips, rates, activities = journal.trips[row:], scoring.rates[group], scoring.activities[group]
+        score, done, modes_used = 0.0, 0, 0
+        while done < len(plan) - 1 and trips[done].arrival_s != NEVER:
+            trip, travel, there = trips[done], scoring.travel[group, trips[done].mode], plan[done + 1]
+            if math.isnan(journal.utility[row + done]):
+                score += travel.constant + travel.per_s * (trip.arrival_s - trip.departure_s)
+                score += travel.per_m * trip.distance_m
+            else:
+                score += journal.utility[row + done]
+            score += there.taste + (0.0 if modes_used >> trip.mode & 1 else travel.daily)
+            modes_used, done = modes_used | 1 << trip.mode, done + 1
+            if trips[done].departure_s != NEVER:
+                score += _activity(rates, activities[there.activity], trip.arrival_s, trips[done].departure_s)
+        first, last, is_travelling = plan[0].activity, plan[done].activity, trips[done].departure_s != NEVER
+        if done and not is_travelling and first == last:
+            score += _activity(rates, activities[last], trips[done - 1].arrival_s, trips[0].departure_s + DAY_S)
+        elif done or is_travelling:
+            score += _activity(rates, activities[first], 0, trips[0].departure_s)
+            if not is_travelling:
+                score += _activity(rates, activities[last], trips[done - 1].arrival_s, DAY_S)
+        if done < len(plan) - 1:
+            score, stuck = score + rates.stuck, stuck + 1
+        old = plans.score[plans.selected[person], person]
+        if not math.isnan(old):
+            score = scoring.learning_rate * score + (1 - scoring.learning_rate) * old
+        executed[person] = plans.score[plans.selected[person], person] = score
+    return stuck
+
+
+@kernel
+def _activity(rates: Records, own: Records, arrival_s: float, departure_s: float) -> float:
+    if not own.typical_s:
+        return 0.0
+    start_s = own.opening_s if arrival_s < own.opening_s else arrival_s
+    end_s = own.closing_s if own.closing_s < departure_s else departure_s
+    if not math.isnan(own.opening_s + own.closing_s) and (own.opening_s > departure_s or own.closing_s < arrival_s):
+        start_s = end_s = departure_s
+    duration_s = end_s - start_s
+    # Below the duration that is worth nothing, the logarithm goes on along its tangent.
+    worth = math.log(duration_s / own.zero_s) if duration_s >= own.zero_s else duration_s / own.zero_s - 1
+    score: float = rates.performing * own.typical_s * worth
+    score += rates.waiting * (max(start_s - arrival_s, 0) + max(departure_s - end_s, 0))
+    if start_s > own.latest_start_s:
+        score += rates.late * (start_s - own.latest_start_s)
+    if end_s < own.earliest_end_s:
+        score += rates.early * (own.earliest_end_s - end_s)
+    if duration_s < own.minimal_s:
+        score += rates.early * (own.minimal_s - duration_s)
+    return score

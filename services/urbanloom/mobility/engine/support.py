@@ -1,0 +1,117 @@
+"""Which settings of a config the built-in engine implements. Any other that could change a result is refused."""
+
+from collections.abc import Iterator
+
+from urbanloom.errors import InputError
+from urbanloom.mobility.formats.config import Config, Group
+from urbanloom.mobility.formats.markup import seconds
+
+# These only steer MATSim's outputs, threads and checks, or engines that no accepted config selects.
+_HARMLESS_MODULES = (
+    "counts ptCounts linkStats eventsManager JDEQSim hermes dsim vspExperimental planInheritance households emissions "
+    "simwrapper otfvis"
+)
+# Keys that are implemented or harmless, by module or parameter set.
+_ACCEPTED = {
+    "global": "randomSeed coordinateSystem numberOfThreads defaultDelimiter insistingOnDeprecatedConfigVersion",
+    "network": "inputNetworkFile inputCRS inputChangeEventsFile timeVariantNetwork laneDefinitionsFile",
+    "plans": "inputPlansFile inputCRS networkRouteType removingUnnecessaryPlanAttributes tripDurationHandling "
+    "handlingOfPlansWithoutRoutingMode insistingOnUsingDeprecatedPersonAttributeFile",
+    "facilities": "inputFacilitiesFile inputCRS facilitiesSource idPrefix inputFacilityAttributesFile "
+    "insistingOnUsingDeprecatedFacilitiesAttributeFile",
+    "vehicles": "vehiclesFile",
+    "controller": "firstIteration lastIteration outputDirectory overwriteFiles runId routingAlgorithmType createGraphs "
+    "createGraphsInterval cleanItersAtEnd compressionType createScoringFunctionType dumpDataAtEnd eventsFileFormat "
+    "legDurationsInterval legHistogramInterval memoryObserverInterval snapshotFormat writeEventsInterval "
+    "writePlansInterval writeSnapshotsInterval writeTripsInterval",
+    "qsim": "startTime endTime flowCapacityFactor storageCapacityFactor stuckTime removeStuckVehicles mainMode "
+    "insertingWaitingVehiclesBeforeDrivingVehicles numberOfThreads usingThreadpool filterSnapshots snapshotStyle "
+    "snapshotperiod linkWidth nodeOffset notifyAboutStuckVehicles personInitializedEvents isRestrictingSeepage "
+    "isSeepModeStorageFree seepMode usePersonIdForMissingVehicleId",
+    "scoring": "brainExpBeta learningRate pathSizeLogitBeta writeExperiencedPlans writeScoreExplanations",
+    "scoringParameters": "subpopulation performing lateArrival earlyDeparture waiting waitingPt utilityOfLineSwitch "
+    "marginalUtilityOfMoney",
+    "activityParams": "activityType typicalDuration minimalDuration openingTime closingTime latestStartTime "
+    "earliestEndTime priority scoringThisActivityAtAll",
+    "modeParams": "mode constant marginalUtilityOfTraveling_util_hr marginalUtilityOfDistance_util_m "
+    "monetaryDistanceRate dailyMonetaryConstant dailyUtilityConstant",
+    "replanning": "maxAgentPlanMemorySize fractionOfIterationsToDisableInnovation ExternalExeConfigTemplate "
+    "ExternalExeTimeOut ExternalExeTmpFileRootDir",
+    "strategysettings": "strategyName weight subpopulation disableAfterIteration",
+    "routing": "networkModes routingRandomness clearDefaultTeleportedModeParams networkRouteConsistencyCheck",
+    "teleportedModeParameters": "mode beelineDistanceFactor teleportedModeSpeed teleportedModeFreespeedFactor",
+    "timeAllocationMutator": "mutationRange mutationAffectsDuration latestActivityEndTime",
+    "subtourModeChoice": "modes chainBasedModes considerCarAvailability",
+    "changeMode": "modes ignoreCarAvailability",
+    "transit": "useTransit transitModes transitScheduleFile vehiclesFile inputScheduleCRS routingAlgorithmType "
+    "transitLinesAttributesFile transitStopsAttributesFile insistingOnUsingDeprecatedAttributeFiles "
+    "usingTransitInMobsim",
+    "transitRouter": "additionalTransferTime directWalkFactor extensionRadius maxBeelineWalkConnectionDistance "
+    "searchRadius",
+    "travelTimeCalculator": "travelTimeBinSize maxTime analyzedModes filterModes separateModes travelTimeCalculator "
+    "calculateLinkToLinkTravelTimes",
+}
+# Keys that are implemented for these values only. Any key may be left undefined.
+_ONLY = {
+    "plans": {
+        "activityDurationInterpretation": "tryEndTimeThenDuration minOfDurationAndEndTime",
+        "subpopulationAttributeName": "subpopulation",
+    },
+    "controller": {"mobsim": "qsim", "enableLinkToLinkRouting": "false"},
+    "qsim": {
+        "linkDynamics": "FIFO",
+        "trafficDynamics": "queue",
+        "timeStepSize": "1",
+        "useLanes": "false",
+        "usingFastCapacityUpdate": "true",
+        "vehicleBehavior": "teleport",
+        "vehiclesSource": "defaultVehicle",
+        "simStarttimeInterpretation": "maxOfStarttimeAndEarliestActivityEnd",
+        "simEndtimeInterpretation": "minOfEndtimeAndMobsimFinished onlyUseEndtime",
+    },
+    "scoring": {"usingOldScoringBelowZeroUtilityDuration": "false"},
+    "activityParams": {"typicalDurationScoreComputation": "relative uniform"},
+    "replanning": {"planSelectorForRemoval": "WorstPlanSelector"},
+    "replanningAnnealer": {"activateAnnealingModule": "false"},
+    "routing": {"accessEgressType": "none", "insertingAccessEgressWalk": "false"},
+    "timeAllocationMutator": {"mutateAroundInitialEndTimeOnly": "false", "mutationRangeStep": "1"},
+    "subtourModeChoice": {
+        "behavior": "fromSpecifiedModesToSpecifiedModes",
+        "coordDistance": "0",
+        "probaForRandomSingleTripMode": "0",
+    },
+    "changeMode": {"modeSwitchBehavior": "fromSpecifiedModesToSpecifiedModes"},
+    "travelTimeCalculator": {
+        "calculateLinkTravelTimes": "true",
+        "travelTimeAggregator": "optimistic",
+        "travelTimeGetter": "average",
+    },
+}
+
+
+def refuse_unimplemented(config: Config, others: list[str]) -> None:
+    """`others` are what else the scenario asks for that the engine lacks."""
+    modules = (module for name, module in config.modules.items() if name not in _HARMLESS_MODULES.split())
+    if lacking := [*dict.fromkeys(setting for module in modules for setting in _unimplemented(module)), *others]:
+        raise InputError(
+            f"{config.name}: the built-in engine does not implement {'; '.join(lacking)}. "
+            'Remove what you can do without, or set engine = "matsim".'
+        )
+
+
+def _unimplemented(group: Group) -> Iterator[str]:
+    accepted, only = _ACCEPTED.get(group.name, "").split(), _ONLY.get(group.name, {})
+    if group.name == "scoring":  # It stands for its default parameter set too.
+        accepted += _ACCEPTED["scoringParameters"].split()
+    for key in group.params:
+        if (value := group.get(key)) and key not in accepted and _plain(value) not in only.get(key, "").lower().split():
+            yield f"{group.name}.{key} = {value}"
+    for inner in group.sets:
+        yield from _unimplemented(inner)
+
+
+def _plain(value: str) -> str:
+    try:
+        return f"{seconds(value):g}"
+    except ValueError:
+        return value.lower()

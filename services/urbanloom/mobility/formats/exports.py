@@ -1,0 +1,112 @@
+"""Writes a day as MATSim's events and its table of trips."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from urbanloom.geo.arrays import Ints, ranges
+from urbanloom.geo.writers import as_text
+from urbanloom.mobility.day import Day
+from urbanloom.mobility.formats.markup import clock, escape, heading, write_gzipped
+from urbanloom.mobility.roads import Roads
+
+_WHO, _CAR = 'person="{person}" link="{link}"', 'person="{person}" vehicle="{person}"'
+_TRAFFIC = f'{_CAR} link="{{link}}" networkMode="{{mode}}" relativePosition="1.0"'
+# What happens at each moment of a trip. The moments are in the order in which a trip has them.
+_MOMENTS = {
+    "depart": (f'"actend" {_WHO} actType="{{activity}}"', f'"departure" {_WHO} legMode="{{mode}}"'),
+    "board": (f'"PersonEntersVehicle" {_CAR}',),
+    "start": (f'"vehicle enters traffic" {_TRAFFIC}',),
+    "cross": ('"left link" link="{behind}" vehicle="{person}"', '"entered link" link="{link}" vehicle="{person}"'),
+    "park": (f'"vehicle leaves traffic" {_TRAFFIC}', f'"PersonLeavesVehicle" {_CAR}'),
+    "land": ('"travelled" person="{person}" distance="{distance_m}" mode="{mode}"',),
+    "arrive": (f'"arrival" {_WHO} legMode="{{mode}}"', f'"actstart" {_WHO} actType="{{activity}}"'),
+    "strand": (f'"stuckAndAbort" {_WHO} legMode="{{mode}}"',),
+}
+_BATCH = 50_000
+
+
+def write_events(day: Day, roads: Roads, path: Path) -> Path:
+    return write_gzipped(path, _events(day, roads))
+
+
+def write_trips(day: Day, roads: Roads, path: Path) -> Path:
+    """The trips that arrived. Coordinates are those of the links' middles."""
+    trips, number = day.trips[day.arrived], day.leg[day.arrived] + 1
+    person, mode = pd.Series(day.persons[trips["person"]], dtype="str"), np.array(day.modes, object)[trips["mode"]]
+    start, end, activities = roads.middle[trips["from_link"]], roads.middle[trips["to_link"]], np.array(day.activities)
+    table = {
+        "person": person,
+        "trip_number": number,
+        "trip_id": person + "_" + number.astype(str),
+        "dep_time": list(map(clock, trips["departure_s"].tolist())),
+        "trav_time": list(map(clock, (trips["arrival_s"] - trips["departure_s"]).tolist())),
+        "traveled_distance": trips["distance_m"].round().astype(int),
+        "euclidean_distance": np.hypot(*(end - start).T).round().astype(int),
+        **dict.fromkeys(("main_mode", "longest_distance_mode", "modes"), mode),
+        "start_activity_type": activities[trips["from_activity"]],
+        "end_activity_type": activities[trips["to_activity"]],
+        "start_link": roads.ids[trips["from_link"]], "start_x": start[:, 0], "start_y": start[:, 1],
+        "end_link": roads.ids[trips["to_link"]], "end_x": end[:, 0], "end_y": end[:, 1],
+    }
+    return write_gzipped(path, [as_text(pd.DataFrame(table)).to_csv(sep=";", index=False, lineterminator="\n")])
+
+
+def _events(day: Day, roads: Roads) -> Iterator[str]:
+    persons, links, modes, activities = (
+        list(map(escape, some)) for some in (day.persons, roads.ids, day.modes, day.activities)
+    )
+    forms = ["".join(f'<event time="{{time}}.0" type={event}/>\n' for event in events) for events in _MOMENTS.values()]
+    moments, arrive = _moments(day), list(_MOMENTS).index("arrive")
+    yield heading() + '<events version="1.0">\n'
+    for first in range(0, len(moments), _BATCH):
+        batch = moments[first : first + _BATCH]
+        trips = day.trips[batch[:, 1]][["person", "mode", "from_activity", "to_activity", "distance_m"]].tolist()
+        yield "".join(
+            forms[kind].format(
+                time=time_s,
+                person=persons[person],
+                link=links[link],
+                behind=links[behind],
+                mode=modes[mode],
+                activity=activities[reached if kind == arrive else left],
+                distance_m=distance_m,
+            )
+            for (time_s, _, kind, link, behind), (person, mode, left, reached, distance_m) in zip(
+                batch.tolist(), trips, strict=True
+            )
+        )
+    yield "</events>\n"
+
+
+def _moments(day: Day) -> Ints:
+    """Rows of time, trip, kind of moment, link and the link before, in order."""
+    trips, counts = day.trips, day.trips["passages"]
+    every, drove, arrived = np.arange(len(trips)), counts > 0, day.arrived
+    first, last = trips["first"][drove], (trips["first"] + counts - 1)[drove & arrived]
+    crossed = ranges(first + 1, counts[drove] - 1)
+    end_s = max(
+        trips["arrival_s"].max(initial=0), trips["departure_s"].max(initial=0), day.entered_s[crossed].max(initial=0)
+    )
+    columns = {
+        "depart": (trips["departure_s"], every, trips["from_link"]),
+        "board": (trips["departure_s"][drove], every[drove], 0),
+        "start": (day.entered_s[first], every[drove], day.link[first]),
+        "cross": (day.entered_s[crossed], np.repeat(every[drove], counts[drove] - 1), day.link[crossed]),
+        "park": (trips["arrival_s"][drove & arrived], every[drove & arrived], day.link[last]),
+        "land": (trips["arrival_s"][~drove & arrived], every[~drove & arrived], 0),
+        "arrive": (trips["arrival_s"][arrived], every[arrived], trips["to_link"][arrived]),
+        "strand": (end_s, every[~arrived], trips["from_link"][~arrived]),
+    }
+    parts = [
+        np.stack(
+            np.broadcast_arrays(time_s, trip, kind, link, day.link[crossed - 1] if name == "cross" else 0),
+            1,
+            dtype=np.int32,
+        )
+        for kind, (name, (time_s, trip, link)) in enumerate(columns.items())
+    ]
+    moments = np.concatenate(parts)
+    return moments[np.lexsort((moments[:, 1], moments[:, 0]))]

@@ -1,0 +1,28 @@
+"""MATSim facilities: the places that activities may name."""
+
+from dataclasses import dataclass, field
+
+from urbanloom.geo.source import Source
+from urbanloom.mobility.formats.markup import Attributes, number, scan
+from urbanloom.mobility.roads import Roads
+
+
+@dataclass(frozen=True)
+class Facilities:
+    index: dict[str, int] = field(default_factory=dict)
+    places: list[tuple[float, float, int]] = field(default_factory=list)  # x, y, and the link or -1.
+
+
+def read_facilities(source: Source, roads: Roads) -> Facilities:
+    found = Facilities()
+
+    def start(tag: str, at: Attributes) -> None:
+        if tag == "facility":
+            if found.index.setdefault(at["id"], len(found.places)) != len(found.places):
+                raise ValueError(f"two facilities have the id {at['id']}.")
+            link = roads.find(at["linkId"]) if "linkId" in at else -1
+            x, y = roads.middle[link] if link >= 0 and "x" not in at else (number(at["x"]), number(at["y"]))
+            found.places.append((x, y, link))
+
+    scan(source, ["facilities"], start)
+    return found

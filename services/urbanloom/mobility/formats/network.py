@@ -1,0 +1,140 @@
+"""MATSim networks, versions 1 and 2."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from urbanloom.geo.arrays import Bools
+from urbanloom.geo.crs import crs_of
+from urbanloom.geo.source import Source
+from urbanloom.mobility.formats import markup
+from urbanloom.mobility.formats.markup import Attributes, attribute, escape, number
+from urbanloom.mobility.roads import CAR, Roads
+
+CRS_ATTRIBUTE = "coordinateReferenceSystem"
+_MATSIM_CRS = {
+    "gk4": "EPSG:31468",
+    "dhdn_gk4": "EPSG:31468",
+    "ch1903_lv03": "EPSG:21781",
+    "ch1903_lv03_gt": "EPSG:21781",
+    "ch1903_lv03_plus": "EPSG:2056",
+    "ch1903_lv03_plus_gt": "EPSG:2056",
+    "dhdn_soldnerberlin": "EPSG:3068",
+    "wgs84_svy21": "EPSG:3414",
+    "nad83_utm17n": "EPSG:26917",
+}
+_TOP_SPEED_MS = 1e6  # Links for transit may state an infinite speed.
+
+
+def named_crs(source: Source, name: str) -> CRS | None:
+    """A coordinate system as MATSim names it. Atlantis is nowhere."""
+    if name.lower() in ("", "atlantis"):
+        return None
+    if zone := re.fullmatch(r"WGS84_UTM(\d+)([NS])", name):
+        name = f"EPSG:{(32600 if zone[2] == 'N' else 32700) + int(zone[1])}"
+    return crs_of(replace(source, crs=""), _MATSIM_CRS.get(name.lower(), name))
+
+
+def read_network(source: Source, config_crs: str = "") -> Roads:
+    nodes: list[tuple[str, float, float]] = []
+    links: list[tuple[str, str, str, float, float, float, float, str]] = []
+    notes: dict[tuple[int, str], str] = {}  # Attributes by link and name. Link -1 is the network.
+    stated: Attributes = {}
+
+    def start(tag: str, at: Attributes) -> None:
+        if tag == "link":
+            figures = number(at["length"]), number(at["freespeed"]), number(at["capacity"]), number(at["permlanes"])
+            links.append((at["id"], at["from"], at["to"], *figures, at.get("modes", CAR)))
+        elif tag == "node":
+            nodes.append((at["id"], number(at["x"]), number(at["y"])))
+        elif tag in ("links", "attribute"):
+            stated.update(at)
+
+    def end(tag: str, text: str) -> None:
+        if tag == "attribute" and stated["name"] in (CRS_ATTRIBUTE, "hbefa_road_type", "shape", "disallowedNextLinks"):
+            notes[len(links) - 1, stated["name"]] = text
+
+    markup.scan(source, ["network"], start, end)
+    if not links or not nodes:
+        raise source.error("the network has no links.")
+    node = pd.DataFrame(nodes, columns=["id", "x", "y"])
+    link = pd.DataFrame(links, columns=["id", "from", "to", "length", "freespeed", "capacity", "permlanes", "modes"])
+
+    def refuse(wrong: Bools, problem: str) -> None:
+        if wrong.any():
+            row = link.iloc[int(wrong.argmax())]
+            raise source.error(problem.format_map(row), f"link {row['id']}")
+
+    if node["id"].duplicated().any():
+        raise source.error(f"two nodes have the id {node['id'][node['id'].duplicated()].iloc[0]}.")
+    refuse(link["id"].duplicated(), "another link has the same id.")
+    tail, head = (pd.Index(node["id"]).get_indexer(link[end]).astype(np.int32) for end in ("from", "to"))
+    refuse(tail < 0, "its node {from} is not in the network.")
+    refuse(head < 0, "its node {to} is not in the network.")
+    refuse(~link["length"].between(0, 1e8), "its length is {length}.")
+    for figure in ("freespeed", "capacity"):
+        refuse(link[figure] <= 0, f"its {figure} is {{{figure}}}, so no car would ever leave it. Remove the link.")
+    with markup.reading(source):
+        period_s, cell_m = (
+            markup.seconds(stated.get("capperiod", "1:00")),
+            number(stated.get("effectivecellsize", "7.5")),
+        )
+        if not (period_s > 0 and cell_m > 0):
+            raise ValueError("capperiod and effectivecellsize must be above 0.")
+    own_crs = source.crs or notes.get((-1, CRS_ATTRIBUTE), "")
+    crs = named_crs(source, own_crs) or named_crs(source, config_crs)
+    if crs and (crs.is_geographic or crs.axis_info[0].unit_name != "metre"):
+        raise source.error(f"its coordinates ({crs.name}) are not metres. Project the network and the plans first.")
+
+    def noted(name: str) -> list[str]:
+        return [notes.get((position, name), "") for position in range(len(link))]
+
+    return Roads(
+        node["id"].to_numpy(object),
+        node[["x", "y"]].to_numpy(),
+        link["id"].to_numpy(object),
+        tail,
+        head,
+        link["length"].to_numpy(copy=True),
+        np.minimum(link["freespeed"].to_numpy(), _TOP_SPEED_MS),
+        link["capacity"].to_numpy() / period_s,
+        link["permlanes"].to_numpy(copy=True),
+        link["modes"].to_numpy(object),
+        np.array(noted("hbefa_road_type"), object),
+        shapely.from_wkt([shape or None for shape in noted("shape")], on_invalid="ignore"),
+        crs,
+        cell_m,
+        bans_turns=any(noted("disallowedNextLinks")),
+    )
+
+
+def write_network(roads: Roads, path: Path) -> Path:
+    return markup.write_gzipped(path, _network(roads))
+
+
+def _network(roads: Roads) -> Iterator[str]:
+    yield markup.heading("network", "network_v2.dtd") + "<network>\n"
+    if roads.crs:
+        yield f"<attributes>{attribute(CRS_ATTRIBUTE, roads.crs.to_string())}</attributes>\n"
+    nodes = [escape(node) for node in roads.node_ids]
+    yield "<nodes>\n"
+    yield "".join(
+        f'<node id="{node}" x="{x}" y="{y}"/>\n' for node, (x, y) in zip(nodes, roads.xy.tolist(), strict=True)
+    )
+    yield f'</nodes>\n<links capperiod="01:00:00" effectivecellsize="{roads.cell_m}" effectivelanewidth="3.75">\n'
+    shapes = shapely.to_wkt(roads.drawn, rounding_precision=1)
+    for link, shape in enumerate(shapes):
+        inside = attribute("shape", shape) if shape else ""
+        yield (
+            f'<link id="{escape(roads.ids[link])}" from="{nodes[roads.tail[link]]}" to="{nodes[roads.head[link]]}" '
+            f'length="{roads.length_m[link]}" freespeed="{roads.speed_ms[link]}" '
+            f'capacity="{roads.flow_per_s[link] * 3600:.10g}" permlanes="{roads.lanes[link]}" oneway="1" '
+            f'modes="{escape(roads.modes[link])}"><attributes>{inside}</attributes></link>\n'
+        )
+    yield "</links>\n</network>\n"

@@ -1,0 +1,1 @@
+"""MATSim itself as an engine."""

@@ -1,0 +1,1 @@
+"""What a simulated day comes to, whichever engine ran it."""

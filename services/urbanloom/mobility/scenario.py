@@ -1,0 +1,223 @@
+"""A scenario: read from MATSim's files, checked, and kept as a folder that MATSim can run as it is."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from urbanloom.errors import InputError
+from urbanloom.geo.arrays import Ints, Records
+from urbanloom.geo.source import Source
+from urbanloom.mobility.formats.changes import NO_CHANGES, read_changes
+from urbanloom.mobility.formats.config import Config, read_config, write_config
+from urbanloom.mobility.formats.facilities import Facilities, read_facilities
+from urbanloom.mobility.formats.folders import find_file, find_named
+from urbanloom.mobility.formats.markup import repack
+from urbanloom.mobility.formats.network import named_crs, read_network
+from urbanloom.mobility.formats.plans import read_plans
+from urbanloom.mobility.formats.schedule import Schedule, read_schedule
+from urbanloom.mobility.population import Population
+from urbanloom.mobility.roads import Roads
+from urbanloom.mobility.settings import PLACE_WEIGHT, default_config, network_modes
+
+FORMAT = 1
+NOTES = "scenario.json"
+# Each file, and where a config names it.
+FILES = {
+    "network": ("network", "inputNetworkFile"),
+    "plans": ("plans", "inputPlansFile"),
+    "facilities": ("facilities", "inputFacilitiesFile"),
+    "schedule": ("transit", "transitScheduleFile"),
+    "changes": ("network", "inputChangeEventsFile"),
+    "transit_vehicles": ("transit", "vehiclesFile"),
+    "vehicles": ("vehicles", "vehiclesFile"),
+    "lanes": ("network", "laneDefinitionsFile"),
+    "households": ("households", "inputFile"),
+}
+_READ_HERE = ("network", "plans", "facilities", "schedule", "changes")  # The others are only handed to MATSim.
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    config: Config
+    roads: Roads
+    population: Population
+    sample_share: float
+    schedule: Schedule | None = None
+    changes: Records = field(default_factory=lambda: NO_CHANGES)
+    files: Mapping[str, Source] = field(default_factory=dict)
+    place_weight: float = 0.0
+    flow_of_2019: bool = False
+    iterations_done: int = 0
+
+    @cached_property
+    def subpopulations(self) -> tuple[list[str], Ints]:
+        """Their names, and each person's."""
+        names, group = np.unique(self.population.attribute("subpopulation").astype(str), return_inverse=True)
+        return names.tolist(), group
+
+    def moved_to(self, folder: Source) -> "Scenario":
+        """The same, with its files in another copy of the folder that it was read from."""
+        return replace(self, files=_files(self.config, folder, None, {}))
+
+
+def read_scenario(
+    folder: Source | None = None,
+    config: Source | None = None,
+    *,
+    sample_share: float | None = None,
+    place_weight: float | None = None,
+    flow_of_2019: bool | None = None,
+    **files: Source,
+) -> Scenario:
+    """From a folder with a config and the files that it names. What is given apart takes their place."""
+    notes = _read_notes(folder)
+    if not (sample_share := notes.get("sample_share") if sample_share is None else sample_share):
+        raise InputError(
+            "Give sample_share, the share of the real population that the plans stand for, such as 0.1. "
+            "Every total is scaled up by it, and a config's capacity factors do not tell it."
+        )
+    own = read_config(_config_in(folder)) if folder else None
+    settings = read_config(config) if config else own or default_config(sample_share)
+    files = _files(settings, folder, own if folder and config else None, files)
+    roads = read_network(
+        files["network"], settings["network"].get("inputCRS", settings["global"].get("coordinateSystem"))
+    )
+    _check_crs(settings, roads, files["network"])
+    facilities = read_facilities(files["facilities"], roads) if "facilities" in files else Facilities()
+    scenario = Scenario(
+        settings,
+        roads,
+        read_plans(files["plans"], roads, facilities, network_modes(settings)),
+        sample_share,
+        read_schedule(files["schedule"], roads) if "schedule" in files else None,
+        read_changes(files["changes"], roads) if "changes" in files else NO_CHANGES,
+        files,
+        notes.get("place_weight", 0 if config or folder else PLACE_WEIGHT) if place_weight is None else place_weight,
+        bool(notes.get("flow_of_2019", settings.old_dialect)) if flow_of_2019 is None else flow_of_2019,
+        int(notes.get("iterations_done", 0)),
+    )
+    _check_plans(scenario)
+    return scenario
+
+
+def write_scenario(scenario: Scenario, folder: Path, write_plans: Callable[[Path], Path], iterations: int = 0) -> Path:
+    """With other plans, made by `iterations` more."""
+    folder.mkdir()
+    write_plans(folder / "plans.xml.gz")
+    for name, source in scenario.files.items():
+        if name != "plans":
+            repack(source, folder / f"{name}.xml.gz")
+    write_config(naming_files(scenario, {*scenario.files, "plans"}), folder / "config.xml")
+    notes = {
+        "format": FORMAT,
+        "sample_share": scenario.sample_share,
+        "place_weight": scenario.place_weight,
+        "flow_of_2019": scenario.flow_of_2019,
+        "iterations_done": scenario.iterations_done + iterations,
+        "crs": scenario.roads.crs.to_string() if scenario.roads.crs else "",
+    }
+    (folder / NOTES).write_text(json.dumps(notes, indent=2) + "\n")
+    return folder
+
+
+def naming_files(scenario: Scenario, names: set[str]) -> Config:
+    """The config, with these files beside it as NAME.xml.gz, and no others."""
+    config = scenario.config.copy()
+    for name, (module, key) in FILES.items():
+        config[module].params.pop(key, None)
+        if name in names:
+            config[module].params[key] = f"{name}.xml.gz"
+    switches = {
+        "facilities": ("facilitiesSource", "fromFile"),
+        "schedule": ("useTransit", "true"),
+        "changes": ("timeVariantNetwork", "true"),
+    }
+    for name in names & set(switches):
+        config[FILES[name][0]].params.update([switches[name]])
+    return config
+
+
+def _config_in(folder: Source) -> Source:
+    if not folder.path.is_dir():
+        raise folder.error("a folder with a config and its files is needed here. Give one file as config.")
+    if found := find_named(folder, folder.layer) if folder.layer else find_file(folder, "config.xml", "*config*.xml"):
+        return found
+    raise folder.error(f"it holds no {folder.layer or 'config.xml'}.")
+
+
+def _read_notes(folder: Source | None) -> dict[str, Any]:
+    if not folder or not (folder.path / NOTES).is_file():
+        return {}
+    try:
+        notes = dict(json.loads((folder.path / NOTES).read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise folder.error(f"its {NOTES} is damaged. ({error})") from error
+    if notes.get("format") != FORMAT:
+        raise folder.error(
+            f"it is in format {notes.get('format')}, but this release reads {FORMAT}. Upgrade Urbanloom."
+        )
+    return notes
+
+
+def _files(
+    config: Config, folder: Source | None, replaced: Config | None, given: dict[str, Source]
+) -> dict[str, Source]:
+    """`replaced` is the folder's own config where another takes its place. It still says what the folder holds."""
+    files = dict(given)
+    for name, (module, key) in FILES.items():
+        naming = replaced if replaced and replaced[module].get(key) else config
+        named = naming[module].get(key)
+        if name in files or (module == "transit" and not (naming["transit"].flag("useTransit") or "schedule" in given)):
+            continue
+        if named and name == "changes" and not naming["network"].flag("timeVariantNetwork"):
+            raise InputError(
+                f"{naming.name} names change events, but timeVariantNetwork is not true. Set it, or remove them."
+            )
+        if named and folder and (found := find_named(folder, named)):
+            files[name] = found
+        elif named and name in _READ_HERE:
+            raise InputError(
+                f"{naming.name} names the file {named}. Give it as {name}, or put both in a folder and give that as scenario."
+            )
+        elif name in ("network", "plans", "schedule"):
+            raise InputError(f"Give {name}: {config.name} names none.")
+    if folder and (crs := folder.crs or _read_notes(folder).get("crs")) and "network" not in given:
+        files["network"] = replace(files["network"], crs=crs)
+    return files
+
+
+def _check_crs(config: Config, roads: Roads, network: Source) -> None:
+    keys = {"global": "coordinateSystem", "plans": "inputCRS", "facilities": "inputCRS", "transit": "inputScheduleCRS"}
+    for module, key in keys.items():
+        stated = named_crs(Source(Path(config.name)), config[module].get(key))
+        if stated and roads.crs and stated != roads.crs and not (network.crs and module == "global"):
+            raise InputError(
+                f"{config.name}: {module}.{key} is {stated.name}, but {network.name} is in {roads.crs.name}. "
+                "Project the files to one coordinate system."
+            )
+
+
+def _check_plans(scenario: Scenario) -> None:
+    roads, population, plans = scenario.roads, scenario.population, scenario.population.plans
+
+    def refuse(wrong: Records, problem: str) -> None:
+        if wrong.any():
+            slot, row = np.argwhere(wrong)[0]
+            step, place = plans.steps[slot, row], f"person {population.ids[plans.person[row]]}"
+            words = problem.format(activity=population.activities[step["activity"]], link=roads.ids[step["link"]])
+            raise scenario.files["plans"].error(words, place)
+
+    end_s, duration_s = plans.steps["end_s"], plans.steps["duration_s"]
+    endless = ~(np.where(np.isnan(end_s), duration_s, end_s) < np.inf)
+    refuse(plans.in_use(trips=True) & endless, "the activity {activity} has neither an end time nor a duration.")
+    for mode in network_modes(scenario.config):
+        refuse(
+            plans.in_use() & (roads.allows(mode) & ~roads.connected(mode))[plans.steps["link"]],
+            f"the activity {{activity}} is on link {{link}}, which is cut off from the rest of the network for "
+            f"{mode.replace('{', '').replace('}', '')}. Connect the link, or move the activity.",
+        )

@@ -1,0 +1,1 @@
+"""Honest figures for any model: folds, scores and intervals."""
