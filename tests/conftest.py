@@ -8,6 +8,7 @@ import pytest
 
 REPOSITORY = Path(__file__).parents[1]
 TOY = REPOSITORY / "build/toy"
+JAR = REPOSITORY / ".venv/matsim-2019.jar"
 
 
 def pytest_configure(config):
@@ -93,3 +94,33 @@ def porto(shared, tmp_path_factory):
     done = urbanloom("run", shared / "studies/porto.toml", "--out", folder / "out", home=folder / "home")
     assert done.returncode == 0, done.stderr
     return folder / "out"
+
+
+@pytest.fixture
+def grid(tmp_path):
+    from tests.scenarios import Grid
+
+    return Grid(tmp_path / "grid")
+
+
+@pytest.fixture
+def fetch(city, tmp_path):
+    """Downloads an artifact, and reads it if it is a table."""
+    import geopandas as gpd
+    import pandas as pd
+
+    def fetch(artifact):
+        (folder := tmp_path / artifact.id).mkdir(exist_ok=True)
+        city.download(artifact.id, path := folder / artifact.filename)
+        texts = dict.fromkeys(("person", "link", "areas", "zone"), str)
+        readers = {".csv": lambda: pd.read_csv(path, dtype=texts), ".gpkg": lambda: gpd.read_file(path)}
+        return readers.get(path.suffix, lambda: path)()
+
+    return fetch
+
+
+@pytest.fixture(scope="session")
+def jar():
+    if not (JAR.is_file() and shutil.which("java")):
+        pytest.skip("needs Java, and the MATSim jar that make test fetches")
+    return JAR

@@ -36,11 +36,11 @@ def is_gone(pid):
         return True
 
 
-def urbanloom(*arguments, home, cwd=None, program=URBANLOOM, **variables):
+def urbanloom(*arguments, home, cwd=None, program=URBANLOOM, timeout_s=280, **variables):
     """Run a command to its end."""
     environment = {**os.environ, "URBANLOOM_HOME": str(home), **variables}
     command = [program, *map(str, arguments)]
-    return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True, timeout=280)
+    return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True, timeout=timeout_s)
 
 
 class Cluster:

@@ -11,7 +11,16 @@ prepare_environment(compile_toy=True)
 shared = REPOSITORY.parent / "shared"
 if not (shared / "data").is_dir():
     sys.exit("The benchmarks need the real data in ../shared/data.")
-for name in sys.argv[1:] or ["platform", "study", "evaluation", "build", "queries", "algorithms"]:
+for name in sys.argv[1:] or [
+    "platform",
+    "study",
+    "evaluation",
+    "build",
+    "queries",
+    "algorithms",
+    "traffic",
+    "policies",
+]:
     with tempfile.TemporaryDirectory() as folder:
         for line in import_module(f"tests.benchmarks.{name}").run(shared, Path(folder)):
             print(line, flush=True)

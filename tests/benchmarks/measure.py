@@ -1,5 +1,9 @@
 import statistics
+import threading
 import time
+from contextlib import suppress
+
+import psutil
 
 
 def seconds(work, repeats=1):
@@ -10,6 +14,37 @@ def seconds(work, repeats=1):
         work()
         times.append(time.perf_counter() - began)
     return statistics.median(times)
+
+
+class Meter:
+    """The CPU time and memory of a process and its children while a block lasts."""
+
+    def __init__(self, pid):
+        self._process, self._done = psutil.Process(pid), threading.Event()
+        self._watcher = threading.Thread(target=self._watch)
+
+    def __enter__(self):
+        self._first_s, self._first_mb = self._read()
+        self.cpu_s, self.peak_mb = 0, self._first_mb
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_):
+        self._done.set()
+        self._watcher.join()
+        self.grown_mb = self.peak_mb - self._first_mb
+
+    def _watch(self):
+        is_last = False
+        while not is_last:
+            is_last = self._done.wait(0.1)
+            with suppress(psutil.Error):
+                cpu_s, held_mb = self._read()
+                self.cpu_s, self.peak_mb = cpu_s - self._first_s, max(self.peak_mb, held_mb)
+
+    def _read(self):
+        family = [self._process, *self._process.children(recursive=True)]
+        return sum(sum(one.cpu_times()[:4]) for one in family), sum(one.memory_info().rss for one in family) / 2**20
 
 
 def faster(what, ours, peer, theirs, target=None, unit="s"):

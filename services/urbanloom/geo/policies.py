@@ -9,7 +9,8 @@ from urbanloom.geo.table import Table
 
 POLICY = ["areas", "start_hour", "duration_h"]
 AREA_JOINER = "+"
-MAX_POLICIES = 200_000
+MAX_POLICIES, MAX_RUNS = 200_000, 5000
+CHECKS = ("verified", "entries_before", "entries_after", "held_trips", "stuck_after")  # Columns that are not KPIs.
 # A KPI's column with these around its name holds its spread between seeds, or its level in the baseline.
 NOISE, BASELINE = "{}_noise", "baseline_{}"
 

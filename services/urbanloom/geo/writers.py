@@ -1,6 +1,8 @@
 """Outputs whose bytes depend only on their content, so that later steps can be answered from the cache."""
 
 import json
+import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 import geopandas as gpd
@@ -10,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pyogrio
+from numpy.typing import ArrayLike
 from pyproj import CRS
 
 from urbanloom.geo.lines import Lines
@@ -49,6 +52,15 @@ def write_geopackage(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | N
 
 def write_parquet(frame: pd.DataFrame, stem: Path) -> Path:
     frame.to_parquet(path := stem.with_suffix(".parquet"), index=False, compression="zstd")
+    return path
+
+
+def write_arrays(arrays: Mapping[str, ArrayLike], stem: Path) -> Path:
+    """NumPy's npz, which np.savez would stamp with the time."""
+    with zipfile.ZipFile(path := stem.with_suffix(".npz"), "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
+                np.save(file, array, allow_pickle=False)
     return path
 
 

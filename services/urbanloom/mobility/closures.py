@@ -45,7 +45,9 @@ class Zone:
 
     def surroundings(self, roads: Roads) -> Bools:
         """Its links, and those near it."""
-        return self.holds(roads) | shapely.intersects_xy(shapely.buffer(self.shape, SURROUNDINGS_M), *roads.middle.T)
+        return np.asarray(
+            self.holds(roads) | shapely.intersects_xy(shapely.buffer(self.shape, SURROUNDINGS_M), *roads.middle.T)
+        )
 
 
 @dataclass(frozen=True, eq=False)

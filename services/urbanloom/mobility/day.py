@@ -9,6 +9,7 @@ import pandas as pd
 
 from urbanloom.geo.arrays import Bools, Ints, Objects, Records, ranges
 from urbanloom.geo.source import Source
+from urbanloom.geo.writers import write_arrays
 
 NEVER = -1
 TRIP = np.dtype(
@@ -67,14 +68,8 @@ class Run:
     innovated_until: int  # The last iteration in which persons made new plans.
 
 
-def save_day(day: Day, path: Path) -> Path:
-    """As plain arrays, with no clock time in the file."""
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, value in vars(day).items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
-                is_text = name in ("persons", "activities", "modes")
-                np.save(file, np.asarray(value, str if is_text else None), allow_pickle=False)
-    return path
+def save_day(day: Day, stem: Path) -> Path:
+    return write_arrays(vars(day) | {"persons": day.persons.astype(str)}, stem)
 
 
 def load_day(source: Source, links: int) -> Day:

@@ -13,7 +13,7 @@ from urbanloom.mobility.closures import Closure, Zone
 from urbanloom.mobility.day import Day, Run
 from urbanloom.mobility.engines import Engine, Outcome, Progress
 from urbanloom.mobility.results import kpis
-from urbanloom.mobility.results.convergence import calibration_warnings
+from urbanloom.mobility.results.convergence import Convergence, calibration_warnings, judge
 from urbanloom.mobility.results.emissions import Factors
 from urbanloom.mobility.results.tally import Tally
 from urbanloom.mobility.results.verification import Check, verify
@@ -44,6 +44,10 @@ class Findings:
     @property
     def changes(self) -> dict[str, float]:
         return kpis.changes(self.kpis, self.baseline_kpis)
+
+    @property
+    def convergence(self) -> Convergence:
+        return judge(self.run.iterations, self.run.innovated_until)
 
     @property
     def warnings(self) -> list[str]:
@@ -79,10 +83,8 @@ class Experiment:
     def trial(self, seed: int, baseline: Day | None, progress: Progress) -> tuple[Outcome, Findings]:
         scenario, roads = self.scenario, self.scenario.roads
         outcome = self.engine(scenario, self.closures, self.iterations, seed, progress)
-        after, before = (
-            Tally(outcome.run.day, roads, self.factors, self.closures),
-            baseline and Tally(baseline, roads, self.factors),
-        )
+        after = Tally(outcome.run.day, roads, self.factors, self.closures)
+        before = Tally(baseline, roads, self.factors) if baseline else None
         zone = self.zone or (Zone.union([closure.zone for closure in self.closures]) if self.closures else None)
         check = verify(before, after, scenario.schedule) if before and self.closures else None
         return outcome, Findings(outcome.run, after, scenario.sample_share, zone, before, check)

@@ -64,7 +64,7 @@ class Roads:
 
     def allows(self, mode: str) -> Bools:
         codes, lists = pd.factorize(self.modes)
-        return np.array([mode in map(str.strip, modes.split(",")) for modes in lists])[codes]
+        return np.asarray(np.array([mode in map(str.strip, modes.split(",")) for modes in lists])[codes])
 
     def connected(self, mode: str) -> Bools:
         """The links of the mode's largest part in which every link can be reached from every other."""

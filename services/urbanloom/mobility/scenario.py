@@ -51,8 +51,9 @@ class Scenario:
     changes: Records = field(default_factory=lambda: NO_CHANGES)
     files: Mapping[str, Source] = field(default_factory=dict)
     place_weight: float = 0.0
-    flow_of_2019: bool = False
+    rules_of_2019: bool = False
     iterations_done: int = 0
+    converged: bool = False  # Whether the run that made its plans had.
 
     @cached_property
     def subpopulations(self) -> tuple[list[str], Ints]:
@@ -71,7 +72,7 @@ def read_scenario(
     *,
     sample_share: float | None = None,
     place_weight: float | None = None,
-    flow_of_2019: bool | None = None,
+    rules_of_2019: bool | None = None,
     **files: Source,
 ) -> Scenario:
     """From a folder with a config and the files that it names. What is given apart takes their place."""
@@ -98,15 +99,15 @@ def read_scenario(
         read_changes(files["changes"], roads) if "changes" in files else NO_CHANGES,
         files,
         notes.get("place_weight", 0 if config or folder else PLACE_WEIGHT) if place_weight is None else place_weight,
-        bool(notes.get("flow_of_2019", settings.old_dialect)) if flow_of_2019 is None else flow_of_2019,
+        bool(notes.get("rules_of_2019", settings.old_dialect)) if rules_of_2019 is None else rules_of_2019,
         int(notes.get("iterations_done", 0)),
+        bool(notes.get("converged")),
     )
     _check_plans(scenario)
     return scenario
 
 
-def write_scenario(scenario: Scenario, folder: Path, write_plans: Callable[[Path], Path], iterations: int = 0) -> Path:
-    """With other plans, made by `iterations` more."""
+def write_scenario(scenario: Scenario, folder: Path, write_plans: Callable[[Path], Path]) -> Path:
     folder.mkdir()
     write_plans(folder / "plans.xml.gz")
     for name, source in scenario.files.items():
@@ -117,8 +118,9 @@ def write_scenario(scenario: Scenario, folder: Path, write_plans: Callable[[Path
         "format": FORMAT,
         "sample_share": scenario.sample_share,
         "place_weight": scenario.place_weight,
-        "flow_of_2019": scenario.flow_of_2019,
-        "iterations_done": scenario.iterations_done + iterations,
+        "rules_of_2019": scenario.rules_of_2019,
+        "iterations_done": scenario.iterations_done,
+        "converged": scenario.converged,
         "crs": scenario.roads.crs.to_string() if scenario.roads.crs else "",
     }
     (folder / NOTES).write_text(json.dumps(notes, indent=2) + "\n")
@@ -182,7 +184,7 @@ def _files(
             files[name] = found
         elif named and name in _READ_HERE:
             raise InputError(
-                f"{naming.name} names the file {named}. Give it as {name}, or put both in a folder and give that as scenario."
+                f"{naming.name} names the file {named}. Give it as {name}, or give a folder with both as scenario."
             )
         elif name in ("network", "plans", "schedule"):
             raise InputError(f"Give {name}: {config.name} names none.")

@@ -1,7 +1,7 @@
 """The mobility service's RPCs."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 
 from urbanloom.errors import InputError
 from urbanloom.geo.arrays import Ints
-from urbanloom.geo.policies import split_areas
+from urbanloom.geo.policies import CHECKS, split_areas
 from urbanloom.geo.tables import read_table
 from urbanloom.geo.writers import write_table, write_vectors
 from urbanloom.mobility import sweeps
@@ -26,7 +26,6 @@ from urbanloom.mobility.formats.plans_writer import write_plans
 from urbanloom.mobility.matsim.jar import Jar
 from urbanloom.mobility.matsim.outputs import read_output_network, read_run
 from urbanloom.mobility.results import tables
-from urbanloom.mobility.results.convergence import judge
 from urbanloom.mobility.results.counts import compare_counts, read_counts
 from urbanloom.mobility.results.emissions import POLLUTANTS, Factors, fleet_factors
 from urbanloom.mobility.results.hbefa import read_hbefa
@@ -101,13 +100,13 @@ def synthesise(request: pb.MobilityServiceSynthesiseRequest, job: Job) -> pb.Mob
 
 def simulate(request: pb.MobilityServiceSimulateRequest, job: Job) -> pb.MobilityServiceSimulateResponse:
     engine, on_matsim = _engine(request.engine, job), request.engine == pb.ENGINE_MATSIM
-    if on_matsim and (request.place_weight or request.flow_rule):
-        raise InputError("place_weight and flow_rule are for the built-in engine. MATSim follows its config alone.")
+    if on_matsim and (request.place_weight or request.rules):
+        raise InputError("place_weight and rules are for the built-in engine. MATSim follows its config alone.")
     job.progress(0, "Reading the scenario")
     scenario = read_scenario(
         job.optional_input(request.scenario),
         job.optional_input(request.config),
-        flow_of_2019=request.flow_rule == pb.FLOW_RULE_MATSIM_2019 if request.flow_rule else None,
+        rules_of_2019=request.rules == pb.RULES_MATSIM_2019 if request.rules else None,
         **given(request, "sample_share", "place_weight"),
         **_inputs(request, job, *_FILES),
     )
@@ -124,9 +123,12 @@ def simulate(request: pb.MobilityServiceSimulateRequest, job: Job) -> pb.Mobilit
         lambda share: job.progress(0.95 * share, "Simulating"),
     )
     job.progress(0.95, "Writing the results")
+    converged = findings.convergence.converged
+    learnt = replace(scenario, iterations_done=scenario.iterations_done + iterations, converged=converged)
     return pb.MobilityServiceSimulateResponse(
-        **_results(findings, counts, job, trips=request.write_trips) | {"persons": len(scenario.population)},
-        scenario=job.keep(write_scenario(scenario, out / "scenario", outcome.write_plans, iterations)),
+        **_results(findings, counts, job, trips=request.write_trips),
+        persons=len(scenario.population),
+        scenario=job.keep(write_scenario(learnt, out / "scenario", outcome.write_plans)),
         events=job.keep(outcome.write_events(out / "events.xml.gz")) if request.write_events else None,
         engine=request.engine or pb.ENGINE_BUILTIN,
         closure=asdict(findings.check) if findings.check else None,
@@ -143,7 +145,9 @@ def analyse(request: pb.MobilityServiceAnalyseRequest, job: Job) -> pb.MobilityS
     findings = Findings(
         run, Tally(run.day, roads, factors), request.sample_share, areas.zone() if areas else None, before
     )
-    return pb.MobilityServiceAnalyseResponse(**_results(findings, counts, job, trips=request.write_trips))
+    return pb.MobilityServiceAnalyseResponse(
+        **_results(findings, counts, job, trips=request.write_trips), persons=len(run.day.persons)
+    )
 
 
 def sweep(request: pb.MobilityServiceSweepRequest, job: Job) -> pb.MobilityServiceSweepResponse:
@@ -180,7 +184,7 @@ def sweep(request: pb.MobilityServiceSweepRequest, job: Job) -> pb.MobilityServi
     table, noise = sweeps.run_table(
         policies,
         {run: dict(result.changes) for run, result in done.items()},
-        [{name: getattr(check, name) for name in sweeps.CHECKS} for check in checks],
+        [{name: getattr(check, name) for name in CHECKS} for check in checks],
     )
     shapes, streets = sweeps.map_layers(areas, before, scenario.sample_share)
     return pb.MobilityServiceSweepResponse(
@@ -190,6 +194,7 @@ def sweep(request: pb.MobilityServiceSweepRequest, job: Job) -> pb.MobilityServi
         areas=job.keep(write_vectors(shapes, job.folder / "areas")),
         streets=job.keep(write_vectors(streets, job.folder / "streets")),
         run_count=len(table),
+        repeated_count=len(repeated),
         policy_count=len(space),
         unverified=int((~table["verified"]).sum()),
         engine=request.engine or pb.ENGINE_BUILTIN,
@@ -210,7 +215,7 @@ def trial(request: pb.MobilityServiceTrialRequest, job: Job) -> pb.MobilityServi
     experiment = Experiment(scenario, engine, _factors(request.emissions, roads, job), request.iterations, closures)
     if not closures:
         day = experiment.baseline(request.seed, job.progress)
-        return pb.MobilityServiceTrialResponse(day=job.keep(save_day(day, job.folder / "day.npz")))
+        return pb.MobilityServiceTrialResponse(day=job.keep(save_day(day, job.folder / "day")))
     findings = experiment.trial(request.seed, load_day(job.input(request.baseline_day), len(roads)), job.progress)[1]
     assert findings.check
     return pb.MobilityServiceTrialResponse(changes=findings.changes, closure=asdict(findings.check))
@@ -268,7 +273,6 @@ def _results(findings: Findings, counts: pd.DataFrame | None, job: Job, *, trips
         "kpis": job.keep(write_table(kpi_table(findings.kpis, findings.baseline_kpis, findings.noise), out / "kpis")),
         "counts": job.keep(write_table(compared, out / "counts")) if match else None,
         "trips": job.keep(write_trips(run.day, tally.roads, out / "trips.csv.gz")) if trips else None,
-        "persons": len(run.day.persons),
         "stuck": run.day.stuck,
         "sample_share": share,
         "mean_score": run.iterations["mean_score"].iloc[-1] if len(run.iterations) else None,
@@ -276,7 +280,7 @@ def _results(findings: Findings, counts: pd.DataFrame | None, job: Job, *, trips
         "mode_shares": run.day.mode_shares,
         "values": findings.kpis,
         "changes": {name: change for name, change in findings.changes.items() if not math.isnan(change)},
-        "convergence": asdict(judge(run.iterations, run.innovated_until)),
+        "convergence": asdict(findings.convergence),
         "counts_match": match,
         "warnings": findings.warnings,
     }

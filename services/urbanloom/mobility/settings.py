@@ -20,7 +20,7 @@ _ACTIVITIES = {
     "other": (1, 7, None, 21),
 }
 # A trip's constant, the utility of an hour on it, and the cost of a metre.
-_MODES = {CAR: (-1.0, -2.0, -0.0002), "pt": (-1.3, -1.0, -0.00005), "bike": (-1.6, -6.0, 0), "walk": (0, -0.5, 0)}
+_MODES = {CAR: (-0.7, -2.0, -0.0002), "pt": (-1.5, -2.0, -0.00005), "bike": (-1.3, -4.0, 0), "walk": (0, 0, 0)}
 
 
 @dataclass(frozen=True)

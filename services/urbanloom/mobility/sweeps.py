@@ -10,7 +10,7 @@ import pandas as pd
 
 from urbanloom.errors import InputError, LimitError
 from urbanloom.geo.arrays import Bools, Ints
-from urbanloom.geo.policies import BASELINE, MAX_POLICIES, NOISE, POLICY, join_areas, policies_in
+from urbanloom.geo.policies import BASELINE, MAX_POLICIES, MAX_RUNS, NOISE, POLICY, join_areas, policies_in
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
 from urbanloom.mobility.areas import Areas
@@ -20,9 +20,6 @@ from urbanloom.mobility.results.emissions import POLLUTANTS
 from urbanloom.mobility.results.tables import link_table
 from urbanloom.mobility.results.tally import Tally
 from urbanloom.mobility.scenario import Scenario
-
-MAX_RUNS = 5000
-CHECKS = ("verified", "entries_before", "entries_after", "held_trips", "stuck_after")
 
 
 def design(
@@ -41,7 +38,7 @@ def design(
         return [join_areas(areas.named(combination)) for combination in names]
 
     axes = list(dict.fromkeys(spelt(combinations or areas.shapes))), sorted(set(start_hours)), sorted(set(durations_h))
-    if (size := math.prod(map(len, axes))) > MAX_POLICIES:
+    if (size := math.prod(len(axis) for axis in axes)) > MAX_POLICIES:
         raise LimitError(f"That makes {size:,} policies, and a space may have {MAX_POLICIES:,}.")
     space = pd.DataFrame(product(*axes), columns=POLICY).astype(dict.fromkeys(POLICY[1:], float))
     if not listed:
@@ -77,11 +74,9 @@ def latin_hypercube(space: pd.DataFrame, samples: int, seed: int) -> pd.DataFram
 
 def to_repeat(policies: pd.DataFrame, areas: Areas, baseline: Tally, count: int) -> Ints:
     """Rows spread evenly from the weakest policy to the strongest, since noise grows with the effect."""
-    order, count = (
-        np.argsort(describe(policies, areas, baseline, 1)["displaced_cars"], kind="stable"),
-        min(count, len(policies)),
-    )
-    return np.asarray(order)[((np.arange(count) + 0.5) / max(count, 1) * len(order)).astype(int)]
+    order = describe(policies, areas, baseline, 1)["displaced_cars"].to_numpy().argsort(kind="stable")
+    count = min(count, len(order))
+    return np.asarray(order[(2 * np.arange(count) + 1) * len(order) // max(2 * count, 1)])
 
 
 def run_table(
@@ -104,8 +99,11 @@ def warnings(runs: pd.DataFrame, scenario: Scenario) -> list[str]:
             f"In {unverified} runs, entries into the closed links fell by less than 95%, or more persons were stuck "
             "than in the baseline. The column verified marks them."
         )
-    if not scenario.iterations_done:
-        found.append("The baseline has not been simulated, so its plans are far from settled. Run Simulate first.")
+    if not scenario.converged:
+        found.append(
+            f"The baseline had not converged after its {scenario.iterations_done} iterations. Each effect is measured "
+            "against the same drift, but a settled city may respond differently."
+        )
     return found
 
 

@@ -1,7 +1,7 @@
 """One step's part of the output folder."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,23 @@ import pandas as pd
 import pyogrio
 import shapely
 
-_TEXT_COLUMNS = ("origin", "destination", "district")
+_TEXT_COLUMNS = ("origin", "destination", "district", "link", "area", "areas")
 
 
 @dataclass(frozen=True)
 class StepFolder:
     root: Path
     step: str
-    outputs: dict[str, str]
+    steps: dict[str, Any]  # From run.json.
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        return dict(self.steps[self.step]["outputs"])
+
+    def others(self, method: str) -> list["StepFolder"]:
+        """The steps that ran a method, and succeeded."""
+        names = (name for name, step in self.steps.items() if (step["run"], step["state"]) == (method, "succeeded"))
+        return [replace(self, step=name) for name in names]
 
     @cached_property
     def result(self) -> Any:

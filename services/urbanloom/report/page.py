@@ -8,11 +8,18 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from urbanloom.report import optimiser
+from urbanloom.report import mobility, optimiser, surrogate
 from urbanloom.report.folder import StepFolder
 
 # A method's section is templates/METHOD.html. Some need more than result.json, and say here how to get it.
-_PREPARE: dict[str, Callable[[StepFolder], dict[str, object]]] = {"optimiser.Optimise": optimiser.prepare_plans}
+_PREPARE: dict[str, Callable[[StepFolder], dict[str, object]]] = {
+    "optimiser.Optimise": optimiser.prepare_plans,
+    "mobility.Simulate": mobility.prepare_day,
+    "mobility.Analyse": mobility.prepare_day,
+    "mobility.Sweep": mobility.prepare_sweep,
+    "surrogate.Train": surrogate.prepare_model,
+    "surrogate.Recommend": surrogate.prepare_best,
+}
 
 
 def write_report(folder: Path) -> Path:
@@ -23,11 +30,12 @@ def write_report(folder: Path) -> Path:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters["n"] = lambda value, digits=0: f"{value:,.{digits}f}"
+    templates.filters |= {"figure": mobility.figure, "kpi": mobility.kpi_words}
     sections = []
     # Later steps hold the findings, and earlier ones what those rest on.
     for name, step in reversed(run["steps"].items()):
         if step["state"] == "succeeded" and f"{step['run']}.html" in templates.list_templates():
-            outputs = StepFolder(folder, name, step["outputs"])
+            outputs = StepFolder(folder, name, run["steps"])
             prepared = _PREPARE[step["run"]](outputs) if step["run"] in _PREPARE else {}
             section = templates.get_template(f"{step['run']}.html").render(step=name, result=outputs.result, **prepared)
             sections.append(Markup(section))

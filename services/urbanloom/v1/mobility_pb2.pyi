@@ -15,17 +15,17 @@ class Engine(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ENGINE_BUILTIN: _ClassVar[Engine]
     ENGINE_MATSIM: _ClassVar[Engine]
 
-class FlowRule(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+class Rules(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
-    FLOW_RULE_UNSPECIFIED: _ClassVar[FlowRule]
-    FLOW_RULE_MATSIM_2019: _ClassVar[FlowRule]
-    FLOW_RULE_MATSIM_2021: _ClassVar[FlowRule]
+    RULES_UNSPECIFIED: _ClassVar[Rules]
+    RULES_MATSIM_2019: _ClassVar[Rules]
+    RULES_CURRENT: _ClassVar[Rules]
 ENGINE_UNSPECIFIED: Engine
 ENGINE_BUILTIN: Engine
 ENGINE_MATSIM: Engine
-FLOW_RULE_UNSPECIFIED: FlowRule
-FLOW_RULE_MATSIM_2019: FlowRule
-FLOW_RULE_MATSIM_2021: FlowRule
+RULES_UNSPECIFIED: Rules
+RULES_MATSIM_2019: Rules
+RULES_CURRENT: Rules
 
 class Closure(_message.Message):
     __slots__ = ("areas", "links", "start_hour", "duration_h", "modes")
@@ -230,7 +230,7 @@ class MobilityServiceSynthesiseResponse(_message.Message):
     def __init__(self, plans: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., scenario: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., persons: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., zones: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., person_count: _Optional[int] = ..., sample_share: _Optional[float] = ..., groups: _Optional[_Mapping[str, int]] = ..., inconsistent_zones: _Optional[_Iterable[str]] = ..., assumptions: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class MobilityServiceSimulateRequest(_message.Message):
-    __slots__ = ("scenario", "config", "network", "plans", "facilities", "schedule", "transit_vehicles", "vehicles", "changes", "sample_share", "engine", "iterations", "seed", "areas", "closures", "seeds", "counts", "emissions", "write_events", "write_trips", "place_weight", "flow_rule")
+    __slots__ = ("scenario", "config", "network", "plans", "facilities", "schedule", "transit_vehicles", "vehicles", "changes", "sample_share", "engine", "iterations", "seed", "areas", "closures", "seeds", "counts", "emissions", "write_events", "write_trips", "place_weight", "rules")
     SCENARIO_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
@@ -252,7 +252,7 @@ class MobilityServiceSimulateRequest(_message.Message):
     WRITE_EVENTS_FIELD_NUMBER: _ClassVar[int]
     WRITE_TRIPS_FIELD_NUMBER: _ClassVar[int]
     PLACE_WEIGHT_FIELD_NUMBER: _ClassVar[int]
-    FLOW_RULE_FIELD_NUMBER: _ClassVar[int]
+    RULES_FIELD_NUMBER: _ClassVar[int]
     scenario: _common_pb2.Source
     config: _common_pb2.Source
     network: _common_pb2.Source
@@ -274,8 +274,8 @@ class MobilityServiceSimulateRequest(_message.Message):
     write_events: bool
     write_trips: bool
     place_weight: float
-    flow_rule: FlowRule
-    def __init__(self, scenario: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., config: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., network: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., plans: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., facilities: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., schedule: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., transit_vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., changes: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., sample_share: _Optional[float] = ..., engine: _Optional[_Union[Engine, str]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., areas: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., closures: _Optional[_Iterable[_Union[Closure, _Mapping]]] = ..., seeds: _Optional[int] = ..., counts: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., emissions: _Optional[_Union[Emissions, _Mapping]] = ..., write_events: _Optional[bool] = ..., write_trips: _Optional[bool] = ..., place_weight: _Optional[float] = ..., flow_rule: _Optional[_Union[FlowRule, str]] = ...) -> None: ...
+    rules: Rules
+    def __init__(self, scenario: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., config: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., network: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., plans: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., facilities: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., schedule: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., transit_vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., changes: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., sample_share: _Optional[float] = ..., engine: _Optional[_Union[Engine, str]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., areas: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., closures: _Optional[_Iterable[_Union[Closure, _Mapping]]] = ..., seeds: _Optional[int] = ..., counts: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., emissions: _Optional[_Union[Emissions, _Mapping]] = ..., write_events: _Optional[bool] = ..., write_trips: _Optional[bool] = ..., place_weight: _Optional[float] = ..., rules: _Optional[_Union[Rules, str]] = ...) -> None: ...
 
 class MobilityServiceSimulateResponse(_message.Message):
     __slots__ = ("legs", "iterations", "links", "link_hours", "kpis", "counts", "trips", "persons", "stuck", "sample_share", "mean_score", "co2_kg", "nox_kg", "pm_kg", "mode_shares", "values", "changes", "convergence", "counts_match", "warnings", "scenario", "events", "engine", "closure", "noise")
@@ -475,7 +475,7 @@ class MobilityServiceSweepRequest(_message.Message):
     def __init__(self, baseline: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., areas: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., combinations: _Optional[_Iterable[str]] = ..., start_hours: _Optional[_Iterable[float]] = ..., durations_h: _Optional[_Iterable[float]] = ..., samples: _Optional[int] = ..., policies: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., repeated_policies: _Optional[int] = ..., seeds: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., emissions: _Optional[_Union[Emissions, _Mapping]] = ..., modes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class MobilityServiceSweepResponse(_message.Message):
-    __slots__ = ("runs", "space", "noise", "areas", "streets", "run_count", "policy_count", "unverified", "engine", "warnings")
+    __slots__ = ("runs", "space", "noise", "areas", "streets", "run_count", "policy_count", "unverified", "engine", "warnings", "repeated_count")
     RUNS_FIELD_NUMBER: _ClassVar[int]
     SPACE_FIELD_NUMBER: _ClassVar[int]
     NOISE_FIELD_NUMBER: _ClassVar[int]
@@ -486,6 +486,7 @@ class MobilityServiceSweepResponse(_message.Message):
     UNVERIFIED_FIELD_NUMBER: _ClassVar[int]
     ENGINE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    REPEATED_COUNT_FIELD_NUMBER: _ClassVar[int]
     runs: _common_pb2.Artifact
     space: _common_pb2.Artifact
     noise: _common_pb2.Artifact
@@ -496,7 +497,8 @@ class MobilityServiceSweepResponse(_message.Message):
     unverified: int
     engine: Engine
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, runs: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., space: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., noise: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., areas: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., streets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., run_count: _Optional[int] = ..., policy_count: _Optional[int] = ..., unverified: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    repeated_count: int
+    def __init__(self, runs: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., space: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., noise: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., areas: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., streets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., run_count: _Optional[int] = ..., policy_count: _Optional[int] = ..., unverified: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., warnings: _Optional[_Iterable[str]] = ..., repeated_count: _Optional[int] = ...) -> None: ...
 
 class MobilityServiceTrialRequest(_message.Message):
     __slots__ = ("scenario", "iterations", "seed", "engine", "emissions", "areas", "closure", "baseline_day")

@@ -43,7 +43,9 @@ def read_matrices(source: Source, zones: pd.Index) -> dict[str, Floats]:
             )
     if (rows["trips"] < 0).any() or not rows["trips"].any():
         raise source.error("trips must be 0 or more, and some above 0.")
-    matrices = {activity: np.zeros((len(zones), len(zones))) for activity in rows["activity"].unique()}
+    matrices: dict[str, Floats] = {
+        activity: np.zeros((len(zones), len(zones))) for activity in rows["activity"].unique()
+    }
     for activity, own in rows.groupby("activity"):
         np.add.at(
             matrices[activity], (zones.get_indexer(own["origin"]), zones.get_indexer(own["destination"])), own["trips"]
@@ -79,7 +81,7 @@ class Geography:
         """A site for each person. The matrix goes by their home, and gravity by where they set out from."""
         chosen = self._by_gravity(activity, origins, decay_m, random)
         if (matrix := self.matrices.get(activity)) is not None:
-            listed = matrix.any(axis=1)[self.zone[homes]]
+            listed = matrix.sum(axis=1)[self.zone[homes]] > 0
             chosen[listed] = self.within(draw_columns(matrix, self.zone[homes][listed], random), activity, random)
         return chosen
 

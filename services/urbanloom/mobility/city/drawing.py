@@ -19,7 +19,7 @@ def draw_within(group: Ints, weight: Floats, wanted: Ints, random: np.random.Gen
 def draw_columns(matrix: Floats, rows: Ints, random: np.random.Generator) -> Ints:
     """For each of these rows, a column by its weight there."""
     width = matrix.shape[1]
-    return draw_within(np.arange(matrix.size) // width, matrix.ravel(), rows, random) % width
+    return np.asarray(draw_within(np.arange(matrix.size) // width, matrix.ravel(), rows, random) % width)
 
 
 def whole_counts(expected: Floats, random: np.random.Generator) -> Ints:
@@ -28,4 +28,4 @@ def whole_counts(expected: Floats, random: np.random.Generator) -> Ints:
     This is "truncate, replicate, sample" (Lovelace and Ballas 2013), with a systematic sample.
     """
     running = np.floor(np.cumsum(expected) + random.random()).astype(int)
-    return np.diff(running, prepend=0).reshape(expected.shape)
+    return np.asarray(np.diff(running, prepend=0).reshape(expected.shape))

@@ -68,7 +68,7 @@ def fit(sample: Table, totals: Sequence[Table], categories: Mapping[str, str]) -
     zones, constraints = _constraints(sample, totals, categories)
     kinds, kind = np.unique([member for member, _ in constraints], axis=1, return_inverse=True)
     weight = sample_weights(sample)
-    start = np.bincount(kind, weight)
+    start = np.bincount(kind, weight).astype(float)
     if len(zones) * len(start) > MAX_WEIGHTS:
         raise LimitError(f"Zones times kinds of person may make {MAX_WEIGHTS:,} weights. Use fewer categories.")
     sums = np.array([counts.sum(axis=1) for _, counts in constraints])

@@ -60,7 +60,8 @@ GROUPS = {
         {"shopping": 30, "leisure": 20, "other": 15, "other shopping": 15, "shopping home leisure": 20},
     ),
 }
-# The mean and spread of the hour at which a day that begins with it starts, of its hours, and gravity's decay in metres.
+# For each activity: the mean and spread of the hour at which one leaves for it if it is the day's first,
+# those of its length in hours, and gravity's decay in metres.
 HABITS = {
     "home": (0, 0, 1.5, 0.6, 0),
     "work": (7.7, 0.9, 8.3, 0.8, 4000),
@@ -70,7 +71,7 @@ HABITS = {
     "other": (11, 2.3, 1, 0.4, 2000),
 }
 # A mode's weight is its first figure times exp(-longest trip / the second).
-_MODE_HABITS = {"car": (1.5, np.inf), "pt": (0.5, np.inf), "bike": (0.25, 4000), "walk": (12, 600)}
+_MODE_HABITS = {"car": (2.5, np.inf), "pt": (0.5, np.inf), "bike": (0.15, 4000), "walk": (12, 600)}
 MODES = tuple(_MODE_HABITS)
 
 

@@ -67,6 +67,7 @@ def build_network(osm: Source, area: Source | None = None, *, speed_factor: floa
     links, edge_m = links[connected], np.hypot(*(xy[u] - xy[v]).T)
     nodes, ends_at = np.unique(links[["tail", "head"]].to_numpy(), return_inverse=True)
     drawn = shapely.simplify(links["shape"].to_numpy(), 1)
+    drawn[shapely.get_num_points(drawn) == 2] = None
     roads = Roads(
         np.arange(len(nodes)).astype(str).astype(object),
         xy[nodes],
@@ -79,7 +80,7 @@ def build_network(osm: Source, area: Source | None = None, *, speed_factor: floa
         links["lanes"].to_numpy(),
         np.full(len(links), CAR, object),
         np.full(len(links), "", object),
-        np.where(shapely.get_num_points(drawn) > 2, drawn, None),  # type: ignore[call-overload]
+        drawn,
         crs,
     )
     return Built(roads, length_m[~connected].sum() / 1000, edge_m[edges["speed_is_tagged"]].sum() / edge_m.sum())

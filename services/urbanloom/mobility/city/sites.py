@@ -48,6 +48,7 @@ _MIXED = (0.8, 0.2, 0.005, 0.04, 0.06, 0.1)  # Any other building, and a street.
 _NO_FRONTAGE_MS = 75 / 3.6
 _SPACING_M = 50
 _FARTHEST_M = 1000
+_BESIDE_M, _LEAST_COVERED = 150, 0.1
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def along_streets(roads: Roads) -> Sites:
 
 
 def read_buildings(source: Source, roads: Roads) -> Sites:
-    """From OSM, or from points or polygons with optional columns use and weight. Those far from any road are left out."""
+    """From OSM, or from points or polygons with optional columns use and weight. Those far from roads are left out."""
     if not roads.crs:
         raise source.error('the network does not say where it lies. Give its crs, such as crs = "EPSG:32633".')
     with open_data(source, (*OSM_KINDS, *TABLE_KINDS), "an OSM extract or a layer of buildings") as data:
@@ -101,9 +102,13 @@ def read_buildings(source: Source, roads: Roads) -> Sites:
             use = table.text(column).str.lower() if (column := table.find("use", "building")) else np.full(len(xy), "")
     draw = np.array([_BY_USE.get(name, _MIXED) for name in use]).reshape(-1, len(ACTIVITIES)) * size[:, None]
     kept = draw.any(axis=1) & np.isfinite(xy).all(axis=1)
-    kept[kept] = KDTree(along_streets(roads).xy).query(xy[kept])[0] < _FARTHEST_M
-    if not kept.any():
-        raise source.error(f"none of its buildings is in use and within {_FARTHEST_M} m of the network.")
+    streets = along_streets(roads).xy
+    kept[kept] = KDTree(streets).query(xy[kept])[0] < _FARTHEST_M
+    if (covered := (KDTree(xy[kept]).query(streets)[0] < _BESIDE_M).mean()) < _LEAST_COVERED:
+        raise source.error(
+            f"it has {kept.sum():,} buildings in use near the network, beside only {covered:.0%} of the streets, so "
+            "everyone would crowd into those. Give all the buildings, or leave them out to use the streets."
+        )
     return Sites(xy[kept], draw[kept])
 
 

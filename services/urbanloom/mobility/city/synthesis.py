@@ -95,7 +95,7 @@ def synthesise(
         plans,
     )
     assumptions = {
-        f"No totals or residents were given, so {guessed:,} residents are assumed: {RESIDENTS_PER_KM} a km of local links.": not (
+        f"With no totals, {guessed:,} residents are assumed: {RESIDENTS_PER_KM} for each km of local links.": not (
             totals or residents
         ),
         "No sample was given, so ages are even from 3 to 64 and thin out to 90.": not sample,

@@ -7,7 +7,7 @@ import numpy as np
 
 from urbanloom.geo.arrays import Floats, Ints, Records
 from urbanloom.mobility.day import NEVER, TRIP
-from urbanloom.mobility.engine.kernels import inlined, kernel
+from urbanloom.mobility.engine.kernels import inlined, inner, kernel
 from urbanloom.mobility.engine.routing import leaves_at, selected_plan
 from urbanloom.mobility.engine.rules import DRIVEN, TIMETABLE
 from urbanloom.mobility.engine.transit import find_journey, journey_utility
@@ -66,7 +66,7 @@ def await_road(world: World, journal: Journal, person: int, time_s: int, early: 
     offer(journal.departures, person, 2.0 * time_s + (not early) + world.turn[person], 0)
 
 
-@kernel
+@inner
 def go_on(world: World, plans: Plans, journal: Journal, person: int, position: int, now: int) -> None:
     """From arriving at the activity at a position in the plan."""
     plan, agent = selected_plan(plans, person), journal.agents[person]

@@ -4,10 +4,10 @@ import math
 
 from urbanloom.geo.arrays import Records
 from urbanloom.mobility.engine import chance
-from urbanloom.mobility.engine.kernels import inlined, kernel
+from urbanloom.mobility.engine.kernels import inlined, inner
 
 
-@kernel
+@inner
 def shift_times(plan: Records, range_s: float, latest_s: float, durations_too: bool, key: int) -> None:
     for position in range(len(plan)):
         step = plan[position]
@@ -17,7 +17,7 @@ def shift_times(plan: Records, range_s: float, latest_s: float, durations_too: b
             step.duration_s = max(step.duration_s + int((2 * chance.uniform(key, -2 - position) - 1) * range_s), 0)
 
 
-@kernel
+@inner
 def change_mode(plan: Records, modes: Records, barred: int, one_trip: bool, key: int) -> None:
     """Another mode for the whole day, or for one trip."""
     first = chance.one_of(len(plan) - 1, key, 0) if one_trip else 0
@@ -30,7 +30,7 @@ def change_mode(plan: Records, modes: Records, barred: int, one_trip: bool, key:
         step.mode = chosen
 
 
-@kernel
+@inner
 def change_subtour_mode(plan: Records, modes: Records, barred: int, key: int) -> None:
     """Another mode for trips that end where they began, such that no car or bike is left behind or conjured up."""
     options, choice, enclosed = 0, (0, 0, 0), 0  # Bit t of `enclosed`: trip t is in a subtour that has closed.
@@ -66,7 +66,7 @@ def _left_at(steps: Records, mode: int) -> int:
     return _place(steps[0])
 
 
-@kernel
+@inner
 def _may_change(subtour: Records, modes: Records) -> bool:
     seen = 0
     for position in range(len(subtour) - 1):

@@ -7,7 +7,7 @@ import numpy as np
 
 from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.mobility.closures import Gates, opens_at
-from urbanloom.mobility.engine.kernels import inlined, kernel
+from urbanloom.mobility.engine.kernels import inlined, inner
 from urbanloom.mobility.roads import Roads
 from urbanloom.network.paths import Graph, Search, offer, shortest_tree, take_nearest
 
@@ -52,7 +52,7 @@ def make_networks(roads: Roads, usable: Sequence[Bools], least_s: Floats) -> Net
             continue
         graph = Graph.of(roads.tail[links], roads.head[links], len(roads.xy))
         first[number], out = graph.start + sum(map(len, arcs)), links[graph.out]
-        arcs.append(np.rec.fromarrays([out, roads.head[out], roads.length_m[out]], dtype=_ARC))  # type: ignore[call-overload]
+        arcs.append(np.rec.fromarrays([out, roads.head[out], roads.length_m[out]], dtype=_ARC))
         access[number, links], access[number, ~allowed] = links, roads.nearest(roads.middle[~allowed], allowed)
         bounds[number] = _bounds(graph, least_s[links], roads.length_m[links])
     return Networks(first, np.concatenate(arcs), roads.tail, roads.head, roads.length_m, access, bounds)
@@ -63,7 +63,7 @@ def _bounds(graph: Graph, least_s: Floats, length_m: Floats) -> Floats:
     bounds, backward = np.zeros((graph.nodes, 2, _LANDMARKS, 2)), graph.reversed()
     away = shortest_tree(graph, length_m, graph.tail[:1])[0]
     for number in range(_LANDMARKS):
-        landmark = np.where(np.isfinite(away), away, -1).argmax(keepdims=True)
+        landmark = np.where(np.isfinite(away), away, -1).argmax(axis=0, keepdims=True)
         for measure, weight in enumerate((least_s, length_m)):
             bounds[:, measure, number, 0] = shortest_tree(graph, weight, landmark)[0]
             bounds[:, measure, number, 1] = -shortest_tree(backward, weight, landmark)[0]
@@ -77,7 +77,7 @@ def link_seconds(times: LinkTimes, link: int, time_s: float) -> float:
     return seconds
 
 
-@kernel
+@inner
 def find_path(
     networks: Networks,
     times: LinkTimes,

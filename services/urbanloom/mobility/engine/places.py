@@ -12,7 +12,7 @@ import numpy as np
 
 from urbanloom.geo.arrays import Ints, Records, offsets
 from urbanloom.mobility.engine import chance
-from urbanloom.mobility.engine.kernels import inlined, kernel
+from urbanloom.mobility.engine.kernels import inlined, inner
 from urbanloom.mobility.roads import CAR
 from urbanloom.mobility.scenario import Scenario
 
@@ -38,7 +38,7 @@ def flexible_places(scenario: Scenario) -> Places:
     return Places(offsets(steps["activity"], len(activities)), steps[np.argsort(steps["activity"], kind="stable")])
 
 
-@kernel
+@inner
 def change_place(plan: Records, places: Places, per_s: float, per_m: float, person: int, key: int) -> None:
     """Move one flexible activity to a place nearby. The rates are what driving costs."""
     position, options = 0, 0

@@ -177,7 +177,7 @@ def _move_links(world: World, plans: Plans, journal: Journal, streets: _Streets,
 def _has_credit(world: World, streets: _Streets, number: int, now: int) -> bool:
     link, buffered = streets.links[number], streets.lines[number, _BUFFER].size
     most = link.flow - buffered
-    if link.accrued_s < now and link.credit < most and not (buffered and world.traffic.flow_of_2019):
+    if link.accrued_s < now and link.credit < most and not (buffered and world.traffic.rules_of_2019):
         link.credit, link.accrued_s = min(link.credit + (now - link.accrued_s) * link.flow, most), now
     return bool(link.credit > 0)
 

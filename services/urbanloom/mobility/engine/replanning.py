@@ -9,7 +9,7 @@ import numpy as np
 from urbanloom.errors import InputError
 from urbanloom.geo.arrays import Bools, Ints, Records
 from urbanloom.mobility.engine import chance
-from urbanloom.mobility.engine.kernels import inlined, kernel
+from urbanloom.mobility.engine.kernels import inlined, inner, kernel
 from urbanloom.mobility.engine.mutation import change_mode, change_subtour_mode, shift_times
 from urbanloom.mobility.engine.places import Places, change_place, flexible_places
 from urbanloom.mobility.engine.routing import CHANGED, REROUTE, SAME, selected_plan
@@ -79,7 +79,7 @@ def make_replanning(scenario: Scenario, modes: Sequence[str], iterations: int) -
         int(values(config, "replanning").number("maxAgentPlanMemorySize", 5, 0)),
         float(values(config, "scoring").number("brainExpBeta", 1)),
         float(mutator.number("mutationRange", 1800, 0)),
-        float(mutator.number("latestActivityEndTime", math.inf if config.old_dialect else DAY_S, 0)),
+        float(mutator.number("latestActivityEndTime", math.inf if scenario.rules_of_2019 else DAY_S, 0)),
         mutator.group.flag("mutationAffectsDuration", True),
         modes.index(CAR),
         (population.attribute("carAvail") != "never") & (population.attribute("hasLicense") != "no"),
@@ -142,7 +142,7 @@ def _select(plans: Plans, person: int, kind: int, beta: float, key: int) -> int:
     return current if kind == KEEP else best if kind == BEST else other
 
 
-@kernel
+@inner
 def _innovate(world: World, plan: Records, rules: Replanning, kind: int, person: int, key: int) -> None:
     needs_car = rules.subtours_need_car if kind == SUBTOUR else rules.days_need_car
     barred = rules.car if needs_car and not rules.has_car[person] else -1

@@ -9,7 +9,7 @@ from numba import njit
 from urbanloom.geo.arrays import Ints, Records
 from urbanloom.mobility.closures import opens_at
 from urbanloom.mobility.engine import chance
-from urbanloom.mobility.engine.kernels import inlined, kernel
+from urbanloom.mobility.engine.kernels import inlined, inner, kernel
 from urbanloom.mobility.engine.paths import MARGIN_S, LinkTimes, Scratch, find_path, link_seconds
 from urbanloom.mobility.engine.rules import BEELINE, DRIVEN, FREE_FLOW, ROUTED, TIMETABLE
 from urbanloom.mobility.engine.transit import find_journey
@@ -88,7 +88,7 @@ def _route_from(first: int, world: World, plans: Plans, router: Router, status: 
     return len(status)
 
 
-@kernel
+@inner
 def _is_unfit(world: World, plans: Plans, router: Router, plan: Records) -> bool:
     time_s = 0.0
     for step in plan[:-1]:
@@ -105,7 +105,7 @@ def _is_unfit(world: World, plans: Plans, router: Router, plan: Records) -> bool
     return False
 
 
-@kernel
+@inner
 def _route(
     world: World, plans: Plans, router: Router, group: int, weight: float, here: Records, there: Records, time_s: float
 ) -> float:

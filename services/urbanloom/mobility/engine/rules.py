@@ -61,10 +61,10 @@ class Traffic(NamedTuple):
     remove_stuck: bool
     waiting_first: bool
     earlier_of_end_and_duration: bool
-    flow_of_2019: bool
+    rules_of_2019: bool
 
 
-def traffic_rules(config: Config, *, flow_of_2019: bool) -> Traffic:
+def traffic_rules(config: Config, *, rules_of_2019: bool) -> Traffic:
     qsim = values(config, "qsim")
     return Traffic(
         int(qsim.number("startTime", 0, 0)),
@@ -75,7 +75,7 @@ def traffic_rules(config: Config, *, flow_of_2019: bool) -> Traffic:
         qsim.group.flag("removeStuckVehicles"),
         qsim.group.flag("insertingWaitingVehiclesBeforeDrivingVehicles", True),
         config["plans"].get("activityDurationInterpretation") == "minOfDurationAndEndTime",
-        flow_of_2019,
+        rules_of_2019,
     )
 
 

@@ -5,7 +5,7 @@ import math
 from urbanloom.geo.arrays import Floats, Records
 from urbanloom.mobility.day import NEVER
 from urbanloom.mobility.engine.agents import Journal
-from urbanloom.mobility.engine.kernels import kernel
+from urbanloom.mobility.engine.kernels import inner, kernel
 from urbanloom.mobility.engine.routing import selected_plan
 from urbanloom.mobility.engine.rules import DAY_S
 from urbanloom.mobility.engine.world import World
@@ -47,7 +47,7 @@ def score_day(world: World, plans: Plans, journal: Journal, executed: Floats) ->
     return stuck
 
 
-@kernel
+@inner
 def _activity(rates: Records, own: Records, arrival_s: float, departure_s: float) -> float:
     if not own.typical_s:
         return 0.0
@@ -58,7 +58,7 @@ def _activity(rates: Records, own: Records, arrival_s: float, departure_s: float
     duration_s = end_s - start_s
     # Below the duration that is worth nothing, the logarithm goes on along its tangent.
     worth = math.log(duration_s / own.zero_s) if duration_s >= own.zero_s else duration_s / own.zero_s - 1
-    score: float = rates.performing * own.typical_s * worth
+    score = rates.performing * own.typical_s * worth
     score += rates.waiting * (max(start_s - arrival_s, 0) + max(departure_s - end_s, 0))
     if start_s > own.latest_start_s:
         score += rates.late * (start_s - own.latest_start_s)
@@ -66,4 +66,4 @@ def _activity(rates: Records, own: Records, arrival_s: float, departure_s: float
         score += rates.early * (own.earliest_end_s - end_s)
     if duration_s < own.minimal_s:
         score += rates.early * (own.minimal_s - duration_s)
-    return score
+    return float(score)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from urbanloom.geo.arrays import Floats, Ints, Records, offsets
-from urbanloom.mobility.engine.kernels import inlined, kernel
+from urbanloom.mobility.engine.kernels import inlined, inner
 from urbanloom.mobility.engine.rules import Scoring
 from urbanloom.mobility.formats.config import Config
 from urbanloom.mobility.formats.schedule import Schedule
@@ -93,7 +93,7 @@ def journey_utility(
     return utility
 
 
-@kernel
+@inner
 def find_journey(table: Timetable, scoring: Scoring, group: int, here: Records, there: Records, start_s: float) -> None:
     """Of walking, and the earliest arrival with each number of rides, leave the one that costs least in `found`."""
     found, performing = table.found[0], scoring.rates[group].performing
@@ -138,7 +138,7 @@ def _start(journey: Records, table: Timetable, start_s: float, walk_m: float) ->
     journey.wait_s = journey.ride_m = journey.rides = 0.0
 
 
-@kernel
+@inner
 def _walks(table: Timetable, place: Records) -> None:
     """Put the walk to each stop near a place in `egress_m`. With under two in reach, look past the nearest."""
     nearest_m, within = np.inf, 0
@@ -152,7 +152,7 @@ def _walks(table: Timetable, place: Records) -> None:
         table.egress_m[stop] = table.egress_m[stop] * table.detour if table.egress_m[stop] <= reach_m else np.inf
 
 
-@kernel
+@inner
 def _ride(table: Timetable, service: int, rides: int, latest_s: float) -> None:
     departures_s = table.departures_s[table.first_departure[service] : table.first_departure[service + 1]]
     run, boarded = len(departures_s), -1

@@ -53,9 +53,9 @@ def make_world(scenario: Scenario, closures: Sequence[Closure], modes: list[str]
         Gates.of(closures, roads, modes),
         make_timetable(scenario.schedule or Schedule(), config, walk, mode_rules[walk]),
         mode_rules,
-        rules.traffic_rules(config, flow_of_2019=scenario.flow_of_2019),
+        rules.traffic_rules(config, rules_of_2019=scenario.rules_of_2019),
         rules.scoring_rules(config, groups, population.activities, modes),
         group,
         np.argsort(np.argsort(population.ids.astype(str))[::-1]) / len(population),
-        float(values(config, "routing").number("routingRandomness", 3, 0)),
+        float(values(config, "routing").number("routingRandomness", 0 if scenario.rules_of_2019 else 3, 0)),
     )

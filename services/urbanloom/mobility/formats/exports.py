@@ -48,8 +48,12 @@ def write_trips(day: Day, roads: Roads, path: Path) -> Path:
         **dict.fromkeys(("main_mode", "longest_distance_mode", "modes"), mode),
         "start_activity_type": activities[trips["from_activity"]],
         "end_activity_type": activities[trips["to_activity"]],
-        "start_link": roads.ids[trips["from_link"]], "start_x": start[:, 0], "start_y": start[:, 1],
-        "end_link": roads.ids[trips["to_link"]], "end_x": end[:, 0], "end_y": end[:, 1],
+        "start_link": roads.ids[trips["from_link"]],
+        "start_x": start[:, 0],
+        "start_y": start[:, 1],
+        "end_link": roads.ids[trips["to_link"]],
+        "end_x": end[:, 0],
+        "end_y": end[:, 1],
     }
     return write_gzipped(path, [as_text(pd.DataFrame(table)).to_csv(sep=";", index=False, lineterminator="\n")])
 

@@ -18,6 +18,8 @@ from urbanloom.mobility.formats.markup import Attributes, attribute, escape, num
 from urbanloom.mobility.roads import CAR, Roads
 
 CRS_ATTRIBUTE = "coordinateReferenceSystem"
+_OWN_CRS = "crs"  # MATSim tries to transform a file that has its attribute, and some builds cannot.
+_NOTED = (CRS_ATTRIBUTE, _OWN_CRS, "hbefa_road_type", "shape", "disallowedNextLinks")
 _MATSIM_CRS = {
     "gk4": "EPSG:31468",
     "dhdn_gk4": "EPSG:31468",
@@ -57,7 +59,7 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
             stated.update(at)
 
     def end(tag: str, text: str) -> None:
-        if tag == "attribute" and stated["name"] in (CRS_ATTRIBUTE, "hbefa_road_type", "shape", "disallowedNextLinks"):
+        if tag == "attribute" and stated["name"] in _NOTED:
             notes[len(links) - 1, stated["name"]] = text
 
     markup.scan(source, ["network"], start, end)
@@ -87,7 +89,7 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
         )
         if not (period_s > 0 and cell_m > 0):
             raise ValueError("capperiod and effectivecellsize must be above 0.")
-    own_crs = source.crs or notes.get((-1, CRS_ATTRIBUTE), "")
+    own_crs = source.crs or notes.get((-1, _OWN_CRS)) or notes.get((-1, CRS_ATTRIBUTE), "")
     crs = named_crs(source, own_crs) or named_crs(source, config_crs)
     if crs and (crs.is_geographic or crs.axis_info[0].unit_name != "metre"):
         raise source.error(f"its coordinates ({crs.name}) are not metres. Project the network and the plans first.")
@@ -121,7 +123,7 @@ def write_network(roads: Roads, path: Path) -> Path:
 def _network(roads: Roads) -> Iterator[str]:
     yield markup.heading("network", "network_v2.dtd") + "<network>\n"
     if roads.crs:
-        yield f"<attributes>{attribute(CRS_ATTRIBUTE, roads.crs.to_string())}</attributes>\n"
+        yield f"<attributes>{attribute(_OWN_CRS, roads.crs.to_string())}</attributes>\n"
     nodes = [escape(node) for node in roads.node_ids]
     yield "<nodes>\n"
     yield "".join(

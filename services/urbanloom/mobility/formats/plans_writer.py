@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from urbanloom.geo.arrays import Records, ranges
 from urbanloom.mobility.formats.markup import attribute, clock, escape, heading, write_gzipped
-from urbanloom.mobility.formats.network import CRS_ATTRIBUTE
 from urbanloom.mobility.formats.plans import TASTE
 from urbanloom.mobility.population import UNROUTED, Population
 from urbanloom.mobility.roads import Roads
@@ -25,15 +24,13 @@ def write_plans(population: Population, roads: Roads, path: Path) -> Path:
 
 class _Writer:
     def __init__(self, population: Population, roads: Roads) -> None:
-        self._population, self._roads = population, roads
+        self._population = population
         names = (roads.ids, population.activities, population.modes, population.facilities)
         self._links, self._activities, self._modes, self._facilities = (list(map(escape, some)) for some in names)
         self._link_array = pa.array(self._links, pa.string())
 
     def pieces(self) -> Iterator[str]:
         yield heading("population", "population_v6.dtd") + "<population>\n"
-        if self._roads.crs:
-            yield f"<attributes>{attribute(CRS_ATTRIBUTE, self._roads.crs.to_string())}</attributes>\n"
         for first in range(0, len(self._population), _BATCH_PERSONS):
             yield "".join(self._persons(first, min(first + _BATCH_PERSONS, len(self._population))))
         yield "</population>\n"
@@ -86,5 +83,6 @@ class _Writer:
             measured = "" if math.isnan(distance_m) else f' distance="{distance_m}"'
             yield (
                 f'<leg mode="{self._modes[mode]}"{timed}><route type="{"links" if count else "generic"}" '
-                f'start_link="{self._links[tail]}" end_link="{self._links[head]}"{timed}{measured}>{text}</route></leg>\n'
+                f'start_link="{self._links[tail]}" end_link="{self._links[head]}"{timed}{measured}>'
+                f"{text}</route></leg>\n"
             )

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import zipfile
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +14,9 @@ from urbanloom.errors import InputError, LimitError, UrbanloomError
 
 _MAIN_CLASSES = ("org.matsim.run.Controler", "org.matsim.run.RunMatsim", "org.matsim.core.controler.Controler")
 _HEAP_SHARE = 0.7  # The JVM needs more than its heap, and the worker needs some too.
-_EXCEPTION = re.compile(r"(?:^|Caused by: |\" )(?:\w+\.)+(\w*(?:Exception|Error))\b[:;]? ?(.*)")
+_CAUSES = 3
+# The first exceptions tell most. Guice's own only wrap them.
+_EXCEPTION = re.compile(r"\b(?!Creation|Provision)[A-Z]\w*(Exception|Error)(: (?!(\w+\.)+\w+: )|; |$).*")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Jar:
 
     def run(self, folder: Path, on_iteration: Callable[[int], object]) -> None:
         """Run the folder's config.xml. The JVM stays in this process group, so it ends with the job."""
-        heap_mb, causes = int(self.memory_mb * _HEAP_SHARE), deque[str](maxlen=3)
+        heap_mb, causes = int(self.memory_mb * _HEAP_SHARE), dict[str, None]()
         command = [
             *self._java(heap_mb),
             f"-Djava.io.tmpdir={folder}",
@@ -48,15 +49,22 @@ class Jar:
         ]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(command, cwd=folder, encoding="utf-8", errors="replace", **pipes) as java:  # type: ignore[call-overload]
-            line = ""
+            line, has_failed, lost_events = "", False, False
             for line in java.stdout:
+                has_failed |= " ERROR " in line or line.startswith(("Exception in", "Error: "))
+                # MATSim can go on without its event thread, and end well with half a day and wrong scores.
+                lost_events |= "died with exception" in line
                 if ended := re.search(r"### ITERATION (\d+) ENDS", line):
+                    if lost_events:
+                        java.kill()
+                        break
                     on_iteration(int(ended[1]))
-                elif (thrown := _EXCEPTION.search(line)) and (cause := f"{thrown[1]}: {thrown[2]}"[:400]) not in causes:
-                    causes.append(cause)
-        if not java.returncode:
+                    causes, has_failed = {}, False
+                elif has_failed and len(causes) < _CAUSES and (thrown := _EXCEPTION.search(line)):
+                    causes[thrown[0].strip()[:400]] = None
+        if not (java.returncode or lost_events):
             return
-        told = (" Caused by ".join(causes) or line.strip()[:400]).replace(f"{folder}/", "")
+        told = (" | ".join(causes) or line.strip()[:400]).replace(f"{folder}/", "")
         if "OutOfMemoryError" in told + line:
             raise LimitError(
                 f"MATSim ran out of its {heap_mb:,} MB. Raise URBANLOOM_JOB_MEMORY_MB, or take a smaller sample."

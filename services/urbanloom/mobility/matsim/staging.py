@@ -5,6 +5,7 @@ from pathlib import Path
 
 from urbanloom.geo.source import Source
 from urbanloom.mobility.formats.markup import DTD_FOLDER, Attributes, escape, gzipped, heading, scan
+from urbanloom.mobility.formats.network import CRS_ATTRIBUTE
 
 RouteFilter = Callable[[Attributes, str], bool]
 
@@ -34,7 +35,9 @@ def stage(source: Source, target: Path, in_jar: Collection[str], drop_route: Rou
     with gzipped(target) as file:
 
         def end(tag: str, text: str) -> None:
-            if tag == "route" and drop_route and text and drop_route(leg, text):
+            # The files are known to share one coordinate system, so MATSim need not look it up.
+            is_crs = tag == "attribute" and f' name="{CRS_ATTRIBUTE}"' in pieces[-1]
+            if is_crs or (tag == "route" and drop_route and text and drop_route(leg, text)):
                 pieces.pop()
             else:
                 pieces.append(f"{escape(text)}</{tag}>\n")

@@ -41,6 +41,7 @@ _ONLY_OLD = {
     "qsim": {"usingThreadpool": "true"},
     "travelTimeCalculator": {"travelTimeCalculator": "TravelTimeCalculatorArray"},
 }
+_CRS_KEYS = ("coordinateSystem", "inputCRS", "inputScheduleCRS")
 _NAMES_A_PATH = re.compile(r"(file|files|filename|path|dir|directory|template|url|class)$", re.IGNORECASE)
 _IS_A_PATH = re.compile(r"^[/\\~]|://|\.\.[/\\]|^file:|^jar:")
 
@@ -53,6 +54,7 @@ def translate(config: Config, *, old_dialect: bool, iterations: int, seed: int) 
     for name, idle in (_ONLY_NEW if old_dialect else _ONLY_OLD).items():
         config[name].params = {key: value for key, value in config[name].params.items() if idle.get(key) != value}
     for module in config.modules.values():
+        module.params = {key: value for key, value in module.params.items() if key not in _CRS_KEYS}
         _refuse_paths(config, module)
     first = int(stated.get("firstIteration", "0"))
     kept = {key: stated.get(key) for key in ("mobsim", "enableLinkToLinkRouting") if stated.get(key)}

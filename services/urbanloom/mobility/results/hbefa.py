@@ -12,7 +12,7 @@ from urbanloom.mobility.results.emissions import SPEEDS_KMH, Factors
 from urbanloom.mobility.roads import CAR, Roads
 
 # HBEFA's names for each pollutant, the preferred one first.
-_COMPONENTS = (("co2(total)", "co2_total", "co2(rep)"), ("nox",), ("pm",))
+_COMPONENTS = (("co2(total)", "co2(rep)"), ("nox",), ("pm",))
 _PARKED_HOURS = 13
 
 
@@ -45,7 +45,7 @@ def _by_pollutant(source: Source, *, cold: bool) -> list[Table]:
         table = table.rows(table.text("Gradient").isin(["0%", "0", ""]).to_numpy())
     if not len(table):
         raise source.error("it has no rows for the vehicle category 'pass. car' on level roads.")
-    components, found = table.text("Component").str.lower(), []
+    components, found = table.text("Component").str.lower().replace("co2_total", "co2(total)"), []
     for names in _COMPONENTS:
         name = next((name for name in names if (components == name).any()), "")
         if not name and not cold:  # HBEFA has no cold start for some pollutants.

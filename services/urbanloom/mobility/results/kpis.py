@@ -24,7 +24,7 @@ def levels(roads: Roads, zone: Zone | None) -> dict[str, Bools]:
 
 def measure(tally: Tally, covered: Mapping[str, Bools], sample_share: float) -> dict[str, float]:
     """By name, which ends in the unit. Travel times are of the trips that arrived."""
-    day, kpis = tally.day, {}
+    day, kpis = tally.day, dict[str, float]()
     amounts = {f"{name}_{{}}_kg": grams for name, grams in zip(POLLUTANTS, tally.grams, strict=True)}
     for name, amount in (amounts | {"driven_{}_km": tally.entered * tally.roads.length_m}).items():
         kpis |= {name.format(level): amount[links].sum() / 1000 / sample_share for level, links in covered.items()}

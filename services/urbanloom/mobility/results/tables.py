@@ -58,7 +58,9 @@ def link_hour_table(tally: Tally, sample_share: float) -> pd.DataFrame:
     cell = cars["link"].astype(np.int64) * hours + cars["entered_s"] // 3600
     used = np.flatnonzero(entered := np.bincount(cell))
     link, entered = used // hours, entered[used]
-    speed_kmh = _speed_kmh(entered * tally.roads.length_m[link], np.bincount(cell, cars["moving_s"])[used])
+    speed_kmh = _speed_kmh(
+        entered * tally.roads.length_m[link], np.bincount(cell, cars["moving_s"])[used].astype(float)
+    )
     columns = {"hour": used % hours, "entered": entered, "vehicles": entered / sample_share}
     return pd.DataFrame({"link": tally.roads.ids[link], **columns, "speed_kmh": speed_kmh.round(2)})
 

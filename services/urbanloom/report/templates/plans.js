@@ -4,41 +4,12 @@ const COLOURS = {
   noise_panel: "#d99a00", air_panel: "#0f9488", shade: "#3f8f29",
 };
 const SCREENS = ["noise_panel", "air_panel", "shade"];
-const FONT = { family: "system-ui, sans-serif", size: 13, color: "#1d2730" };
 
-const number = (value, digits = 0) =>
-  value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 const optional = (value, format) => (value === null || value === undefined ? "" : format(value));
 const euros = (value) => `€${number(value)}`;
 const minutes = (seconds) => `${number(seconds / 60, 1)} min`;
 const percent = (value) => `${number(value, Math.abs(value) < 1 ? 2 : 1)}%`;
 const words = (name) => (name === "ramp" ? "Moving ramp" : name[0].toUpperCase() + name.slice(1).replace("_", " "));
-// Plotly reads some HTML in its labels, and names come from users' files.
-const plain = (text) => String(text ?? "").replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
-
-// The first `textColumns` are words, and the rest numbers. A column with no values is left out.
-function fillTable(table, headings, rows, textColumns, ifEmpty) {
-  table.replaceChildren();
-  if (!rows.length) return void (table.insertRow().insertCell().textContent = ifEmpty);
-  const shown = headings.map((_, column) => column).filter((column) => rows.some((row) => row[column] !== ""));
-  const add = (parent, tag, cells) =>
-    parent.insertRow().append(...shown.map((column) => Object.assign(document.createElement(tag), {
-      textContent: cells[column], className: column < textColumns ? "" : "number",
-    })));
-  add(table.createTHead(), "th", headings);
-  const body = table.createTBody();
-  rows.forEach((row) => add(body, "td", row));
-}
-
-function lines(name, flats, line) {
-  const axis = (first) => flats.flatMap((flat) => [...flat.filter((_, index) => index % 2 === first), null]);
-  return { name, x: axis(0), y: axis(1), mode: "lines", line, hoverinfo: "skip", showlegend: flats.length > 0 };
-}
-
-function markers(name, points, marker) {
-  const [x, y, text] = [0, 1, 2].map((index) => points.map((point) => point[index]));
-  return { name, x, y, text: text.map(plain), mode: "markers", marker, hoverinfo: "text" };
-}
 
 function drawCurve(element, front, picked) {
   // With several objectives, a dearer plan may do better on one and worse on the whole.
@@ -71,7 +42,6 @@ function drawMap(element, data, assets, moved) {
   const drawn = (kind) => assets.filter((asset) => asset.asset === kind).map((asset) => asset.line);
   const middle = ({ line }) => [(line[0] + line.at(-2)) / 2, (line[1] + line.at(-1)) / 2];
   const links = assets.filter((asset) => !SCREENS.includes(asset.asset));
-  const backdrop = (path, color, width) => ({ type: "path", path, layer: "below", line: { color, width } });
   const axis = (first) => {
     const values = Object.values(data.routes).flatMap((flat) => flat.filter((_, index) => index % 2 === first)).sort((a, b) => a - b);
     return { visible: false, ...(values.length && { range: [values[0] - 80, values.at(-1) + 80] }) };
@@ -95,7 +65,7 @@ function drawMap(element, data, assets, moved) {
     legend: { orientation: "h", x: 0, y: 0, yanchor: "bottom", bgcolor: "rgba(255,255,255,0.85)" },
     xaxis: element.axes[0], yaxis: element.axes[1],
     shapes: [backdrop(data.streets, "#d3d6d8", 0.8), backdrop(data.steps, "#c9a27a", 1.8)].filter((shape) => shape.path),
-  }, { scrollZoom: true, responsive: true, displaylogo: false, modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]] });
+  }, MAP_CONTROLS);
 }
 
 function fillTables(section, data, plan, assets) {

@@ -1,0 +1,1 @@
+"""A model of what policies do, learnt from a sweep."""
