@@ -20,6 +20,7 @@ for name in sys.argv[1:] or [
     "algorithms",
     "traffic",
     "policies",
+    "porto_policies",
 ]:
     with tempfile.TemporaryDirectory() as folder:
         for line in import_module(f"tests.benchmarks.{name}").run(shared, Path(folder)):

@@ -109,7 +109,7 @@ def test_whole_persons_meet_the_totals_and_go_where_the_matrix_says(grid, table)
         sample=table("sample.csv", "age,sex\n10,f\n12,m\n30,f\n50,m\n40,m"),
         totals=[
             table("age.csv", "zone,0-15,16+\nwest,100,900\neast,300,100"),
-            table("sex.csv", "zone,f,m\neast,200,200\nwest,400,600"),
+            table("sex.csv", "zone,f,m,note\nEast,200,200,new\nwest,400,600,\nTotal,600,800,"),
         ],
         zones=zones,
         od=table("od.csv", "origin,destination,trips\nwest,east,10\neast,west,1\neast,east,0"),

@@ -55,6 +55,7 @@ def test_packed_files_read_the_same(grid, ending, codec):
         ("network.xml", '.dtd">', '.dtd" [<!ENTITY a "b">]>', "declares an XML entity"),
         ("plans.xml", "40-50", "99", r"plans.xml, line \d+: link 99 is not in the network"),
         ("plans.xml", ' end_time="17:00:00"', "", "person a: the activity work has neither an end time nor a duration"),
+        ("plans.xml", 'link="40-50"', 'link="40-50" x="inf" y="0"', "'inf' is not a number of ordinary size"),
         ("plans.xml", "17:00:00", "5pm", "'5pm' is not a time"),
         ("plans.xml", '<leg mode="car"/>', "", "two activities with no leg"),
         ("plans.xml", 'link="40-50"', 'facility="f"', "facility f is not among the facilities"),

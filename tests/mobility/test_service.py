@@ -34,7 +34,7 @@ def test_a_closure_is_compared_with_its_own_baseline_and_verified(city, fetch, g
     kpis = fetch(closed.kpis).set_index("kpi")
     assert kpis["baseline"].to_dict() == pytest.approx(dict(baseline.values))
     assert -60 < closed.changes["co2_local_pct"] < -40
-    assert closed.changes["driven_city_km"] > 5 * closed.noise["driven_city_km"] > 0
+    assert closed.changes["mean_travel_time_s"] > 5 * closed.noise["mean_travel_time_s"] > 0
     links, hours = fetch(closed.links), fetch(closed.link_hours)
     assert not hours["hour"][hours["link"].isin(links["link"][links["local"]])].between(6, 10).any()
     assert links["co2_change_kg"].sum() == pytest.approx(closed.changes["co2_city_kg"])

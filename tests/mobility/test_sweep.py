@@ -11,7 +11,7 @@ POLICY = ["areas", "start_hour", "duration_h"]
 AREAS = {"1": (1.6, 0.6, 3.4, 2.4), "2": (1.6, 2.6, 3.4, 4.4), "10": (3.6, 0.6, 5.4, 1.4)}
 
 
-@pytest.mark.parametrize("samples", [7, 192, 1400, 5000])
+@pytest.mark.parametrize("samples", [7, 192, 726, 1400, 5000])
 def test_the_design_is_even_and_repeats_no_policy(samples):
     space = pd.DataFrame(product(map(str, range(33)), range(7, 18), range(1, 5)), columns=POLICY)
     chosen = latin_hypercube(space, samples, 1)

@@ -53,7 +53,7 @@ class Table:
         """A column as text, with "" where it has no value."""
         cells = self.frame[self.require(name)]
         texts = cells if cells.dtype == "str" else cells.astype(object).map(label, na_action="ignore").astype("str")
-        return texts.fillna("").str.strip().str.normalize("NFC")
+        return texts.fillna("").str.replace("\xa0", " ").str.strip().str.normalize("NFC")
 
     def numbers(self, name: str) -> Floats:
         """A column as numbers, with NaN where it has no value. The value column is scaled."""

@@ -1,12 +1,13 @@
 """Named areas, and closures of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
 from urbanloom.errors import InputError, suggest
+from urbanloom.geo.arrays import Ints
 from urbanloom.geo.crs import place
 from urbanloom.geo.features import read_features
 from urbanloom.geo.policies import AREA_JOINER, split_areas
@@ -28,6 +29,13 @@ def read_polygons(source: Source, roads: Roads, name_column: str) -> dict[str, s
     return {str(name): shapely.union_all(shapes[names == name]) for name in dict.fromkeys(names)}
 
 
+def positions(names: Iterable[str], known: Iterable[str]) -> Ints:
+    """Where each name stands among the known ones, or -1. Letter case matters only where it tells two apart."""
+    exact = {name: position for position, name in enumerate(known)}
+    folded = {name.casefold(): position for name, position in exact.items()}
+    return np.array([exact.get(name, folded.get(name.casefold(), -1)) for name in names], int)
+
+
 @dataclass(frozen=True, eq=False)
 class Areas:
     source: Source
@@ -40,15 +48,14 @@ class Areas:
 
     def named(self, combination: str) -> list[str]:
         """The areas in a text such as "1+4+8", as the file spells them."""
-        spelt = {name.casefold(): name for name in self.shapes}
         if joined := [name for name in self.shapes if AREA_JOINER in name]:
             raise self.source.error(f"the name '{joined[0]}' has a {AREA_JOINER}, which joins areas. Rename it.")
-        names = split_areas(combination)
-        if unknown := [name for name in names or [""] if name.casefold() not in spelt]:
+        names = split_areas(combination) or [""]
+        if unknown := [name for name, at in zip(names, positions(names, self.shapes), strict=True) if at < 0]:
             raise self.source.error(
                 f"it has no area '{unknown[0]}'. Join areas with +. {suggest(unknown[0], self.shapes)}"
             )
-        return [spelt[name.casefold()] for name in names]
+        return [list(self.shapes)[at] for at in positions(names, self.shapes)]
 
     def zone(self, combination: str = "") -> Zone:
         """Of all the areas, unless some are named."""

@@ -1,6 +1,7 @@
 """What both engines need to know of a config, and the config of a scenario that has none."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from urbanloom.errors import InputError
@@ -31,9 +32,9 @@ class Values:
     group: Group
 
     def number(self, key: str, default: float, least: float = -math.inf, *, above: float = -math.inf) -> float:
-        """Times are read too. NaN stands for undefined."""
+        """Times are read too. An undefined or infinite value takes the default."""
         try:
-            value = markup.seconds(self.group.get(key)) if self.group.get(key) else default
+            value = default if math.isnan(stated := markup.seconds(self.group.get(key))) else stated
         except ValueError:
             raise self.error(key, "a number or a time") from None
         if value < least or value <= above:
@@ -65,7 +66,9 @@ def configured_iterations(config: Config) -> int:
 
 
 def configured_seed(config: Config) -> int:
-    return int(values(config, "global").number("randomSeed", 4711)) % 2**32
+    if not re.fullmatch(r"-?\d{1,19}", seed := config["global"].get("randomSeed", "4711")):
+        raise values(config, "global").error("randomSeed", "a whole number")
+    return int(seed) % 2**32
 
 
 def innovates_until(config: Config, iterations: int) -> int:

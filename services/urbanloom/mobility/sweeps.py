@@ -42,7 +42,7 @@ def design(
         raise LimitError(f"That makes {size:,} policies, and a space may have {MAX_POLICIES:,}.")
     space = pd.DataFrame(product(*axes), columns=POLICY).astype(dict.fromkeys(POLICY[1:], float))
     if not listed:
-        policies = latin_hypercube(space, samples or 192, seed)
+        policies = latin_hypercube(space, samples or 192, seed).reset_index(drop=True)
     elif samples:
         raise InputError("Give policies or samples, not both.")
     else:
@@ -60,16 +60,19 @@ def latin_hypercube(space: pd.DataFrame, samples: int, seed: int) -> pd.DataFram
     """Different policies, among which each combination, start and duration occurs as evenly as it can."""
     if samples >= len(space):
         return space
+    if 2 * samples > len(space):  # What an even sample leaves is even too, and a small one is easier to find.
+        return space.drop(latin_hypercube(space, len(space) - samples, seed).index)
     random, sizes = np.random.default_rng(seed), [space[name].nunique() for name in POLICY]
     picks = np.array([random.permutation(np.resize(random.permutation(size), samples)) for size in sizes])
-    for _ in range(20 * samples):  # Swapping a value between two picks keeps the balance.
-        if not len(again := np.flatnonzero(pd.Index(np.ravel_multi_index(picks, sizes)).duplicated())):
-            break
+    cells = np.ravel_multi_index(picks, sizes)
+    while len(again := np.flatnonzero(pd.Index(cells).duplicated())):
+        # Swapping a value between two picks keeps the balance.
         axis, pair = random.integers(len(sizes)), np.array([random.choice(again), random.integers(samples)])
-        picks[axis, pair] = picks[axis, pair[::-1]]
-    # Where nearly the whole space is asked for, some may still be doubled.
-    chosen = pd.unique(np.concatenate([np.ravel_multi_index(picks, sizes), random.permutation(len(space))]))
-    return space.iloc[np.sort(chosen[:samples])].reset_index(drop=True)
+        swapped = picks.copy()
+        swapped[axis, pair] = picks[axis, pair[::-1]]
+        if len(pd.unique(moved := np.ravel_multi_index(swapped, sizes))) >= samples - len(again):
+            picks, cells = swapped, moved
+    return space.iloc[np.sort(cells)]
 
 
 def to_repeat(policies: pd.DataFrame, areas: Areas, baseline: Tally, count: int) -> Ints:

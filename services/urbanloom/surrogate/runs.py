@@ -14,6 +14,7 @@ from urbanloom.geo.table import Table
 from urbanloom.geo.tables import read_table
 
 LEAST_RUNS = 20
+_NUMBER_LIKE = r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?"
 _NOT_KPIS = (*CHECKS, "id", "run", "seed")
 
 
@@ -85,7 +86,7 @@ def _numeric_columns(table: Table, others: Sequence[str]) -> list[str]:
     """Those in which most cells hold a number. A stray word in one is then an error, and not a reason to skip it."""
     taken = {table.find(name) for name in (*POLICY, *others)}
     columns = [str(name) for name in table.frame.columns if name not in taken]
-    return [name for name in columns if table.text(name).str.fullmatch(r"[-+−]?[\d.,' ]+([eE][-+]?\d+)?").mean() > 0.5]  # noqa: RUF001
+    return [name for name in columns if table.text(name).str.fullmatch(_NUMBER_LIKE).mean() > 0.5]
 
 
 def _plain(name: str) -> str:

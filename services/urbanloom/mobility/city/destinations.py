@@ -11,6 +11,7 @@ from urbanloom.errors import LimitError, suggest
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
+from urbanloom.mobility.areas import positions
 from urbanloom.mobility.city.drawing import draw_columns, draw_within
 from urbanloom.mobility.city.sites import ACTIVITIES, Sites
 
@@ -36,7 +37,7 @@ def read_matrices(source: Source, zones: pd.Index) -> dict[str, Floats]:
         )
     rows = rows.dropna(subset="trips")
     for column, known in (("origin", zones), ("destination", zones), ("activity", ACTIVITIES[1:])):
-        if len(unknown := rows[column][~rows[column].isin(known)]):
+        if len(unknown := rows[column][positions(rows[column], known) < 0]):
             raise source.error(
                 f"the {column} '{unknown.iloc[0]}' is not known. {suggest(unknown.iloc[0], known)}",
                 f"row {unknown.index[0]}",
@@ -48,7 +49,7 @@ def read_matrices(source: Source, zones: pd.Index) -> dict[str, Floats]:
     }
     for activity, own in rows.groupby("activity"):
         np.add.at(
-            matrices[activity], (zones.get_indexer(own["origin"]), zones.get_indexer(own["destination"])), own["trips"]
+            matrices[activity], (positions(own["origin"], zones), positions(own["destination"], zones)), own["trips"]
         )
     return matrices
 

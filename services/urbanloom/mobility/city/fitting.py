@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from urbanloom.errors import InputError, LimitError, some, suggest
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.table import Table
+from urbanloom.mobility.areas import positions
 from urbanloom.mobility.city.categories import Category, categorise
 
 MAX_WEIGHTS = 50_000_000
@@ -105,6 +106,7 @@ def _constraints(
     sample: Table, totals: Sequence[Table], stated: Mapping[str, str]
 ) -> tuple[pd.Index, list[tuple[Ints, Floats]]]:
     """The zones, and for each constraint every person's category and the counts by zone and category."""
+    totals = [_without_sums(table) for table in totals]
     zones, constraints = _zones(totals[0]), []
     columns = {str(column).casefold(): str(column) for table in totals for column in table.frame.columns}
     if unknown := [name for name in stated if name.casefold() not in columns]:
@@ -113,10 +115,12 @@ def _constraints(
         )
     for table in totals:
         own = _zones(table)
-        if len(differing := own.symmetric_difference(zones)):
+        if len(differing := [*own[positions(own, zones) < 0], *zones[positions(zones, own) < 0]]):
             raise table.source.error(f"its zones differ from those of {totals[0].source.name} in {some(differing)}.")
         grouped: dict[frozenset[str], dict[str, Category]] = {}
         for name in map(str, table.frame.columns.drop([table.find("zone"), "geometry"], errors="ignore")):
+            if not table.text(name).str.match(r"\d").any() and table.find("zone"):
+                continue  # Names, or remarks.
             if not (category := categorise(name, sample, stated)):
                 raise table.source.error(
                     f"it is not clear whom the column {name} counts in {sample.source.name}. Say so, such as "
@@ -125,7 +129,7 @@ def _constraints(
             grouped.setdefault(category.traits, {})[name] = category
         if not grouped:
             raise table.source.error("it has no column of counts.")
-        constraints += [_constraint(sample, table, group, own.get_indexer(zones)) for group in grouped.values()]
+        constraints += [_constraint(sample, table, group, positions(zones, own)) for group in grouped.values()]
     return zones, constraints
 
 
@@ -146,6 +150,12 @@ def _constraint(sample: Table, table: Table, group: dict[str, Category], order: 
             f"nobody in it is in the category {list(group)[empty.argmax()]}. Merge that with another."
         )
     return members.argmax(axis=0), counts[order]
+
+
+def _without_sums(table: Table) -> Table:
+    if not table.find("zone") or len(table) == 1:
+        return table
+    return table.rows(~table.text("zone").str.lower().isin(["total", "totals", "sum", "all"]).to_numpy())
 
 
 def _zones(table: Table) -> pd.Index:

@@ -12,7 +12,7 @@ from urbanloom.geo.arrays import Ints, Records
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import read_table
-from urbanloom.mobility.areas import read_polygons
+from urbanloom.mobility.areas import positions, read_polygons
 from urbanloom.mobility.city import groups
 from urbanloom.mobility.city.destinations import Geography, read_matrices
 from urbanloom.mobility.city.drawing import draw_within, whole_counts
@@ -127,7 +127,7 @@ def _draw_persons(
     sample: Table, fitted: Fit, zones: pd.Index, share: float, random: np.random.Generator
 ) -> tuple[Ints, Ints]:
     """Each whole person's row in the sample, and zone."""
-    position = zones.get_indexer(fitted.zones["zone"]) if zones[0] else np.zeros(1, int)
+    position = positions(fitted.zones["zone"], zones) if zones[0] else np.zeros(1, int)
     if (position < 0).any():
         raise InputError(f"zones has no polygon for the totals' zones {some(fitted.zones['zone'][position < 0])}.")
     if not 1 <= (expected := fitted.persons.sum() * share) <= MAX_PERSONS:

@@ -4,9 +4,10 @@ import numpy as np
 
 from urbanloom.errors import InputError, LimitError
 from urbanloom.mobility.engine.replanning import MOST_PLANS, STRATEGIES, configured_strategies
-from urbanloom.mobility.engine.rules import TIMETABLE, UNKNOWN, choice_modes, require
+from urbanloom.mobility.engine.rules import FREE_FLOW, TIMETABLE, UNKNOWN, choice_modes, require
 from urbanloom.mobility.engine.support import refuse_unimplemented
 from urbanloom.mobility.engine.world import World
+from urbanloom.mobility.roads import CAR
 from urbanloom.mobility.scenario import Scenario
 from urbanloom.mobility.settings import driven_modes, network_modes, values
 
@@ -52,6 +53,6 @@ def check_rules(scenario: Scenario, world: World, in_play: list[str]) -> None:
     require(
         config, np.array(population.activities)[np.unique(activity[unscored])], "activityParams with a typicalDuration"
     )
-    for mode in set(in_play) & set(network_modes(config)):
+    for mode in {*in_play, *[CAR] * (FREE_FLOW in kinds)} & set(network_modes(config)):
         if not scenario.roads.connected(mode).any():
             raise InputError(f"{config.name} routes {mode} on the network, but no connected links allow that mode.")

@@ -73,7 +73,7 @@ def _bounds(graph: Graph, least_s: Floats, length_m: Floats) -> Floats:
 
 @inlined
 def link_seconds(times: LinkTimes, link: int, time_s: float) -> float:
-    seconds: float = times.seconds[min(int(time_s / times.bin_s), len(times.seconds) - 1), link]
+    seconds: float = times.seconds[int(min(time_s / times.bin_s, len(times.seconds) - 1)), link]
     return seconds
 
 

@@ -93,7 +93,8 @@ def _is_unfit(world: World, plans: Plans, router: Router, plan: Records) -> bool
     time_s = 0.0
     for step in plan[:-1]:
         time_s = leaves_at(world, step, time_s)
-        if step.links == UNROUTED and world.modes[step.mode].kind != TIMETABLE:
+        kind = world.modes[step.mode].kind
+        if kind != TIMETABLE and (step.links == UNROUTED or (kind != DRIVEN and not step.travel_s >= 0)):
             return True
         if step.links > 0 and len(world.gates.windows):
             for link in plans.routes[step.route + 1 : step.route + step.links]:

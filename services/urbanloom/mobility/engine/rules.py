@@ -92,7 +92,7 @@ def mode_rules(config: Config, modes: Sequence[str], *, timetable: bool) -> Reco
     table = np.zeros(len(modes), _MODE)
     for row, mode in zip(table, modes, strict=True):
         own, (speed_ms, slowness) = stated.get(mode, Values(config, Group(""))), defaults.get(mode, (0, 0))
-        row["speed_ms"] = own.number("teleportedModeSpeed", speed_ms, 0)
+        row["speed_ms"] = own.number("teleportedModeSpeed", speed_ms, 0.01 * bool(own.group.get("teleportedModeSpeed")))
         row["slowness"] = own.number("teleportedModeFreespeedFactor", slowness, 0)
         row["detour"] = own.number("beelineDistanceFactor", 1.3, above=0)
         if mode in networks:

@@ -39,9 +39,9 @@ def read_changes(source: Source, roads: Roads) -> Records:
                     if change.attrib["type"] not in new:
                         raise ValueError(f"'{change.attrib['type']}' is not a type of change, such as absolute.")
                     state[change.tag] = new[change.attrib["type"]]
-                if state["freespeed"] <= 0 or min(state.values()) < 0:
+                if state["freespeed"] < 1e-9 or not all(0 <= value < 1e15 for value in state.values()):
                     raise ValueError(
-                        f"link {roads.ids[link]} gets a speed of 0 or a negative value, which strands cars for "
+                        f"link {roads.ids[link]} gets a speed of 0 or a value out of range, which strands cars for "
                         "good. To close streets, give closures."
                     )
                 changes.append((seconds(event.attrib["startTime"]), link, *state.values()))

@@ -16,6 +16,7 @@ from urbanloom.geo.source import Source
 DTD_FOLDER = "http://www.matsim.org/files/dtd"
 _XML_KINDS = (Kind.MARKUP, Kind.TEXT)
 Attributes = dict[str, str]
+_HUGE = 1e15
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
 
 
@@ -82,19 +83,20 @@ def reading(source: Source, place: Callable[[], str] = str) -> Iterator[None]:
         raise source.error(str(error), place()) from error
 
 
-def number(text: str) -> float:
+def number(text: str, *, unbounded: bool = False) -> float:
+    """Only an `unbounded` one may be huge or infinite."""
     try:
-        if not math.isnan(value := float(text)):
+        if abs(value := float(text)) < _HUGE or (unbounded and not math.isnan(value)):
             return value
     except ValueError:
         pass
-    raise ValueError(f"'{text}' is not a number.")
+    raise ValueError(f"'{text}' is not a number{'' if unbounded else ' of ordinary size'}.")
 
 
 @lru_cache(maxsize=2**17)
 def seconds(text: str | None) -> float:
     """HH:MM:SS, HH:MM or plain seconds. NaN if undefined."""
-    if text is None or text.strip() in ("", "undefined", "null", "-Infinity"):
+    if text is None or text.strip() in ("", "undefined", "null", "-Infinity", "Infinity"):
         return math.nan
     try:
         parts = [number(part) for part in text.split(":")]

@@ -31,7 +31,7 @@ _MATSIM_CRS = {
     "wgs84_svy21": "EPSG:3414",
     "nad83_utm17n": "EPSG:26917",
 }
-_TOP_SPEED_MS = 1e6  # Links for transit may state an infinite speed.
+_MOST = 1e9  # Links for transit may state an infinite speed or capacity.
 
 
 def named_crs(source: Source, name: str) -> CRS | None:
@@ -51,7 +51,8 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
 
     def start(tag: str, at: Attributes) -> None:
         if tag == "link":
-            figures = number(at["length"]), number(at["freespeed"]), number(at["capacity"]), number(at["permlanes"])
+            speed, capacity = number(at["freespeed"], unbounded=True), number(at["capacity"], unbounded=True)
+            figures = number(at["length"]), min(speed, _MOST), min(capacity, _MOST), number(at["permlanes"])
             links.append((at["id"], at["from"], at["to"], *figures, at.get("modes", CAR)))
         elif tag == "node":
             nodes.append((at["id"], number(at["x"]), number(at["y"])))
@@ -81,7 +82,9 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
     refuse(head < 0, "its node {to} is not in the network.")
     refuse(~link["length"].between(0, 1e8), "its length is {length}.")
     for figure in ("freespeed", "capacity"):
-        refuse(link[figure] <= 0, f"its {figure} is {{{figure}}}, so no car would ever leave it. Remove the link.")
+        refuse(
+            link[figure] < 1 / _MOST, f"its {figure} is {{{figure}}}, so no car would ever leave it. Remove the link."
+        )
     with markup.reading(source):
         period_s, cell_m = (
             markup.seconds(stated.get("capperiod", "1:00")),
@@ -104,7 +107,7 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
         tail,
         head,
         link["length"].to_numpy(copy=True),
-        np.minimum(link["freespeed"].to_numpy(), _TOP_SPEED_MS),
+        link["freespeed"].to_numpy(copy=True),
         link["capacity"].to_numpy() / period_s,
         link["permlanes"].to_numpy(copy=True),
         link["modes"].to_numpy(object),

@@ -102,7 +102,7 @@ class _Reader:
             self._holder = tag
             self.counts[-1] += 1
             self.lengths.append(0)
-            self.scores.append(number(at["score"]) if at.get("score", "NaN") != "NaN" else math.nan)
+            self.scores.append(float(at.get("score", "nan")))
         elif tag == "person":
             self._add_person(at)
         elif tag == "plans":
@@ -195,8 +195,6 @@ class _Reader:
         if not len(loose):
             return
         xy, drivable = np.column_stack([steps["x"][loose], steps["y"][loose]]), roads.connected(CAR)
-        if not np.isfinite(xy).all():
-            raise self._source.error("an activity has an infinite coordinate.")
         steps["link"][loose] = roads.nearest(xy, drivable if drivable.any() else ~drivable)
         away_m = np.hypot(*(xy - roads.middle[steps["link"][loose]]).T)
         if np.median(away_m) > _FAR_M:

@@ -19,9 +19,10 @@ _PARKED_HOURS = 13
 def read_hbefa(hot: Source, cold: Source | None, roads: Roads) -> Factors:
     """Between a road's traffic situations, a factor is linear in travel time, as a mix of the two would be."""
     tables = [_situations(table) for table in _by_pollutant(hot, cold=False)]
-    kinds = sorted(set.intersection(*(set(table["road"]) for table in tables)))
-    if not kinds:
-        raise hot.error("no kind of road has all of CO2, NOx and PM.")
+    situations = [set(table["TrafficSit"]) for table in tables]
+    if partial := set.union(*situations) - set.intersection(*situations):
+        raise hot.error(f"{some(sorted(partial))} lack one of CO2, NOx and PM for passenger cars.")
+    kinds = sorted(set(tables[0]["road"]))
     pace = 1 / np.maximum(SPEEDS_KMH, 0.1)
     curves = [[np.interp(pace, *_points(table, kind)) for kind in kinds] for table in tables]
     stated, driven = np.char.lower(roads.road_type.astype(str)), roads.allows(CAR)
