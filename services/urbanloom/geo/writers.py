@@ -1,6 +1,7 @@
 """Outputs whose bytes depend only on their content, so that later steps can be answered from the cache."""
 
 import json
+import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -46,7 +47,11 @@ def write_vectors(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None
 def write_geopackage(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None) -> Path:
     pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": "2000-01-01T00:00:00.000Z"})
     (path := stem.with_suffix(".gpkg")).unlink(missing_ok=True)
-    pyogrio.write_dataframe(frame, path, layer=stem.name, driver="GPKG", geometry_type=geometry_type, use_arrow=True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "'crs' was not provided")  # A traffic scenario may lie nowhere.
+        pyogrio.write_dataframe(
+            frame, path, layer=stem.name, driver="GPKG", geometry_type=geometry_type, use_arrow=True
+        )
     return path
 
 

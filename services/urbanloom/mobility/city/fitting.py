@@ -119,9 +119,9 @@ def _constraints(
             raise table.source.error(f"its zones differ from those of {totals[0].source.name} in {some(differing)}.")
         grouped: dict[frozenset[str], dict[str, Category]] = {}
         for name in map(str, table.frame.columns.drop([table.find("zone"), "geometry"], errors="ignore")):
-            if not table.text(name).str.match(r"\d").any() and table.find("zone"):
-                continue  # Names, or remarks.
             if not (category := categorise(name, sample, stated)):
+                if table.find("zone") and not table.text(name).str.contains(r"^\W*\d").any():
+                    continue  # Names, or remarks.
                 raise table.source.error(
                     f"it is not clear whom the column {name} counts in {sample.source.name}. Say so, such as "
                     f'categories = {{ "{name}" = "sex=f, age=16..24" }}, or call it zone if it names the zones.'

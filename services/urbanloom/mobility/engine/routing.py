@@ -15,9 +15,11 @@ from urbanloom.mobility.engine.rules import BEELINE, DRIVEN, FREE_FLOW, ROUTED, 
 from urbanloom.mobility.engine.transit import find_journey
 from urbanloom.mobility.engine.world import World
 from urbanloom.mobility.population import UNROUTED, Plans
+from urbanloom.mobility.roads import Roads
 
 # What has happened to a person's selected plan since it was last routed.
 SAME, CHANGED, REROUTE = range(3)
+_FREE_TRIP = np.dtype([("start", "i4"), ("end", "i4"), ("travel_s", "f8")])
 _LEAST_COST_PER_S = 1e-6  # So that a config with no cost of time still gets sensible routes.
 
 
@@ -25,6 +27,11 @@ class Router(NamedTuple):
     expected: LinkTimes
     free: LinkTimes
     scratch: Scratch
+    free_trips: Records  # By row: the last free-flow time that was worked out, and between which links.
+
+    @classmethod
+    def on_empty_roads(cls, free: LinkTimes, roads: Roads, plans: Plans) -> "Router":
+        return cls(free, free, Scratch.over(roads), np.zeros(plans.row[-1], _FREE_TRIP))
 
 
 def route_plans(world: World, plans: Plans, router: Router, status: Ints, key: int) -> Plans:
@@ -84,7 +91,7 @@ def _route_from(first: int, world: World, plans: Plans, router: Router, status: 
             for trip in range(len(plan) - 1):
                 # MATSim plans with the stated end time, even where the trip before makes that impossible.
                 time_s = leaves_at(world, plan[trip], time_s if math.isnan(plan[trip].end_s) else 0.0)
-                time_s += _route(world, plans, router, world.group[person], weight, plan[trip], plan[trip + 1], time_s)
+                time_s += _route(world, plans, router, person, trip, weight, time_s)
     return len(status)
 
 
@@ -107,35 +114,55 @@ def _is_unfit(world: World, plans: Plans, router: Router, plan: Records) -> bool
 
 
 @inner
-def _route(
-    world: World, plans: Plans, router: Router, group: int, weight: float, here: Records, there: Records, time_s: float
-) -> float:
+def _route(world: World, plans: Plans, router: Router, person: int, trip: int, weight: float, time_s: float) -> float:
     """Returns the trip's expected time. `weight` is this person's on distance."""
-    mode, networks = world.modes[here.mode], world.networks
+    plan, group, networks = selected_plan(plans, person), world.group[person], world.networks
+    here, there, mode = plan[trip], plan[trip + 1], world.modes[plan[trip].mode]
     here.links, here.distance_m = 0, mode.detour * math.hypot(there.x - here.x, there.y - here.y)
     if mode.kind == TIMETABLE:
         find_journey(world.timetable, world.scoring, group, here, there, time_s)
         here.links, here.travel_s = UNROUTED, world.timetable.found[0].time_s - time_s
-    elif mode.kind == BEELINE:
+        return float(here.travel_s)
+    if mode.kind == BEELINE:
         here.travel_s = int(here.distance_m / mode.speed_ms)
-    else:
-        start, end = networks.access[mode.network, here.link], networks.access[mode.network, there.link]
-        rates, times = world.scoring.travel[group, here.mode], router.expected if mode.kind == DRIVEN else router.free
-        per_s = max(world.scoring.rates[group].performing - rates.per_s, _LEAST_COST_PER_S)
-        per_m = 0.0 if mode.kind == FREE_FLOW else max(-rates.per_m, 0.0) * weight
-        travel_s, traveller = 0.0, (int(mode.network), int(here.mode), per_s, per_m)
-        if start != end:
-            origin, target = networks.head[start], networks.tail[end]
-            arrival_s = find_path(networks, times, world.gates, router.scratch, traveller, origin, target, time_s)
-            travel_s = arrival_s - time_s
-        if mode.kind == FREE_FLOW:
-            here.travel_s = int((int(travel_s) + link_seconds(times, end, time_s)) * mode.slowness) * (start != end)
-            here.distance_m *= start != end
-        else:
-            here.travel_s = int(travel_s + link_seconds(times, end, time_s) * (mode.kind == ROUTED and start != end))
-            _keep_route(world, plans, router.scratch.search.via, here, start, end)
-    expected_s: float = here.travel_s
-    return expected_s
+        return float(here.travel_s)
+    start, end = networks.access[mode.network, here.link], networks.access[mode.network, there.link]
+    if mode.kind == FREE_FLOW:
+        known = router.free_trips[plans.row[person] + trip]
+        if known.start != start or known.end != end or len(world.changes):
+            driven_s = _search(world, router.free, router.scratch, here.mode, 1.0, 0.0, start, end, time_s)
+            known.start, known.end, known.travel_s = start, end, int(driven_s) + link_seconds(router.free, end, time_s)
+        here.travel_s = int(known.travel_s * mode.slowness) * (start != end)
+        here.distance_m *= start != end
+        return float(here.travel_s)
+    rates, times = world.scoring.travel[group, here.mode], router.expected if mode.kind == DRIVEN else router.free
+    per_s = max(world.scoring.rates[group].performing - rates.per_s, _LEAST_COST_PER_S)
+    travel_s = _search(
+        world, times, router.scratch, here.mode, per_s, max(-rates.per_m, 0.0) * weight, start, end, time_s
+    )
+    here.travel_s = int(travel_s + link_seconds(times, end, time_s) * (mode.kind == ROUTED and start != end))
+    _keep_route(world, plans, router.scratch.search.via, here, start, end)
+    return float(here.travel_s)
+
+
+@inlined
+def _search(
+    world: World,
+    times: LinkTimes,
+    scratch: Scratch,
+    mode: int,
+    per_s: float,
+    per_m: float,
+    start: int,
+    end: int,
+    time_s: float,
+) -> float:
+    """The seconds from the end of one link to the start of another."""
+    if start == end:
+        return 0.0
+    networks, traveller = world.networks, (int(world.modes[mode].network), int(mode), per_s, per_m)
+    origin, target = networks.head[start], networks.tail[end]
+    return find_path(networks, times, world.gates, scratch, traveller, origin, target, time_s) - time_s
 
 
 @inlined

@@ -10,7 +10,6 @@ from urbanloom.mobility.day import NEVER, Day, Run
 from urbanloom.mobility.engine import chance
 from urbanloom.mobility.engine.checks import check_config, check_rules, modes_in_play
 from urbanloom.mobility.engine.link_times import Stopwatch
-from urbanloom.mobility.engine.paths import Scratch
 from urbanloom.mobility.engine.queues import run_day
 from urbanloom.mobility.engine.replanning import make_replanning, replan
 from urbanloom.mobility.engine.routing import CHANGED, Router, route_plans
@@ -39,7 +38,7 @@ def simulate(
         population.plans.with_slots(min(rules.memory, len(population.plans.steps) + iterations) + 1),
         Stopwatch(scenario),
     )
-    router = Router(stopwatch.free, stopwatch.free, Scratch.over(scenario.roads))
+    router = Router.on_empty_roads(stopwatch.free, scenario.roads, plans)
     status, executed, rows = np.full(len(population), CHANGED, np.int8), np.zeros(len(population)), []
 
     def key(iteration: int, purpose: int) -> int:

@@ -122,8 +122,9 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def attribute(name: str, value: object, java_class: str = "java.lang.String") -> str:
-    return f'<attribute name="{escape(name)}" class="{escape(java_class)}">{escape(str(value))}</attribute>'
+@lru_cache(maxsize=2**12)
+def attribute(name: str, value: str, java_class: str = "java.lang.String") -> str:
+    return f'<attribute name="{escape(name)}" class="{escape(java_class)}">{escape(value)}</attribute>'
 
 
 def heading(root: str = "", dtd: str = "") -> str:

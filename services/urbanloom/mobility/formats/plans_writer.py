@@ -1,6 +1,5 @@
-"""Writes MATSim plans, version 6."""
+"""Writes MATSim plans, version 6. Arrow builds the text a column at a time, so no Python runs for each step."""
 
-import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from urbanloom.geo.arrays import Records, ranges
+from urbanloom.geo.arrays import Bools, Floats, Records, ranges
 from urbanloom.mobility.formats.markup import attribute, clock, escape, heading, write_gzipped
 from urbanloom.mobility.formats.plans import TASTE
 from urbanloom.mobility.population import UNROUTED, Population
@@ -25,64 +24,103 @@ def write_plans(population: Population, roads: Roads, path: Path) -> Path:
 class _Writer:
     def __init__(self, population: Population, roads: Roads) -> None:
         self._population = population
-        names = (roads.ids, population.activities, population.modes, population.facilities)
-        self._links, self._activities, self._modes, self._facilities = (list(map(escape, some)) for some in names)
-        self._link_array = pa.array(self._links, pa.string())
+        self._links, self._activities, self._modes, self._facilities = (
+            pa.array(map(escape, names), pa.string())
+            for names in (roads.ids, population.activities, population.modes, population.facilities)
+        )
 
     def pieces(self) -> Iterator[str]:
         yield heading("population", "population_v6.dtd") + "<population>\n"
         for first in range(0, len(self._population), _BATCH_PERSONS):
-            yield "".join(self._persons(first, min(first + _BATCH_PERSONS, len(self._population))))
+            yield self._persons(first, min(first + _BATCH_PERSONS, len(self._population)))
         yield "</population>\n"
 
-    def _persons(self, first: int, stop: int) -> Iterator[str]:
-        population, plans = self._population, self._population.plans
-        owner = np.repeat(np.arange(first, stop), plans.count[first:stop])
-        slot = ranges(np.zeros(stop - first, int), plans.count[first:stop])
+    def _persons(self, first: int, stop: int) -> str:
+        population, plans, counts = self._population, self._population.plans, self._population.plans.count[first:stop]
+        owner, slot = np.repeat(np.arange(first, stop), counts), ranges(np.zeros(len(counts), int), counts)
         length = plans.length[slot, owner]
         steps = plans.steps[np.repeat(slot, length), ranges(plans.row[owner], length)]
-        written = zip(self._activity_texts(steps), self._leg_texts(steps), strict=True)
-        for person, number, count in zip(owner.tolist(), slot.tolist(), length.tolist(), strict=True):
-            if number == 0:
-                stated = "".join(attribute(name, *value) for name, value in population.attributes[person].items())
-                yield f'<person id="{escape(population.ids[person])}"><attributes>{stated}</attributes>\n'
-            score = plans.score[number, person]
-            scored = "" if math.isnan(score) else f' score="{score}"'
-            yield f'<plan{scored} selected="{"yes" if number == plans.selected[person] else "no"}">\n'
-            for position in range(count):
-                activity, leg = next(written)
-                yield activity + leg if position < count - 1 else activity
-            yield "</plan>\n" if number < plans.count[person] - 1 else "</plan></person>\n"
-
-    def _activity_texts(self, steps: Records) -> Iterator[str]:
-        columns = steps[["activity", "link", "facility", "x", "y", "end_s", "duration_s", "taste"]].tolist()
-        for activity, link, facility, x, y, end_s, duration_s, taste in columns:
-            text = f'<activity type="{self._activities[activity]}" link="{self._links[link]}" x="{x}" y="{y}"'
-            if facility >= 0:
-                text += f' facility="{self._facilities[facility]}"'
-            if not math.isnan(end_s):
-                text += f' end_time="{clock(end_s)}"'
-            if not math.isnan(duration_s):
-                text += f' max_dur="{clock(duration_s)}"'
-            liked = attribute(TASTE, taste, "java.lang.Double") if taste else ""
-            yield f"{text}><attributes>{liked}</attributes></activity>\n" if liked else f"{text}/>\n"
-
-    def _leg_texts(self, steps: Records) -> Iterator[str]:
-        counts = np.maximum(steps["links"], 0)
-        links = self._population.plans.routes[ranges(steps["route"], counts)]
-        bounds = np.append(0, np.cumsum(counts))
-        texts = pc.binary_join(pa.ListArray.from_arrays(bounds, self._link_array.take(links)), " ").to_pylist()
-        start, end = steps["link"].copy(), np.roll(steps["link"], -1)
-        start[counts > 0], end[counts > 0] = links[bounds[:-1][counts > 0]], links[bounds[1:][counts > 0] - 1]
-        columns = steps[["mode", "links", "travel_s", "distance_m"]].tolist()
-        for (mode, count, travel_s, distance_m), text, tail, head in zip(columns, texts, start, end, strict=True):
-            if count == UNROUTED:
-                yield f'<leg mode="{self._modes[mode]}"/>\n' if self._modes else ""
-                continue
-            timed = "" if math.isnan(travel_s) else f' trav_time="{clock(travel_s)}"'
-            measured = "" if math.isnan(distance_m) else f' distance="{distance_m}"'
-            yield (
-                f'<leg mode="{self._modes[mode]}"{timed}><route type="{"links" if count else "generic"}" '
-                f'start_link="{self._links[tail]}" end_link="{self._links[head]}"{timed}{measured}>'
-                f"{text}</route></leg>\n"
+        has_trip = ranges(1 - length, length) < 0
+        days = _grouped(_joined(self._activity_texts(steps), self._leg_texts(steps, has_trip)), length)
+        selected = pc.if_else(slot == plans.selected[owner], "yes", "no")
+        texts = _joined(
+            "<plan",
+            _stated("score", _numbers(plans.score[slot, owner])),
+            _stated("selected", selected),
+            ">\n",
+            days,
+            "</plan>\n",
+        )
+        return "".join(
+            f'<person id="{escape(name)}"><attributes>{"".join(attribute(key, *own) for key, own in stated.items())}'
+            f"</attributes>\n{text}</person>\n"
+            for name, stated, text in zip(
+                population.ids[first:stop],
+                population.attributes[first:stop],
+                _grouped(texts, counts).to_pylist(),
+                strict=True,
             )
+        )
+
+    def _activity_texts(self, steps: Records) -> pa.Array:
+        taste = _numbers(np.where(steps["taste"] != 0, steps["taste"], np.nan))
+        opening, closing = attribute(TASTE, "|", "java.lang.Double").split("|")
+        return _joined(
+            "<activity",
+            _stated("type", self._activities.take(steps["activity"])),
+            _stated("link", self._links.take(steps["link"])),
+            _stated("facility", self._facilities.take(pa.array(steps["facility"], mask=steps["facility"] < 0))),
+            _stated("x", _numbers(steps["x"])),
+            _stated("y", _numbers(steps["y"])),
+            _stated("end_time", _clocks(steps["end_s"])),
+            _stated("max_dur", _clocks(steps["duration_s"])),
+            _around(f"><attributes>{opening}", taste, f"{closing}</attributes></activity>\n").fill_null("/>\n"),
+        )
+
+    def _leg_texts(self, steps: Records, has_trip: Bools) -> pa.Array:
+        is_routed, counts = steps["links"] != UNROUTED, np.maximum(steps["links"], 0) * has_trip
+        links, drives = self._population.plans.routes[ranges(steps["route"], counts)], counts > 0
+        start, end = steps["link"].copy(), np.roll(steps["link"], -1)
+        start[drives], end[drives] = links[(np.cumsum(counts) - counts)[drives]], links[np.cumsum(counts)[drives] - 1]
+        timed = _stated("trav_time", _clocks(steps["travel_s"]))
+        route = _joined(
+            timed,
+            "><route",
+            _stated("type", pc.if_else(drives, "links", "generic")),
+            _stated("start_link", self._links.take(start)),
+            _stated("end_link", self._links.take(end)),
+            timed,
+            _stated("distance", _numbers(steps["distance_m"])),
+            ">",
+            _grouped(self._links.take(links), counts, " "),
+            "</route></leg>\n",
+        )
+        mode = _stated("mode", self._modes.take(pa.array(steps["mode"], mask=~has_trip)))
+        return _around("<leg", mode, pc.if_else(is_routed, route, "/>\n"))
+
+
+def _numbers(values: Floats) -> pa.Array:
+    return pa.array(values, mask=~np.isfinite(values)).cast(pa.string())
+
+
+def _clocks(times_s: Floats) -> pa.Array:
+    encoded = pa.array(times_s, mask=np.isnan(times_s)).dictionary_encode()
+    return pa.array(map(clock, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
+
+
+def _around(before: str, values: pa.Array, after: str | pa.Array) -> pa.Array:
+    """Null where the value is."""
+    return pc.binary_join_element_wise(before, values, after, "")
+
+
+def _stated(name: str, values: pa.Array) -> pa.Array:
+    return _around(f' {name}="', values, '"')
+
+
+def _joined(*parts: str | pa.Array) -> pa.Array:
+    """Nulls are left out."""
+    return pc.binary_join_element_wise(*parts, "", null_handling="replace")
+
+
+def _grouped(texts: pa.Array, counts: Records, separator: str = "") -> pa.Array:
+    return pc.binary_join(pa.ListArray.from_arrays(np.append(0, np.cumsum(counts)), texts), separator)
