@@ -38,6 +38,8 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet --disable-pip-version-check uv==0.14.0
 
 .venv/.installed: pyproject.toml | $(BIN)/uv
+	@# Through pip, whose settings can point to a build for the CPU alone. That is gigabytes smaller.
+	$(BIN)/pip install --quiet --disable-pip-version-check $(shell grep -o 'torch==[0-9.]*' pyproject.toml)
 	$(INSTALL)
 	$(BIN)/python -m compileall -q services
 	touch $@

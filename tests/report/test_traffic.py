@@ -2,19 +2,9 @@ import pandas as pd
 import pytest
 
 from tests.policy_studies import porto_study
-from tests.servers import urbanloom
+from tests.report.pages import drawn, run
 
 HOSTILE = "<img src=x onerror=alert(1)>"
-
-
-def run(study, folder):
-    done = urbanloom("run", study, "--out", folder / "out", home=folder / "home", timeout_s=850)
-    assert done.returncode == 0, done.stderr
-    return folder / "out"
-
-
-def drawn(page, selector):
-    return page.evaluate("selector => document.querySelector(selector).data", selector)
 
 
 def test_a_closure_gets_maps_curves_and_its_check(grid, tmp_path, open_report):

@@ -72,7 +72,7 @@ def test_a_wrong_study_gets_its_cause(text, message):
 
 
 def test_every_method_has_a_handler_and_every_request_field_a_comment():
-    for name in ("graph", "optimiser", "mobility", "surrogate"):
+    for name in ("graph", "optimiser", "mobility", "surrogate", "thermal"):
         for method in services()[name].methods:
             assert callable(getattr(import_handlers(services()[name]), method.handler))
             assert all(comment(field.full_name) for field in method.descriptor.input_type.fields)

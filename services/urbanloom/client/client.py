@@ -1,7 +1,7 @@
 """Files, jobs, queries, studies and events, through one address."""
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -17,7 +17,7 @@ from urbanloom.errors import NotFoundError
 from urbanloom.schema.artifacts import is_id
 from urbanloom.schema.messages import find, point_to, unpack
 from urbanloom.schema.requests import make_request
-from urbanloom.schema.services import CATALOG, find_method, method_taking, services
+from urbanloom.schema.services import CATALOG, Method, find_method, method_taking, services
 from urbanloom.schema.status import REQUEST_ID_KEY, to_error
 from urbanloom.schema.studies import input_paths
 from urbanloom.v1 import catalog_pb2 as pb
@@ -47,11 +47,19 @@ class Client:
 
         The fields are written as in a study. An input is a local path, an id or a name.
         """
-        request = make_request(find_method(method).request, fields)
-        for source in find(request, Source):
-            point_to(source, self._input(source.file, Path()))
-        answer = self.send(request)
+        answer = self.send(self._request(find_method(method), fields))
         return self.wait(answer.name) if find_method(method).is_job else answer
+
+    def stream(self, method: str, /, **fields: Any) -> Iterator[Any]:
+        """The responses of a streamed query, such as "thermal.PredictGrid", as they come."""
+        found = find_method(method, streamed=True)
+        responses = self._connection.stub(found.descriptor)(self._request(found, fields))
+        try:
+            yield from responses
+        except grpc.RpcError as error:
+            raise self._connection.explain(error) from None
+        finally:
+            responses.cancel()
 
     def send(self, request: Message) -> Any:
         """Call the RPC that takes this request. A job answers at once, with its operation."""
@@ -144,6 +152,12 @@ class Client:
                 stream = self._connection.attempt(open_stream)
 
         return follow(self._connection.attempt(open_stream))
+
+    def _request(self, method: Method, fields: Mapping[str, Any]) -> Message:
+        request = make_request(method.request, fields)
+        for source in find(request, Source):
+            point_to(source, self._input(source.file, Path()))
+        return request
 
     def _input(self, file: str, folder: Path) -> Artifact:
         """A local file if there is one, else whatever has that id or name now."""

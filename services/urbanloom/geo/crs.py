@@ -29,7 +29,9 @@ def crs_of(source: Source, own: Any) -> CRS:
 
 def project(xy: Floats, source: CRS, target: CRS) -> Floats:
     """Points (n, 2) in another CRS. Those that have no place there become infinite."""
-    return xy if source == target else np.column_stack(_transformer(source, target).transform(xy[:, 0], xy[:, 1]))
+    if source is target or source == target:
+        return xy
+    return np.column_stack(_transformer(source, target).transform(xy[:, 0], xy[:, 1]))
 
 
 def metric_crs(xy: Floats, crs: CRS) -> CRS:

@@ -1,6 +1,7 @@
 """Finds the data inside a source: unpacks it, and tells its kind from its first bytes."""
 
 import re
+import tarfile
 import tempfile
 import zipfile
 import zlib
@@ -35,6 +36,7 @@ class Kind(Enum):
     SHAPEFILE = "a shapefile"
     GEOTIFF = "a GeoTIFF raster"
     NETCDF = "a NetCDF raster"
+    HDF4 = "an HDF4 file"
     OSM_PBF = "an OSM extract (pbf)"
     OSM_XML = "an OSM extract (XML)"
     MARKUP = "XML or HTML"
@@ -47,6 +49,7 @@ _MAGIC = {
     (b"\0\0\x27\x0a",): Kind.SHAPEFILE,
     (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): Kind.GEOTIFF,
     (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"): Kind.NETCDF,
+    (b"\x0e\x03\x13\x01",): Kind.HDF4,
     (b"\xd0\xcf\x11\xe0",): Kind.WORKBOOK,
     (b"\xff\xfe", b"\xfe\xff"): Kind.TEXT,
 }
@@ -62,17 +65,24 @@ class DataFile:
 @contextmanager
 def open_data(source: Source, kinds: Collection[Kind], needed: str) -> Iterator[DataFile]:
     """The one file of a wanted kind in a source, however it is packed. `needed` names those kinds."""
+    with open_all(source) as files:
+        data = _choose(source, files, kinds, needed)
+        if source.keep and data.kind in (Kind.GEOTIFF, Kind.NETCDF, Kind.OSM_PBF, Kind.OSM_XML):
+            raise source.error(f"keep picks rows of a table, but this is {data.kind.value}.")
+        yield data
+
+
+@contextmanager
+def open_all(source: Source) -> Iterator[dict[str, DataFile]]:
+    """Every file in a source, by name."""
     if not source.path.exists():
         raise source.error("there is no such file.")
     with tempfile.TemporaryDirectory(prefix="urbanloom-unpacked-") as scratch:
         try:
             found = dict(_Unpacker(source, Path(scratch)).files(source.path, source.name))
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError, RuntimeError) as error:
             raise source.error(f"the archive cannot be unpacked. Is it cut short? ({_brief(error)})") from error
-        data = _choose(source, found, kinds, needed)
-        if source.keep and data.kind in (Kind.GEOTIFF, Kind.NETCDF, Kind.OSM_PBF, Kind.OSM_XML):
-            raise source.error(f"keep picks rows of a table, but this is {data.kind.value}.")
-        yield data
+        yield {name: DataFile(path, _kind(path), source.layer) for name, path in found.items()}
 
 
 @contextmanager
@@ -90,8 +100,7 @@ def _brief(error: BaseException) -> str:
     return (str(getattr(error, "strerror", None) or error).strip() or "no detail").splitlines()[0][:200]
 
 
-def _choose(source: Source, found: dict[str, Path], kinds: Collection[Kind], needed: str) -> DataFile:
-    files = {name: DataFile(path, _kind(path), source.layer) for name, path in found.items()}
+def _choose(source: Source, files: dict[str, DataFile], kinds: Collection[Kind], needed: str) -> DataFile:
     fitting = {name: file for name, file in files.items() if file.kind in kinds}
     if len(files) > 1:  # Sidecars, and notes such as a licence, are not candidates.
         fitting = {
@@ -101,7 +110,7 @@ def _choose(source: Source, found: dict[str, Path], kinds: Collection[Kind], nee
             and (file.kind != Kind.TEXT or len(fitting) == 1 or not _is_note(name, source.layer))
         }
     if not fitting:
-        if any(not path.stat().st_size for path in found.values()) and len(files) == 1:
+        if any(not file.path.stat().st_size for file in files.values()) and len(files) == 1:
             raise source.error("the file is empty.")
         held = (
             f"it is {next(iter(files.values())).kind.value}"
@@ -161,15 +170,24 @@ class _Unpacker:
                     yield from self.files(inner, inside, depth + 1)
             return
         with path.open("rb") as file:
-            head = file.read(10)
+            head = file.read(262)
         if codec := next((codec for magic, codec in _CODECS.items() if re.match(magic, head)), None):
             with pa.input_stream(path, compression=codec) as packed:
                 self._copy(packed, plain := next(self._fresh))
             yield from self.files(plain, name, depth + 1)
         elif head.startswith(b"PK\x03\x04") and (folder := self._unzip(path)):
             yield from self.files(folder, name, depth)
+        elif head[257:] == b"ustar":
+            yield from self.files(self._untar(path), name, depth)
         else:
             yield name, path
+
+    def _untar(self, path: Path) -> Path:
+        with tarfile.open(path, "r:") as archive:
+            members = [member for member in archive if member.isfile()]
+            self._allow(sum(member.size for member in members), len(members))
+            archive.extractall(folder := next(self._fresh), members, filter="data")
+        return folder
 
     def _unzip(self, path: Path) -> Path | None:
         """None for a workbook, which is a zip too."""
@@ -178,10 +196,8 @@ class _Unpacker:
             if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
                 self._spend(sum(member.file_size for member in members))
                 return None
-            if len(members) > MAX_ARCHIVE_FILES:
-                raise LimitError(f"{self._source.name}: an archive may hold {MAX_ARCHIVE_FILES:,} files.")
             # zipfile reads no more than a member says it holds, and strips ".." from its path.
-            self._spend(sum(member.file_size for member in members))
+            self._allow(sum(member.file_size for member in members), len(members))
             archive.extractall(folder := next(self._fresh))
         return folder
 
@@ -189,6 +205,11 @@ class _Unpacker:
         with target.open("wb") as file:
             while piece := packed.read(2**20):
                 self._spend(file.write(piece))
+
+    def _allow(self, size: int, files: int) -> None:
+        if files > MAX_ARCHIVE_FILES:
+            raise LimitError(f"{self._source.name}: an archive may hold {MAX_ARCHIVE_FILES:,} files.")
+        self._spend(size)
 
     def _spend(self, size: int) -> None:
         self._bytes_left -= size

@@ -80,28 +80,40 @@ def read_raster(source: Source, around: tuple[Floats, CRS] | None = None, data: 
         with open_data(source, RASTER_KINDS, "a raster (GeoTIFF or NetCDF)") as opened:
             return read_raster(source, around, opened)
     with parsing(source, data, RasterioError), _open(source, data) as dataset:
-        if dataset.transform.is_identity or dataset.transform.is_degenerate:
-            raise source.error("it is a plain image: it does not say where it lies. Export it as a GeoTIFF.")
-        crs = crs_of(source, dataset.crs or (WGS84 if "degrees_east" in dataset.tags().values() else None))
-        band = source.band or 1
-        if band > dataset.count or (dataset.count > 1 and source.band is None):
+        if dataset.count > 1 and source.band is None:
             raise source.error(f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1.")
-        transform = dataset.transform
-        if crs.is_geographic and transform.c >= 180:  # Longitudes from 0 to 360.
-            transform = Affine.translation(-360, 0) @ transform
-        window = Window(0, 0, dataset.width, dataset.height)
-        if around:
-            window = _window_around(source, window, transform, crs, *around)
-        if window.width * window.height > MAX_CELLS:
-            raise LimitError(
-                f"{source.name}: at most {MAX_CELLS:,} cells can be read. Use larger cells or a smaller area."
-            )
-        stored = dataset.read(band, window=window, masked=True)
-        scale, offset, unit = dataset.scales[band - 1], dataset.offsets[band - 1], dataset.units[band - 1]
+        return _read_band(source, dataset, source.band or 1, around)
+
+
+def read_bands(source: Source, data: DataFile) -> Iterator[tuple[str, Raster]]:
+    """Each band with its description, or only the source's `band`."""
+    with parsing(source, data, RasterioError), _open(source, data) as dataset:
+        descriptions = dataset.descriptions
+        for band in [source.band] if source.band else dataset.indexes:
+            raster = _read_band(source, dataset, band, None)
+            yield descriptions[band - 1] or "", raster
+
+
+def _read_band(source: Source, dataset: Any, band: int, around: tuple[Floats, CRS] | None) -> Raster:
+    if dataset.transform.is_identity or dataset.transform.is_degenerate:
+        raise source.error("it is a plain image: it does not say where it lies. Export it as a GeoTIFF.")
+    crs = crs_of(source, dataset.crs or (WGS84 if "degrees_east" in dataset.tags().values() else None))
+    if band > dataset.count:
+        raise source.error(f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1.")
+    transform = dataset.transform
+    if crs.is_geographic and transform.c >= 180:  # Longitudes from 0 to 360.
+        transform = Affine.translation(-360, 0) @ transform
+    window = Window(0, 0, dataset.width, dataset.height)
+    if around:
+        window = _window_around(source, window, transform, crs, *around)
+    if window.width * window.height > MAX_CELLS:
+        raise LimitError(f"{source.name}: at most {MAX_CELLS:,} cells can be read. Use larger cells or a smaller area.")
+    stored = dataset.read(band, window=window, masked=True)
+    scale, offset, unit = dataset.scales[band - 1], dataset.offsets[band - 1], dataset.units[band - 1]
     # Floats first, so that unsigned heights cannot wrap when subtracted.
     values = stored.astype(np.promote_types(stored.dtype, np.float32)).filled(np.nan)
-    missing = numbers_with(".", pd.Series(list(source.missing), dtype="str")).to_numpy().astype(values.dtype)
-    values[np.isin(values, missing) | np.isinf(values)] = np.nan
+    missing = numbers_with(".", pd.Series(list(source.missing), dtype="str")).to_numpy() if source.missing else ()
+    values[np.isin(values, np.array(missing, values.dtype)) | np.isinf(values)] = np.nan
     values *= scale * source.scale
     values += offset * source.scale
     return Raster(values, transform @ Affine.translation(window.col_off, window.row_off), crs, unit or "")

@@ -77,7 +77,7 @@ def synthesise(request: pb.MobilityServiceSynthesiseRequest, job: Job) -> pb.Mob
         roads,
         totals=[job.input(source) for source in request.totals],
         sample_share=share,
-        **_inputs(request, job, "sample", "zones", "od", "buildings"),
+        **job.inputs(request, "sample", "zones", "od", "buildings"),
         **given(request, "categories", "residents", "seed"),
     )
     scenario = Scenario(
@@ -108,7 +108,7 @@ def simulate(request: pb.MobilityServiceSimulateRequest, job: Job) -> pb.Mobilit
         job.optional_input(request.config),
         rules_of_2019=request.rules == pb.RULES_MATSIM_2019 if request.rules else None,
         **given(request, "sample_share", "place_weight"),
-        **_inputs(request, job, *_FILES),
+        **job.inputs(request, *_FILES),
     )
     roads, out = scenario.roads, job.folder
     areas, counts = _areas(request.areas, roads, job), _counts(request.counts, roads, job)
@@ -239,10 +239,6 @@ def _warm_scenario(source: common_pb2.Source, job: Job) -> Scenario:
         _last_scenario.clear()
         _last_scenario[key] = read_scenario(folder)
     return _last_scenario[key].moved_to(folder)
-
-
-def _inputs(request: Any, job: Job, *names: str) -> dict[str, Any]:
-    return {name: job.input(getattr(request, name)) for name in names if request.HasField(name)}
 
 
 def _areas(source: common_pb2.Source, roads: Roads, job: Job) -> Areas | None:

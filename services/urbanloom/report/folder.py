@@ -10,7 +10,7 @@ import pandas as pd
 import pyogrio
 import shapely
 
-_TEXT_COLUMNS = ("origin", "destination", "district", "link", "area", "areas")
+_TEXT_COLUMNS = ("origin", "destination", "district", "link", "area", "areas", "station", "scenario", "land_use")
 
 
 @dataclass(frozen=True)

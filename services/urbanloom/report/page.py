@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from urbanloom.report import mobility, optimiser, surrogate
+from urbanloom.report import mobility, optimiser, surrogate, thermal
 from urbanloom.report.folder import StepFolder
 
 # A method's section is templates/METHOD.html. Some need more than result.json, and say here how to get it.
@@ -19,6 +19,12 @@ _PREPARE: dict[str, Callable[[StepFolder], dict[str, object]]] = {
     "mobility.Sweep": mobility.prepare_sweep,
     "surrogate.Train": surrogate.prepare_model,
     "surrogate.Recommend": surrogate.prepare_best,
+    "thermal.Train": thermal.prepare_model,
+    "thermal.Map": thermal.prepare_map,
+    "thermal.FindHotspots": thermal.prepare_hotspots,
+    "thermal.CompareScenarios": thermal.prepare_scenarios,
+    "thermal.RetrieveSurface": thermal.prepare_surface,
+    "thermal.ExplainSurface": thermal.prepare_factors,
 }
 
 

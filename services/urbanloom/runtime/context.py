@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -32,6 +33,10 @@ class Context(ABC):
 
     def optional_input(self, source: common_pb2.Source) -> Source | None:
         return self.input(source) if source.file else None
+
+    def inputs(self, request: Any, *names: str) -> dict[str, Any]:
+        """Those of these inputs that the request has, for keyword arguments."""
+        return {name: self.input(getattr(request, name)) for name in names if request.HasField(name)}
 
     @abstractmethod
     def load(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
@@ -102,11 +107,12 @@ class Job(Context):
         return self._hear()
 
 
+@cache
 def import_handlers(service: Service) -> Any:
     """A service's service.py. Importing it brings in the science, which takes seconds."""
     return import_module(f"{service.package}.service")
 
 
-def handle(method: Method, request: Message, context: Context) -> Message:
-    response: Message = getattr(import_handlers(method.service), method.handler)(request, context)
-    return response
+def handle(method: Method, request: Message, context: Context) -> Any:
+    """The response, or for a streamed query a generator of them."""
+    return getattr(import_handlers(method.service), method.handler)(request, context)

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,19 @@ class Queries:
         self._resolved_since = 0.0
 
     async def answer(self, method: Method, request: Message) -> Message:
+        await self._resolve(request)
+        return await asyncio.to_thread(self._handle, method, request)
+
+    async def answer_in_pieces(self, method: Method, request: Message) -> AsyncIterator[Message]:
+        """Each piece is made only when the last has been sent, so a slow client holds no memory."""
+        await self._resolve(request)
+        with ExitStack() as cleanup:
+            query = _Query(self._platform.store, self._models, cleanup)
+            pieces = await asyncio.to_thread(handle, method, request, query)
+            while (piece := await asyncio.to_thread(next, pieces, None)) is not None:
+                yield piece
+
+    async def _resolve(self, request: Message) -> None:
         """The handler sees ids in place of names, so that it can say which it used."""
         if time.monotonic() - self._resolved_since > _NAME_TTL_S:
             self._resolved, self._resolved_since = {}, time.monotonic()
@@ -40,11 +53,11 @@ class Queries:
             if source.file not in resolved:
                 resolved[source.file] = await self._platform.resolve(source.file)
             point_to(source, resolved[source.file])
-        return await asyncio.to_thread(self._handle, method, request)
 
     def _handle(self, method: Method, request: Message) -> Message:
         with ExitStack() as cleanup:
-            return handle(method, request, _Query(self._platform.store, self._models, cleanup))
+            response: Message = handle(method, request, _Query(self._platform.store, self._models, cleanup))
+            return response
 
 
 class _Models:

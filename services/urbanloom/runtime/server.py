@@ -59,6 +59,9 @@ async def serving(
     models = [service for service in services if service.name != CATALOG]
     # Numba misses edits in a kernel's callees, so each version of the source compiles into its own folder.
     os.environ["NUMBA_CACHE_DIR"] = str(settings.kernels.expanduser().resolve() / kernel_version())
+    if settings.device == "cuda":  # Better not to start than to serve slowly, unnoticed.
+        for service in models:
+            getattr(import_handlers(service), "check_device", lambda: None)()
     async with AsyncExitStack() as stack:
         if not (nats_url := settings.nats_url):
             if nats_folder is None:
@@ -96,6 +99,9 @@ def _add_services(server: grpc.aio.Server, platform: Platform, services: Sequenc
         headers: dict[str, Any] = dict(iter(call.invocation_metadata() or ()))
         return platform.operations.show(await platform.submit(request, headers.get(REQUEST_ID_KEY, "")))
 
+    def answer_in_pieces(method: Method, request: Any, call: Call) -> Any:
+        return queries.answer_in_pieces(method, request)
+
     operations, api = (
         operations_proto_pb2.DESCRIPTOR.services_by_name["Operations"],
         OperationsApi(platform.operations),
@@ -105,7 +111,8 @@ def _add_services(server: grpc.aio.Server, platform: Platform, services: Sequenc
         if service.name == CATALOG:  # It works on the platform itself, and has no science to keep out.
             handlers.append(bind(service.descriptor, partial(getattr, import_handlers(service).Catalog(platform))))
         else:
-            handlers.append(bind(service.descriptor, {m.handler: partial(answer, m) for m in service.methods}.get))
+            answers = {m.handler: partial(answer if m.is_unary else answer_in_pieces, m) for m in service.methods}
+            handlers.append(bind(service.descriptor, answers.get))
     server.add_generic_rpc_handlers(handlers)
     return [operations.full_name, *(service.full_name for service in services)]
 

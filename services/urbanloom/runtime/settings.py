@@ -31,10 +31,15 @@ class Settings:
     nats_url: str = ""
     store_url: str = ""
     matsim_jar: str = ""
+    device: str = "auto"
     metrics_port: int = 0
     workers: int = field(default_factory=_cores)
     job_memory_mb: int = field(default_factory=_most_of_the_memory_mb)
     lease_s: float = 10.0
+
+    def __post_init__(self) -> None:
+        if self.device not in ("auto", "cpu", "cuda"):
+            raise InputError(f"URBANLOOM_DEVICE must be auto, cpu or cuda, not '{self.device}'.")
 
     @classmethod
     def from_environment(cls) -> "Settings":

@@ -40,7 +40,7 @@ def require_installed(service: Service) -> None:
 
 
 def _build_version(service: Service) -> str:
-    libraries = [(name, _version(name)) for name in _libraries(service)]
+    libraries = [(name, _version(name)) for name in _libraries(service.name)]
     return digest(sys.version_info[:2], libraries, *map(_source_version, (service.package, *_LOWER_LAYERS)))
 
 
@@ -51,13 +51,13 @@ def _source_version(package: str) -> str:
 
 
 def _missing(service: Service) -> list[str]:
-    return [name for name in _libraries(service) if not _version(name)]
+    """A service that can serve with fewer libraries than it trains with has an extra for that."""
+    return [name for name in _libraries(f"{service.name}-serving") or _libraries(service.name) if not _version(name)]
 
 
 @cache
-def _libraries(service: Service) -> list[str]:
-    """The libraries in the extra that bears the service's name."""
-    in_extra = re.compile(rf"""([\w.-]+).*extra == ['"]{service.name}['"]""")
+def _libraries(extra: str) -> list[str]:
+    in_extra = re.compile(rf"""([\w.-]+).*extra == ['"]{extra}['"]""")
     return sorted({match[1] for match in map(in_extra.match, metadata.requires("urbanloom") or []) if match})
 
 

@@ -96,9 +96,9 @@ def find_service(name: str) -> Service:
     return services()[name]
 
 
-def find_method(name: str) -> Method:
+def find_method(name: str, *, streamed: bool = False) -> Method:
     """The method that a step or a job may run, from "service.Method" in any letter case."""
-    runnable = _runnable()
+    runnable = _runnable(streamed)
     if name.lower() not in runnable:
         known = [method.name for method in runnable.values()]
         raise InputError(f"There is no method '{name}'. {suggest(name, known)}")
@@ -127,9 +127,9 @@ def snake_case(name: str) -> str:
 
 
 @cache
-def _runnable() -> dict[str, Method]:
+def _runnable(streamed: bool = False) -> dict[str, Method]:
     models = [service for service in services().values() if service.name != CATALOG]
-    return {m.name.lower(): m for service in models for m in service.methods if m.is_unary}
+    return {m.name.lower(): m for service in models for m in service.methods if m.is_unary != streamed}
 
 
 @cache

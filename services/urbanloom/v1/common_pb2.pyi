@@ -81,6 +81,14 @@ class Source(_message.Message):
     filename: str
     def __init__(self, file: _Optional[str] = ..., layer: _Optional[str] = ..., crs: _Optional[str] = ..., column: _Optional[str] = ..., keep: _Optional[_Mapping[str, Source.Values]] = ..., sheet: _Optional[str] = ..., x: _Optional[str] = ..., y: _Optional[str] = ..., timezone: _Optional[str] = ..., missing: _Optional[_Iterable[str]] = ..., scale: _Optional[float] = ..., columns: _Optional[_Mapping[str, str]] = ..., decimal: _Optional[str] = ..., day_first: _Optional[bool] = ..., encoding: _Optional[str] = ..., band: _Optional[int] = ..., filename: _Optional[str] = ...) -> None: ...
 
+class Point(_message.Message):
+    __slots__ = ("lat", "lon")
+    LAT_FIELD_NUMBER: _ClassVar[int]
+    LON_FIELD_NUMBER: _ClassVar[int]
+    lat: float
+    lon: float
+    def __init__(self, lat: _Optional[float] = ..., lon: _Optional[float] = ...) -> None: ...
+
 class Artifact(_message.Message):
     __slots__ = ("id", "filename", "size_bytes")
     ID_FIELD_NUMBER: _ClassVar[int]

@@ -120,9 +120,9 @@ class GraphServiceRouteRequest(_message.Message):
         __slots__ = ("origin", "destination")
         ORIGIN_FIELD_NUMBER: _ClassVar[int]
         DESTINATION_FIELD_NUMBER: _ClassVar[int]
-        origin: _walking_pb2.Point
-        destination: _walking_pb2.Point
-        def __init__(self, origin: _Optional[_Union[_walking_pb2.Point, _Mapping]] = ..., destination: _Optional[_Union[_walking_pb2.Point, _Mapping]] = ...) -> None: ...
+        origin: _common_pb2.Point
+        destination: _common_pb2.Point
+        def __init__(self, origin: _Optional[_Union[_common_pb2.Point, _Mapping]] = ..., destination: _Optional[_Union[_common_pb2.Point, _Mapping]] = ...) -> None: ...
     class WeightsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -190,14 +190,14 @@ class GraphServiceReachRequest(_message.Message):
     CATALOGUE_FIELD_NUMBER: _ClassVar[int]
     MAX_SNAP_M_FIELD_NUMBER: _ClassVar[int]
     graph: _common_pb2.Source
-    origins: _containers.RepeatedCompositeFieldContainer[_walking_pb2.Point]
+    origins: _containers.RepeatedCompositeFieldContainer[_common_pb2.Point]
     minutes: float
     destinations: _common_pb2.Source
     walker: _walking_pb2.Walker
     plan: _common_pb2.Source
     catalogue: _containers.MessageMap[str, _walking_pb2.AssetTerms]
     max_snap_m: float
-    def __init__(self, graph: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., origins: _Optional[_Iterable[_Union[_walking_pb2.Point, _Mapping]]] = ..., minutes: _Optional[float] = ..., destinations: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., walker: _Optional[_Union[_walking_pb2.Walker, _Mapping]] = ..., plan: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., catalogue: _Optional[_Mapping[str, _walking_pb2.AssetTerms]] = ..., max_snap_m: _Optional[float] = ...) -> None: ...
+    def __init__(self, graph: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., origins: _Optional[_Iterable[_Union[_common_pb2.Point, _Mapping]]] = ..., minutes: _Optional[float] = ..., destinations: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., walker: _Optional[_Union[_walking_pb2.Walker, _Mapping]] = ..., plan: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., catalogue: _Optional[_Mapping[str, _walking_pb2.AssetTerms]] = ..., max_snap_m: _Optional[float] = ...) -> None: ...
 
 class GraphServiceReachResponse(_message.Message):
     __slots__ = ("reaches", "graph_id")

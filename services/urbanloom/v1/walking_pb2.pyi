@@ -58,14 +58,6 @@ class AssetTerms(_message.Message):
     cooling_c: float
     def __init__(self, fixed_eur: _Optional[float] = ..., per_m_eur: _Optional[float] = ..., max_length_m: _Optional[float] = ..., running_eur_per_year: _Optional[float] = ..., running_share_per_year: _Optional[float] = ..., speed_ms: _Optional[float] = ..., wait_s: _Optional[float] = ..., min_deg: _Optional[float] = ..., max_deg: _Optional[float] = ..., min_rise_m: _Optional[float] = ..., leaves: _Optional[float] = ..., cooling_c: _Optional[float] = ...) -> None: ...
 
-class Point(_message.Message):
-    __slots__ = ("lat", "lon")
-    LAT_FIELD_NUMBER: _ClassVar[int]
-    LON_FIELD_NUMBER: _ClassVar[int]
-    lat: float
-    lon: float
-    def __init__(self, lat: _Optional[float] = ..., lon: _Optional[float] = ...) -> None: ...
-
 class Walk(_message.Message):
     __slots__ = ("effort_s", "walk_s", "barrier_m", "noise", "air", "heat")
     EFFORT_S_FIELD_NUMBER: _ClassVar[int]

@@ -1,0 +1,132 @@
+"""Grids of cells: bring rasters and shapes onto one, and write it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+import rasterio.shutil
+import shapely
+from affine import Affine
+from pyproj import CRS
+from rasterio.features import rasterize
+from rasterio.warp import Resampling, reproject
+
+from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.geo.crs import metric_crs, project
+from urbanloom.geo.rasters import Raster
+
+_SUBCELLS = 10
+_MOST_COG_BANDS = 48
+
+
+@dataclass(frozen=True)
+class Grid:
+    transform: Affine
+    crs: CRS
+    shape: tuple[int, int]  # Rows and columns.
+
+    @classmethod
+    def of(cls, raster: Raster) -> "Grid":
+        return cls(raster.transform, raster.crs, (raster.values.shape[0], raster.values.shape[1]))
+
+    @classmethod
+    def over(cls, xy: Floats, crs: CRS, cell_m: float) -> "Grid":
+        """Square cells around some points, in true metres."""
+        xy = project(xy, crs, metric := metric_crs(xy, crs))
+        return cls.within(xy.min(axis=0), xy.max(axis=0), metric, cell_m)
+
+    @classmethod
+    def within(cls, south_west: Floats, north_east: Floats, crs: CRS, cell_m: float) -> "Grid":
+        (west, south), (east, north) = south_west, north_east
+        rows, columns = (max(int(np.ceil(span / cell_m - 1e-6)), 1) for span in (north - south, east - west))
+        return cls(Affine(cell_m, 0, west, 0, -cell_m, north), crs, (rows, columns))
+
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    @cached_property
+    def cell_m(self) -> float:
+        return Raster(np.broadcast_to(np.float32(0), self.shape), self.transform, self.crs).cell_m
+
+    @property
+    def corners(self) -> Floats:
+        return self.xy(np.array([0, 0, 1, 1]) * self.shape[0], np.array([0, 1, 1, 0]) * self.shape[1])
+
+    def xy(self, rows: Floats | Ints, columns: Floats | Ints) -> Floats:
+        """A cell's middle is at its row and column plus a half."""
+        transform: Any = self.transform
+        return np.column_stack(transform @ (columns, rows))
+
+    def middles(self) -> Floats:
+        return self.xy(*(np.indices(self.shape).reshape(2, -1) + 0.5))
+
+    def extended_to(self, shape: shapely.Geometry) -> "Grid":
+        """The same cells, over a shape of this CRS."""
+        ends = np.array(self._inverse @ tuple(shapely.get_coordinates(shape).T))
+        (left, top), (right, bottom) = np.floor(ends.min(axis=1)).astype(int), np.ceil(ends.max(axis=1)).astype(int)
+        return Grid(self.transform @ Affine.translation(left, top), self.crs, (int(bottom - top), int(right - left)))
+
+    def cells(self, xy: Floats, crs: CRS) -> Ints:
+        """Each point's cell, counted along the rows, or -1."""
+        with np.errstate(invalid="ignore"):
+            column, row = np.floor(self._inverse @ tuple(project(xy, crs, self.crs).T))
+            inside = (row >= 0) & (row < self.shape[0]) & (column >= 0) & (column < self.shape[1])
+            return np.where(inside, row * self.shape[1] + column, -1).astype(int)
+
+    def resample(self, raster: Raster, *, counts: bool = False) -> Floats:
+        """Means of finer cells, and bilinear between coarser ones. `counts`, such as of people, keep their sum."""
+        if Grid.of(raster) == self:
+            return raster.values.astype(np.float32)
+        method = Resampling.average if raster.cell_m <= self.cell_m * 1.01 else Resampling.bilinear
+        values = np.full(self.shape, np.nan, np.float32)
+        reproject(
+            raster.values.astype(np.float32),
+            values,
+            src_transform=raster.transform,
+            src_crs=raster.crs,
+            src_nodata=np.nan,
+            dst_transform=self.transform,
+            dst_crs=self.crs,
+            dst_nodata=np.nan,
+            resampling=Resampling.sum if counts else method,
+        )
+        return values
+
+    def covered(self, shape: shapely.Geometry) -> tuple[tuple[slice, slice], Floats]:
+        """The rows and columns around a shape of this CRS, and the share of each of their cells that lies in it."""
+        ends = np.clip(np.array(self._inverse @ tuple(shapely.get_coordinates(shape).T)).T, 0, self.shape[::-1])
+        (left, top), (right, bottom) = np.floor(ends.min(axis=0)).astype(int), np.ceil(ends.max(axis=0)).astype(int)
+        share = np.zeros((bottom - top, right - left), np.float32)
+        if share.size:
+            fine = self.transform @ Affine.translation(left, top) @ Affine.scale(1 / _SUBCELLS)
+            inside = rasterize([shape], np.multiply(share.shape, _SUBCELLS), transform=fine, dtype="uint8")
+            share[:] = inside.reshape(len(share), _SUBCELLS, -1, _SUBCELLS).mean(axis=(1, 3), dtype=np.float32)
+        return np.s_[top:bottom, left:right], share
+
+    @cached_property
+    def _inverse(self) -> Any:
+        return ~self.transform
+
+
+def write_raster(bands: Iterable[Floats], names: Sequence[str], grid: Grid, stem: Path, unit: str = "") -> Path:
+    """A band at a time. Cloud-optimised, unless it has many bands: that layout would put them all in every tile."""
+    path, plain = stem.with_suffix(".tif"), stem.with_suffix(".plain.tif")
+    rows, columns = grid.shape
+    packing = {"compress": "deflate", "predictor": 3, "bigtiff": "if_safer"}
+    layout = {"tiled": True, "interleave": "band", "nodata": np.nan, "zlevel": 1, **packing}
+    with rasterio.open(
+        plain, "w", "GTiff", columns, rows, len(names), grid.crs, grid.transform, "float32", **layout
+    ) as file:
+        file.descriptions, file.units = names, [unit] * len(names)
+        for number, band in enumerate(bands, 1):
+            file.write(band.astype(np.float32), number)
+    if len(names) > _MOST_COG_BANDS:
+        return plain.rename(path)
+    rasterio.shutil.copy(plain, path, driver="COG", level=1, resampling="average", **packing)
+    plain.unlink()
+    return path

@@ -1,0 +1,1 @@
+"""Heat: air temperature from land cover and weather, and surface temperature from satellites."""

@@ -1,0 +1,154 @@
+"""What does not change from hour to hour: land cover as shares, elevation, and any other layers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import ndimage
+
+from urbanloom.errors import InputError, LimitError, some
+from urbanloom.geo.arrays import Bools, Floats
+from urbanloom.geo.crs import WGS84, project
+from urbanloom.geo.grids import Grid
+from urbanloom.geo.rasters import Raster, read_raster
+from urbanloom.geo.source import Source
+
+MAX_CELLS = 9_000_000
+ELEVATION = "elevation"
+REACHES_M = (200, 600, 1800)
+_MOST_CLASSES = 30
+_LEAST_COVERED = 0.5
+_FINEST_M = 50
+
+Classes = Mapping[str, Sequence[int]]
+
+
+@dataclass(frozen=True)
+class LayerSources:
+    land_cover: Source | None = None
+    classes: Classes = field(default_factory=dict)
+    others: Mapping[str, Source] = field(default_factory=dict)  # Elevation among them.
+
+    def grid(self, cell_m: float | None = None) -> Grid:
+        """That of the elevation, or else of another layer, in metres and with cells of 50 m or more."""
+        if not (source := self.others.get(ELEVATION) or next(iter(self.others.values()), self.land_cover)):
+            raise InputError("Give land_cover, elevation or layers: something must tell one place from another.")
+        own = Grid.of(read_raster(source))
+        return Grid.over(
+            own.corners, own.crs, cell_m or max(own.cell_m if own.crs.is_geographic else own.transform.a, _FINEST_M)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    grid: Grid
+    values: dict[str, Floats]  # NaN where a layer has no data.
+    classes: Classes  # The layers that are shares of land cover, and their codes.
+
+    @property
+    def known(self) -> Bools:
+        return np.asarray(np.isfinite(self.stack()).all(axis=0))
+
+    @property
+    def lonlat(self) -> Floats:
+        return np.asarray(project(self.grid.corners.mean(axis=0, keepdims=True), self.grid.crs, WGS84)[0])
+
+    def stack(self) -> Floats:
+        return np.array([self.values[name] for name in sorted(self.values)])
+
+    def context(self, origin: Grid) -> Floats:
+        """Each layer, its blur at several reaches, and the position in the grid that the model learnt on."""
+        filled = [_filled(layer) for layer in self.stack()]
+        blurred = [_blur(layer, reach_m / self.grid.cell_m) for reach_m in REACHES_M for layer in filled]
+        rows, columns = np.indices(self.grid.shape) + 0.5
+        across, down = (~origin.transform @ self.grid.transform) @ (columns, rows)
+        position = [np.clip(down / origin.shape[0], 0, 1), np.clip(across / origin.shape[1], 0, 1)]
+        return np.array([*filled, *blurred, *position], np.float32)
+
+
+def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -> Layers:
+    """On a grid. With `base`, they take the place of its layers."""
+    if grid.size > MAX_CELLS:
+        raise LimitError(f"A grid may have {MAX_CELLS:,} cells, not {grid.size:,}. Use larger cells or a smaller area.")
+    values, classes = {}, sources.classes or (base.classes if base else {})
+    for name, source in sources.others.items():
+        values[name] = _covering(grid.resample(read_raster(source, (grid.corners, grid.crs))), source)
+        # An undeclared code for no data stands far from every real value.
+        if (
+            wrong := np.isin(values[name], (-9999, -32768, -999))
+            | (np.abs(values[name]) > (9000 if name == ELEVATION else 1e30))
+        ).any():
+            raise source.error(
+                f"it holds {values[name][wrong].min():g}. If that means no data, give missing = "
+                f'["{values[name][wrong].min():g}"].'
+            )
+    if sources.land_cover:
+        cover = read_raster(sources.land_cover, (grid.corners, grid.crs))
+        classes = classes or _own_classes(cover, sources.land_cover)
+        if twice := set(classes) & set(values):
+            raise InputError(f"{some(sorted(twice))} is the name of both a class and a layer. Rename one.")
+        values |= {
+            name: _covering(grid.resample(member), sources.land_cover)
+            for name, member in members(cover, classes, sources.land_cover)
+        }
+    elif sources.classes:
+        raise InputError("classes are given, but no land_cover.")
+    if not base:
+        if not values:
+            raise InputError("Give land_cover, elevation or layers: something must tell one place from another.")
+        return Layers(grid, values, classes)
+    values = (base.values if grid == base.grid else {}) | values
+    if set(values) != set(base.values):
+        raise InputError(
+            f"The model needs the layers {some(sorted(base.values), 40)}, but would get "
+            f"{some(sorted(values), 40) or 'none'}."
+        )
+    return Layers(grid, values, base.classes)
+
+
+def members(cover: Raster, classes: Classes, source: Source) -> Iterator[tuple[str, Raster]]:
+    """For each class: 1 in its cells and 0 in the others."""
+    codes = [code for own in classes.values() for code in own]
+    if len(codes) > len(set(codes)):
+        raise InputError("classes: a code is in two classes.")
+    if not np.isin(cover.values, codes).any():
+        raise source.error(
+            f"it has none of the classes' codes, but {some(f'{code:g}' for code in np.unique(cover.values))}."
+        )
+    for name in sorted(classes):
+        yield (
+            name,
+            replace(
+                cover, values=np.where(np.isnan(cover.values), np.float32(np.nan), np.isin(cover.values, classes[name]))
+            ),
+        )
+
+
+def _own_classes(cover: Raster, source: Source) -> Classes:
+    codes = np.unique(cover.values[np.isfinite(cover.values)])
+    if len(codes) > _MOST_CLASSES or (codes % 1).any():
+        raise source.error(
+            f"it has {len(codes):,} different values. Group codes with classes, or give it among layers if it is a "
+            "quantity."
+        )
+    return {f"class_{code:g}": [int(code)] for code in codes}
+
+
+def _covering(values: Floats, source: Source) -> Floats:
+    if (share := np.isfinite(values).mean()) < _LEAST_COVERED:
+        raise source.error(f"it covers only {share:.0%} of the area. Is it the right file, and is its crs right?")
+    return values
+
+
+def _filled(layer: Floats) -> Floats:
+    """Gaps take the nearest value, so that they do not pull on their neighbours. They stay blank in every output."""
+    if not (gaps := np.isnan(layer)).any():
+        return layer
+    return np.asarray(layer[tuple(ndimage.distance_transform_edt(gaps, return_distances=False, return_indices=True))])
+
+
+def _blur(layer: Floats, sigma_cells: float) -> Floats:
+    """Three box filters come close to a Gaussian, in a time that does not grow with the reach."""
+    for _ in range(3):
+        layer = ndimage.uniform_filter(layer, 2 * round(sigma_cells - 0.25) + 1, mode="reflect")
+    return layer

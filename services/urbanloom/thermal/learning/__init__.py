@@ -1,0 +1,1 @@
+"""Training. Only these modules import torch."""

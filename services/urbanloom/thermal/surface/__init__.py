@@ -1,0 +1,1 @@
+"""Surface temperature, and what explains it."""

@@ -1,0 +1,27 @@
+"""Tells which satellite a scene is from."""
+
+import numpy as np
+
+from urbanloom.errors import InputError
+from urbanloom.geo.files import Kind, open_all, pick
+from urbanloom.geo.source import Source
+from urbanloom.thermal.surface.landsat import retrieve_landsat
+from urbanloom.thermal.surface.modis import retrieve_modis
+from urbanloom.thermal.surface.scene import Scene
+
+
+def retrieve(source: Source, atmosphere: tuple[float, float, float] | None = None) -> Scene:
+    with open_all(source) as files:
+        if granules := [name for name, data in files.items() if data.kind == Kind.HDF4]:
+            if atmosphere:
+                raise InputError("MODIS finds its own atmosphere. Leave atmosphere out.")
+            scene = retrieve_modis(source, files[pick(source, source.layer, granules, "layer")])
+        elif any(name.upper().endswith("_MTL.TXT") for name in files):
+            scene = retrieve_landsat(source, files, atmosphere)
+        else:
+            raise source.error(
+                "a MODIS granule (HDF), or a Landsat folder or archive with its MTL.txt, is needed here."
+            )
+    if not np.isfinite(scene.kelvin).any():
+        raise source.error("no pixel of it is clear.")
+    return scene

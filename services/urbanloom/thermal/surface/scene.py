@@ -1,0 +1,18 @@
+"""What is retrieved from a satellite's scene."""
+
+from dataclasses import dataclass, field
+
+from urbanloom.geo.arrays import Floats
+from urbanloom.geo.grids import Grid
+
+
+@dataclass(frozen=True)
+class Scene:
+    grid: Grid
+    kelvin: Floats  # NaN under cloud.
+    is_surface: bool  # Or else a brightness temperature, which the air makes several degrees too cold.
+    sensor: str
+    date: str
+    cloud_share: float | None
+    vapour: Floats | None = None
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""The weather that drives a city's temperature."""
