@@ -152,7 +152,7 @@ def analyse(request: pb.MobilityServiceAnalyseRequest, job: Job) -> pb.MobilityS
 
 def sweep(request: pb.MobilityServiceSweepRequest, job: Job) -> pb.MobilityServiceSweepResponse:
     _engine(request.engine, job)
-    scenario = _warm_scenario(request.baseline, job)
+    scenario = _warm_scenario(request.baseline, request.engine, job)
     roads, factors = scenario.roads, _factors(request.emissions, scenario.roads, job)
     areas = Areas.read(job.input(request.areas), roads)
     options = given(request, "combinations", "start_hours", "durations_h", "samples", "seed")
@@ -205,7 +205,7 @@ def sweep(request: pb.MobilityServiceSweepRequest, job: Job) -> pb.MobilityServi
 def trial(request: pb.MobilityServiceTrialRequest, job: Job) -> pb.MobilityServiceTrialResponse:
     if request.HasField("closure") != request.HasField("baseline_day"):
         raise InputError("Give both closure and baseline_day, or neither.")
-    engine, scenario = _engine(request.engine, job), _warm_scenario(request.scenario, job)
+    engine, scenario = _engine(request.engine, job), _warm_scenario(request.scenario, request.engine, job)
     roads = scenario.roads
     closures = (
         [make_closure(roads, _areas(request.areas, roads, job), **given(request.closure))]
@@ -232,13 +232,13 @@ def _engine(engine: int, job: Job) -> Engine:
 _last_scenario: dict[bytes, Scenario] = {}
 
 
-def _warm_scenario(source: common_pb2.Source, job: Job) -> Scenario:
+def _warm_scenario(source: common_pb2.Source, engine: int, job: Job) -> Scenario:
     """A sweep's trials all start from one scenario, which takes longer to read than to run."""
-    folder, key = job.input(source), source.SerializeToString(deterministic=True)
-    if key not in _last_scenario:
+    if (key := source.SerializeToString(deterministic=True)) not in _last_scenario:
         _last_scenario.clear()
-        _last_scenario[key] = read_scenario(folder)
-    return _last_scenario[key].moved_to(folder)
+        _last_scenario[key] = read_scenario(job.input(source))
+    # The files that it was read from have gone with that job, and only MATSim needs them.
+    return _last_scenario[key].moved_to(job.input(source)) if engine == pb.ENGINE_MATSIM else _last_scenario[key]
 
 
 def _areas(source: common_pb2.Source, roads: Roads, job: Job) -> Areas | None:

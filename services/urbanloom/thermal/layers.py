@@ -15,7 +15,7 @@ from urbanloom.geo.source import Source
 
 MAX_CELLS = 9_000_000
 ELEVATION = "elevation"
-REACHES_M = (200, 600, 1800)
+_RELIEF_M = (200, 600)
 _MOST_CLASSES = 30
 _LEAST_COVERED = 0.5
 _FINEST_M = 50
@@ -57,13 +57,17 @@ class Layers:
         return np.array([self.values[name] for name in sorted(self.values)])
 
     def context(self, origin: Grid) -> Floats:
-        """Each layer, its blur at several reaches, and the position in the grid that the model learnt on."""
-        filled = [_filled(layer) for layer in self.stack()]
-        blurred = [_blur(layer, reach_m / self.grid.cell_m) for reach_m in REACHES_M for layer in filled]
+        """Each layer, the height over the surroundings, and the position in the grid that the model learnt on.
+
+        Blurs of the other layers would only let a network recognise places, and so overfit.
+        """
+        filled = {name: _filled(self.values[name]) for name in sorted(self.values)}
+        reaches = [reach_m / self.grid.cell_m for reach_m in _RELIEF_M if ELEVATION in filled]
+        relief = [filled[ELEVATION] - _blur(filled[ELEVATION], reach) for reach in reaches]
         rows, columns = np.indices(self.grid.shape) + 0.5
         across, down = (~origin.transform @ self.grid.transform) @ (columns, rows)
         position = [np.clip(down / origin.shape[0], 0, 1), np.clip(across / origin.shape[1], 0, 1)]
-        return np.array([*filled, *blurred, *position], np.float32)
+        return np.array([*filled.values(), *relief, *position], np.float32)
 
 
 def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -> Layers:

@@ -45,14 +45,9 @@ class Traits(nn.Module):
         return torch.cat([torch.ones_like(scaled[:, :1]), scaled], 1)
 
     def _raw(self, context: Tensor) -> Tensor:
-        count = len(self.names)
-        traits = list((context - self.floor)[:, :count].relu().sqrt().unbind(1))
-        minor = [context[:, -2], context[:, -1]]
-        if ELEVATION in self.names:
-            at = self.names.index(ELEVATION)
-            traits[at] = context[:, at]
-            minor += [context[:, at] - context[:, at + blur * count] for blur in (1, 2)]
-        return torch.stack([*traits, *minor], 1)
+        roots = (context - self.floor).relu().sqrt()
+        layers = [(context if name == ELEVATION else roots)[:, at : at + 1] for at, name in enumerate(self.names)]
+        return torch.cat([*layers, context[:, len(self.names) :]], 1)
 
 
 class Likeness(nn.Module):

@@ -50,10 +50,10 @@ class UNet(nn.Module):
             maps = functional.avg_pool2d(skipped[-1], 2) if joined is None else functional.max_pool2d(skipped[-1], 2)
         if joined is not None:
             maps = torch.cat([maps, joined[:, :, None, None].expand(-1, -1, *maps.shape[2:])], 1)
-        maps = self.bottom(maps)
+        rising: Tensor = self.bottom(maps)
         for widen, up in zip(self.widen, self.up, strict=True):
-            maps = up(torch.cat([widen(maps), skipped.pop()], 1))
-        return maps
+            rising = up(torch.cat([widen(rising), skipped.pop()], 1))
+        return rising
 
 
 class Patterns(nn.Module):

@@ -21,7 +21,7 @@ from urbanloom.thermal.model import LINEAR, SLIM, THESIS, Model, Notes, make_pre
 from urbanloom.thermal.predictors import PATCH_CELLS
 
 Progress = Callable[[float, str], object]
-_STEPS, _STATION_STEPS = 500, 150
+_STEPS, _STATION_STEPS = 1000, 200
 
 
 @dataclass(frozen=True)
