@@ -30,7 +30,7 @@ proto: .venv/.dev
 	rm -f $(STUBS)/*_pb2*
 	$(BIN)/python scripts/protos.py protos services $(STUBS)/descriptors.binpb
 
-bench: install .venv/.dev .venv/.peers $(JAR)
+bench: install .venv/.dev .venv/.peers .venv/mlserver $(JAR)
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 $(BIN)/uv:
@@ -47,6 +47,10 @@ $(BIN)/uv:
 .venv/.dev .venv/.peers: .venv/.%: .venv/.installed
 	$(INSTALL) --group $*
 	touch $@
+
+.venv/mlserver: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --python $(BIN)/python $@
+	$(BIN)/uv pip install --quiet --python $@/bin/python mlserver==1.7.1 'uvloop<0.22'
 
 $(JAR): | $(BIN)/uv
 	$(BIN)/python scripts/fetch_matsim.py $@

@@ -21,6 +21,7 @@ for name in sys.argv[1:] or [
     "traffic",
     "policies",
     "porto_policies",
+    "heat",
 ]:
     with tempfile.TemporaryDirectory() as folder:
         for line in import_module(f"tests.benchmarks.{name}").run(shared, Path(folder)):
