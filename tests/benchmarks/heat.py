@@ -64,6 +64,7 @@ def run(shared, folder):
     yield f"The weather alone: {slim.scores['baseline_rmse_k']:.2f} K; coverage: {slim.scores['coverage']:.1%}"
 
     theirs = lessons("thesis")
+    torch.set_num_threads(os.cpu_count())
     fold, options = theirs.folds(0)[0], {"seed": 0, "device": "cpu", "progress": lambda share: None}
     steps = round(2 * spent_s / seconds(lambda: train_thesis(theirs, fold, steps=2, **options)))
     began = time.perf_counter()

@@ -1,5 +1,6 @@
 """Trains on each fold, scores what it held out, and exports the model."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -58,6 +59,9 @@ def train(
     device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
     folds, names = lessons.folds(seed), [architecture] if architecture else [LINEAR, SLIM] if at_stations else [SLIM]
     counts = {LINEAR: len(folds), SLIM: STATION_FOLDS if at_stations else SPACE_FOLDS, THESIS: 1}
+
+    # Threads gain a small network little. They also wait for each other, so on a busy machine it is many times slower.
+    torch.set_num_threads((os.cpu_count() or 1) if architecture == THESIS else 1)
 
     def contend(name: str) -> Contender:
         contender = Contender(name, [], [])
