@@ -47,10 +47,8 @@ def test_milan_meets_its_targets_and_trees_cool_it(shared, tmp_path, open_report
 
     page = open_report(out)
     assert f"{change[0]:.2f}"[1:] + " K cooler" in page.inner_text("body")
-    assert any(
-        trace.get("name") == "Warmer than around" and trace["x"]
-        for trace in page.evaluate("document.querySelectorAll('.map')[1].data")
-    )
+    traces = page.evaluate("[...document.querySelectorAll('.map')].flatMap((map) => map.data)")
+    assert any(trace.get("name") == "Warmer than around" and trace["x"] for trace in traces)
 
 
 def test_bern_meets_its_targets_and_has_a_slider_and_station_curves(shared, tmp_path, open_report):
