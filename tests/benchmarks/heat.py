@@ -14,7 +14,7 @@ import torch
 from tests.benchmarks.measure import Meter, faster, seconds
 from tests.conftest import REPOSITORY
 from tests.heat import CLASSES, HotCity
-from tests.servers import Cluster, free_port
+from tests.servers import Cluster, free_port, until
 from urbanloom.client import Client
 from urbanloom.geo.source import Source
 from urbanloom.schema.requests import make_request
@@ -83,17 +83,23 @@ def run(shared, folder):
 
     lon, lat = slim.model.layers.lonlat.tolist()
     with Cluster(folder) as cluster, Client(cluster.address) as client:
-        server, model = cluster.up(), client.upload(write_model(slim.model, folder / "model")).id
+        server, model = cluster.serve("catalog", "thermal"), client.upload(write_model(slim.model, folder / "model")).id
         fields = {"model": model, "points": [{"lon": lon, "lat": lat}], "times": [NOON]}
         request = make_request(ThermalServicePredictRequest, fields)
         ours_s = cpu_per_request(server.pid, lambda: client.send(request))
     yield faster("A point query, the server's CPU", ours_s, "MLServer", mlserver_cpu(folder / "peer"), 2)
 
 
+def is_idle(pid):
+    with Meter(pid) as meter:
+        time.sleep(1)
+    return meter.cpu_s < 0.05
+
+
 def cpu_per_request(pid, ask):
     for _ in range(200):
         ask()
-    time.sleep(5)  # For the workers to finish starting.
+    until(lambda: is_idle(pid))  # Workers that are still starting would be counted.
     with Meter(pid) as meter:
         for _ in range(REQUESTS):
             ask()
