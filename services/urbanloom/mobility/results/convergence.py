@@ -22,7 +22,7 @@ def judge(iterations: pd.DataFrame, innovated_until: int) -> Convergence:
     """Compares the last two quarters of the iterations that made new plans. Any run goes flat once they stop."""
     free = iterations[iterations["iteration"] <= innovated_until].drop(columns="iteration")
     if len(free) <= _LEAST_ITERATIONS:
-        return Convergence(False, f"Too short to tell: fewer than {_LEAST_ITERATIONS} iterations made new plans.")
+        return Convergence(False, f"Too short to judge convergence: under {_LEAST_ITERATIONS} days had new plans.")
     quarter = len(free) // 4
     earlier, later = free[-2 * quarter : -quarter].mean(), free[-quarter:].mean()
     moved = later - earlier
