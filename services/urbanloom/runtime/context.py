@@ -107,6 +107,12 @@ class Job(Context):
         return self._hear()
 
 
+def instant(handler: T) -> T:
+    """Marks a query that takes microseconds for a small request once its models are loaded. It then needs no thread."""
+    vars(handler)["is_instant"] = True
+    return handler
+
+
 @cache
 def import_handlers(service: Service) -> Any:
     """A service's service.py. Importing it brings in the science, which takes seconds."""

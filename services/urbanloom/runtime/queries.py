@@ -6,14 +6,14 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Hashable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from google.protobuf.message import Message
 
 from urbanloom.runtime import metrics
-from urbanloom.runtime.context import Context, T, handle
+from urbanloom.runtime.context import Context, T, handle, import_handlers
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.store import Store
 from urbanloom.schema.messages import find, point_to
@@ -22,6 +22,7 @@ from urbanloom.v1.common_pb2 import Artifact, Source
 
 MODELS_HELD = 16
 _NAME_TTL_S = 1.0
+_SMALL_BYTES = 1000
 
 
 class Queries:
@@ -30,9 +31,14 @@ class Queries:
         self._models = _Models()
         self._resolved: dict[str, Artifact] = {}
         self._resolved_since = 0.0
+        self._instant: dict[str, Any] = {}  # Handlers by method, once a thread has imported them.
 
     async def answer(self, method: Method, request: Message) -> Message:
         await self._resolve(request)
+        if (handler := self._instant.get(method.name)) and request.ByteSize() < _SMALL_BYTES:
+            with suppress(_WouldWait):
+                response: Message = handler(request, _InstantQuery(self._models))
+                return response
         return await asyncio.to_thread(self._handle, method, request)
 
     async def answer_in_pieces(self, method: Method, request: Message) -> AsyncIterator[Message]:
@@ -55,6 +61,8 @@ class Queries:
             point_to(source, resolved[source.file])
 
     def _handle(self, method: Method, request: Message) -> Message:
+        if hasattr(handler := getattr(import_handlers(method.service), method.handler), "is_instant"):
+            self._instant[method.name] = handler
         with ExitStack() as cleanup:
             response: Message = handle(method, request, _Query(self._platform.store, self._models, cleanup))
             return response
@@ -80,14 +88,40 @@ class _Models:
         model: T = loaded[0]
         return model
 
+    def held(self, key: Hashable) -> Any:
+        with self._lock:
+            if key not in self._slots or not self._slots[key][1]:
+                raise _WouldWait
+            self._slots.move_to_end(key)
+            return self._slots[key][1][0]
+
+
+class _WouldWait(BaseException):
+    """The query needs a file or a model that is not in memory."""
+
+
+def _key(source: Source, read: Callable[..., Any], arguments: Hashable) -> Hashable:
+    return source.SerializeToString(deterministic=True), read, arguments
+
+
+class _InstantQuery(Context):
+    def __init__(self, models: _Models) -> None:
+        self._models = models
+
+    def load(self, source: Source, read: Callable[..., T], *arguments: Hashable) -> T:
+        model: T = self._models.held(_key(source, read, arguments))
+        return model
+
+    def _fetch(self, artifact_id: str) -> Path:
+        raise _WouldWait
+
 
 class _Query(Context):
     def __init__(self, store: Store, models: _Models, cleanup: ExitStack) -> None:
         self._store, self._models, self._cleanup = store, models, cleanup
 
     def load(self, source: Source, read: Callable[..., T], *arguments: Hashable) -> T:
-        key = (source.SerializeToString(deterministic=True), read, arguments)
-        return self._models.get(key, lambda: read(self.input(source), *arguments))
+        return self._models.get(_key(source, read, arguments), lambda: read(self.input(source), *arguments))
 
     def _fetch(self, artifact_id: str) -> Path:
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="urbanloom-query-"))

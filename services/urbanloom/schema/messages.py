@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from google.protobuf import any_pb2, json_format
@@ -35,6 +36,7 @@ def clone(message: M) -> M:
     return copy
 
 
+@cache
 def is_map(field: FieldDescriptor) -> bool:
     return field.message_type is not None and field.message_type.GetOptions().map_entry
 

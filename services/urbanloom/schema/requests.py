@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -25,6 +26,7 @@ def make_request(kind: type[M], values: Mapping[str, Any], where: str = "") -> M
     return request
 
 
+@cache
 def rule_of(field: FieldDescriptor) -> common_pb2.Rule:
     extensions: Any = field.GetOptions().Extensions
     rule: common_pb2.Rule = extensions[common_pb2.rule]
@@ -33,13 +35,18 @@ def rule_of(field: FieldDescriptor) -> common_pb2.Rule:
 
 def check(request: Message, where: str = "") -> None:
     """Raise InputError for the first field that breaks its rule."""
-    present = {field.name: value for field, value in request.ListFields()}
-    for field in fields_of(request).values():
-        if field.name in present:
-            for item in items(field, present[field.name]):
-                _check_value(field, item, where + field.name)
-        elif rule_of(field).required:
+    present = dict(request.ListFields())
+    for field in _required(request.DESCRIPTOR):
+        if field not in present:
             raise InputError(f"{where}{field.name} is required. {comment(field.full_name)}".strip())
+    for field, value in present.items():
+        for item in items(field, value):
+            _check_value(field, item, where + field.name)
+
+
+@cache
+def _required(message: Descriptor) -> list[FieldDescriptor]:
+    return [field for field in message.fields if rule_of(field).required]
 
 
 def _check_value(field: FieldDescriptor, value: Any, key: str) -> None:

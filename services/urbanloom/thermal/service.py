@@ -11,7 +11,7 @@ from urbanloom.geo.features import read_area
 from urbanloom.geo.grids import write_raster
 from urbanloom.geo.source import Source
 from urbanloom.geo.writers import write_table, write_vectors
-from urbanloom.runtime.context import Context, Job
+from urbanloom.runtime.context import Context, Job, instant
 from urbanloom.runtime.settings import Settings
 from urbanloom.schema.messages import enum_word, given
 from urbanloom.thermal import scenarios, sessions
@@ -93,6 +93,7 @@ def train(request: pb.ThermalServiceTrainRequest, job: Job) -> pb.ThermalService
     )
 
 
+@instant
 def predict(request: pb.ThermalServicePredictRequest, query: Context) -> pb.ThermalServicePredictResponse:
     forecast = _forecast(request, query)
     if len(request.points) * len(request.times) > MAX_POINT_VALUES or len(request.points) > MAX_POINT_VALUES:
