@@ -22,6 +22,7 @@ for name in sys.argv[1:] or [
     "policies",
     "porto_policies",
     "heat",
+    "landcover",
 ]:
     with tempfile.TemporaryDirectory() as folder:
         for line in import_module(f"tests.benchmarks.{name}").run(shared, Path(folder)):

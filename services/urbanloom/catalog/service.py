@@ -14,8 +14,8 @@ from urbanloom.runtime.operations import is_done
 from urbanloom.runtime.operations_api import page_start
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.rpc import Call
-from urbanloom.schema.artifacts import INPUTS, ids_in, is_id, split_name
-from urbanloom.schema.studies import check_name, files, make_study, parse_study
+from urbanloom.schema.artifacts import ids_in, is_id
+from urbanloom.schema.studies import files, make_study, parse_study, split_input
 from urbanloom.v1 import catalog_pb2 as pb
 from urbanloom.v1.common_pb2 import Artifact
 from urbanloom.v1.runtime_pb2 import StudyRecord
@@ -34,10 +34,7 @@ class Catalog:
         pieces = aiter(stream)
         first = await anext(pieces, pb.CatalogServiceUploadRequest())
         if first.name:
-            study, group, path = split_name(first.name)
-            check_name(study, "study")
-            if group != INPUTS:
-                raise InputError(f"Only an input can be uploaded to: {study}/{INPUTS}/PATH, not '{first.name}'.")
+            study, path = split_input(first.name)
         artifact = await transfer.receive(self._store, first, pieces)
         if first.name:
             await self._platform.change_study(study, lambda r: studies.move_input(r, study, path, artifact))
@@ -137,7 +134,8 @@ class Catalog:
             if is_done(record) and record.metadata.end_time.ToDatetime(UTC) < keep_since:
                 del by_operation[record.name]
         by_study = [ids_in(record.study.SerializeToString()) for record in await self._studies()]
-        in_use: set[str] = set().union(*by_operation.values(), *by_study)
+        by_sensor = [ids_in(record.SerializeToString()) for record in await self._platform.all_sensors()]
+        in_use: set[str] = set().union(*by_operation.values(), *by_study, *by_sensor)
         tally = await asyncio.to_thread(clean_up, self._store, in_use, keep_since=keep_since, now=now)
         return pb.CatalogServiceCleanUpResponse(**asdict(tally))
 

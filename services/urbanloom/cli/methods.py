@@ -13,7 +13,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from urbanloom.errors import InputError
 from urbanloom.schema.messages import enum_words, is_map, to_dict
 from urbanloom.schema.requests import make_request, rule_of
-from urbanloom.schema.services import CATALOG, Method, comment, services, snake_case
+from urbanloom.schema.services import Method, comment, services, snake_case
 from urbanloom.schema.studies import make_step, make_study
 
 _EPILOG = 'A table or a list is written as in a study: \'{ file = "a.csv", crs = "EPSG:27700" }\'.'
@@ -30,7 +30,7 @@ def commands(service: str) -> dict[str, click.Command]:
 
 def _command(method: Method) -> click.Command:
     options: list[click.Parameter] = [_option(field) for field in method.descriptor.input_type.fields]
-    if method.service.name != CATALOG:
+    if not method.is_live:
         folder = click.Path(file_okay=False, path_type=Path)
         options.append(click.Option(["--out"], type=folder, default="out", show_default=True, help="Where to write."))
     return click.Command(
@@ -71,9 +71,9 @@ def _call(method: Method, out: Path = Path(), **options: str | None) -> None:
     fields = method.descriptor.input_type.fields_by_name
     values = {name: _value(fields[name], text) for name, text in options.items() if text is not None}
     request = make_request(method.request, values)
-    if method.service.name == CATALOG:
+    if method.is_live:
         with Client() as client:
-            click.echo(json.dumps(to_dict(client.send(request)), indent=2, ensure_ascii=False))
+            click.echo(json.dumps(to_dict(client.send(client.with_inputs(request))), indent=2, ensure_ascii=False))
         return
     step = make_step(method.handler, {"run": method.name, **values})
     study = make_study(f"{method.service.name}-{uuid.uuid4().hex[:8]}", [step])

@@ -1,7 +1,7 @@
 """Files, jobs, queries, studies and events, through one address."""
 
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -17,7 +17,7 @@ from urbanloom.errors import NotFoundError
 from urbanloom.schema.artifacts import is_id
 from urbanloom.schema.messages import find, point_to, unpack
 from urbanloom.schema.requests import make_request
-from urbanloom.schema.services import CATALOG, Method, find_method, method_taking, services
+from urbanloom.schema.services import CATALOG, find_method, method_taking, services
 from urbanloom.schema.status import REQUEST_ID_KEY, to_error
 from urbanloom.schema.studies import input_paths
 from urbanloom.v1 import catalog_pb2 as pb
@@ -47,13 +47,14 @@ class Client:
 
         The fields are written as in a study. An input is a local path, an id or a name.
         """
-        answer = self.send(self._request(find_method(method), fields))
-        return self.wait(answer.name) if find_method(method).is_job else answer
+        found = find_method(method, live=True)
+        answer = self.send(self.with_inputs(make_request(found.request, fields)))
+        return self.wait(answer.name) if found.is_job else answer
 
     def stream(self, method: str, /, **fields: Any) -> Iterator[Any]:
         """The responses of a streamed query, such as "thermal.PredictGrid", as they come."""
         found = find_method(method, streamed=True)
-        responses = self._connection.stub(found.descriptor)(self._request(found, fields))
+        responses = self._connection.stub(found.descriptor)(self.with_inputs(make_request(found.request, fields)))
         try:
             yield from responses
         except grpc.RpcError as error:
@@ -66,6 +67,13 @@ class Client:
         stub = self._connection.stub(method_taking(request.DESCRIPTOR.full_name).descriptor)
         headers = ((REQUEST_ID_KEY, uuid.uuid4().hex),)  # So that a retry starts no second job.
         return self._connection.attempt(lambda: stub(request, metadata=headers))
+
+    def send_readings(self, readings: Iterable[Mapping[str, Any]]) -> int:
+        """Store live readings, each with network, sensor, time and values. Sending one again does no harm."""
+        method = method_taking("urbanloom.v1.AirServiceSendReadingsRequest")
+        requests = [make_request(method.request, {"readings": [reading]}) for reading in readings]
+        stub = self._connection.stub(method.descriptor)
+        return int(self._connection.attempt(lambda: stub(iter(requests))).count)
 
     def operation(self, name: str) -> Any:
         return self._operations("GetOperation", operations_pb2.GetOperationRequest(name=name))
@@ -153,8 +161,8 @@ class Client:
 
         return follow(self._connection.attempt(open_stream))
 
-    def _request(self, method: Method, fields: Mapping[str, Any]) -> Message:
-        request = make_request(method.request, fields)
+    def with_inputs(self, request: Message) -> Message:
+        """Upload the local files that a request names, and point it to them."""
         for source in find(request, Source):
             point_to(source, self._input(source.file, Path()))
         return request

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from pyproj import CRS
 
@@ -18,6 +19,7 @@ from urbanloom.geo.tables import read_table
 
 _DEGREES = (("lon", "longitude", "lng", "long"), ("lat", "latitude"))
 _GRID = (("x", "easting", "eastings", "xcoord"), ("y", "northing", "northings", "ycoord"))
+_PAIRS = ("geo_point_2d", "lat,lon", "lat/lon", "latlon", "latlng")
 _SHAPES = ("points", "lines", "polygons")
 
 
@@ -28,12 +30,7 @@ class Features:
     crs: CRS
 
     def to(self, crs: CRS) -> Objects:
-        """The geometries in another CRS. Heights are kept as they are."""
-
-        def move(xyz: Objects) -> Objects:
-            return np.column_stack([project(xyz[:, :2], self.crs, crs), xyz[:, 2:]])
-
-        return np.asarray(shapely.transform(self.geometry, move, include_z=None))
+        return moved(self.geometry, self.crs, crs)
 
     def require(self, *shapes: str) -> "Features":
         """Refuse any row that is not one of "points", "lines" and "polygons" as listed."""
@@ -44,12 +41,37 @@ class Features:
         return self
 
 
+def moved(geometry: Objects, source: CRS, target: CRS) -> Objects:
+    """Geometries in another CRS. Heights are kept as they are."""
+
+    def move(xyz: Objects) -> Objects:
+        return np.column_stack([project(xyz[:, :2], source, target), xyz[:, 2:]])
+
+    return np.asarray(shapely.transform(geometry, move, include_z=None))
+
+
 def read_features(source: Source, data: DataFile | None = None) -> Features:
     """Every row must have a place."""
-    table = read_table(source, data)
-    own_crs = None
+    return features_of(read_table(source, data))
+
+
+def has_places(table: Table) -> bool:
+    is_layer = isinstance(table.frame, gpd.GeoDataFrame)
+    return is_layer or bool(_coordinate_columns(table) or table.find(*_PAIRS) or _wkt_column(table, points=True))
+
+
+def features_of(table: Table) -> Features:
+    source, own_crs = table.source, None
     if isinstance(table.frame, gpd.GeoDataFrame) and not (source.x or source.y):
         geometry, own_crs = np.asarray(table.frame.geometry), table.frame.attrs.get("crs", table.frame.crs)
+    elif not (source.x or source.crs or table.find(*_DEGREES[0])) and (pairs := table.find(*_PAIRS)):
+        lat, lon = (
+            table.text(pairs)
+            .str.extract(r"^(-?[\d.]+) ?, ?(-?[\d.]+)$")
+            .apply(pd.to_numeric, errors="coerce")
+            .T.to_numpy()
+        )
+        geometry, own_crs = np.where(np.isnan(lat + lon), None, shapely.points(lon, lat)), WGS84
     elif (source.x or source.y or not _wkt_column(table, points=False)) and (columns := _coordinate_columns(table)):
         x, y = map(table.numbers, columns)
         geometry = shapely.points(x, y)
@@ -87,7 +109,8 @@ def _coordinate_columns(table: Table) -> tuple[str, str] | None:
     for x_names, y_names in (_GRID, _DEGREES) if on_a_grid else (_DEGREES, _GRID):
         if (x := table.find(*x_names)) and (y := table.find(*y_names)):
             return x, y
-    return None
+    spelt_out = [[str(name) for name in table.frame if axis in str(name).lower()] for axis in ("easting", "northing")]
+    return (spelt_out[0][0], spelt_out[1][0]) if [len(names) for names in spelt_out] == [1, 1] else None
 
 
 def _wkt_column(table: Table, *, points: bool) -> str | None:

@@ -1,8 +1,10 @@
 """Grids of cells: bring rasters and shapes onto one, and write it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +16,16 @@ from affine import Affine
 from pyproj import CRS
 from rasterio.features import rasterize
 from rasterio.warp import Resampling, reproject
+from rasterio.windows import Window
 
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.crs import metric_crs, project
 from urbanloom.geo.rasters import Raster
 
 _SUBCELLS = 10
-_MOST_COG_BANDS = 48
+_MOST_COG_BANDS, _MOST_COG_CELLS = 48, 2**32
+# By default GDAL takes a twentieth of the machine's memory.
+GDAL_CACHE_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,37 @@ class Grid:
 
     @cached_property
     def cell_m(self) -> float:
-        return Raster(np.broadcast_to(np.float32(0), self.shape), self.transform, self.crs).cell_m
+        return self._blank.cell_m
+
+    @cached_property
+    def cell_m2(self) -> float:
+        is_metric = metric_crs(self.corners, self.crs) is self.crs
+        return abs(float(self.transform.determinant)) if is_metric else self._blank.cell_m2
+
+    @property
+    def _blank(self) -> Raster:
+        return Raster(np.broadcast_to(np.float32(0), self.shape), self.transform, self.crs)
+
+    def part(self, window: Window) -> "Grid":
+        shape = (int(window.height), int(window.width))
+        return Grid(self.transform @ Affine.translation(window.col_off, window.row_off), self.crs, shape)
+
+    def window(self, xy: Floats) -> Window:
+        """The cells around some points of this CRS. It may be empty."""
+        ends = np.clip(np.array(self._inverse @ tuple(xy.T)).T, 0, self.shape[::-1])
+        (left, top), (right, bottom) = np.floor(ends.min(axis=0)), np.ceil(ends.max(axis=0))
+        return Window(int(left), int(top), int(right - left), int(bottom - top))
+
+    def windows(self, side: int) -> Iterator[Window]:
+        for top, left in product(range(0, self.shape[0], side), range(0, self.shape[1], side)):
+            yield Window(left, top, min(side, self.shape[1] - left), min(side, self.shape[0] - top))
+
+    def around(self, window: Window, margin: int) -> Window:
+        """A window with a margin, as far as the grid goes."""
+        wider = Window(
+            window.col_off - margin, window.row_off - margin, window.width + 2 * margin, window.height + 2 * margin
+        )
+        return wider.crop(*self.shape)
 
     @property
     def corners(self) -> Floats:
@@ -99,14 +134,13 @@ class Grid:
 
     def covered(self, shape: shapely.Geometry) -> tuple[tuple[slice, slice], Floats]:
         """The rows and columns around a shape of this CRS, and the share of each of their cells that lies in it."""
-        ends = np.clip(np.array(self._inverse @ tuple(shapely.get_coordinates(shape).T)).T, 0, self.shape[::-1])
-        (left, top), (right, bottom) = np.floor(ends.min(axis=0)).astype(int), np.ceil(ends.max(axis=0)).astype(int)
-        share = np.zeros((bottom - top, right - left), np.float32)
+        part = self.part(window := self.window(shapely.get_coordinates(shape)))
+        share = np.zeros(part.shape, np.float32)
         if share.size:
-            fine = self.transform @ Affine.translation(left, top) @ Affine.scale(1 / _SUBCELLS)
+            fine = part.transform @ Affine.scale(1 / _SUBCELLS)
             inside = rasterize([shape], np.multiply(share.shape, _SUBCELLS), transform=fine, dtype="uint8")
             share[:] = inside.reshape(len(share), _SUBCELLS, -1, _SUBCELLS).mean(axis=(1, 3), dtype=np.float32)
-        return np.s_[top:bottom, left:right], share
+        return window.toslices(), share
 
     @cached_property
     def _inverse(self) -> Any:
@@ -114,19 +148,35 @@ class Grid:
 
 
 def write_raster(bands: Iterable[Floats], names: Sequence[str], grid: Grid, stem: Path, unit: str = "") -> Path:
-    """A band at a time. Cloud-optimised, unless it has many bands: that layout would put them all in every tile."""
-    path, plain = stem.with_suffix(".tif"), stem.with_suffix(".plain.tif")
-    rows, columns = grid.shape
-    packing = {"compress": "deflate", "predictor": 3, "bigtiff": "if_safer"}
-    layout = {"tiled": True, "interleave": "band", "nodata": np.nan, "zlevel": 1, **packing}
-    with rasterio.open(
-        plain, "w", "GTiff", columns, rows, len(names), grid.crs, grid.transform, "float32", **layout
-    ) as file:
-        file.descriptions, file.units = names, [unit] * len(names)
+    """A band at a time."""
+    with writing_raster(names, grid, path := stem.with_suffix(".tif"), unit=unit) as file:
         for number, band in enumerate(bands, 1):
             file.write(band.astype(np.float32), number)
-    if len(names) > _MOST_COG_BANDS:
-        return plain.rename(path)
-    rasterio.shutil.copy(plain, path, driver="COG", level=1, resampling="average", **packing)
-    plain.unlink()
     return path
+
+
+@contextmanager
+def writing_raster(
+    names: Sequence[str], grid: Grid, path: Path, *, dtype: str = "float32", nodata: float = np.nan, unit: str = ""
+) -> Iterator[Any]:
+    """A file to write bands or windows to. What is not written is no data.
+
+    It ends up cloud-optimised, unless it is vast, or has many bands: that layout would put them all in every tile.
+    """
+    plain, (rows, columns), is_float = path.with_suffix(".plain.tif"), grid.shape, dtype == "float32"
+    packing = {"compress": "deflate", "predictor": 3 if is_float else 1, "bigtiff": "if_safer"}
+    layout = {"tiled": True, "interleave": "band", "nodata": nodata, "zlevel": 1, "sparse_ok": True, **packing}
+    with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES):
+        with rasterio.open(
+            plain, "w", "GTiff", columns, rows, len(names), grid.crs, grid.transform, dtype, **layout
+        ) as file:
+            file.descriptions, file.units = names, [unit] * len(names)
+            yield file
+        if len(names) > _MOST_COG_BANDS or grid.size > _MOST_COG_CELLS:
+            plain.rename(path)
+            return
+        packing["predictor"] = "yes" if is_float else "no"
+        rasterio.shutil.copy(
+            plain, path, driver="COG", level=1, resampling="average" if is_float else "nearest", **packing
+        )
+    plain.unlink()

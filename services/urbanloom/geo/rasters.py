@@ -1,9 +1,9 @@
 """One band of a GeoTIFF or a NetCDF variable."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -36,15 +36,21 @@ class Raster:
     transform: Affine
     crs: CRS
     unit: str = ""
+    tags: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def cell_m(self) -> float:
         """The side of a square with the area of a cell, on the ground."""
+        return float(f"{np.sqrt(self.cell_m2):.3g}")
+
+    @cached_property
+    def cell_m2(self) -> float:
+        """On the ground, in the middle of the raster."""
         rows, columns = self.values.shape
         corners = _apply(self.transform, np.array([[0, 0], [1, 0], [0, 1]]) + np.array([columns, rows]) / 2)
         (lon, lat), *others = project(corners, self.crs, WGS84)
         sides_m = [Geod(ellps="WGS84").inv(lon, lat, *other)[2] for other in others]
-        return round(float(np.sqrt(np.prod(sides_m))), 1)
+        return float(np.prod(sides_m))
 
     def sample(self, xy: Floats, crs: CRS) -> Floats:
         """Bilinear values at points. NaN in a cell without data; its neighbours lean on the cells that have."""
@@ -74,30 +80,45 @@ def _neighbours(position: Floats, cells: int) -> list[tuple[Ints, Floats]]:
     return [(np.maximum(before, 0).astype(int), 1 - share), (np.minimum(before + 1, cells - 1).astype(int), share)]
 
 
-def read_raster(source: Source, around: tuple[Floats, CRS] | None = None, data: DataFile | None = None) -> Raster:
-    """The whole band, or only the part `around` some points (n, 2) in a CRS, which it must reach."""
+def read_raster(
+    source: Source, around: tuple[Floats, CRS] | None = None, data: DataFile | None = None, most_cells: int = 0
+) -> Raster:
+    """The whole band, or only the part `around` some points (n, 2) in a CRS, which it must reach.
+
+    Past `most_cells`, it is an even sample of the cells.
+    """
     if data is None:
         with open_data(source, RASTER_KINDS, "a raster (GeoTIFF or NetCDF)") as opened:
-            return read_raster(source, around, opened)
-    with parsing(source, data, RasterioError), _open(source, data) as dataset:
+            return read_raster(source, around, opened, most_cells)
+    with parsing(source, data, RasterioError), open_raster(source, data) as dataset:
         if dataset.count > 1 and source.band is None:
             raise source.error(f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1.")
-        return _read_band(source, dataset, source.band or 1, around)
+        return _read_band(source, dataset, source.band or 1, around, most_cells)
 
 
 def read_bands(source: Source, data: DataFile) -> Iterator[tuple[str, Raster]]:
     """Each band with its description, or only the source's `band`."""
-    with parsing(source, data, RasterioError), _open(source, data) as dataset:
+    with parsing(source, data, RasterioError), open_raster(source, data) as dataset:
         descriptions = dataset.descriptions
         for band in [source.band] if source.band else dataset.indexes:
             raster = _read_band(source, dataset, band, None)
             yield descriptions[band - 1] or "", raster
 
 
-def _read_band(source: Source, dataset: Any, band: int, around: tuple[Floats, CRS] | None) -> Raster:
+def raster_crs(source: Source, dataset: Any) -> CRS:
     if dataset.transform.is_identity or dataset.transform.is_degenerate:
         raise source.error("it is a plain image: it does not say where it lies. Export it as a GeoTIFF.")
-    crs = crs_of(source, dataset.crs or (WGS84 if "degrees_east" in dataset.tags().values() else None))
+    return crs_of(source, dataset.crs or (WGS84 if "degrees_east" in dataset.tags().values() else None))
+
+
+def missing_values(source: Source) -> list[float]:
+    return list(numbers_with(".", pd.Series(list(source.missing), dtype="str")).dropna()) if source.missing else []
+
+
+def _read_band(
+    source: Source, dataset: Any, band: int, around: tuple[Floats, CRS] | None, most_cells: int = 0
+) -> Raster:
+    crs = raster_crs(source, dataset)
     if band > dataset.count:
         raise source.error(f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1.")
     transform = dataset.transform
@@ -106,21 +127,25 @@ def _read_band(source: Source, dataset: Any, band: int, around: tuple[Floats, CR
     window = Window(0, 0, dataset.width, dataset.height)
     if around:
         window = _window_around(source, window, transform, crs, *around)
-    if window.width * window.height > MAX_CELLS:
+    step = max(np.sqrt(window.width * window.height / most_cells), 1) if most_cells else 1
+    rows, columns = (int(np.ceil(side / step)) for side in (window.height, window.width))
+    if rows * columns > MAX_CELLS:
         raise LimitError(f"{source.name}: at most {MAX_CELLS:,} cells can be read. Use larger cells or a smaller area.")
-    stored = dataset.read(band, window=window, masked=True)
+    stored = dataset.read(band, window=window, out_shape=(rows, columns), masked=True)
     scale, offset, unit = dataset.scales[band - 1], dataset.offsets[band - 1], dataset.units[band - 1]
     # Floats first, so that unsigned heights cannot wrap when subtracted.
     values = stored.astype(np.promote_types(stored.dtype, np.float32)).filled(np.nan)
-    missing = numbers_with(".", pd.Series(list(source.missing), dtype="str")).to_numpy() if source.missing else ()
-    values[np.isin(values, np.array(missing, values.dtype)) | np.isinf(values)] = np.nan
+    values[np.isin(values, np.array(missing_values(source), values.dtype)) | np.isinf(values)] = np.nan
     values *= scale * source.scale
     values += offset * source.scale
-    return Raster(values, transform @ Affine.translation(window.col_off, window.row_off), crs, unit or "")
+    transform = transform @ Affine.translation(window.col_off, window.row_off)
+    return Raster(
+        values, transform @ Affine.scale(window.width / columns, window.height / rows), crs, unit or "", dataset.tags()
+    )
 
 
 @contextmanager
-def _open(source: Source, data: DataFile) -> Iterator[Any]:
+def open_raster(source: Source, data: DataFile) -> Iterator[Any]:
     """Naming the driver keeps GDAL from reading the file as a VRT, which could point anywhere."""
     with warnings.catch_warnings(action="ignore"), rasterio.Env(GDAL_PAM_ENABLED=data.kind == Kind.GEOTIFF):
         name = str(data.path)

@@ -74,6 +74,11 @@ class Table:
         result: Floats = values.mask(values.isin(missing)).to_numpy() * (self.source.scale if is_value_column else 1)
         return result
 
+    def is_numeric(self, name: str) -> bool:
+        """Mostly numbers. Any other cell in it is then an error, and does not quietly cost the column."""
+        texts = self.text(name)[~self._is_blank(self.require(name))].head(200)
+        return bool(max(spelling.numbers_with(mark, texts).count() for mark in spelling.DECIMAL_MARKS) > len(texts) / 2)
+
     def times(self, name: str, clock: str = "") -> pd.Series:
         """A column as UTC times, with NaT where it has no value. `clock` names a column of times of day."""
         column = self.require(name)

@@ -44,13 +44,23 @@ def write_vectors(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None
     return write_parquet(frame, stem) if len(frame) > LARGE_ROWS else write_geopackage(frame, stem, geometry_type)
 
 
-def write_geopackage(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None) -> Path:
+def write_geopackage(
+    frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None, *, append: bool = False
+) -> Path:
     pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": "2000-01-01T00:00:00.000Z"})
-    (path := stem.with_suffix(".gpkg")).unlink(missing_ok=True)
+    path = stem.with_suffix(".gpkg")
+    if not append:
+        path.unlink(missing_ok=True)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # A traffic scenario may lie nowhere.
         pyogrio.write_dataframe(
-            frame, path, layer=stem.name, driver="GPKG", geometry_type=geometry_type, use_arrow=True
+            frame,
+            path,
+            layer=stem.name,
+            driver="GPKG",
+            geometry_type=geometry_type,
+            use_arrow=True,
+            append=path.exists(),
         )
     return path
 
@@ -60,11 +70,13 @@ def write_parquet(frame: pd.DataFrame, stem: Path) -> Path:
     return path
 
 
-def write_arrays(arrays: Mapping[str, ArrayLike], stem: Path) -> Path:
+def write_arrays(arrays: Mapping[str, ArrayLike], stem: Path, *, packed: bool = False) -> Path:
     """NumPy's npz, which np.savez would stamp with the time."""
     with zipfile.ZipFile(path := stem.with_suffix(".npz"), "w") as archive:
         for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
+            member = zipfile.ZipInfo(f"{name}.npy")
+            member.compress_type = zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
+            with archive.open(member, "w", force_zip64=True) as file:
                 np.save(file, array, allow_pickle=False)
     return path
 

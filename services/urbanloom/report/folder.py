@@ -10,7 +10,19 @@ import pandas as pd
 import pyogrio
 import shapely
 
-_TEXT_COLUMNS = ("origin", "destination", "district", "link", "area", "areas", "station", "scenario", "land_use")
+_TEXT_COLUMNS = (
+    "origin",
+    "destination",
+    "district",
+    "link",
+    "area",
+    "areas",
+    "station",
+    "scenario",
+    "land_use",
+    "class",
+    "site",
+)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from urbanloom.report import mobility, optimiser, surrogate, thermal
+from urbanloom.report import landcover, mobility, optimiser, surrogate, thermal
 from urbanloom.report.folder import StepFolder
 
 # A method's section is templates/METHOD.html. Some need more than result.json, and say here how to get it.
@@ -25,6 +25,9 @@ _PREPARE: dict[str, Callable[[StepFolder], dict[str, object]]] = {
     "thermal.CompareScenarios": thermal.prepare_scenarios,
     "thermal.RetrieveSurface": thermal.prepare_surface,
     "thermal.ExplainSurface": thermal.prepare_factors,
+    "landcover.Train": landcover.prepare_scores,
+    "landcover.Classify": landcover.prepare_map,
+    "landcover.Assess": landcover.prepare_scores,
 }
 
 

@@ -1,14 +1,15 @@
-"""The connection to NATS, and the three streams."""
+"""The connection to NATS, and the streams."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from nats import errors as nats_errors
 from nats.aio.client import Client
+from nats.aio.msg import Msg
 from nats.js import JetStreamContext, api
 from nats.js import errors as js_errors
 
@@ -17,7 +18,7 @@ from urbanloom.errors import LimitError, UnavailableError
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-STATE, JOBS, EVENTS = "STATE", "JOBS", "EVENTS"
+STATE, JOBS, EVENTS, READINGS, SENSORS = "STATE", "JOBS", "EVENTS", "READINGS", "SENSORS"
 # Headers count towards NATS's 1 MiB, and going over closes the connection for good.
 MAX_MESSAGE_BYTES = 1_000_000
 _PATIENCE_S = 30
@@ -38,6 +39,8 @@ _STREAMS = [
     ),
     api.StreamConfig(name=JOBS, subjects=["urbanloom.jobs.*"], retention=api.RetentionPolicy.WORK_QUEUE),
     api.StreamConfig(name=EVENTS, subjects=["urbanloom.events.>"]),
+    api.StreamConfig(name=READINGS, subjects=["urbanloom.readings.*.*"], max_msg_size=16_384),
+    api.StreamConfig(name=SENSORS, subjects=["urbanloom.sensors.>"], max_msgs_per_subject=1),
 ]
 
 
@@ -69,6 +72,34 @@ async def persist(call: Callable[[], Awaitable[T]]) -> T:
             if asyncio.get_running_loop().time() > deadline:
                 raise UnavailableError("NATS does not answer. Check that it runs with JetStream.") from error
             await asyncio.sleep(0.1)
+
+
+async def stored(
+    bus: Bus, stream: str, subject: str, after: int = 0, *, endless: bool = False
+) -> AsyncGenerator[Msg, None]:
+    """Each message after a sequence number, in order, until none is left or else without end."""
+    # A consumer is replaced when it goes quiet, since a restart of the server may have dropped it.
+    while True:
+        config = api.ConsumerConfig(
+            deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
+            opt_start_seq=after + 1,
+            ack_policy=api.AckPolicy.NONE,
+            inactive_threshold=30,
+            mem_storage=True,
+        )
+        consumer = await persist(lambda: bus.js.pull_subscribe(subject, stream=stream, config=config))  # noqa: B023
+        try:
+            with suppress(TimeoutError, nats_errors.Error):
+                delivered, left = 0, (await consumer.consumer_info()).num_pending or 0
+                while left or endless:
+                    for message in await consumer.fetch(min(left, 256) or 1, timeout=5):
+                        if message.metadata.sequence.consumer != (delivered := delivered + 1):
+                            raise TimeoutError  # One was lost on the way.
+                        after, left = message.metadata.sequence.stream, max(left - 1, 0)
+                        yield message
+                return
+        finally:
+            await consumer.unsubscribe()
 
 
 @asynccontextmanager

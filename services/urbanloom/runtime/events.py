@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import AsyncGenerator
-from contextlib import suppress
+from contextlib import aclosing
 
 from google.protobuf import json_format
 from google.protobuf.timestamp_pb2 import Timestamp
-from nats.errors import Error as NatsError
-from nats.js import api
 
 from urbanloom.errors import InputError
 from urbanloom.runtime import operations
-from urbanloom.runtime.bus import EVENTS, Bus, persist
+from urbanloom.runtime.bus import EVENTS, Bus, persist, stored
 from urbanloom.schema.messages import enum_word, figures, outputs, to_json_line, unpack
 from urbanloom.v1.events_pb2 import Event, EventData
 from urbanloom.v1.runtime_pb2 import OperationRecord
@@ -74,24 +72,6 @@ async def follow(bus: Bus, subject: str, after: int) -> AsyncGenerator[tuple[int
         raise InputError(
             f"'{subject}' matches no event. Give urbanloom.events.SERVICE.WHAT.STUDY, with * for any part."
         )
-    # A consumer is replaced when it goes quiet, since a restart of the server may have dropped it.
-    while True:
-        config = api.ConsumerConfig(
-            deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
-            opt_start_seq=after + 1,
-            ack_policy=api.AckPolicy.NONE,
-            inactive_threshold=30,
-            mem_storage=True,
-        )
-        consumer = await persist(lambda: bus.js.pull_subscribe(subject, stream=EVENTS, config=config))  # noqa: B023
-        try:
-            delivered = 0
-            with suppress(TimeoutError, NatsError):
-                while True:
-                    (message,) = await consumer.fetch(1, timeout=5)
-                    if message.metadata.sequence.consumer != (delivered := delivered + 1):
-                        break
-                    after = message.metadata.sequence.stream
-                    yield after, json_format.Parse(message.data, Event(), ignore_unknown_fields=True)
-        finally:
-            await consumer.unsubscribe()
+    async with aclosing(stored(bus, EVENTS, subject, after, endless=True)) as messages:
+        async for message in messages:
+            yield message.metadata.sequence.stream, json_format.Parse(message.data, Event(), ignore_unknown_fields=True)

@@ -9,13 +9,14 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from urbanloom.errors import NotFoundError, suggest
 from urbanloom.runtime import studies
-from urbanloom.runtime.bus import Bus
+from urbanloom.runtime.bus import SENSORS, Bus, persist
 from urbanloom.runtime.operations import Operations, new_operation
 from urbanloom.runtime.settings import Settings
 from urbanloom.runtime.state import Records
 from urbanloom.runtime.store import Store
 from urbanloom.schema.artifacts import is_id, split_name
 from urbanloom.schema.messages import digest, find, fingerprint, pack, point_to
+from urbanloom.v1.air_pb2 import SensorRecord
 from urbanloom.v1.common_pb2 import Artifact, OperationMetadata, Source
 from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
 
@@ -27,6 +28,14 @@ class Platform:
         self.store = Store(settings.store_url or str(settings.folder("store")))
         self.operations = Operations(bus)
         self.studies = Records(bus, "study", StudyRecord)
+
+    def sensors(self, network: str) -> Records[SensorRecord]:
+        return Records(self.bus, network, SensorRecord, SENSORS)
+
+    async def all_sensors(self) -> list[SensorRecord]:
+        info = await persist(lambda: self.bus.js.stream_info(SENSORS, subjects_filter=">"))
+        keys = (subject.split(".")[2:] for subject in info.state.subjects or {})
+        return [await self.sensors(network).read(name) for network, name in keys]
 
     async def resolve(self, id_or_name: str) -> Artifact:
         if is_id(id_or_name):

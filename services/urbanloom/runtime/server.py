@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,12 @@ async def serving(
         # Without this option a second server would silently share the port.
         server = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
         address = _bind_port(server, listen)
-        names = _add_services(server, platform, services)
+        live = {
+            service.name: import_module(f"{service.package}.live").Live(platform)
+            for service in models
+            if any(m.is_live for m in service.methods)
+        }
+        names = _add_services(server, platform, services, live)
         probes = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(probes, server)
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
@@ -83,6 +89,8 @@ async def serving(
         await stack.enter_async_context(reacting(platform))
         for service in models:
             await stack.enter_async_context(running(platform, service, warm=service.name in warm))
+        for own in live.values():
+            await stack.enter_async_context(background(own.keep_up()))
         await stack.enter_async_context(background(_report_health(probes, ["", *names], platform)))
         await server.start()
         stack.push_async_callback(server.stop, _GRACE_S)
@@ -90,7 +98,9 @@ async def serving(
         yield Replica(address, nats_url, platform)
 
 
-def _add_services(server: grpc.aio.Server, platform: Platform, services: Sequence[Service]) -> list[str]:
+def _add_services(
+    server: grpc.aio.Server, platform: Platform, services: Sequence[Service], live: dict[str, Any]
+) -> list[str]:
     queries = Queries(platform)
 
     async def answer(method: Method, request: Any, call: Call) -> Any:
@@ -112,6 +122,7 @@ def _add_services(server: grpc.aio.Server, platform: Platform, services: Sequenc
             handlers.append(bind(service.descriptor, partial(getattr, import_handlers(service).Catalog(platform))))
         else:
             answers = {m.handler: partial(answer if m.is_unary else answer_in_pieces, m) for m in service.methods}
+            answers |= {m.handler: getattr(live[service.name], m.handler) for m in service.methods if m.is_live}
             handlers.append(bind(service.descriptor, answers.get))
     server.add_generic_rpc_handlers(handlers)
     return [operations.full_name, *(service.full_name for service in services)]

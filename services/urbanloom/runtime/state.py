@@ -1,4 +1,4 @@
-"""Records in the STATE stream. Every change is one compare-and-set append."""
+"""Records in a stream. Every change is one compare-and-set append."""
 
 import asyncio
 import json
@@ -15,9 +15,10 @@ from nats.js.errors import APIError
 from urbanloom.errors import UrbanloomError
 from urbanloom.runtime.bus import STATE, Bus, persist
 from urbanloom.schema.messages import clone
+from urbanloom.v1.air_pb2 import SensorRecord
 from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
 
-R = TypeVar("R", OperationRecord, StudyRecord)
+R = TypeVar("R", OperationRecord, StudyRecord, SensorRecord)
 _WRONG_LAST_SEQUENCE = (10071, 10164)
 _NO_MESSAGE = 10037
 _RECHECK_S = 1.0
@@ -27,12 +28,13 @@ _REMEMBERED = 64
 class Records(Generic[R]):
     """The records of one kind, by key. One that was never written has version 0."""
 
-    def __init__(self, bus: Bus, kind: str, record_type: type[R]) -> None:
+    def __init__(self, bus: Bus, kind: str, record_type: type[R], stream: str = STATE) -> None:
+        self._stream = stream
         self._bus = bus
         self._kind = kind
         self._type: type[R] = record_type
         self._written: OrderedDict[str, tuple[int, R]] = OrderedDict()
-        self.prefix = f"urbanloom.state.{kind}."
+        self.prefix = f"urbanloom.{stream.lower()}.{kind}."
 
     async def read(self, key: str) -> R:
         return (await self._latest(key))[1]
@@ -67,7 +69,7 @@ class Records(Generic[R]):
         async def hear(message: Msg) -> None:
             heard.put_nowait(self._type.FromString(message.data))
 
-        if not _is_key(key):
+        if not is_key(key):
             return self._type()
         loop = asyncio.get_running_loop()
         deadline = loop.time() + (float("inf") if timeout_s is None else timeout_s)
@@ -94,16 +96,16 @@ class Records(Generic[R]):
             yield after, record
 
     async def keys(self) -> list[str]:
-        info = await persist(lambda: self._bus.js.stream_info(STATE, subjects_filter=f"{self.prefix}*"))
+        info = await persist(lambda: self._bus.js.stream_info(self._stream, subjects_filter=f"{self.prefix}*"))
         return sorted(subject.removeprefix(self.prefix) for subject in info.state.subjects or {})
 
     async def _latest(self, key: str) -> tuple[int, R]:
-        return await self._get({"last_by_subj": self.prefix + key}) if _is_key(key) else (0, self._type())
+        return await self._get({"last_by_subj": self.prefix + key}) if is_key(key) else (0, self._type())
 
     async def _get(self, query: dict[str, Any]) -> tuple[int, R]:
         # Not a direct get, which a lagging replica may answer; nats-py offers next_by_subj only there.
         async def ask() -> tuple[int, R]:
-            subject = f"$JS.API.STREAM.MSG.GET.{STATE}"
+            subject = f"$JS.API.STREAM.MSG.GET.{self._stream}"
             answer = json.loads((await self._bus.nats.request(subject, json.dumps(query).encode(), 2)).data)
             if "error" not in answer:
                 return answer["message"]["seq"], self._type.FromString(b64decode(answer["message"]["data"]))
@@ -127,6 +129,6 @@ class Records(Generic[R]):
         return True
 
 
-def _is_key(key: str) -> bool:
+def is_key(key: str) -> bool:
     """Keys come from clients, and must not act as wildcards or commands in a subject."""
     return re.fullmatch(r"[A-Za-z0-9_-]{1,64}", key) is not None

@@ -10,7 +10,7 @@ from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
 from google.protobuf.message import Message
 
 from urbanloom.schema.services import message_type, snake_case
-from urbanloom.v1.common_pb2 import Artifact, Source
+from urbanloom.v1.common_pb2 import Artifact, Codes, Source
 
 M = TypeVar("M", bound=Message)
 
@@ -109,6 +109,10 @@ def given(message: Message, *names: str) -> dict[str, Any]:
     """The fields that the user set (all, or those named) as plain values, for keyword arguments."""
     chosen = [(field, value) for field, value in message.ListFields() if not names or field.name in names]
     return {field.name: _plain(field, value) for field, value in chosen}
+
+
+def codes_of(classes: Mapping[str, Codes]) -> dict[str, list[int]]:
+    return {name: list(classes[name].codes) for name in sorted(classes)}
 
 
 def to_dict(message: Message) -> dict[str, Any]:

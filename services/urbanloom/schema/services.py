@@ -14,6 +14,7 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 
 from urbanloom.errors import InputError, suggest
+from urbanloom.v1 import common_pb2
 
 CATALOG = "catalog"
 BUILT_IN = "urbanloom.v1"
@@ -39,6 +40,12 @@ class Method:
     @property
     def is_job(self) -> bool:
         return bool(self.descriptor.output_type.full_name == "google.longrunning.Operation")
+
+    @cached_property
+    def is_live(self) -> bool:
+        """It works on the platform's state, and not on files alone."""
+        extensions: Any = self.descriptor.GetOptions().Extensions
+        return self.service.name == CATALOG or bool(extensions[common_pb2.live])
 
     @property
     def is_unary(self) -> bool:
@@ -96,9 +103,9 @@ def find_service(name: str) -> Service:
     return services()[name]
 
 
-def find_method(name: str, *, streamed: bool = False) -> Method:
-    """The method that a step or a job may run, from "service.Method" in any letter case."""
-    runnable = _runnable(streamed)
+def find_method(name: str, *, streamed: bool = False, live: bool = False) -> Method:
+    """The method that a step or a job may run, from "service.Method" in any letter case. Clients may ask for more."""
+    runnable = _runnable(streamed, live)
     if name.lower() not in runnable:
         known = [method.name for method in runnable.values()]
         raise InputError(f"There is no method '{name}'. {suggest(name, known)}")
@@ -127,9 +134,14 @@ def snake_case(name: str) -> str:
 
 
 @cache
-def _runnable(streamed: bool = False) -> dict[str, Method]:
+def _runnable(streamed: bool = False, live: bool = False) -> dict[str, Method]:
     models = [service for service in services().values() if service.name != CATALOG]
-    return {m.name.lower(): m for service in models for m in service.methods if m.is_unary != streamed}
+    return {
+        m.name.lower(): m
+        for service in models
+        for m in service.methods
+        if m.is_unary != streamed and (live or not m.is_live)
+    }
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from urbanloom.errors import InputError, suggest
-from urbanloom.schema.artifacts import INPUTS, is_id
+from urbanloom.schema.artifacts import INPUTS, is_id, split_name
 from urbanloom.schema.messages import find, pack, unpack
 from urbanloom.schema.requests import check, make_request
 from urbanloom.schema.services import find_method
@@ -61,6 +61,15 @@ def make_study(name: str, steps: Iterable[Step], description: str = "") -> Study
         cycle = " -> ".join(error.args[1])
         raise InputError(f"These steps read from each other in a cycle: {cycle}.") from error
     return Study(name=name, description=description, steps=[by_name[step] for step in order])
+
+
+def split_input(name: str) -> tuple[str, str]:
+    """The study and the path of an input's name."""
+    study, group, path = split_name(name)
+    check_name(study, "study")
+    if group != INPUTS:
+        raise InputError(f"Only an input can be uploaded to: {study}/{INPUTS}/PATH, not '{name}'.")
+    return study, path
 
 
 def check_name(name: str, what: str) -> None:

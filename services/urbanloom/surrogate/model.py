@@ -1,7 +1,5 @@
 """A trained surrogate, and its folder: JSON, plain arrays and two tables."""
 
-import json
-import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +10,7 @@ import pandas as pd
 
 from urbanloom.errors import InputError, suggest
 from urbanloom.geo.arrays import Bools
+from urbanloom.geo.models import begin_model, reading_model
 from urbanloom.geo.policies import POLICY, split_areas
 from urbanloom.geo.source import Source
 from urbanloom.geo.writers import write_arrays, write_parquet
@@ -80,9 +79,7 @@ class Model:
 
 
 def write_model(model: Model, folder: Path) -> Path:
-    folder.mkdir()
-    notes = {"format": FORMAT, "regressor": model.regressor, "doubts": model.doubts}
-    (folder / "model.json").write_text(json.dumps(notes, indent=2) + "\n")
+    begin_model(folder, FORMAT, {"regressor": model.regressor, "doubts": model.doubts})
     write_arrays(vars(model.forward), folder / "forward")
     write_parquet(model.space.reset_index(), folder / "space")
     write_parquet(model.runs.reset_index(), folder / "runs")
@@ -90,15 +87,8 @@ def write_model(model: Model, folder: Path) -> Path:
 
 
 def read_model(source: Source) -> Model:
-    try:
-        notes = json.loads((source.path / "model.json").read_bytes())
-        if notes["format"] != FORMAT:
-            raise source.error(
-                f"it is in format {notes['format']}, but this release reads {FORMAT}. Upgrade Urbanloom."
-            )
+    with reading_model(source, "surrogate.Train", FORMAT) as notes:
         with np.load(source.path / "forward.npz") as arrays:
             forward = Forward(**arrays)
         space, runs = (pd.read_parquet(source.path / f"{name}.parquet").set_index(POLICY) for name in ("space", "runs"))
         return Model(forward, space, runs, notes["regressor"], notes["doubts"])
-    except (OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile) as error:
-        raise source.error("it is not a model that surrogate.Train wrote, or is damaged.") from error

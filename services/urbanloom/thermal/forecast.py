@@ -11,10 +11,10 @@ from pyproj import Transformer
 from urbanloom.errors import InputError
 from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.geo.crs import WGS84, place
+from urbanloom.geo.series import stamp
 from urbanloom.thermal.layers import Layers
 from urbanloom.thermal.model import Model, day_part, features_of, make_predictor
 from urbanloom.thermal.predictors import Network, Predictor
-from urbanloom.thermal.series import stamp
 from urbanloom.thermal.sessions import open_network
 
 _TOLERANCE = 0.05  # Of a range: so little beyond it is not yet outside.

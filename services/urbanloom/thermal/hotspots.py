@@ -1,7 +1,7 @@
 """Places that are warmer than their surroundings, and the hottest places. They are seldom the same."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
@@ -14,12 +14,8 @@ from scipy.signal import fftconvolve
 from urbanloom.errors import InputError, LimitError
 from urbanloom.geo.arrays import Bools, Floats
 from urbanloom.geo.crs import WGS84, project
-from urbanloom.geo.features import read_features
-from urbanloom.geo.files import open_data
 from urbanloom.geo.grids import Grid
-from urbanloom.geo.rasters import RASTER_KINDS, read_raster
 from urbanloom.geo.source import Source
-from urbanloom.geo.tables import TABLE_KINDS
 from urbanloom.thermal.cubes import open_frames
 from urbanloom.thermal.units import SURFACE_C
 
@@ -92,36 +88,6 @@ def anomaly(heat: Heat, radius_m: float) -> Floats:
     disc, known = 1.0 * (np.hypot(down[:, None], across) <= reach), np.isfinite(heat.mean_c)
     total, count = (fftconvolve(own, disc, "same") for own in (np.nan_to_num(heat.mean_c), 1.0 * known))
     return np.asarray(heat.mean_c - total / np.maximum(count, 0.5))
-
-
-def read_people(source: Source, grid: Grid) -> Floats:
-    """In each cell, from a raster of counts, or from points or polygons with a column population."""
-    with open_data(source, (*RASTER_KINDS, *TABLE_KINDS), "a raster, points or polygons") as data:
-        if data.kind in RASTER_KINDS:
-            raster = read_raster(source, (grid.corners, grid.crs), data)
-            if (raster.values < 0).any():
-                raise source.error(
-                    f'it has negative counts. If they mean no data, give missing = ["{np.nanmin(raster.values):g}"].'
-                )
-            return np.nan_to_num(grid.resample(replace(raster, values=np.nan_to_num(raster.values)), counts=True))
-        features = read_features(source, data).require("points", "polygons")
-    counts, places = np.nan_to_num(features.table.numbers(source.column or "population")), features.to(grid.crs)
-    if (counts < 0).any():
-        raise features.table.error(int(counts.argmin()), "its population is negative.")
-    cell_area = abs(grid.transform.determinant)
-    is_wide, cells = (
-        shapely.area(places) > cell_area,
-        grid.cells(shapely.get_coordinates(shapely.centroid(places)), grid.crs),
-    )
-    people = (
-        np.bincount(cells[own := ~is_wide & (cells >= 0)], counts[own], grid.size).reshape(grid.shape).astype(float)
-    )
-    for shape, count in zip(places[is_wide], counts[is_wide], strict=True):
-        window, share = grid.covered(shape)
-        people[window] += share * count * cell_area / shape.area
-    if not people.any():
-        raise source.error("nobody in it lives on the map. Is its crs right?")
-    return people
 
 
 def find_hotspots(

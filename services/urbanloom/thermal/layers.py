@@ -1,26 +1,25 @@
 """What does not change from hour to hour: land cover as shares, elevation, and any other layers."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import ndimage
 
 from urbanloom.errors import InputError, LimitError, some
 from urbanloom.geo.arrays import Bools, Floats
+from urbanloom.geo.cover import Classes, cover_shares
 from urbanloom.geo.crs import WGS84, project
+from urbanloom.geo.gaps import filled
 from urbanloom.geo.grids import Grid
-from urbanloom.geo.rasters import Raster, read_raster
+from urbanloom.geo.rasters import read_raster
 from urbanloom.geo.source import Source
 
 MAX_CELLS = 9_000_000
 ELEVATION = "elevation"
 _RELIEF_M = (200, 600)
-_MOST_CLASSES = 30
 _LEAST_COVERED = 0.5
 _FINEST_M = 50
-
-Classes = Mapping[str, Sequence[int]]
 
 
 @dataclass(frozen=True)
@@ -61,13 +60,13 @@ class Layers:
 
         Blurs of the other layers would only let a network recognise places, and so overfit.
         """
-        filled = {name: _filled(self.values[name]) for name in sorted(self.values)}
-        reaches = [reach_m / self.grid.cell_m for reach_m in _RELIEF_M if ELEVATION in filled]
-        relief = [filled[ELEVATION] - _blur(filled[ELEVATION], reach) for reach in reaches]
+        whole = {name: filled(self.values[name]) for name in sorted(self.values)}
+        reaches = [reach_m / self.grid.cell_m for reach_m in _RELIEF_M if ELEVATION in whole]
+        relief = [whole[ELEVATION] - _blur(whole[ELEVATION], reach) for reach in reaches]
         rows, columns = np.indices(self.grid.shape) + 0.5
         across, down = (~origin.transform @ self.grid.transform) @ (columns, rows)
         position = [np.clip(down / origin.shape[0], 0, 1), np.clip(across / origin.shape[1], 0, 1)]
-        return np.array([*filled.values(), *relief, *position], np.float32)
+        return np.array([*whole.values(), *relief, *position], np.float32)
 
 
 def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -> Layers:
@@ -87,14 +86,10 @@ def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -
                 f'["{values[name][wrong].min():g}"].'
             )
     if sources.land_cover:
-        cover = read_raster(sources.land_cover, (grid.corners, grid.crs))
-        classes = classes or _own_classes(cover, sources.land_cover)
+        shares, classes = cover_shares(sources.land_cover, classes, grid)
         if twice := set(classes) & set(values):
             raise InputError(f"{some(sorted(twice))} is the name of both a class and a layer. Rename one.")
-        values |= {
-            name: _covering(grid.resample(member), sources.land_cover)
-            for name, member in members(cover, classes, sources.land_cover)
-        }
+        values |= {name: _covering(share, sources.land_cover) for name, share in shares.items()}
     elif sources.classes:
         raise InputError("classes are given, but no land_cover.")
     if not base:
@@ -110,45 +105,10 @@ def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -
     return Layers(grid, values, base.classes)
 
 
-def members(cover: Raster, classes: Classes, source: Source) -> Iterator[tuple[str, Raster]]:
-    """For each class: 1 in its cells and 0 in the others."""
-    codes = [code for own in classes.values() for code in own]
-    if len(codes) > len(set(codes)):
-        raise InputError("classes: a code is in two classes.")
-    if not np.isin(cover.values, codes).any():
-        raise source.error(
-            f"it has none of the classes' codes, but {some(f'{code:g}' for code in np.unique(cover.values))}."
-        )
-    for name in sorted(classes):
-        yield (
-            name,
-            replace(
-                cover, values=np.where(np.isnan(cover.values), np.float32(np.nan), np.isin(cover.values, classes[name]))
-            ),
-        )
-
-
-def _own_classes(cover: Raster, source: Source) -> Classes:
-    codes = np.unique(cover.values[np.isfinite(cover.values)])
-    if len(codes) > _MOST_CLASSES or (codes % 1).any():
-        raise source.error(
-            f"it has {len(codes):,} different values. Group codes with classes, or give it among layers if it is a "
-            "quantity."
-        )
-    return {f"class_{code:g}": [int(code)] for code in codes}
-
-
 def _covering(values: Floats, source: Source) -> Floats:
     if (share := np.isfinite(values).mean()) < _LEAST_COVERED:
         raise source.error(f"it covers only {share:.0%} of the area. Is it the right file, and is its crs right?")
     return values
-
-
-def _filled(layer: Floats) -> Floats:
-    """Gaps take the nearest value, so that they do not pull on their neighbours. They stay blank in every output."""
-    if not (gaps := np.isnan(layer)).any():
-        return layer
-    return np.asarray(layer[tuple(ndimage.distance_transform_edt(gaps, return_distances=False, return_indices=True))])
 
 
 def _blur(layer: Floats, sigma_cells: float) -> Floats:

@@ -1,7 +1,5 @@
 """A trained model of air temperature, and its folder. Using it needs no torch."""
 
-import json
-import zipfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -15,6 +13,7 @@ from pyproj import CRS
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.grids import Grid
+from urbanloom.geo.models import begin_model, reading_model
 from urbanloom.geo.source import Source
 from urbanloom.geo.writers import write_arrays, write_parquet
 from urbanloom.thermal.layers import Layers
@@ -81,12 +80,9 @@ def day_part(times: pd.Index) -> Ints:
 
 
 def write_model(model: Model, folder: Path) -> Path:
-    folder.mkdir()
     grid, classes = model.layers.grid, {name: list(model.layers.classes[name]) for name in sorted(model.layers.classes)}
     placed = {"transform": grid.transform[:6], "crs": grid.crs.to_wkt(), "classes": classes}
-    (folder / "model.json").write_text(
-        json.dumps({"format": FORMAT, **placed, "notes": asdict(model.notes)}, indent=2) + "\n"
-    )
+    begin_model(folder, FORMAT, {**placed, "notes": asdict(model.notes)})
     write_arrays({"layers": model.layers.stack()}, folder / "layers")
     if model.is_timed:
         write_parquet(model.weather.reset_index(), folder / "weather")
@@ -96,12 +92,7 @@ def write_model(model: Model, folder: Path) -> Path:
 
 
 def read_model(source: Source) -> Model:
-    try:
-        stated = json.loads((source.path / "model.json").read_bytes())
-        if stated["format"] != FORMAT:
-            raise source.error(
-                f"it is in format {stated['format']}, but this release reads {FORMAT}. Upgrade Urbanloom."
-            )
+    with reading_model(source, "thermal.Train", FORMAT) as stated:
         notes = Notes(**stated["notes"])
         with np.load(source.path / "layers.npz") as arrays:
             stack = arrays["layers"]
@@ -115,5 +106,3 @@ def read_model(source: Source) -> Model:
         return Model(
             notes, layers, weather, [(source.path / f"{name}.onnx").read_bytes() for name in _FILES[notes.architecture]]
         )
-    except (OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile) as error:
-        raise source.error("it is not a model that thermal.Train wrote, or is damaged.") from error

@@ -12,10 +12,10 @@ from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.features import read_features
 from urbanloom.geo.grids import Grid
+from urbanloom.geo.series import stamp, timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
 from urbanloom.thermal.cubes import Frame
-from urbanloom.thermal.series import stamp, timed
 from urbanloom.thermal.units import celsius
 
 _LEAST_STATIONS = 10

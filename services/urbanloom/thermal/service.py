@@ -9,16 +9,17 @@ import pandas as pd
 from urbanloom.errors import InputError, LimitError
 from urbanloom.geo.features import read_area
 from urbanloom.geo.grids import write_raster
+from urbanloom.geo.people import read_people
+from urbanloom.geo.series import stamp
 from urbanloom.geo.source import Source
 from urbanloom.geo.writers import write_table, write_vectors
 from urbanloom.runtime.context import Context, Job, instant
 from urbanloom.runtime.settings import Settings
-from urbanloom.schema.messages import enum_word, given
+from urbanloom.schema.messages import codes_of, enum_word, given
 from urbanloom.thermal import scenarios, sessions
 from urbanloom.thermal.forecast import Forecast, Town
 from urbanloom.thermal.layers import ELEVATION, LayerSources, read_layers
 from urbanloom.thermal.model import read_model, write_model
-from urbanloom.thermal.series import stamp
 from urbanloom.thermal.stress import Spell
 from urbanloom.thermal.units import ZERO_C
 from urbanloom.thermal.weather.reading import read_weather
@@ -174,7 +175,7 @@ def find_hotspots(request: pb.ThermalServiceFindHotspotsRequest, job: Job) -> pb
 
     heat, out = hotspots.read_heat(job.input(request.temperature), request.hours_utc), job.folder
     anomaly_k = hotspots.anomaly(heat, request.radius_m or 1000)
-    people = job.load(request.population, hotspots.read_people, heat.grid) if request.HasField("population") else None
+    people = job.load(request.population, read_people, heat.grid) if request.HasField("population") else None
     spots = hotspots.find_hotspots(heat, anomaly_k, people, **given(request, "threshold_k", "least_cells"))
     warmer = spots[spots["kind"] == "warmer_than_around"]
     return pb.ThermalServiceFindHotspotsResponse(
@@ -250,7 +251,7 @@ def explain_surface(
     from urbanloom.thermal.surface.plots import Ground, measure_plots
 
     ground = Ground(
-        classes=_classes(request), **job.inputs(request, "temperature", "land_cover", "heights", "water_vapour")
+        classes=codes_of(request.classes), **job.inputs(request, "temperature", "land_cover", "heights", "water_vapour")
     )
     centre = _lonlat(request.centre) if request.HasField("centre") else None
     plots = measure_plots(
@@ -305,11 +306,7 @@ def _hours(request: Any, forecast: Forecast) -> list[int]:
 
 def _layer_sources(request: Any, job: Job) -> LayerSources:
     others = {name: job.input(request.layers[name]) for name in sorted(request.layers)} | job.inputs(request, ELEVATION)
-    return LayerSources(job.optional_input(request.land_cover), _classes(request), others)
-
-
-def _classes(request: Any) -> dict[str, list[int]]:
-    return {name: list(own.codes) for name, own in request.classes.items()}
+    return LayerSources(job.optional_input(request.land_cover), codes_of(request.classes), others)
 
 
 def _lonlat(place: Point) -> Any:

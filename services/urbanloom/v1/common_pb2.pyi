@@ -13,6 +13,8 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 RULE_FIELD_NUMBER: _ClassVar[int]
 rule: _descriptor.FieldDescriptor
+LIVE_FIELD_NUMBER: _ClassVar[int]
+live: _descriptor.FieldDescriptor
 
 class Rule(_message.Message):
     __slots__ = ("required", "min", "max")
@@ -88,6 +90,12 @@ class Point(_message.Message):
     lat: float
     lon: float
     def __init__(self, lat: _Optional[float] = ..., lon: _Optional[float] = ...) -> None: ...
+
+class Codes(_message.Message):
+    __slots__ = ("codes",)
+    CODES_FIELD_NUMBER: _ClassVar[int]
+    codes: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, codes: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Artifact(_message.Message):
     __slots__ = ("id", "filename", "size_bytes")

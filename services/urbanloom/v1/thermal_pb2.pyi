@@ -23,12 +23,6 @@ ARCHITECTURE_SLIM: Architecture
 ARCHITECTURE_THESIS: Architecture
 ARCHITECTURE_LINEAR: Architecture
 
-class Codes(_message.Message):
-    __slots__ = ("codes",)
-    CODES_FIELD_NUMBER: _ClassVar[int]
-    codes: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, codes: _Optional[_Iterable[int]] = ...) -> None: ...
-
 class GroundEdit(_message.Message):
     __slots__ = ("area", "cover", "layers", "scenario")
     class LayersEntry(_message.Message):
@@ -95,8 +89,8 @@ class ThermalServiceTrainRequest(_message.Message):
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
         key: str
-        value: Codes
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Codes, _Mapping]] = ...) -> None: ...
+        value: _common_pb2.Codes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_common_pb2.Codes, _Mapping]] = ...) -> None: ...
     class LayersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -121,7 +115,7 @@ class ThermalServiceTrainRequest(_message.Message):
     stations: _common_pb2.Source
     weather: _common_pb2.Source
     land_cover: _common_pb2.Source
-    classes: _containers.MessageMap[str, Codes]
+    classes: _containers.MessageMap[str, _common_pb2.Codes]
     elevation: _common_pb2.Source
     layers: _containers.MessageMap[str, _common_pb2.Source]
     architecture: Architecture
@@ -130,7 +124,7 @@ class ThermalServiceTrainRequest(_message.Message):
     cell_m: float
     steps: int
     seed: int
-    def __init__(self, temperature: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., stations: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., architecture: _Optional[_Union[Architecture, str]] = ..., weather_types: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather_type: _Optional[int] = ..., cell_m: _Optional[float] = ..., steps: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
+    def __init__(self, temperature: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., stations: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., architecture: _Optional[_Union[Architecture, str]] = ..., weather_types: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather_type: _Optional[int] = ..., cell_m: _Optional[float] = ..., steps: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class ThermalServiceTrainResponse(_message.Message):
     __slots__ = ("model", "folds", "stations", "held_out", "architecture", "rmse_k", "mean_fold_rmse_k", "mae_k", "bias_k", "mape_pct", "pearson", "baseline_rmse_k", "baseline_mae_k", "coverage", "values", "contenders", "hours", "layers", "weather_variables", "warnings")
@@ -252,8 +246,8 @@ class ThermalServiceMapRequest(_message.Message):
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
         key: str
-        value: Codes
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Codes, _Mapping]] = ...) -> None: ...
+        value: _common_pb2.Codes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_common_pb2.Codes, _Mapping]] = ...) -> None: ...
     class LayersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -275,11 +269,11 @@ class ThermalServiceMapRequest(_message.Message):
     start: _timestamp_pb2.Timestamp
     end: _timestamp_pb2.Timestamp
     land_cover: _common_pb2.Source
-    classes: _containers.MessageMap[str, Codes]
+    classes: _containers.MessageMap[str, _common_pb2.Codes]
     elevation: _common_pb2.Source
     layers: _containers.MessageMap[str, _common_pb2.Source]
     area: _common_pb2.Source
-    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., start: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
+    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., start: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
 
 class ThermalServiceMapResponse(_message.Message):
     __slots__ = ("temperature", "mean", "outside", "stress", "hours", "mean_c", "half_interval_k", "outside_share", "outside_hours", "nights", "greatest")
@@ -418,8 +412,8 @@ class ThermalServiceExplainSurfaceRequest(_message.Message):
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
         key: str
-        value: Codes
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Codes, _Mapping]] = ...) -> None: ...
+        value: _common_pb2.Codes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_common_pb2.Codes, _Mapping]] = ...) -> None: ...
     TEMPERATURE_FIELD_NUMBER: _ClassVar[int]
     LAND_COVER_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
@@ -433,7 +427,7 @@ class ThermalServiceExplainSurfaceRequest(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     temperature: _common_pb2.Source
     land_cover: _common_pb2.Source
-    classes: _containers.MessageMap[str, Codes]
+    classes: _containers.MessageMap[str, _common_pb2.Codes]
     heights: _common_pb2.Source
     water_vapour: _common_pb2.Source
     plots: _common_pb2.Source
@@ -442,7 +436,7 @@ class ThermalServiceExplainSurfaceRequest(_message.Message):
     surroundings_m: float
     centre: _common_pb2.Point
     seed: int
-    def __init__(self, temperature: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, Codes]] = ..., heights: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., water_vapour: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., plots: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., plot_size_m: _Optional[float] = ..., land_use: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., surroundings_m: _Optional[float] = ..., centre: _Optional[_Union[_common_pb2.Point, _Mapping]] = ..., seed: _Optional[int] = ...) -> None: ...
+    def __init__(self, temperature: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., heights: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., water_vapour: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., plots: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., plot_size_m: _Optional[float] = ..., land_use: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., surroundings_m: _Optional[float] = ..., centre: _Optional[_Union[_common_pb2.Point, _Mapping]] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class ThermalServiceExplainSurfaceResponse(_message.Message):
     __slots__ = ("plots", "correlations", "anova", "regressions", "plot_count", "r2", "rmse_k", "spread_k", "grade_accuracy", "grade_within_one", "commonest_grade_accuracy", "left_out", "warnings")

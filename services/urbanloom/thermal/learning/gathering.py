@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from urbanloom.errors import InputError
+from urbanloom.geo.series import stamp
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
 from urbanloom.thermal.cubes import open_frames
@@ -13,7 +14,6 @@ from urbanloom.thermal.layers import LayerSources, read_layers
 from urbanloom.thermal.learning.lessons import Lessons
 from urbanloom.thermal.model import TIMELESS, features_of
 from urbanloom.thermal.observations import from_maps, from_stations
-from urbanloom.thermal.series import stamp
 from urbanloom.thermal.weather.features import refuse_shifted
 from urbanloom.thermal.weather.reading import read_weather
 

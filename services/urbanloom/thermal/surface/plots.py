@@ -10,12 +10,12 @@ from rasterio.features import rasterize
 
 from urbanloom.errors import InputError, LimitError
 from urbanloom.geo.arrays import Floats, Objects
+from urbanloom.geo.cover import members
 from urbanloom.geo.crs import WGS84, metric_crs, project
 from urbanloom.geo.features import read_features
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.rasters import read_raster
 from urbanloom.geo.source import Source
-from urbanloom.thermal.layers import members
 from urbanloom.thermal.units import SURFACE_C, celsius
 
 # Each factor, and what it needs.

@@ -6,9 +6,9 @@ import pandas as pd
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.files import DataFile, parsing
+from urbanloom.geo.series import timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
-from urbanloom.thermal.series import timed
 
 # Other names are taken only where they leave no doubt of the unit.
 _COLUMNS = {

@@ -8,10 +8,10 @@ import pandas as pd
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.files import Kind, open_all, open_data
+from urbanloom.geo.series import stamp
 from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import zone
 from urbanloom.geo.tables import TABLE_KINDS, read_table
-from urbanloom.thermal.series import stamp
 from urbanloom.thermal.units import celsius
 from urbanloom.thermal.weather.formats import from_epw, from_era5, from_table
 

@@ -19,6 +19,8 @@ def timed(table: Table) -> tuple[pd.DatetimeIndex, Table]:
         times = replace(table, frame=pd.DataFrame({"time": year + "-" + month + "-" + day + " " + hour + ":00"})).times(
             "time"
         )
+    elif (day := table.find("date (utc)")) and (clock := table.find("time (utc)")):
+        used, times = [day, clock], replace(table, source=replace(table.source, timezone="UTC")).times(day, clock)
     elif (
         table.find("date")
         and (clock := table.find("time", "hour"))

@@ -1,0 +1,1 @@
+"""Air pollution and noise: land use regression, scenarios, exposure and low-cost sensors."""

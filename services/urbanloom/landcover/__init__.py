@@ -1,0 +1,1 @@
+"""Land cover from aerial images, by object-based classification."""

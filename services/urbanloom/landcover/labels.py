@@ -1,0 +1,118 @@
+"""The truth as users have it: a raster of codes, or polygons or points with a class."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+from rasterio.features import rasterize
+
+from urbanloom.errors import some
+from urbanloom.geo.arrays import Floats, Ints, Objects
+from urbanloom.geo.cells import label
+from urbanloom.geo.features import read_features
+from urbanloom.geo.files import Kind, open_all
+from urbanloom.geo.grids import Grid
+from urbanloom.geo.mosaic import Mosaic, mosaic_of
+from urbanloom.geo.source import Source
+from urbanloom.geo.spelling import NO_VALUE
+from urbanloom.geo.table import Table
+from urbanloom.landcover.legend import Legend
+
+_MOST_CODES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class RasterLabels:
+    source: Source
+    raster: Mosaic
+    are_points = False
+
+    @cached_property
+    def values(self) -> set[str]:
+        found = set[float]()
+        for window in self.raster.windows(2048):
+            codes = pd.unique(self.raster.read(window).ravel())
+            found |= set(codes[~np.isnan(codes)].tolist())
+            if len(found) > _MOST_CODES or any(code % 1 for code in found):
+                raise self.source.error("it holds quantities, but whole codes of classes are needed here.")
+        return set(map(label, found))
+
+    def on(self, grid: Grid, legend: Legend) -> Ints:
+        """Each cell's place in the legend, or -1."""
+        return numbered(self.raster.on(grid), legend)
+
+
+@dataclass(frozen=True, eq=False)
+class VectorLabels:
+    source: Source
+    shapes: shapely.STRtree  # The largest first, so that small ones are drawn on top.
+    classes: Objects
+
+    @property
+    def are_points(self) -> bool:
+        return not shapely.get_dimensions(self.shapes.geometries).any()
+
+    @property
+    def values(self) -> set[str]:
+        return set(self.classes)
+
+    def on(self, grid: Grid, legend: Legend) -> Ints:
+        near, numbers = np.sort(self.shapes.query(shapely.polygons(grid.corners))), legend.numbers()
+        shapes = [(self.shapes.geometries[row], numbers.get(str(self.classes[row]), -1)) for row in near]
+        blank = np.full(grid.shape, -1, np.int16)
+        return np.asarray(rasterize(shapes, out=blank, transform=grid.transform)) if shapes else blank
+
+
+Labels = RasterLabels | VectorLabels
+
+
+@contextmanager
+def open_labels(source: Source, crs: CRS) -> Iterator[Labels]:
+    """For an image in a CRS."""
+    with open_all(source) as files:
+        if any(file.kind == Kind.GEOTIFF for file in files.values()):
+            raster = mosaic_of(source, files)
+            require_one_band(raster)
+            yield RasterLabels(source, raster)
+            return
+    features = read_features(source).require("points", "polygons")
+    classes, shapes = class_column(features.table), features.to(crs)
+    order = [row for row in np.argsort(-shapely.area(shapes), kind="stable") if classes[row]]
+    if not order:
+        raise source.error("no row of it has a class.")
+    yield VectorLabels(source, shapely.STRtree(shapes[order]), classes[order])
+
+
+def numbered(codes: Floats, legend: Legend) -> Ints:
+    """Each code's place in the legend, or -1."""
+    (which, found), numbers = pd.factorize(codes.ravel()), legend.numbers()
+    places = np.array([*(numbers.get(label(code), -1) for code in found.tolist()), -1], np.int16)
+    return np.asarray(places[which].reshape(codes.shape))
+
+
+def require_one_band(raster: Mosaic) -> None:
+    if (raster.source.band or 0) > len(raster.bands) or (len(raster.bands) > 1 and not raster.source.band):
+        raise raster.source.error(
+            f"it has {len(raster.bands)} bands, and one of codes is needed here. Pick it with band = 1."
+        )
+
+
+def class_column(table: Table) -> Objects:
+    """In lower case, with "" for a row that has no class."""
+    texts = table.text(table.source.column or "class").str.casefold().str.replace(r"^(-?\d+)[.,]0*$", r"\1", regex=True)
+    return np.asarray(texts.mask(texts.isin({*NO_VALUE, *map(str.casefold, table.source.missing)}), ""), object)
+
+
+def unknown_values(source: Source, values: set[str], legend: Legend) -> list[str]:
+    """A warning, if some of the labels are in no class."""
+    unknown = sorted(values - set(legend.numbers()))
+    if len(unknown) == len(values):
+        raise source.error(
+            f"it holds {some(unknown, 10) or 'nothing'}, and none is a code or name of {some(legend.names, 10)}."
+        )
+    return [f"{source.name}: the labels {some(unknown, 10)} are in no class, and were left out."] * bool(unknown)

@@ -1,0 +1,104 @@
+"""Fit a classifier, and score it on parts of the map that it did not see."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from urbanloom.errors import InputError, some
+from urbanloom.geo.arrays import Bools, Floats, Ints
+from urbanloom.landcover.confusion import Confusion
+from urbanloom.landcover.learners import LEARNERS, Learner
+from urbanloom.landcover.lessons import Lessons
+from urbanloom.landcover.model import Model, Usual
+from urbanloom.validation.folds import random_folds, spatial_folds
+
+_FOLDS, _MEMBERS = 5, 5
+_LEAST_OBJECTS, _FEW_OBJECTS = 10, 5
+_LEAST_PURITY = 0.6
+_MOST_ROWS, _SHUFFLED_ROWS = 80_000, 500
+_BALANCE = 0.4  # From 0, which draws classes as they come, to 1, which draws them equally.
+# An image has few large regions, and a learner that always saw them would learn them by heart.
+_HIDDEN_SHARES = {"parent_": 0.2, "grandparent_": 0.4}
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    confusion: Confusion
+    importance: pd.DataFrame
+    warnings: list[str]
+
+
+def train(
+    lessons: Lessons, classifier: str = "", seed: int = 0, progress: Callable[[float], None] = lambda share: None
+) -> Trained:
+    names, truth = lessons.legend.names, lessons.truth
+    kind = LEARNERS[classifier or ("networks" if lessons.recipe and lessons.recipe.features == "context" else "forest")]
+    predicted, importance, random = (
+        np.zeros(len(truth), int),
+        np.zeros(len(lessons.columns)),
+        np.random.default_rng(seed),
+    )
+
+    def fit(objects: Bools, members: int) -> tuple[Usual, Learner]:
+        features, classes = rows_to_learn(lessons, objects, _MOST_ROWS, seed)
+        scaled, own = (usual := Usual.of(features)).scaled(features), kind if np.ptp(classes) else LEARNERS["forest"]
+        for level, share in _HIDDEN_SHARES.items() if lessons.recipe else ():
+            scaled[np.ix_(random.random(len(scaled)) < share, np.char.startswith(lessons.columns, level))] = 0
+        return usual, own.fit(scaled, classes, len(names), members, seed)
+
+    for number, (known, held) in enumerate(folds(lessons, seed)):
+        progress(number / (_FOLDS + _MEMBERS))
+        usual, learner = fit(known, 1)
+        scaled = usual.scaled(lessons.features[held])
+        predicted[held] = learner.probabilities(scaled).argmax(axis=1)
+        tried = random.permutation(len(scaled))[:_SHUFFLED_ROWS]
+        importance += (
+            held.sum() / lessons.is_original.sum() * _importance(learner, scaled[tried], truth[held][tried], random)
+        )
+    progress(0.5)
+    model = Model(lessons.legend, lessons.columns, lessons.recipe, *fit(np.ones(len(truth), bool), _MEMBERS))
+    ranked = pd.DataFrame({"feature": lessons.columns, "importance": importance.round(6)})
+    few = [
+        name
+        for name, count in zip(names, np.bincount(truth[lessons.is_original], minlength=len(names)), strict=True)
+        if count < _FEW_OBJECTS
+    ]
+    return Trained(
+        model,
+        lessons.scored(predicted),
+        ranked.sort_values("importance", ascending=False, kind="stable"),
+        lessons.warnings
+        + [f"Under {_FEW_OBJECTS} objects are labelled {some(few, 20)}, so maps will miss that."] * bool(few),
+    )
+
+
+def folds(lessons: Lessons, seed: int) -> list[tuple[Bools, Bools]]:
+    """What each learns from, and what it is scored on."""
+    original = lessons.is_original
+    if original.sum() < _LEAST_OBJECTS:
+        raise InputError(f"Only {original.sum()} objects are labelled, and at least {_LEAST_OBJECTS} must be.")
+    if lessons.xy is None:
+        return [(~held, held) for held in random_folds(len(original), _FOLDS, seed)]
+    return [(~held, held & original) for held in spatial_folds(lessons.xy, _FOLDS, seed) if (held & original).any()]
+
+
+def rows_to_learn(lessons: Lessons, objects: Bools, most: int, seed: int) -> tuple[Floats, Ints]:
+    """Features and classes of the purer objects. Of too many, it favours large ones and rare classes."""
+    pixels, truth = lessons.counts.sum(axis=1), lessons.truth
+    pure = objects & (lessons.counts.max(axis=1) / pixels > _LEAST_PURITY)
+    if len(chosen := np.flatnonzero(pure if pure.any() else objects)) > most // 2:
+        weights = np.sqrt(pixels[chosen])
+        weights /= np.bincount(truth[chosen], weights)[truth[chosen]] ** _BALANCE
+        chosen = np.random.default_rng(seed).choice(chosen, most, p=weights / weights.sum())
+    return lessons.features[chosen], truth[chosen]
+
+
+def _importance(learner: Learner, scaled: Floats, truth: Ints, random: np.random.Generator) -> Floats:
+    def belief(features: Floats) -> float:
+        return float(learner.probabilities(features)[np.arange(len(truth)), truth].mean())
+
+    whole, others, columns = belief(scaled), random.permutation(scaled), np.arange(scaled.shape[1])
+    return np.array([whole - belief(np.where(columns == column, others, scaled)) for column in columns])

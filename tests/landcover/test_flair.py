@@ -1,0 +1,70 @@
+"""Accuracy on real imagery. The test tiles are only ever scored."""
+
+import numpy as np
+import pytest
+
+from tests.heat import read_tif, write_tif
+from tests.imagery import BANDS, FLAIR_CLASSES, TEST, TRAIN, flair, patchwork, rewritten
+
+
+@pytest.fixture(scope="module", params=[5, 3])
+def trained(request, city, shared):
+    examples = [flair(shared, name) for name in TRAIN]
+    return city.call("landcover.Train", examples=examples, bands=BANDS[: request.param], classes=FLAIR_CLASSES, seed=1)
+
+
+@pytest.fixture
+def scores(city, shared, fetch, trained, tmp_path):
+    def scores(gains=None):
+        matrix = 0
+        for name in TEST:
+            image, labels = flair(shared, name).values()
+            if gains is not None:
+                cast = lambda values: np.clip(values * gains[:, None, None], 0, 255).round().astype(np.uint8)  # noqa: E731
+                image = rewritten(image, tmp_path / "cast.tif", cast)
+            mapped = city.call("landcover.Classify", model=trained.model.id, image=image)
+            assessed = city.call("landcover.Assess", land_cover=mapped.land_cover.id, labels=labels)
+            assert assessed.pixels == 768**2
+            matrix += fetch(assessed.confusion).set_index("class").to_numpy()
+        right = matrix.diagonal()
+        return right.sum() / matrix.sum(), (right / (matrix.sum(axis=0) + matrix.sum(axis=1) - right)).mean()
+
+    return scores
+
+
+def test_accuracy_on_other_tiles_holds_under_colour_casts(trained, scores):
+    accuracy, mean_iou = scores()
+    count = len(trained.bands)
+    casts = [
+        np.array([0.85, 0.9, 1, 1, 1]),
+        *(1 + change * np.eye(5)[band] for band in range(count) for change in (-0.15, 0.15)),
+    ]
+    worst = min(scores(gains)[0] for gains in casts)
+    print(f"{count} bands: accuracy {accuracy:.4f}, mean IoU {mean_iou:.3f}, under the worst cast {worst:.4f}")
+    assert accuracy >= (0.84 if count == 5 else 0.80)
+    assert mean_iou >= 0.67 or count == 3
+    assert worst >= accuracy - 0.03
+
+
+def test_tiles_leave_no_seams(city, shared, fetch, trained, tmp_path):
+    image = write_tif(tmp_path / "wide.tif", patchwork(shared, 1200), 0.2)
+    whole, tiled = (
+        read_tif(fetch(city.call("landcover.Classify", model=trained.model.id, image=image, tile_px=side).land_cover))
+        for side in (2048, 448)
+    )
+    print(f"Tiled and untiled maps agree on {(whole == tiled).mean():.5f}")
+    assert (whole == tiled).mean() >= 0.99
+
+
+def test_the_uci_table(city, shared, fetch):
+    folder = shared / "data/landcover/uci_urban_land_cover"
+    trained = city.call("landcover.Train", table=folder / "training.csv", compare=True)
+    classified = city.call("landcover.Classify", model=trained.model.id, table=folder / "testing.csv")
+    rows = fetch(classified.table)
+    print(f"UCI: {classified.accuracy:.4f}")
+    assert (trained.feature_count, len(trained.legend), trained.spatial_folds) == (147, 9, False)
+    assert classified.accuracy == pytest.approx((rows["class"] == rows["predicted"]).mean())
+    assert classified.accuracy >= 0.82
+    families = fetch(trained.comparison).set_index("classifier")["accuracy"]
+    assert len(families) == 10
+    assert families["extra trees"] > families["decision tree"] > 0.5
