@@ -29,8 +29,9 @@ lint: .venv/.dev
 proto: .venv/.dev
 	rm -f $(STUBS)/*_pb2*
 	$(BIN)/python scripts/protos.py protos services $(STUBS)/descriptors.binpb
+	$(BIN)/python scripts/asyncapi.py > docs/asyncapi.json
 
-bench: install .venv/.dev .venv/.peers .venv/mlserver $(JAR)
+bench: install .venv/.dev .venv/.peers .venv/mlserver .venv/rvt $(JAR)
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 $(BIN)/uv:
@@ -51,6 +52,10 @@ $(BIN)/uv:
 .venv/mlserver: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --python $(BIN)/python $@
 	$(BIN)/uv pip install --quiet --python $@/bin/python mlserver==1.7.1 'uvloop<0.22'
+
+# Without its dependencies, which the sky view does not need.
+.venv/rvt: | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target $@ rvt-py==2.2.3
 
 $(JAR): | $(BIN)/uv
 	$(BIN)/python scripts/fetch_matsim.py $@

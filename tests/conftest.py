@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.browsing"]
 REPOSITORY = Path(__file__).parents[1]
 TOY = REPOSITORY / "build/toy"
 JAR = REPOSITORY / ".venv/matsim-2019.jar"

@@ -4,11 +4,16 @@ import pandas as pd
 import pytest
 import shapely
 import statsmodels.api as sm
+from sklearn.metrics import r2_score
 from statsmodels.stats.outliers_influence import variance_inflation_factor
+from threadpoolctl import threadpool_limits
 
 from tests.airs import bradford, four_data_sets, manchester
 from tests.heat import read_tif
+from urbanloom.air.model import read_model
+from urbanloom.air.training import folds_for, held_out, learner
 from urbanloom.errors import InputError
+from urbanloom.geo.source import Source
 
 UCI_CHANNELS = ["PT08.S1(CO)", "PT08.S2(NMHC)", "PT08.S3(NOx)", "PT08.S4(NO2)", "PT08.S5(O3)", "T", "RH", "AH"]
 
@@ -18,12 +23,17 @@ def trained(city, shared):
     return city.call("air.Train", **bradford(shared))
 
 
-def test_one_set_of_defaults_on_four_data_sets(city, shared, tmp_path):
-    """One fold seed. The benchmark has all five."""
+def test_one_set_of_defaults_on_four_data_sets(city, shared, fetch, tmp_path):
     done = [city.call("air.Train", **request) for request in four_data_sets(shared, tmp_path).values()]
-    print([own.r2 for own in done])
     assert [own.site_count for own in done] == [48, 120, 318, 246]
-    assert np.mean([own.r2 for own in done]) >= 0.595
+    scores = [done[0].r2]  # Leaving one out has no seed.
+    with threadpool_limits(1):
+        for own in done[1:]:
+            sites = read_model(Source(fetch(own.model))).sites
+            predicted = (held_out(sites, folds_for(sites, seed), learner("best", seed))[0] for seed in range(1, 5))
+            scores.append(np.mean([own.r2, *(r2_score(sites.values, values) for values in predicted)]))
+    print(scores, np.mean(scores), [own.coverage for own in done])
+    assert np.mean(scores) >= 0.60
     assert 0.85 <= np.average([own.coverage for own in done], weights=[own.site_count for own in done]) <= 0.95
     assert done[1].period_agreement > 0.7
 
@@ -66,7 +76,7 @@ def test_rlurs_published_model(city, shared, fetch):
     assert city.call("air.Predict", model=done.model.id, table=measurements).value == pytest.approx(
         theirs.fittedvalues.to_list()
     )
-    with pytest.raises(InputError, match="is empty. If that means zero, give fill = 0"):
+    with pytest.raises(InputError, match=r"is empty. If that means zero, give fill = 0"):
         city.call("air.Train", measurements=measurements)
 
 

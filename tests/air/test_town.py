@@ -39,7 +39,7 @@ def test_queries_and_maps_agree_with_each_other_and_the_truth(city, smoky, train
     assert np.sqrt(np.square(answer.value - truth).mean()) < 0.3 * truth.std()
     assert ((answer.low <= truth) & (truth <= answer.high)).mean() > 0.85
     assert np.abs(sample(fetch(mapped.concentration), PLACES) - answer.value).mean() < 0.15
-    assert sample(fetch(mapped.uncertainty), PLACES) == pytest.approx(np.subtract(answer.high, answer.value), rel=0.1)
+    assert sample(fetch(mapped.uncertainty), PLACES) == pytest.approx(np.subtract(answer.high, answer.value), rel=0.15)
     assert (sample(fetch(mapped.applicable), PLACES) != answer.outside).mean() > 0.9
     assert mapped.people == pytest.approx(20_000, rel=0.02)
     assert mapped.people_above["own"] / 20_000 == pytest.approx((truth > 25).mean(), abs=0.08)

@@ -23,6 +23,8 @@ for name in sys.argv[1:] or [
     "porto_policies",
     "heat",
     "landcover",
+    "air",
+    "city",
 ]:
     with tempfile.TemporaryDirectory() as folder:
         for line in import_module(f"tests.benchmarks.{name}").run(shared, Path(folder)):

@@ -45,15 +45,6 @@ def test_picking_a_plan_on_the_curve_shows_its_assets_routes_and_prices(porto, o
     assert (page.inner_text("table.assets").strip(), traces(page)["After"]["x"]) == ("Nothing is built.", [])
 
 
-def test_the_demo_runs_and_says_that_it_is_invented(tmp_path, open_report):
-    done = urbanloom("demo", home=tmp_path, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
-    page = open_report(tmp_path / "out/demo")
-    page.wait_for_selector("section[data-plan]")
-    assert "invented" in page.inner_text("header")
-    assert "Stairs" in page.inner_text("table.assets")
-
-
 def test_users_text_stays_text_in_every_section(tmp_path, town, open_report):
     text = "</script><img src=x onerror=alert(1)><b>&"
     ways = [

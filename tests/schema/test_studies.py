@@ -4,7 +4,8 @@ from urbanloom.errors import InputError
 from urbanloom.runtime.context import import_handlers
 from urbanloom.schema.messages import given, unpack
 from urbanloom.schema.services import comment, services
-from urbanloom.schema.studies import input_paths, parse_study
+from urbanloom.schema.studies import parse_study
+from urbanloom.schema.wiring import input_paths
 
 BUILD = 'name = "a"\n[steps.streets]\nrun = "graph.Build"\nstreets = "in.osm"\n'
 PLANS = (

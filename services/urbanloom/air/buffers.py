@@ -20,8 +20,8 @@ from urbanloom.geo.traffic import MAJOR_RANKS
 ROAD_RADII_M, LAYER_RADII_M = (25, 50, 100, 300, 500, 1000), (100, 300, 500, 1000)
 NEAR_M, _KERB_M = 100, 3.0
 _NEAREST = ("road_nearness", "major_road_nearness", "traffic_over_distance", "nearest_traffic")
-# Predictors of wide reach are smooth, so maps compute them on coarser lattices: the reaches for each spacing.
-_LATTICES_M = {0: (25, 50, 100), 40: (300, 500), 100: (1000,)}
+# Predictors of wide reach are smooth, so maps compute them on coarser lattices. Only near roads need every cell.
+_LATTICES_M = {100: 20, 300: 40, 500: 40, 1000: 100}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +45,13 @@ class Buffers:
     def on(self, grid: Grid, names: Sequence[str]) -> Floats:
         """Cells by predictors."""
         found = np.empty((len(names), grid.size), np.float32)
-        for spacing_m, reaches_m in _LATTICES_M.items():
-            if rows := [row for row, name in enumerate(names) if self.predictors[name].reach_m in reaches_m]:
-                found[rows] = interpolated(partial(self._within, [names[row] for row in rows]), grid, spacing_m)
+        spacings_m = [
+            0 if own.layer == ROADS and own.reach_m <= NEAR_M else _LATTICES_M[own.reach_m]
+            for own in map(self.predictors.__getitem__, names)
+        ]
+        for spacing_m in set(spacings_m):
+            rows = [row for row, own in enumerate(spacings_m) if own == spacing_m]
+            found[rows] = interpolated(partial(self._within, [names[row] for row in rows]), grid, spacing_m)
         return found.T
 
     def _within(self, wanted: Sequence[str], xy: Floats) -> Floats:

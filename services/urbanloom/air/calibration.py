@@ -85,7 +85,12 @@ def calibrate(
         {"value": calibration.correct(raw), "reference": reference.reindex(raw.index), "raw": raw[main]}
     )
     hours = hours.assign(warming_up=raw.index < settled, training=raw.index < until).dropna(subset="value")
-    figures = {"method": method, "contenders": contenders, "training_hours": len(learnt), "warm_up_h": warm_up_h}
+    figures: dict[str, Any] = {
+        "method": method,
+        "contenders": contenders,
+        "training_hours": len(learnt),
+        "warm_up_h": warm_up_h,
+    }
     done = Calibrated(calibration, hours, figures, [])
     if len(tested := done.tested) < 24:
         return replace(done, warnings=["Under a day of later hours has a reference, so the calibration is untested."])

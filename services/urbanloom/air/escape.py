@@ -54,7 +54,7 @@ class Squares:
 
     def cooks_distances(self) -> Floats:
         leverage = self.leverage(self.design).clip(0, 1 - 1e-9)
-        return self.errors**2 * leverage / (self.design.shape[1] * self.variance * (1 - leverage) ** 2)
+        return np.asarray(self.errors**2 * leverage / (self.design.shape[1] * self.variance * (1 - leverage) ** 2))
 
 
 def choose(sites: Sites, seed: int) -> Choice:

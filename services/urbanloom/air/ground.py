@@ -32,7 +32,7 @@ from urbanloom.geo.writers import write_arrays, write_parquet
 POPULATION, ROADS = "population", "roads"
 REACH_M = 1000
 MAX_SIDE_M = 150_000
-_AROUND_SITES_M, _MOST_CELLS = 5000, 9_000_000
+_AROUND_SITES_M, _BEYOND_ROADS_M, _MOST_CELLS = 5000, 50, 9_000_000
 _LOWER = re.compile("tree|forest|wood|grass|green|park|natur|water|agri|farm|meadow", re.IGNORECASE)
 _RAISE = re.compile("build|built|indust|res|urban|roof|port|road|asphalt|ground|imperv|emission|popul", re.IGNORECASE)
 
@@ -91,7 +91,7 @@ def read_ground(sources: GroundSources, sites: Floats, crs: CRS, cell_m: float) 
     if not sources.roads:
         raise InputError("Give roads: an OSM extract or a layer of lines. Or name a table's columns as predictors.")
     traffic = read_traffic(sources.roads, crs)
-    low, high = shapely.total_bounds(traffic.lines).reshape(2, 2)
+    low, high = shapely.total_bounds(traffic.lines).reshape(2, 2) + np.array([[-1], [1]]) * _BEYOND_ROADS_M
     if not (on := ((low - REACH_M < sites) & (sites < high + REACH_M)).all(axis=1)).any():
         raise sources.roads.error(
             f"it lies around {place((low + high) / 2, crs)}, and the sites around {place(sites, crs)}. Are both crs "

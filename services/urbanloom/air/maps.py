@@ -21,7 +21,7 @@ from urbanloom.geo.grids import Grid, writing_raster
 from urbanloom.geo.rasters import Raster
 
 MAX_CELLS = 400_000_000
-_TILE_M, _TILE_CELLS = 2560, 256
+_TILE_M, _TILE_CELLS = 1280, 128
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pyproj import CRS
 
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats
+from urbanloom.geo.cells import UNIT
 from urbanloom.geo.crs import metric_crs, project
 from urbanloom.geo.features import Features, features_of, has_places, read_features
 from urbanloom.geo.files import Kind, open_all
@@ -75,7 +76,7 @@ def read_measurements(source: Source, sites: Source | None = None) -> Measuremen
 
 def _without_units(table: Table) -> Table:
     """A second row of the header, such as [µg/m³], is no data."""
-    has_unit = any(isinstance(cell, str) and re.fullmatch(r"[\[(].*[])]", cell) for cell in table.frame.iloc[0])
+    has_unit = any(isinstance(cell, str) and re.fullmatch(UNIT, cell) for cell in table.frame.iloc[0])
     return table.rows(np.arange(len(table)) > 0) if has_unit else table
 
 

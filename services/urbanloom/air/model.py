@@ -15,7 +15,7 @@ from urbanloom.air.lattices import interpolated
 from urbanloom.air.sites import Choice, Fit, Sites
 from urbanloom.air.windows import Windows
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Bools, Floats
+from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.geo.crs import place
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.models import begin_model, reading_model
@@ -115,7 +115,7 @@ class Model:
         return self.levels((surroundings or self.surroundings).on(grid, self.fit.columns), where)
 
     @cached_property
-    def _columns(self) -> Floats:
+    def _columns(self) -> Ints:
         return np.asarray(pd.Index(self.surroundings.predictors).get_indexer(self.fit.columns))
 
     @cached_property

@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from urbanloom.air import exposure, gathering, maps, scenarios
+from urbanloom.air import exposure, gathering, maps, noise, scenarios
 from urbanloom.air.averaging import Means
 from urbanloom.air.averaging import average as average_sites
 from urbanloom.air.buffers import Buffers
@@ -96,14 +96,21 @@ def train(request: pb.AirServiceTrainRequest, job: Job) -> pb.AirServiceTrainRes
 def map(request: pb.AirServiceMapRequest, job: Job) -> pb.AirServiceMapResponse:  # noqa: A001
     model = job.load(request.model, read_model)
     surroundings, limits = model.surroundings, limits_of(model.notes.pollutant, request.limits)
-    if request.edits:
-        if (edited := apply_edits(model, [_edit(edit, job) for edit in request.edits])).unknown:
+    if edited := apply_edits(model, [_edit(edit, job) for edit in request.edits]) if request.edits else None:
+        if edited.unknown and not request.leave_out_unknown:
             raise InputError(" ".join(edited.unknown))
         surroundings = Buffers(edited.ground)
     area = read_area(job.input(request.area), model.ground.grid.crs) if request.HasField("area") else None
     mapped = maps.write_maps(model, surroundings, request.cell_m or _CELL_M, area, limits, job.folder, job.progress)
     outputs: dict[str, Any] = {name: job.keep(path) for name, path in mapped.paths.items()}
-    return pb.AirServiceMapResponse(**outputs, **mapped.figures, limits=limits, **_named(model))
+    return pb.AirServiceMapResponse(
+        **outputs,
+        **mapped.figures,
+        limits=limits,
+        **_named(model),
+        unknown=edited.unknown if edited else (),
+        edited=bool(edited and len(edited.changed)),
+    )
 
 
 @instant
@@ -157,6 +164,13 @@ def compare_scenarios(request: pb.AirServiceCompareScenariosRequest, job: Job) -
         **_named(model),
         warnings=[f"{effect['scenario']}: {why}" for effect in effects for why in effect["unknown"]],
     )
+
+
+def model_noise(request: pb.AirServiceModelNoiseRequest, job: Job) -> pb.AirServiceModelNoiseResponse:
+    options = given(request, "cell_m", "heavy_share") | job.inputs(request, "area")
+    mapped = noise.write_noise(job.input(request.roads), job.folder, job.progress, **options)
+    outputs: dict[str, Any] = {name: job.keep(path) for name, path in mapped.paths.items()}
+    return pb.AirServiceModelNoiseResponse(**outputs, **mapped.figures)
 
 
 def calibrate(request: pb.AirServiceCalibrateRequest, job: Job) -> pb.AirServiceCalibrateResponse:
@@ -234,7 +248,7 @@ def _require_few(points: int) -> None:
 
 def _visit(visit: pb.Visit) -> list[float]:
     until_s = visit.until.ToMilliseconds() / 1000 if visit.HasField("until") else np.nan
-    others = (getattr(visit, name) if visit.HasField(name) else np.nan for name in exposure.COLUMNS[4:])  # type: ignore[arg-type]
+    others = (getattr(visit, name) if visit.HasField(name) else np.nan for name in exposure.COLUMNS[4:])
     return [visit.point.lon, visit.point.lat, visit.time.ToMilliseconds() / 1000, until_s, *others]
 
 

@@ -47,12 +47,9 @@ def train(
         raise InputError(
             "Nothing can be learnt: the levels, or else all the predictors, are the same at nearly every site."
         )
-    folds = list(random_folds(len(sites), len(sites) if len(sites) < _LEAVE_ONE_OUT_BELOW else _FOLDS, seed))
+    folds = folds_for(sites, seed)
 
-    def learner(method: str) -> Callable[[Sites], Fit]:
-        return lambda known: fit(method, known, choose(method, known, seed))
-
-    predicted, errors = _held_out(sites, folds, learner(method), progress)
+    predicted, errors = held_out(sites, folds, learner(method, seed), progress)
     misses, half = (observed - predicted) / errors, np.zeros(len(sites))
     for held in folds:
         half[held] = errors[held] * scores.conformal_width(misses[~held], _LEVEL)
@@ -78,16 +75,16 @@ def train(
     }
     clusters = list(spatial_folds(sites.xy, _SPATIAL_FOLDS, seed)) if sites.are_placed else []
     if clusters and min((~held).sum() for held in clusters) >= _SITES_FOR_EACH:
-        validation["predicted_spatial"] = apart = _held_out(sites, clusters, learner(method))[0]
+        validation["predicted_spatial"] = apart = held_out(sites, clusters, learner(method, seed))[0]
         figures |= {"spatial_r2": scores.r2(observed, apart), "spatial_rmse": np.sqrt(scores.mse(observed, apart))}
         figures |= _morans(observed - predicted, sites.xy, seed)
     coefficients, validation["cooks_d"] = _coefficients(model)
     others = (
-        {"escape": learner("escape"), **{name: _plain(name, seed) for name in ("ridge", "random forest")}}
+        {"escape": learner("escape", seed), **{name: _plain(name, seed) for name in ("ridge", "random forest")}}
         if method == "best"
         else {}
     )
-    contenders = {name: float(scores.r2(observed, _held_out(sites, folds, own)[0])) for name, own in others.items()}
+    contenders = {name: float(scores.r2(observed, held_out(sites, folds, own)[0])) for name, own in others.items()}
     ranks = (
         sites.table[sites.varying(1)]
         .corrwith(pd.Series(observed), method="spearman")
@@ -100,7 +97,15 @@ def train(
     )
 
 
-def _held_out(
+def learner(method: str, seed: int) -> Callable[[Sites], Fit]:
+    return lambda known: fit(method, known, choose(method, known, seed))
+
+
+def folds_for(sites: Sites, seed: int) -> list[Bools]:
+    return list(random_folds(len(sites), len(sites) if len(sites) < _LEAVE_ONE_OUT_BELOW else _FOLDS, seed))
+
+
+def held_out(
     sites: Sites,
     folds: Iterable[Bools],
     learn: Callable[[Sites], Fit],

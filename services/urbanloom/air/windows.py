@@ -51,8 +51,8 @@ class Windows:
         )
         grid, wanted = Grid.within(low, high, self.ground.grid.crs, CELL_M), dict[str, dict[str, list[int]]]()
         for name in names:
-            kind, measure, size = name.rsplit("_", 2)
-            wanted.setdefault(kind, {}).setdefault(measure, []).append(int(size))
+            kind, measure, cells_across = name.rsplit("_", 2)
+            wanted.setdefault(kind, {}).setdefault(measure, []).append(int(cells_across))
         rows, columns = np.array(np.divmod(grid.cells(xy, grid.crs), grid.shape[1])) - _SKY_TRIM
         cells, found = self.ground.grid.cells(grid.middles(), grid.crs).reshape(grid.shape), {}
         for kind, measures in wanted.items():

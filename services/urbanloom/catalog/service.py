@@ -15,7 +15,8 @@ from urbanloom.runtime.operations_api import page_start
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.rpc import Call
 from urbanloom.schema.artifacts import ids_in, is_id
-from urbanloom.schema.studies import files, make_study, parse_study, split_input
+from urbanloom.schema.studies import make_study, parse_study, split_input
+from urbanloom.schema.wiring import files
 from urbanloom.v1 import catalog_pb2 as pb
 from urbanloom.v1.common_pb2 import Artifact
 from urbanloom.v1.runtime_pb2 import StudyRecord

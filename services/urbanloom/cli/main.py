@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -79,11 +80,62 @@ def run(study: Path, out: Path | None) -> None:
 @main.command()
 @click.option("--out", type=_FOLDER, default="out/demo", show_default=True, help="Where to write it all.")
 def demo(out: Path) -> None:
-    """Run a study of an invented hill town."""
+    """Run every service on an invented hill town. Its files are written once, and are then yours to change."""
     from urbanloom.cli.running import run_study_file
-    from urbanloom.demo.study import write_demo
 
-    run_study_file(write_demo(out / "inputs"), out)
+    if not (study := out / "inputs/study.toml").exists():
+        from urbanloom.demo.study import write_demo
+
+        write_demo(study)
+    run_study_file(study, out)
+
+
+@main.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default="study.toml", show_default=True)
+def init(files: tuple[Path, ...], out: Path) -> None:
+    """Write a study for the files that you have, from a lone OSM extract upward."""
+    from urbanloom.starter.study import write_study
+
+    if out.exists():
+        raise click.ClickException(f"{out} exists. Remove it, or give another with --out.")
+    for line in write_study(files, out):
+        click.echo(line)
+    click.echo(f"Wrote {out}. Read it, then: urbanloom run {shlex.quote(str(out))}")
+
+
+@main.command()
+@click.argument("study", type=click.Path(path_type=Path))
+def check(study: Path) -> None:
+    """Validate a study and its files without running it."""
+    from urbanloom.client import read_study
+    from urbanloom.starter.checks import problems_of
+
+    if problems := problems_of(parsed := read_study(study), study.parent):
+        raise click.ClickException("\n".join(problems))
+    click.echo(f"{parsed.name}: its {len(parsed.steps)} steps fit together, and its files can be read.")
+
+
+@main.command()
+@click.argument("study")
+@click.option("--out", type=_FOLDER, help="Where it was run to.  [default: out/NAME]")
+def status(study: str, out: Path | None) -> None:
+    """Show each step as fresh, running, stale or failed.
+
+    STUDY is a study file, or the name of a study on a running platform.
+    """
+    from urbanloom.cli.inspecting import status_lines
+
+    click.echo("\n".join(status_lines(study, out)))
+
+
+@main.command()
+@click.argument("output")
+def explain(output: str) -> None:
+    """Show where an output came from: a file that a run wrote, or an id or a name."""
+    from urbanloom.cli.inspecting import provenance_lines
+
+    click.echo("\n".join(provenance_lines(output)))
 
 
 @main.command()

@@ -1,5 +1,6 @@
 """Running a study from the terminal: progress, outputs, report and exit status."""
 
+import json
 import os
 import signal
 import sys
@@ -13,6 +14,8 @@ import click
 
 from urbanloom.cli.progress import study_progress
 from urbanloom.client import Client, read_study, save_outputs
+from urbanloom.client.status import FRESH, RUNNING_AT, local_status
+from urbanloom.schema.messages import digest
 from urbanloom.v1.catalog_pb2 import CatalogServiceDeleteStudyRequest, Step, Study
 
 
@@ -25,12 +28,16 @@ def run_study(study: Study, inputs: Path, out: Path, *, standing: bool = True) -
     """Exit with status 1 unless every step succeeds. A study that is not `standing` is deleted afterwards."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     out.mkdir(parents=True, exist_ok=True)
-    with _platform(study) as address, Client(address) as client, ExitStack() as afterwards:
+    states = local_status(study, inputs, out)
+    to_do = {step.run.partition(".")[0] for step in study.steps if states[step.name].word != FRESH}
+    with _platform(study, to_do) as address, Client(address) as client, ExitStack() as afterwards:
+        (out / RUNNING_AT).write_text(address)
+        afterwards.callback((out / RUNNING_AT).unlink, missing_ok=True)
         client.apply(study, inputs)
         if not standing:
             afterwards.callback(client.send, CatalogServiceDeleteStudyRequest(name=study.name))
         with study_progress() as show:
-            study = client.wait_study(study.name, partial(_while_waiting, show))
+            study = client.wait_study(study.name, partial(_while_waiting, show) if to_do else show)
         save_outputs(client, study, out)
     for step in study.steps:
         if step.state in (Step.STATE_FAILED, Step.STATE_CANCELLED):
@@ -41,13 +48,13 @@ def run_study(study: Study, inputs: Path, out: Path, *, standing: bool = True) -
 
 
 @contextmanager
-def _platform(study: Study) -> Iterator[str]:
+def _platform(study: Study, warm: set[str]) -> Iterator[str]:
     if address := os.environ.get("URBANLOOM_ADDRESS"):
         yield address
     else:
         from urbanloom.cli.serving import private_platform
 
-        with private_platform({step.run.partition(".")[0] for step in study.steps}) as address:
+        with private_platform({step.run.partition(".")[0] for step in study.steps}, warm) as address:
             yield address
 
 
@@ -60,10 +67,24 @@ def _while_waiting(show: Callable[[Study], None], study: Study) -> None:
 
 
 def _write_report(out: Path) -> None:
+    stamp, page = _stamp(out), out / "report.html"
+    with suppress(OSError), page.open("rb") as file:
+        if stamp.encode() in file.read(500):
+            click.echo(f"Report: {page}", err=True)
+            return
     try:
         from urbanloom.report.page import write_report
     except ModuleNotFoundError:
-        (out / "report.html").unlink(missing_ok=True)  # It would show an earlier run.
+        page.unlink(missing_ok=True)  # It would show an earlier run.
         click.echo("No report was written: that needs Urbanloom's extra [report].", err=True)
     else:
-        click.echo(f"Report: {write_report(out)}", err=True)
+        click.echo(f"Report: {write_report(out, stamp)}", err=True)
+
+
+def _stamp(out: Path) -> str:
+    """Of all that the report is made from, so that an unchanged one is left as it is."""
+    run = json.loads((out / "run.json").read_bytes())
+    for step in run["steps"].values():
+        del step["seconds"], step["cached"]
+    sources = (path for path in Path(__file__).parents[1].glob("report/**/*.*") if path.suffix != ".pyc")
+    return digest(run, *(path.read_bytes() for path in sorted([*sources, *out.glob("*/result.json")])))

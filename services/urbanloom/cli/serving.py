@@ -46,7 +46,7 @@ def serve_until_stopped(names: Sequence[str], listen: str) -> None:
 
 
 @contextmanager
-def private_platform(needed: Collection[str]) -> Iterator[str]:
+def private_platform(needed: Collection[str], warm: Collection[str]) -> Iterator[str]:
     """Serve in a thread, on a socket that only this user can open. Gives the address."""
     start_logging(logging.WARNING)
     settings = Settings.from_environment()
@@ -58,7 +58,7 @@ def private_platform(needed: Collection[str]) -> Iterator[str]:
     async def serve(folder: Path) -> None:
         listen = f"unix:{folder / 'grpc'}"
         try:
-            async with serving(installed_services(), settings, listen=listen, nats_folder=folder, warm=needed):
+            async with serving(installed_services(), settings, listen=listen, nats_folder=folder, warm=warm):
                 address.set_result(listen)
                 await asyncio.wrap_future(stop)
         except Exception as error:

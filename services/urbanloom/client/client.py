@@ -19,7 +19,7 @@ from urbanloom.schema.messages import find, point_to, unpack
 from urbanloom.schema.requests import make_request
 from urbanloom.schema.services import CATALOG, find_method, method_taking, services
 from urbanloom.schema.status import REQUEST_ID_KEY, to_error
-from urbanloom.schema.studies import input_paths
+from urbanloom.schema.wiring import input_paths
 from urbanloom.v1 import catalog_pb2 as pb
 from urbanloom.v1.common_pb2 import Artifact, Progress, Source
 from urbanloom.v1.events_pb2 import Event

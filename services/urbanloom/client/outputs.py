@@ -7,7 +7,7 @@ from typing import Any
 
 from urbanloom.client.client import Client
 from urbanloom.schema.artifacts import path_inside
-from urbanloom.schema.messages import enum_word, to_dict, unpack
+from urbanloom.schema.messages import digest, enum_word, pack, to_dict, unpack
 from urbanloom.v1.catalog_pb2 import Step, Study
 
 
@@ -24,12 +24,19 @@ def save_outputs(client: Client, study: Study, folder: Path) -> None:
             "state": enum_word(step, "state"),
             "seconds": round(step.seconds, 3),
             "cached": step.cached,
+            "definition": definition_of(step),
+            **({"scenario": step.scenario, "baseline": step.baseline} if step.scenario else {}),
             "stale": bool(old) and not succeeded,
             "outputs": _save_step(client, step, folder, old) if succeeded else old,
             **({"error": step.error.message} if step.HasField("error") else {}),
         }
     inputs = {path: study.inputs[path].id for path in sorted(study.inputs)}
     _write_json(run_file, {"name": study.name, "description": study.description, "inputs": inputs, "steps": steps})
+
+
+def definition_of(step: Step) -> str:
+    """Changes when the step's table in the study file does."""
+    return digest(step.run, pack(unpack(step.request)).value)
 
 
 def _save_step(client: Client, step: Step, folder: Path, old: dict[str, str]) -> dict[str, str]:

@@ -1,10 +1,15 @@
-"""The demo's files: the town, who walks where in it, and the study."""
+"""The demo's files: the town, who walks where in it, what was measured there, and the study."""
 
-import csv
 from collections.abc import Sequence
+from importlib import resources
 from pathlib import Path
 
-from urbanloom.demo import town
+import geopandas as gpd
+import pandas as pd
+import shapely
+
+from urbanloom.demo import ground, town, truth
+from urbanloom.geo.writers import write_table
 
 _HOMES = {
     "West Quay": ((0, 6), 310),
@@ -15,38 +20,48 @@ _HOMES = {
     "Windmill Close": ((8, 10), 150),
 }
 _SERVICES = {"Health centre": (7, 30), "Market hall": (5, 22), "Library": (6, 44), "Ferry": (0, 35)}
-_STUDY = """\
-name = "demo"
-description = "An invented hill town. Its streets, terrain and people are generated: no figure is of a real place."
-
-[steps.streets]
-run = "graph.Build"
-streets = "invented-town.osm"
-terrain = "invented-terrain.tif"
-
-[steps.plans]
-run = "optimiser.Optimise"
-graph = "@streets.graph"
-origins = "invented-homes.csv"
-destinations = "invented-services.csv"
-max_cost_eur = 3_000_000
-seed = 1
-"""
+_DISTRICTS = {"Quays": (0, 1), "Slope": (3, 4), "Ridge": (7, 8)}  # Their terraces.
+_PARK = [(2, 24), (2, 30), (2, 36), (4, 36), (4, 30), (4, 24)]
+CLOSED_STREET = [(4, 60), (5, 51)]  # One of the hairpins.
 
 
-def write_demo(folder: Path) -> Path:
-    """Write the inputs and the study, and return the study's path."""
-    folder.mkdir(parents=True, exist_ok=True)
-    town.write_streets(folder / "invented-town.osm")
-    town.write_terrain(folder / "invented-terrain.tif")
+def write_demo(study: Path) -> None:
+    """The study, and its inputs beside it."""
+    study.parent.mkdir(parents=True, exist_ok=True)
+
+    def path(name: str) -> Path:
+        return study.with_name(f"invented-{name}")
+
+    town.write_streets(path("town.osm"))
+    town.write_terrain(path("terrain.tif"))
+    ground.write_labels(codes := ground.cover(), path("labels.tif"))
+    for seed, name in enumerate(("first-image.tif", "image.tif")):
+        ground.write_image(codes, path(name), seed)
     homes = [(name, *town.lonlat(corner), people) for name, (corner, people) in _HOMES.items()]
     services = [(name, *town.lonlat(corner)) for name, corner in _SERVICES.items()]
-    _write_csv(folder / "invented-homes.csv", [("name", "lon", "lat", "weight"), *homes])
-    _write_csv(folder / "invented-services.csv", [("name", "lon", "lat"), *services])
-    (study := folder / "study.toml").write_text(_STUDY)
-    return study
+    tables = {
+        "homes": pd.DataFrame(homes, columns=["name", "lon", "lat", "weight"]),
+        "services": pd.DataFrame(services, columns=["name", "lon", "lat"]),
+        "tubes": truth.tubes(codes),
+        "residents": truth.residents(codes),
+        **truth.temperatures(codes),
+    }
+    for name, table in tables.items():
+        write_table(table, path(name))
+    districts = {
+        name: _line([(terrace, along) for terrace in terraces for along in range(24, 37)]).convex_hull.buffer(5e-5)
+        for name, terraces in _DISTRICTS.items()
+    }
+    for name, shapes in {
+        "districts": districts,
+        "park": {"park": shapely.Polygon(_line(_PARK).coords)},
+        "closure": {"street": _line(CLOSED_STREET)},
+    }.items():
+        path(f"{name}.geojson").write_text(
+            gpd.GeoDataFrame({"area": list(shapes)}, geometry=list(shapes.values())).to_json()
+        )
+    study.write_bytes(resources.files(__package__).joinpath("study.toml").read_bytes())
 
 
-def _write_csv(path: Path, rows: Sequence[Sequence[object]]) -> None:
-    with path.open("w", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(rows)
+def _line(corners: Sequence[town.Corner]) -> shapely.LineString:
+    return shapely.LineString(list(map(town.lonlat, corners)))

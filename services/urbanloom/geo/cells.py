@@ -18,6 +18,7 @@ from urbanloom.geo.source import Source
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
 WKT = r"(?i:\s*(?:multi)?(?:point|linestring|polygon)\s*z?\s*\()"
+UNIT = r"[\[(].*[])]"
 _DATA_LIKE = re.compile(rf"[-+\u2212]?[\d.,]*\d([eE][-+]?\d+)?$|{WKT}")
 
 
@@ -102,10 +103,10 @@ def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
 def _header_position(cells: pd.DataFrame, counts: "np.ndarray[Any, Any]") -> int:
     """The first of the fullest rows, since titles are short; but if that holds data, the full row above."""
     position = int(counts.argmax())
-    while (
-        position
-        and counts[position - 1] > counts.max() / 2
-        and any(_DATA_LIKE.match(label(cell)) for cell in cells.iloc[position])
-    ):
-        position -= 1
+    while any(_DATA_LIKE.match(label(cell)) for cell in cells.iloc[position]):
+        # A row of units may lie between.
+        step = 2 if position and any(re.fullmatch(UNIT, label(cell)) for cell in cells.iloc[position - 1]) else 1
+        if position < step or counts[position - step] <= counts.max() / 2:
+            break
+        position -= step
     return position

@@ -71,7 +71,8 @@ def features_of(table: Table) -> Features:
             .apply(pd.to_numeric, errors="coerce")
             .T.to_numpy()
         )
-        geometry, own_crs = np.where(np.isnan(lat + lon), None, shapely.points(lon, lat)), WGS84
+        geometry, own_crs = shapely.points(lon, lat), WGS84
+        geometry[np.isnan(lat + lon)] = None
     elif (source.x or source.y or not _wkt_column(table, points=False)) and (columns := _coordinate_columns(table)):
         x, y = map(table.numbers, columns)
         geometry = shapely.points(x, y)

@@ -16,8 +16,13 @@ from urbanloom.geo.files import DataFile, parsing
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
 
+# Where older people walk to.
+EVERYDAY_SERVICES = (
+    *("clinic", "doctors", "hospital", "pharmacy", "marketplace", "supermarket"),
+    *("library", "community_centre", "social_facility", "post_office"),
+)
 # Later classes are drawn over earlier ones.
-OSM_COVER = {
+OSM_COVER: dict[str, dict[str, tuple[str, ...]]] = {
     "industry": {"landuse": ("industrial", "commercial", "retail", "port", "railway")},
     "grass": {
         "landuse": ("grass", "meadow", "farmland", "recreation_ground", "village_green", "cemetery", "allotments"),
@@ -52,11 +57,9 @@ def read_osm_cover(source: Source, data: DataFile) -> dict[str, Objects]:
 
 
 def read_osm_amenities(source: Source, data: DataFile, kinds: Collection[str]) -> Features:
-    """Points and areas with the columns name and amenity."""
-    tags, shapes = zip(
-        *(read_osm_layer(source, data, layer, ("name", "amenity")) for layer in ("points", "multipolygons")),
-        strict=True,
-    )
-    table = pd.concat(tags, ignore_index=True)
-    wanted = table["amenity"].isin(kinds).to_numpy()
-    return Features(Table(source, table[wanted]), np.concatenate(shapes)[wanted], WGS84)
+    """Points and areas with the columns name and kind, which is their amenity or shop."""
+    layers = [read_osm_layer(source, data, layer, ("name", "amenity", "shop")) for layer in ("points", "multipolygons")]
+    tags = pd.concat([own for own, _ in layers], ignore_index=True)
+    table = tags[["name"]].assign(kind=tags["amenity"].where(tags["amenity"].isin(kinds), tags["shop"]))
+    wanted = table["kind"].isin(kinds).to_numpy()
+    return Features(Table(source, table[wanted]), np.concatenate([own for _, own in layers])[wanted], WGS84)

@@ -9,7 +9,7 @@ from pyproj import CRS
 
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Objects
-from urbanloom.geo.crs import WGS84
+from urbanloom.geo.crs import WGS84, metric_crs
 from urbanloom.geo.features import Features, read_features
 from urbanloom.geo.files import DataFile, open_data
 from urbanloom.geo.osm import OSM_KINDS, read_ways
@@ -55,7 +55,8 @@ def ranks_by_traffic(vehicles_per_day: Objects) -> Objects:
     return np.asarray(np.digitize(vehicles_per_day, np.sqrt(usual[1:] * usual[:-1])))
 
 
-def read_traffic(source: Source, crs: CRS) -> Traffic:
+def read_traffic(source: Source, crs: CRS | None = None) -> Traffic:
+    """In a CRS, or else in one of true metres."""
     with open_data(source, (*OSM_KINDS, *TABLE_KINDS), "an OSM extract or a layer of lines") as data:
         is_osm = data.kind in OSM_KINDS
         features = _from_osm(source, data) if is_osm else read_features(source, data).require("lines")
@@ -98,6 +99,7 @@ def read_traffic(source: Source, crs: CRS) -> Traffic:
     )
     if not (kept := (roads["rank"] >= 0).to_numpy()).any():
         raise source.error("it has no roads for cars.")
+    crs = crs or metric_crs(shapely.get_coordinates(features.geometry), features.crs)
     return Traffic(features.to(crs)[kept], crs, roads[kept].reset_index(drop=True), bool(counted))
 
 

@@ -36,7 +36,9 @@ def as_text(frame: pd.DataFrame) -> pd.DataFrame:
     """With no text that a spreadsheet would run. A negative number, such as a link's id, stays as it is."""
     texts = frame.select_dtypes(["object", "str"]).astype("str")
     risky = {name: texts[name].str.match(_FORMULA) & ~texts[name].str.fullmatch(r"-\d+") for name in texts}
-    return frame.assign(**{name: texts[name].mask(cells, "'" + texts[name][cells]) for name, cells in risky.items()})
+    return frame.assign(
+        **{name: texts[name].mask(cells, ("'" + texts[name]).to_numpy()) for name, cells in risky.items()}
+    )
 
 
 def write_vectors(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None) -> Path:

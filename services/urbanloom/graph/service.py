@@ -8,9 +8,10 @@ import shapely
 
 from urbanloom.errors import InputError
 from urbanloom.geo.source import Source
-from urbanloom.geo.writers import write_geopackage, write_vectors
+from urbanloom.geo.writers import write_geopackage, write_table, write_vectors
 from urbanloom.graph.annotate import annotate as annotate_streets
 from urbanloom.graph.build import build_graph
+from urbanloom.graph.homes import homes_and_services
 from urbanloom.graph.reach import find_reach
 from urbanloom.graph.routing import find_routes
 from urbanloom.graph.walkways import Walkways
@@ -53,6 +54,17 @@ def build(request: pb.GraphServiceBuildRequest, job: Job) -> pb.GraphServiceBuil
         flights_estimated=int((flights["rise_from"] == "estimated").sum()),
         barriers_on_terrain_alone=len(barriers) - len(flights),
         warnings=built.warnings,
+    )
+
+
+def find_places(request: pb.GraphServiceFindPlacesRequest, job: Job) -> pb.GraphServiceFindPlacesResponse:
+    origins, destinations, warnings = homes_and_services(job.input(request.osm), **given(request, "most_origins"))
+    return pb.GraphServiceFindPlacesResponse(
+        origins=job.keep(write_table(origins, job.folder / "origins")),
+        destinations=job.keep(write_table(destinations, job.folder / "destinations")) if len(destinations) else None,
+        origin_count=len(origins),
+        destination_count=len(destinations),
+        warnings=warnings,
     )
 
 

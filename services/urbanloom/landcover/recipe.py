@@ -16,7 +16,7 @@ _SYNONYMS = {"r": "red", "g": "green", "b": "blue", "ndsm": HEIGHT, "chm": HEIGH
 )
 _SAMPLES, _SAMPLE_PX = 16, 256
 _DARKEST, _BRIGHTEST = 1 / 12, 3
-_HEIGHT_STEPS, _HEIGHT_WEIGHT, _CHROMA_WEIGHT = 14, 0.15, 2
+_HEIGHT_STEPS, _HEIGHT_WEIGHT, _CHROMA_WEIGHT = 14, 0.15, 3
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Recipe:
         return np.asarray(_HEIGHT_STEPS * levelled[self.bands.index(HEIGHT)])
 
     def colours(self, image: Floats) -> Floats:
-        """What segmentation compares, as rows by columns by bands. Hue counts double, since shade changes it least."""
+        """What segmentation compares, as rows by columns by bands. Hue counts treble, since shade changes it least."""
         levelled = self.levelled(image)
         light = np.sqrt(levelled[self.light])
         planes = list(_CHROMA_WEIGHT * light - (_CHROMA_WEIGHT - 1) * light.mean(axis=0))

@@ -11,11 +11,11 @@ from urbanloom.landcover.regions import Regions, merge
 from urbanloom.landcover.seeds import seeds
 
 # For each level: its scale as a multiple of the first's, its least pixels, and its greatest span.
-_LEVELS = ((1, 32, 48), (10, 200, 96), (60, 1000, 160))
+_LEVELS = ((1, 32, 64), (10, 200, 96), (60, 1000, 160))
 LEVELS = ("object", "parent", "grandparent")
 # Tiles start on multiples of ALIGN_PX, and see this far around themselves.
 ALIGN_PX, MARGIN_PX = 64, 192
-_STIFFNESS, _CRUMB_PIXELS = 0.02, 12
+_STIFFNESS, _CRUMB_PIXELS = 0.01, 12
 _LEAST_SCALE = 0.001
 
 

@@ -19,7 +19,7 @@ from urbanloom.landcover.features import measure
 from urbanloom.landcover.recipe import Recipe
 from urbanloom.landcover.segmentation import ALIGN_PX, MARGIN_PX, Segments, segment
 
-TILE_PX = 2048
+TILE_PX = 1792
 
 
 def with_margin(grid: Grid, window: Window) -> Window:

@@ -1,6 +1,7 @@
 """Scoring plans that a planner has drawn."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import shapely
 from urbanloom.errors import LimitError
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.source import Source
+from urbanloom.geo.table import Table
 from urbanloom.network.drawings import Drawing, place, read_drawing, refuse_overlaps
 from urbanloom.optimiser.evaluation import Evaluator
 from urbanloom.optimiser.problem import Plan, Problem, Setting, default_problem
@@ -27,12 +29,17 @@ class Scores:
     measures: Floats
 
 
-def score_drawn_plans(setting: Setting, source: Source, *, published: bool = False) -> Scores:
+def score_drawn_plans(setting: Setting, source: Source | None, *, published: bool = False) -> Scores:
     """Lines that share a value in the column plan are one plan."""
-    drawing = read_drawing(source, setting.streets, other_assets=(MECHANICAL,) if published else ())
+    nothing = Drawing(Table(Source(Path()), pd.DataFrame()), np.zeros(0, object), np.zeros(0, object))
+    drawing = (
+        read_drawing(source, setting.streets, other_assets=(MECHANICAL,) if published else ()) if source else nothing
+    )
     plan_of, names = pd.factorize(drawing.text("plan"))
     if len(names) > MAX_PLANS:
-        raise LimitError(f"{source.name} holds {len(names):,} plans, and {MAX_PLANS:,} can be scored at once.")
+        raise LimitError(
+            f"{drawing.table.source.name} holds {len(names):,} plans, and {MAX_PLANS:,} can be scored at once."
+        )
     if published:
         problem = published_problem(setting)
         plans, cost_eur = published_plans(problem, drawing, plan_of)

@@ -82,7 +82,9 @@ def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
 
 def evaluate(request: pb.OptimiserServiceEvaluateRequest, query: Context) -> pb.OptimiserServiceEvaluateResponse:
     setting, skipped = _setting(request, request.graph, query)
-    scored = score_drawn_plans(setting, query.input(request.plans), published=request.model == Request.MODEL_PUBLISHED)
+    scored = score_drawn_plans(
+        setting, query.optional_input(request.plans), published=request.model == Request.MODEL_PUBLISHED
+    )
     today, *scores = (
         {
             "plan": plan,

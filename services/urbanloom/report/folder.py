@@ -22,6 +22,7 @@ _TEXT_COLUMNS = (
     "land_use",
     "class",
     "site",
+    "name",
 )
 
 

@@ -21,15 +21,19 @@ _PROGRESS_EVERY_S = 0.1
 _CHECKPOINT_EVERY_S = 5
 
 
+def local_source(source: common_pb2.Source, path: Path) -> Source:
+    options = given(source)
+    del options["file"]
+    options["keep"] = {column: kept.values[:] for column, kept in source.keep.items()}
+    return Source(path, **options)
+
+
 class Context(ABC):
     """A query's view of the platform. A job has all of it too, so any query can be a study's step."""
 
     def input(self, source: common_pb2.Source) -> Source:
         """A request's input, as a local file that geo/ can read."""
-        options = given(source)
-        del options["file"]
-        options["keep"] = {column: kept.values[:] for column, kept in source.keep.items()}
-        return Source(self._fetch(source.file), **options)
+        return local_source(source, self._fetch(source.file))
 
     def optional_input(self, source: common_pb2.Source) -> Source | None:
         return self.input(source) if source.file else None

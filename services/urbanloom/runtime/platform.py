@@ -25,7 +25,7 @@ class Platform:
     def __init__(self, settings: Settings, bus: Bus) -> None:
         self.settings = settings
         self.bus = bus
-        self.store = Store(settings.store_url or str(settings.folder("store")))
+        self.store = Store(settings.store)
         self.operations = Operations(bus)
         self.studies = Records(bus, "study", StudyRecord)
 

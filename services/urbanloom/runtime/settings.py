@@ -51,6 +51,10 @@ class Settings:
                 values[setting.name] = _positive(kind, text, variable) if kind in (int, float) else kind(text)
         return cls(**values)
 
+    @property
+    def store(self) -> str:
+        return self.store_url or str(self.folder("store"))
+
     def folder(self, name: str) -> Path:
         """A folder under HOME that only this user can enter."""
         folder = self.home.expanduser().resolve() / name

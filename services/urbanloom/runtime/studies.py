@@ -12,7 +12,7 @@ from urbanloom.schema.artifacts import INPUTS, is_id
 from urbanloom.schema.messages import clone, digest, find, fingerprint, outputs, pack, point_to, unpack
 from urbanloom.schema.services import CATALOG
 from urbanloom.schema.status import to_status
-from urbanloom.schema.studies import input_paths, upstream, wire
+from urbanloom.schema.wiring import input_paths, upstream, wire
 from urbanloom.v1.catalog_pb2 import Step, Study
 from urbanloom.v1.common_pb2 import Artifact, OperationMetadata, Source
 from urbanloom.v1.events_pb2 import EventData
@@ -58,6 +58,7 @@ def apply(record: StudyRecord, definition: Study, inputs: Mapping[str, Artifact]
         step = study.steps.add()
         step.CopyFrom(kept.pop((wanted.name, wanted.run), wanted))
         step.request.CopyFrom(wanted.request)
+        step.scenario, step.baseline = wanted.scenario, wanted.baseline
     for name, _ in kept:
         del record.memos[name]
     for memo in record.memos.values():

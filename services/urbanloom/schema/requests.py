@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
+from numbers import Real
 from typing import Any
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
@@ -114,7 +115,7 @@ def _set_map(target: Any, field: FieldDescriptor, values: Any, key: str) -> None
 
 
 def _scalar(field: FieldDescriptor, value: Any, key: str) -> Any:
-    is_number = type(value) in (int, float)
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
     if field.enum_type is not None:
         words, word = enum_words(field.enum_type), str(value).lower().replace("-", "_")
         if word not in words:

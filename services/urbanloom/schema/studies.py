@@ -9,14 +9,16 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from urbanloom.errors import InputError, suggest
-from urbanloom.schema.artifacts import INPUTS, is_id, split_name
-from urbanloom.schema.messages import find, pack, unpack
+from urbanloom.schema.artifacts import INPUTS, split_name
+from urbanloom.schema.messages import pack
 from urbanloom.schema.requests import check, make_request
+from urbanloom.schema.scenarios import with_scenarios
 from urbanloom.schema.services import find_method
-from urbanloom.v1.catalog_pb2 import Step, Study
-from urbanloom.v1.common_pb2 import Artifact, Source
+from urbanloom.schema.wiring import files, upstream, wire
+from urbanloom.v1.catalog_pb2 import Scenario, Step, Study
+from urbanloom.v1.common_pb2 import Artifact
 
-_STUDY_KEYS = ("name", "description", "steps")
+_STUDY_KEYS = ("name", "description", "steps", "scenarios")
 
 
 def parse_study(text: str, *, default_name: str = "") -> Study:
@@ -31,7 +33,13 @@ def parse_study(text: str, *, default_name: str = "") -> Study:
     if not isinstance(tables, dict):
         raise InputError("Write each step as a table of its own: [steps.NAME].")
     steps = [make_step(name, values) for name, values in tables.items()]
-    return make_study(str(document.get("name", default_name)), steps, str(document.get("description", "")))
+    study = make_study(str(document.get("name", default_name)), steps, str(document.get("description", "")))
+    if not isinstance(scenarios := document.get("scenarios", {}), dict):
+        raise InputError("Write each scenario as a table of its own: [scenarios.NAME].")
+    for name in scenarios:
+        check_name(name, "scenario")
+    wanted = {name: make_request(Scenario, values, f"scenarios.{name}.") for name, values in scenarios.items()}
+    return make_study(study.name, with_scenarios(list(study.steps), wanted), study.description) if wanted else study
 
 
 def make_step(name: str, values: Mapping[str, Any]) -> Step:
@@ -81,26 +89,6 @@ def check_name(name: str, what: str) -> None:
         )
 
 
-def files(step: Step) -> list[str]:
-    """Each path, id and "@step.output" that a step reads."""
-    return [source.file for source in find(unpack(step.request), Source)]
-
-
-def wire(file: str) -> tuple[str, str] | None:
-    """The step and the output in "@step.output"."""
-    step, _, output = file[1:].partition(".")
-    return (step, output) if file.startswith("@") else None
-
-
-def upstream(step: Step) -> list[str]:
-    return sorted({link[0] for link in map(wire, files(step)) if link})
-
-
-def input_paths(study: Study) -> list[str]:
-    read = (file for step in study.steps for file in files(step))
-    return list(dict.fromkeys(file for file in read if not wire(file) and not is_id(file)))
-
-
 def _checked(step: Step) -> Step:
     check_name(step.name, "step")
     if step.name == INPUTS:
@@ -114,7 +102,7 @@ def _checked(step: Step) -> Step:
     if not fits:
         raise InputError(f"steps.{step.name}: the request must be a {request.DESCRIPTOR.full_name}.")
     check(request, f"steps.{step.name}.")
-    return Step(name=step.name, run=method.name, request=pack(request))
+    return Step(name=step.name, run=method.name, request=pack(request), scenario=step.scenario, baseline=step.baseline)
 
 
 def _check_wiring(step: Step, steps: Mapping[str, Step]) -> None:

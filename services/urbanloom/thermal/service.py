@@ -141,7 +141,8 @@ def map(request: pb.ThermalServiceMapRequest, job: Job) -> pb.ThermalServiceMapR
     grid, out = town.layers.grid, job.folder
     if area := job.optional_input(request.area):
         grid = grid.extended_to(read_area(area, grid.crs))
-    town = town.having(read_layers(_layer_sources(request, job), grid, town.layers))
+    layers = read_layers(_layer_sources(request, job), grid, town.layers)
+    town = town.having(scenarios.edited(layers, [_edit(edit, job) for edit in request.edits])[0])
     forecast = _read_forecast(job.optional_input(request.weather), town)
     rows = _hours(request, forecast)
     if len(rows) > MAX_MAP_HOURS or len(rows) * grid.size > MAX_MAP_VALUES:
@@ -195,9 +196,7 @@ def compare_scenarios(
 ) -> pb.ThermalServiceCompareScenariosResponse:
     forecast, edits = _forecast(request, job), dict[str, list[scenarios.Edit]]()
     for edit in request.edits:
-        edits.setdefault(edit.scenario or "scenario", []).append(
-            scenarios.Edit(job.input(edit.area), edit.cover, edit.layers)
-        )
+        edits.setdefault(edit.scenario or "scenario", []).append(_edit(edit, job))
     effects = {name: scenarios.compare(forecast, _hours(request, forecast), own) for name, own in edits.items()}
     rings = pd.concat({name: effect.rings for name, effect in effects.items()}, names=["scenario"]).reset_index(
         "scenario"
@@ -307,6 +306,10 @@ def _hours(request: Any, forecast: Forecast) -> list[int]:
 def _layer_sources(request: Any, job: Job) -> LayerSources:
     others = {name: job.input(request.layers[name]) for name in sorted(request.layers)} | job.inputs(request, ELEVATION)
     return LayerSources(job.optional_input(request.land_cover), codes_of(request.classes), others)
+
+
+def _edit(edit: pb.GroundEdit, job: Job) -> scenarios.Edit:
+    return scenarios.Edit(job.input(edit.area), edit.cover, edit.layers)
 
 
 def _lonlat(place: Point) -> Any:

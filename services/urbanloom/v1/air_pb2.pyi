@@ -259,7 +259,7 @@ class AirServiceTrainResponse(_message.Message):
     def __init__(self, model: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., validation: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., ranking: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., coefficients: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., predictors: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., periods: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., r2: _Optional[float] = ..., rmse: _Optional[float] = ..., mae: _Optional[float] = ..., baseline_rmse: _Optional[float] = ..., spatial_r2: _Optional[float] = ..., spatial_rmse: _Optional[float] = ..., fitted_r2: _Optional[float] = ..., coverage: _Optional[float] = ..., morans_i: _Optional[float] = ..., morans_p: _Optional[float] = ..., period_agreement: _Optional[float] = ..., contenders: _Optional[_Mapping[str, float]] = ..., regressor: _Optional[str] = ..., used: _Optional[_Iterable[str]] = ..., site_count: _Optional[int] = ..., predictor_count: _Optional[int] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class AirServiceMapRequest(_message.Message):
-    __slots__ = ("model", "cell_m", "area", "edits", "limits")
+    __slots__ = ("model", "cell_m", "area", "edits", "limits", "leave_out_unknown")
     class LimitsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -272,15 +272,17 @@ class AirServiceMapRequest(_message.Message):
     AREA_FIELD_NUMBER: _ClassVar[int]
     EDITS_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
+    LEAVE_OUT_UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     model: _common_pb2.Source
     cell_m: float
     area: _common_pb2.Source
     edits: _containers.RepeatedCompositeFieldContainer[AirEdit]
     limits: _containers.ScalarMap[str, float]
-    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., cell_m: _Optional[float] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., edits: _Optional[_Iterable[_Union[AirEdit, _Mapping]]] = ..., limits: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    leave_out_unknown: bool
+    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., cell_m: _Optional[float] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., edits: _Optional[_Iterable[_Union[AirEdit, _Mapping]]] = ..., limits: _Optional[_Mapping[str, float]] = ..., leave_out_unknown: _Optional[bool] = ...) -> None: ...
 
 class AirServiceMapResponse(_message.Message):
-    __slots__ = ("concentration", "uncertainty", "applicable", "mean", "greatest", "applicable_share", "people", "population_weighted_mean", "people_above", "limits", "pollutant", "unit")
+    __slots__ = ("concentration", "uncertainty", "applicable", "mean", "greatest", "applicable_share", "people", "population_weighted_mean", "people_above", "limits", "pollutant", "unit", "unknown", "edited")
     class PeopleAboveEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -307,6 +309,8 @@ class AirServiceMapResponse(_message.Message):
     LIMITS_FIELD_NUMBER: _ClassVar[int]
     POLLUTANT_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    EDITED_FIELD_NUMBER: _ClassVar[int]
     concentration: _common_pb2.Artifact
     uncertainty: _common_pb2.Artifact
     applicable: _common_pb2.Artifact
@@ -319,7 +323,9 @@ class AirServiceMapResponse(_message.Message):
     limits: _containers.ScalarMap[str, float]
     pollutant: str
     unit: str
-    def __init__(self, concentration: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., uncertainty: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., applicable: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean: _Optional[float] = ..., greatest: _Optional[float] = ..., applicable_share: _Optional[float] = ..., people: _Optional[float] = ..., population_weighted_mean: _Optional[float] = ..., people_above: _Optional[_Mapping[str, float]] = ..., limits: _Optional[_Mapping[str, float]] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ...) -> None: ...
+    unknown: _containers.RepeatedScalarFieldContainer[str]
+    edited: bool
+    def __init__(self, concentration: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., uncertainty: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., applicable: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean: _Optional[float] = ..., greatest: _Optional[float] = ..., applicable_share: _Optional[float] = ..., people: _Optional[float] = ..., population_weighted_mean: _Optional[float] = ..., people_above: _Optional[_Mapping[str, float]] = ..., limits: _Optional[_Mapping[str, float]] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ..., unknown: _Optional[_Iterable[str]] = ..., edited: _Optional[bool] = ...) -> None: ...
 
 class AirServicePredictRequest(_message.Message):
     __slots__ = ("model", "points", "table")
@@ -614,3 +620,31 @@ class SensorRecord(_message.Message):
     is_over: bool
     event: _events_pb2.Event
     def __init__(self, version: _Optional[int] = ..., sensor: _Optional[_Union[Sensor, _Mapping]] = ..., last_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., sums: _Optional[_Mapping[int, float]] = ..., counts: _Optional[_Mapping[int, int]] = ..., is_over: _Optional[bool] = ..., event: _Optional[_Union[_events_pb2.Event, _Mapping]] = ...) -> None: ...
+
+class AirServiceModelNoiseRequest(_message.Message):
+    __slots__ = ("roads", "cell_m", "heavy_share", "area")
+    ROADS_FIELD_NUMBER: _ClassVar[int]
+    CELL_M_FIELD_NUMBER: _ClassVar[int]
+    HEAVY_SHARE_FIELD_NUMBER: _ClassVar[int]
+    AREA_FIELD_NUMBER: _ClassVar[int]
+    roads: _common_pb2.Source
+    cell_m: float
+    heavy_share: float
+    area: _common_pb2.Source
+    def __init__(self, roads: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., cell_m: _Optional[float] = ..., heavy_share: _Optional[float] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
+
+class AirServiceModelNoiseResponse(_message.Message):
+    __slots__ = ("day", "lden", "mean_day_db", "greatest_day_db", "above_55_ha", "warnings")
+    DAY_FIELD_NUMBER: _ClassVar[int]
+    LDEN_FIELD_NUMBER: _ClassVar[int]
+    MEAN_DAY_DB_FIELD_NUMBER: _ClassVar[int]
+    GREATEST_DAY_DB_FIELD_NUMBER: _ClassVar[int]
+    ABOVE_55_HA_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    day: _common_pb2.Artifact
+    lden: _common_pb2.Artifact
+    mean_day_db: float
+    greatest_day_db: float
+    above_55_ha: float
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, day: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., lden: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean_day_db: _Optional[float] = ..., greatest_day_db: _Optional[float] = ..., above_55_ha: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...

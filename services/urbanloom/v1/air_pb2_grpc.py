@@ -66,6 +66,11 @@ class AirServiceStub:
                 request_serializer=urbanloom_dot_v1_dot_air__pb2.AirServiceCompareScenariosRequest.SerializeToString,
                 response_deserializer=google_dot_longrunning_dot_operations__pb2.Operation.FromString,
                 _registered_method=True)
+        self.ModelNoise = channel.unary_unary(
+                '/urbanloom.v1.AirService/ModelNoise',
+                request_serializer=urbanloom_dot_v1_dot_air__pb2.AirServiceModelNoiseRequest.SerializeToString,
+                response_deserializer=google_dot_longrunning_dot_operations__pb2.Operation.FromString,
+                _registered_method=True)
         self.Calibrate = channel.unary_unary(
                 '/urbanloom.v1.AirService/Calibrate',
                 request_serializer=urbanloom_dot_v1_dot_air__pb2.AirServiceCalibrateRequest.SerializeToString,
@@ -134,6 +139,13 @@ class AirServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ModelNoise(self, request, context):
+        """Screen roadside noise from traffic: CNOSSOS-EU emission, and decay with distance alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Calibrate(self, request, context):
         """Correct a low-cost sensor against a reference.
         """
@@ -193,6 +205,11 @@ def add_AirServiceServicer_to_server(servicer, server):
             'CompareScenarios': grpc.unary_unary_rpc_method_handler(
                     servicer.CompareScenarios,
                     request_deserializer=urbanloom_dot_v1_dot_air__pb2.AirServiceCompareScenariosRequest.FromString,
+                    response_serializer=google_dot_longrunning_dot_operations__pb2.Operation.SerializeToString,
+            ),
+            'ModelNoise': grpc.unary_unary_rpc_method_handler(
+                    servicer.ModelNoise,
+                    request_deserializer=urbanloom_dot_v1_dot_air__pb2.AirServiceModelNoiseRequest.FromString,
                     response_serializer=google_dot_longrunning_dot_operations__pb2.Operation.SerializeToString,
             ),
             'Calibrate': grpc.unary_unary_rpc_method_handler(
@@ -378,6 +395,33 @@ class AirService:
             target,
             '/urbanloom.v1.AirService/CompareScenarios',
             urbanloom_dot_v1_dot_air__pb2.AirServiceCompareScenariosRequest.SerializeToString,
+            google_dot_longrunning_dot_operations__pb2.Operation.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ModelNoise(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/urbanloom.v1.AirService/ModelNoise',
+            urbanloom_dot_v1_dot_air__pb2.AirServiceModelNoiseRequest.SerializeToString,
             google_dot_longrunning_dot_operations__pb2.Operation.FromString,
             options,
             channel_credentials,

@@ -38,7 +38,7 @@ class Study(_message.Message):
     def __init__(self, name: _Optional[str] = ..., revision: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., inputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., settled: _Optional[bool] = ..., description: _Optional[str] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("name", "run", "request", "state", "stale", "operation", "outputs", "error", "seconds", "cached", "progress")
+    __slots__ = ("name", "run", "request", "state", "stale", "operation", "outputs", "error", "seconds", "cached", "progress", "scenario", "baseline")
     class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         STATE_UNSPECIFIED: _ClassVar[Step.State]
@@ -73,6 +73,8 @@ class Step(_message.Message):
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     CACHED_FIELD_NUMBER: _ClassVar[int]
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    SCENARIO_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
     name: str
     run: str
     request: _any_pb2.Any
@@ -84,7 +86,28 @@ class Step(_message.Message):
     seconds: float
     cached: bool
     progress: _common_pb2.Progress
-    def __init__(self, name: _Optional[str] = ..., run: _Optional[str] = ..., request: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., state: _Optional[_Union[Step.State, str]] = ..., stale: _Optional[bool] = ..., operation: _Optional[str] = ..., outputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., error: _Optional[_Union[_status_pb2.Status, _Mapping]] = ..., seconds: _Optional[float] = ..., cached: _Optional[bool] = ..., progress: _Optional[_Union[_common_pb2.Progress, _Mapping]] = ...) -> None: ...
+    scenario: str
+    baseline: str
+    def __init__(self, name: _Optional[str] = ..., run: _Optional[str] = ..., request: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., state: _Optional[_Union[Step.State, str]] = ..., stale: _Optional[bool] = ..., operation: _Optional[str] = ..., outputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., error: _Optional[_Union[_status_pb2.Status, _Mapping]] = ..., seconds: _Optional[float] = ..., cached: _Optional[bool] = ..., progress: _Optional[_Union[_common_pb2.Progress, _Mapping]] = ..., scenario: _Optional[str] = ..., baseline: _Optional[str] = ...) -> None: ...
+
+class Scenario(_message.Message):
+    __slots__ = ("close", "start_hour", "duration_h", "cover")
+    class CoverEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: _common_pb2.Source
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
+    CLOSE_FIELD_NUMBER: _ClassVar[int]
+    START_HOUR_FIELD_NUMBER: _ClassVar[int]
+    DURATION_H_FIELD_NUMBER: _ClassVar[int]
+    COVER_FIELD_NUMBER: _ClassVar[int]
+    close: _common_pb2.Source
+    start_hour: float
+    duration_h: float
+    cover: _containers.MessageMap[str, _common_pb2.Source]
+    def __init__(self, close: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., start_hour: _Optional[float] = ..., duration_h: _Optional[float] = ..., cover: _Optional[_Mapping[str, _common_pb2.Source]] = ...) -> None: ...
 
 class CatalogServiceUploadRequest(_message.Message):
     __slots__ = ("filename", "name", "path", "data")

@@ -224,3 +224,25 @@ class GraphServiceReachResponse(_message.Message):
     reaches: _containers.RepeatedCompositeFieldContainer[GraphServiceReachResponse.Reach]
     graph_id: str
     def __init__(self, reaches: _Optional[_Iterable[_Union[GraphServiceReachResponse.Reach, _Mapping]]] = ..., graph_id: _Optional[str] = ...) -> None: ...
+
+class GraphServiceFindPlacesRequest(_message.Message):
+    __slots__ = ("osm", "most_origins")
+    OSM_FIELD_NUMBER: _ClassVar[int]
+    MOST_ORIGINS_FIELD_NUMBER: _ClassVar[int]
+    osm: _common_pb2.Source
+    most_origins: int
+    def __init__(self, osm: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., most_origins: _Optional[int] = ...) -> None: ...
+
+class GraphServiceFindPlacesResponse(_message.Message):
+    __slots__ = ("origins", "destinations", "origin_count", "destination_count", "warnings")
+    ORIGINS_FIELD_NUMBER: _ClassVar[int]
+    DESTINATIONS_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_COUNT_FIELD_NUMBER: _ClassVar[int]
+    DESTINATION_COUNT_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    origins: _common_pb2.Artifact
+    destinations: _common_pb2.Artifact
+    origin_count: int
+    destination_count: int
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, origins: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., destinations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., origin_count: _Optional[int] = ..., destination_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...

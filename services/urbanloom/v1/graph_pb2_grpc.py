@@ -41,6 +41,11 @@ class GraphServiceStub:
                 request_serializer=urbanloom_dot_v1_dot_graph__pb2.GraphServiceBuildRequest.SerializeToString,
                 response_deserializer=google_dot_longrunning_dot_operations__pb2.Operation.FromString,
                 _registered_method=True)
+        self.FindPlaces = channel.unary_unary(
+                '/urbanloom.v1.GraphService/FindPlaces',
+                request_serializer=urbanloom_dot_v1_dot_graph__pb2.GraphServiceFindPlacesRequest.SerializeToString,
+                response_deserializer=google_dot_longrunning_dot_operations__pb2.Operation.FromString,
+                _registered_method=True)
         self.Annotate = channel.unary_unary(
                 '/urbanloom.v1.GraphService/Annotate',
                 request_serializer=urbanloom_dot_v1_dot_graph__pb2.GraphServiceAnnotateRequest.SerializeToString,
@@ -69,6 +74,13 @@ class GraphServiceServicer:
 
     def Build(self, request, context):
         """Build a walking graph from streets and terrain.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindPlaces(self, request, context):
+        """Take homes and everyday destinations from OpenStreetMap, for the optimiser.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -108,6 +120,11 @@ def add_GraphServiceServicer_to_server(servicer, server):
             'Build': grpc.unary_unary_rpc_method_handler(
                     servicer.Build,
                     request_deserializer=urbanloom_dot_v1_dot_graph__pb2.GraphServiceBuildRequest.FromString,
+                    response_serializer=google_dot_longrunning_dot_operations__pb2.Operation.SerializeToString,
+            ),
+            'FindPlaces': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindPlaces,
+                    request_deserializer=urbanloom_dot_v1_dot_graph__pb2.GraphServiceFindPlacesRequest.FromString,
                     response_serializer=google_dot_longrunning_dot_operations__pb2.Operation.SerializeToString,
             ),
             'Annotate': grpc.unary_unary_rpc_method_handler(
@@ -158,6 +175,33 @@ class GraphService:
             target,
             '/urbanloom.v1.GraphService/Build',
             urbanloom_dot_v1_dot_graph__pb2.GraphServiceBuildRequest.SerializeToString,
+            google_dot_longrunning_dot_operations__pb2.Operation.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindPlaces(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/urbanloom.v1.GraphService/FindPlaces',
+            urbanloom_dot_v1_dot_graph__pb2.GraphServiceFindPlacesRequest.SerializeToString,
             google_dot_longrunning_dot_operations__pb2.Operation.FromString,
             options,
             channel_credentials,

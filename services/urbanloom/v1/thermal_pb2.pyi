@@ -240,7 +240,7 @@ class ThermalServicePredictGridResponse(_message.Message):
     def __init__(self, time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., first_row: _Optional[int] = ..., temperature_c: _Optional[bytes] = ..., half_interval_k: _Optional[float] = ..., outside: _Optional[bool] = ..., rows: _Optional[int] = ..., columns: _Optional[int] = ..., transform: _Optional[_Iterable[float]] = ..., crs: _Optional[str] = ..., model_id: _Optional[str] = ...) -> None: ...
 
 class ThermalServiceMapRequest(_message.Message):
-    __slots__ = ("model", "weather", "start", "end", "land_cover", "classes", "elevation", "layers", "area")
+    __slots__ = ("model", "weather", "start", "end", "land_cover", "classes", "elevation", "layers", "area", "edits")
     class ClassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -264,6 +264,7 @@ class ThermalServiceMapRequest(_message.Message):
     ELEVATION_FIELD_NUMBER: _ClassVar[int]
     LAYERS_FIELD_NUMBER: _ClassVar[int]
     AREA_FIELD_NUMBER: _ClassVar[int]
+    EDITS_FIELD_NUMBER: _ClassVar[int]
     model: _common_pb2.Source
     weather: _common_pb2.Source
     start: _timestamp_pb2.Timestamp
@@ -273,7 +274,8 @@ class ThermalServiceMapRequest(_message.Message):
     elevation: _common_pb2.Source
     layers: _containers.MessageMap[str, _common_pb2.Source]
     area: _common_pb2.Source
-    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., start: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
+    edits: _containers.RepeatedCompositeFieldContainer[GroundEdit]
+    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., start: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., edits: _Optional[_Iterable[_Union[GroundEdit, _Mapping]]] = ...) -> None: ...
 
 class ThermalServiceMapResponse(_message.Message):
     __slots__ = ("temperature", "mean", "outside", "stress", "hours", "mean_c", "half_interval_k", "outside_share", "outside_hours", "nights", "greatest")
