@@ -13,7 +13,7 @@ demo: install
 	$(BIN)/urbanloom demo
 
 test: install .venv/.dev $(JAR)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m 'not full_size'
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -33,6 +33,7 @@ proto: .venv/.dev
 
 bench: install .venv/.dev .venv/.peers .venv/mlserver .venv/rvt $(JAR)
 	$(BIN)/python -m tests.benchmarks $(ONLY)
+	$(if $(ONLY),,$(BIN)/pytest -m full_size)
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

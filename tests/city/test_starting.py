@@ -50,6 +50,7 @@ def test_a_lone_extract_of_helsinki(tmp_path):
     assert "exists" in urbanloom("init", get_data("helsinki_pbf"), home=tmp_path, cwd=tmp_path).stderr
 
 
+@pytest.mark.full_size
 def test_an_extract_without_buildings(shared, tmp_path):
     steps = init_and_run([shared / "data/streets" / name for name in CITIES["portland"]], tmp_path)
     assert "closure-traffic" in steps

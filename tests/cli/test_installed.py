@@ -53,7 +53,7 @@ def install(folder, requirement):
     return str(folder / "venv/bin/urbanloom")
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.full_size)])
 def test_it_runs_the_study(repository, shared, tmp_path, source):
     if source == "wheel":
         run(BIN / "uv", "build", "--wheel", "--out-dir", tmp_path, cwd=repository)

@@ -40,6 +40,7 @@ def matsim(jar, tmp_path):
     )
 
 
+@pytest.mark.full_size
 def test_a_closure_in_a_city_made_from_osm_works_on_both_engines(served, shared, jar, tmp_path):
     client = served[0]
     network = client.call("mobility.BuildNetwork", osm=shared / "data/streets/porto/porto-centre.osm.pbf").network

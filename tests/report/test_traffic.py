@@ -29,6 +29,7 @@ def test_a_closure_gets_maps_curves_and_its_check(grid, tmp_path, open_report):
     assert drawn(page, ".counts")[1]["x"] == [300, 5]
 
 
+@pytest.mark.full_size
 @pytest.mark.timeout(900)
 def test_the_cottbus_policy_study_meets_its_targets(shared, tmp_path, open_report):
     out = run(shared / "studies/cottbus-policies.toml", tmp_path)
