@@ -24,6 +24,7 @@ from urbanloom.geo.source import Source
 
 MAX_PIXELS, MAX_SPAN_PIXELS = 20_000_000_000, 200_000_000_000
 _MOST_FINER = 4
+_FLOAT32 = (float(np.finfo(np.float32).min), float(np.finfo(np.float32).max))
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class _Piece:
     source: Source
     data: DataFile
     window: Window  # In the mosaic.
+    bands: list[int]
     alpha: int  # The band that is a mask, or 0.
 
 
@@ -122,29 +124,37 @@ def mosaic_of(source: Source, files: Mapping[str, DataFile]) -> Mosaic:
             else f"it holds {some(files) or 'nothing'}"
         )
         raise source.error(f"{held}, but a GeoTIFF or a folder of them is needed here.")
-    first, pieces = None, []
+    named = {name: replace(source, filename=f"{source.name}/{name}") if len(tiles) > 1 else source for name in tiles}
+    # The largest file is the least likely to be blank, so the others are judged by it.
+    main = max(tiles, key=lambda name: tiles[name].path.stat().st_size)
+    with parsing(named[main], tiles[main], RasterioError), open_raster(named[main], tiles[main]) as dataset:
+        grid, dtypes, tags = (
+            Grid(dataset.transform, raster_crs(source, dataset), dataset.shape),
+            dataset.dtypes,
+            dataset.tags(),
+        )
+        if (source.band or 0) > dataset.count:
+            raise source.error(f"it has {dataset.count} bands, so band cannot be {source.band}.")
+        alpha = _alpha(dataset)
+        numbers = [source.band] if source.band else [band for band in dataset.indexes if band != alpha]
+        bands = [_band_name(dataset, band) for band in numbers]
+    pieces = []
     for name, data in tiles.items():
-        own = replace(source, filename=f"{source.name}/{name}") if len(tiles) > 1 else source
-        with parsing(own, data, RasterioError), open_raster(own, data) as dataset:
-            grid, alpha = Grid(dataset.transform, raster_crs(own, dataset), dataset.shape), _alpha(dataset)
-            bands = [_band_name(dataset, band) for band in dataset.indexes if band != alpha]
-            first = first or (name, grid, bands, dataset.dtypes[0], dataset.tags())
-            shift: Any = ~first[1].transform @ grid.transform
+        with parsing(named[name], data, RasterioError), open_raster(named[name], data) as dataset:
+            shift: Any = ~grid.transform @ dataset.transform
+            slip = np.abs(np.subtract([shift.a, shift.b, shift.d, shift.e], [1, 0, 0, 1])).max() * max(dataset.shape)
             for what, is_same in {
-                "crs": grid.crs == first[1].crs,
-                "cell size": np.abs(np.subtract([shift.a, shift.b, shift.d, shift.e], [1, 0, 0, 1])).max()
-                * max(grid.shape)
-                < 0.5,
-                "number of bands": len(bands) == len(first[2]),
-                "bit depth": dataset.dtypes[0] == first[3],
+                "crs": raster_crs(named[name], dataset) == grid.crs,
+                "cell size": slip < 0.5,
+                "number or depth of bands": dataset.dtypes == dtypes,
             }.items():
                 if not is_same:
-                    raise own.error(f"its {what} is not that of {first[0]}. The tiles of a folder must be alike.")
-            pieces.append(_Piece(own, data, Window(round(shift.c), round(shift.f), *grid.shape[::-1]), alpha))
-    assert first
+                    raise named[name].error(f"its {what} is not that of {main}. The tiles of a folder must be alike.")
+            window = Window(round(shift.c), round(shift.f), dataset.width, dataset.height)
+        pieces.append(_Piece(named[name], data, window, numbers, alpha))
     whole = rasterio.windows.union(*(piece.window for piece in pieces)).round()
     placed = [replace(piece, window=inside(piece.window, whole)) for piece in pieces]
-    mosaic = Mosaic(source, first[1].part(whole), first[2], first[4], placed)
+    mosaic = Mosaic(source, grid.part(whole), bands, tags, placed)
     if mosaic.pixels > MAX_PIXELS or mosaic.grid.size > MAX_SPAN_PIXELS:
         raise LimitError(
             f"{source.name}: an image may have {MAX_PIXELS:,} pixels, within a rectangle of {MAX_SPAN_PIXELS:,}. "
@@ -159,8 +169,7 @@ def _read(piece: _Piece, window: Window, shape: tuple[int, ...]) -> Floats:
         open_raster(piece.source, piece.data) as dataset,
         rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
     ):
-        bands = [piece.source.band] if piece.source.band else [band for band in dataset.indexes if band != piece.alpha]
-        values: Floats = dataset.read(bands[: shape[0]], window=window, out_shape=shape, out_dtype=np.float32)
+        values: Floats = dataset.read(piece.bands[: shape[0]], window=window, out_shape=shape, out_dtype=np.float32)
         blank = ~np.isfinite(values).all(axis=0)
         for code in [dataset.nodata] * (dataset.nodata is not None) + missing_values(piece.source):
             # Black and white are real in one band, and so is a height of 0.
@@ -175,16 +184,14 @@ def _read(piece: _Piece, window: Window, shape: tuple[int, ...]) -> Floats:
     return values
 
 
-_FLOAT32 = (float(np.finfo(np.float32).min), float(np.finfo(np.float32).max))
-
-
 def _alpha(dataset: Any) -> int:
     """GDAL marks any fourth band as alpha, infrared too. A real one is nearly all clear or opaque."""
     if ColorInterp.alpha not in dataset.colorinterp:
         return 0
     band: int = dataset.colorinterp.index(ColorInterp.alpha) + 1
-    sample = dataset.read(band, out_shape=tuple(min(side, 128) for side in dataset.shape))
-    return band if np.isin(sample, (0, 255, 65535)).mean() > 0.9 else 0
+    first, sample = dataset.read([1, band], out_shape=(2, *(min(side, 256) for side in dataset.shape)))
+    is_quantity = ~np.isin(sample, (0, 255, 65535))
+    return 0 if is_quantity.sum() > 0.1 * ((first > 0) & (first != 255) & (sample > 0)).sum() else band
 
 
 def _band_name(dataset: Any, band: int) -> str:

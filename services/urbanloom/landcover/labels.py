@@ -96,7 +96,7 @@ def numbered(codes: Floats, legend: Legend) -> Ints:
 
 
 def require_one_band(raster: Mosaic) -> None:
-    if (raster.source.band or 0) > len(raster.bands) or (len(raster.bands) > 1 and not raster.source.band):
+    if len(raster.bands) > 1:
         raise raster.source.error(
             f"it has {len(raster.bands)} bands, and one of codes is needed here. Pick it with band = 1."
         )
