@@ -45,8 +45,7 @@ def from_layers(
     if not (covered := ground.covers(xy)).all():
         warnings.append(f"Left out, since the layers do not cover them: {some(means.sites['site'][~covered], 10)}.")
         _require_count(covered.sum(), " on the layers")
-    if not ground.is_counted:
-        warnings.append("The roads have no counts, so each has the traffic that is usual for its class.")
+    warnings += ground.warnings
     surroundings, kept = PREDICTOR_SETS[predictor_set](ground), means.sites[covered]
     table = pd.DataFrame(surroundings.at(xy[covered]), columns=list(surroundings.predictors))
     table = table[_matching(patterns, table.columns) if patterns else table.columns]

@@ -1,7 +1,7 @@
 """All that is known of a city's ground: roads with their traffic, and layers on one grid."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -66,6 +66,7 @@ class Ground:
     known: Bools  # Where every layer had data.
     heights: Floats | None  # Of the surface, for the sky view.
     is_counted: bool  # Whether the traffic is more than a stand-in.
+    warnings: Sequence[str] = ()
 
     def around(self, shape: shapely.Geometry) -> "Ground":
         """Only what bears on the cells within a shape's bounds."""
@@ -125,6 +126,7 @@ def read_ground(sources: GroundSources, sites: Floats, crs: CRS, cell_m: float) 
         known,
         filled(grid.resample(read_raster(sources.heights, (grid.corners, crs)))) if sources.heights else None,
         traffic.is_counted,
+        traffic.warnings,
     )
 
 

@@ -16,6 +16,7 @@ from urbanloom.geo.crs import metric_crs, project
 from urbanloom.geo.features import Features, features_of, has_places, read_features
 from urbanloom.geo.files import Kind, open_all
 from urbanloom.geo.source import Source
+from urbanloom.geo.spelling import NO_VALUE
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import read_table
 
@@ -57,7 +58,7 @@ def read_measurements(source: Source, sites: Source | None = None) -> Measuremen
             for name, data in sheets.items()
             if len(sheets) > 1 and not source.layer
         ]
-    tables = [_without_units(table) for table in several or [read_table(source)]]
+    tables = [_with_values(table) for table in several or [read_table(source)]]
     parts, crs, places = [], None, read_features(sites) if sites else None
     for table in tables:
         rows = pd.DataFrame({"site": _names(table), "row": np.arange(len(table))})
@@ -74,10 +75,13 @@ def read_measurements(source: Source, sites: Source | None = None) -> Measuremen
     return Measurements(rows, crs, tables[0], "" if _wide_columns(tables[0]) else _value_column(tables[0]))
 
 
-def _without_units(table: Table) -> Table:
-    """A second row of the header, such as [µg/m³], is no data."""
-    has_unit = any(isinstance(cell, str) and re.fullmatch(UNIT, cell) for cell in table.frame.iloc[0])
-    return table.rows(np.arange(len(table)) > 0) if has_unit else table
+def _with_values(table: Table) -> Table:
+    """Without notes, sites that measured nothing, and a second row of the header such as [µg/m³]."""
+    cells = pd.DataFrame({name: table.text(name) for name in _wide_columns(table) or [_value_column(table)]})
+    is_blank = cells.apply(lambda texts: texts.str.lower().isin(NO_VALUE) | texts.str.fullmatch(UNIT))
+    if is_blank.all(axis=None):
+        raise table.source.error("it has no values.")
+    return table.rows(~is_blank.all(axis=1).to_numpy())
 
 
 def _names(table: Table) -> list[str]:

@@ -82,11 +82,8 @@ def write_noise(
             days.write(day, 1, window=window)
             ldens.write(lden, 1, window=window)
             total, greatest, loud = total + day.sum(dtype=float), max(greatest, day.max()), loud + (lden > 55).sum()
-    warnings = ["The roads have no counts, so each has the traffic that is usual for its class."] * (
-        not traffic.is_counted
-    )
     figures = {"mean_day_db": total / grid.size, "greatest_day_db": greatest, "above_55_ha": loud * grid.cell_m2 / 1e4}
-    return Mapped(paths, figures | {"warnings": warnings})
+    return Mapped(paths, figures | {"warnings": traffic.warnings})
 
 
 def daytime_power(roads: pd.DataFrame, heavy_share: float) -> Floats:

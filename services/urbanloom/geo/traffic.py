@@ -43,6 +43,7 @@ class Traffic:
     crs: CRS
     table: pd.DataFrame  # rank, vehicles_per_day, tunnel; and heavy_per_day and speed_kmh if the layer has them.
     is_counted: bool  # Otherwise the traffic is what is usual for each class.
+    warnings: list[str]
 
 
 def rank_of(name: str) -> int:
@@ -93,6 +94,8 @@ def read_traffic(source: Source, crs: CRS | None = None) -> Traffic:
         unranked = (roads["rank"] < 0) & (roads["vehicles_per_day"] >= (1 if has_classes else 0))
         roads.loc[unranked, "rank"] = ranks_by_traffic(roads["vehicles_per_day"][unranked].to_numpy())
     usual = pd.Series(ROAD_CLASSES["vehicles_per_day"].to_numpy(float)[roads["rank"]])
+    lacking = (roads["vehicles_per_day"].isna() & (roads["rank"] >= 0)).sum() if counted else "The"
+    warnings = [f"{lacking} roads have no counts, so each has the traffic that is usual for its class."] * bool(lacking)
     roads["vehicles_per_day"] = roads["vehicles_per_day"].fillna(usual) if counted else usual
     roads["tunnel"] = (
         table.text("tunnel").str.lower().isin(["yes", "true", "t", "1"]).to_numpy() if table.find("tunnel") else False
@@ -100,7 +103,7 @@ def read_traffic(source: Source, crs: CRS | None = None) -> Traffic:
     if not (kept := (roads["rank"] >= 0).to_numpy()).any():
         raise source.error("it has no roads for cars.")
     crs = crs or metric_crs(shapely.get_coordinates(features.geometry), features.crs)
-    return Traffic(features.to(crs)[kept], crs, roads[kept].reset_index(drop=True), bool(counted))
+    return Traffic(features.to(crs)[kept], crs, roads[kept].reset_index(drop=True), bool(counted), warnings)
 
 
 def _from_osm(source: Source, data: DataFile) -> Features:

@@ -110,9 +110,9 @@ def class_column(table: Table) -> Objects:
 
 def unknown_values(source: Source, values: set[str], legend: Legend) -> list[str]:
     """A warning, if some of the labels are in no class."""
+    if not values:
+        raise source.error("it holds no labels.")
     unknown = sorted(values - set(legend.numbers()))
     if len(unknown) == len(values):
-        raise source.error(
-            f"it holds {some(unknown, 10) or 'nothing'}, and none is a code or name of {some(legend.names, 10)}."
-        )
+        raise source.error(f"it holds {some(unknown, 10)}, and none is a code or name of {some(legend.names, 10)}.")
     return [f"{source.name}: the labels {some(unknown, 10)} are in no class, and were left out."] * bool(unknown)
