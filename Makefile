@@ -58,6 +58,10 @@ $(BIN)/uv:
 .venv/rvt: | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target $@ rvt-py==2.2.3
 
+# For the tests of the manifests and of faults, which skip without it.
+.venv/cluster:
+	micromamba create --quiet --yes --prefix ./$@ --channel conda-forge etcd kubernetes-client kubernetes-server seaweedfs
+
 $(JAR): | $(BIN)/uv
 	$(BIN)/python scripts/fetch_matsim.py $@
 

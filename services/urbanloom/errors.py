@@ -24,6 +24,14 @@ class UnavailableError(UrbanloomError):
     """A server or the store cannot be reached. Trying again may succeed."""
 
 
+class UnauthenticatedError(UrbanloomError):
+    """The call has no token that the server knows."""
+
+
+class PermissionDeniedError(UrbanloomError):
+    """The token's role does not allow the call."""
+
+
 class CancelledError(UrbanloomError):
     """The operation was cancelled."""
 

@@ -25,6 +25,7 @@ for name in sys.argv[1:] or [
     "landcover",
     "air",
     "city",
+    "load",
 ]:
     with tempfile.TemporaryDirectory() as folder:
         for line in import_module(f"tests.benchmarks.{name}").run(shared, Path(folder)):

@@ -16,6 +16,7 @@ def result(out, step):
     return json.loads((out / step / "result.json").read_text())
 
 
+@pytest.mark.full_size
 def test_milan_meets_its_targets_and_trees_cool_it(shared, tmp_path, open_report):
     data = shared / "data/thermal/milan_urbclim"
     with rasterio.open(data / "s2_lcz_milan.tif") as cover:  # A square kilometre of the densest city.

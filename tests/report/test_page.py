@@ -86,6 +86,6 @@ streets = {{ file = "{start}", keep = {{ name = "other" }} }}
     assert urbanloom("run", "study.toml", home=tmp_path, cwd=tmp_path).returncode == 1
     page = open_report(tmp_path / "out/study")
     page.wait_for_function("() => document.querySelectorAll('section[data-plan]').length == 2")
-    assert (page.locator("section").count(), page.locator("img").count()) == (7, 0)
+    assert (page.locator("section").count(), page.locator("img").count()) == (8, 0)
     assert page.inner_text("body").count(text) == 6
     assert "No plan does better than building nothing" in page.inner_text("body")

@@ -59,6 +59,7 @@ def test_the_cottbus_policy_study_meets_its_targets(shared, tmp_path, open_repor
     assert page.locator(".tree b").count() >= 4
 
 
+@pytest.mark.full_size
 @pytest.mark.timeout(900)
 def test_the_same_study_runs_on_a_synthetic_porto(shared, tmp_path, open_report):
     out = run(porto_study(shared, tmp_path, residents=15_000, samples=30, iterations=20), tmp_path)

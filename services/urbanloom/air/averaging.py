@@ -76,7 +76,7 @@ def average(
     sites = pd.DataFrame(
         {
             "site": by_site["site"].agg(_common_name),
-            "value": 10 * np.log10(means) if is_noise else means,
+            "value": (10 * np.log10(means) if is_noise else means).round(9),
             "months": (daily.count() / 30.44).round(1),
             "tubes": by_site.size(),
             "annualisation": factors,

@@ -10,7 +10,7 @@ from urbanloom.catalog import transfer
 from urbanloom.catalog.cleanup import clean_up
 from urbanloom.errors import InputError, NotFoundError, suggest
 from urbanloom.runtime import events, studies
-from urbanloom.runtime.operations import is_done
+from urbanloom.runtime.operations import is_done, key_of
 from urbanloom.runtime.operations_api import page_start
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.rpc import Call
@@ -22,6 +22,7 @@ from urbanloom.v1.common_pb2 import Artifact
 from urbanloom.v1.runtime_pb2 import StudyRecord
 
 _KEEP_DAYS = 30
+_SETTLED = timedelta(days=1)  # By then, all that an operation's end causes has been done.
 _HISTORY_PAGE = 500
 
 
@@ -129,16 +130,25 @@ class Catalog:
     async def clean_up(self, request: pb.CatalogServiceCleanUpRequest, _: Call) -> pb.CatalogServiceCleanUpResponse:
         now = datetime.now(UTC)
         keep_since = now - timedelta(days=request.keep_days if request.HasField("keep_days") else _KEEP_DAYS)
-        by_operation: dict[str, set[str]] = {}
+        by_operation, parents, old = dict[str, set[str]](), dict[str, str](), set[str]()
         async for _sequence, record in self._platform.operations.records.appends():
-            by_operation[record.name] = ids_in(record.SerializeToString())
+            by_operation[record.name], parents[record.name] = ids_in(record.SerializeToString()), record.metadata.parent
             if is_done(record) and record.metadata.end_time.ToDatetime(UTC) < keep_since:
                 del by_operation[record.name]
-        by_study = [ids_in(record.study.SerializeToString()) for record in await self._studies()]
+                if record.metadata.end_time.ToDatetime(UTC) < now - _SETTLED:
+                    old.add(record.name)
+        standing = [record.study for record in await self._studies()]
+        by_study = [ids_in(study.SerializeToString()) for study in standing]
+        # A step's result is in its operation, and a parent reads its children's.
+        old -= {step.operation for study in standing for step in study.steps} | {
+            name for name in old if parents[name] in by_operation
+        }
+        for name in old:
+            await self._platform.operations.records.forget(key_of(name))
         by_sensor = [ids_in(record.SerializeToString()) for record in await self._platform.all_sensors()]
         in_use: set[str] = set().union(*by_operation.values(), *by_study, *by_sensor)
         tally = await asyncio.to_thread(clean_up, self._store, in_use, keep_since=keep_since, now=now)
-        return pb.CatalogServiceCleanUpResponse(**asdict(tally))
+        return pb.CatalogServiceCleanUpResponse(**asdict(tally), forgotten=len(old))
 
     async def _studies(self) -> list[StudyRecord]:
         records = [await self._platform.studies.read(name) for name in await self._platform.studies.keys()]

@@ -158,6 +158,24 @@ def serve(names: tuple[str, ...], listen: str) -> None:
 
 
 @main.command()
+@click.argument("folder", type=_FOLDER)
+def backup(folder: Path) -> None:
+    """Write snapshots of the streams at URBANLOOM_NATS_URL. Copy the store afterwards."""
+    from urbanloom.runtime.snapshots import back_up
+
+    back_up(folder)
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def restore(folder: Path) -> None:
+    """Load a backup into an empty NATS, before any service starts on it."""
+    from urbanloom.runtime.snapshots import restore
+
+    restore(folder)
+
+
+@main.command()
 @click.argument("subject", default="")
 @click.option("--replay", is_flag=True, help="Start from the first event, not from now.")
 @click.option("--count", type=click.IntRange(min=0), help="Stop after this many events.")

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -49,7 +50,10 @@ def serve_until_stopped(names: Sequence[str], listen: str) -> None:
 def private_platform(needed: Collection[str], warm: Collection[str]) -> Iterator[str]:
     """Serve in a thread, on a socket that only this user can open. Gives the address."""
     start_logging(logging.WARNING)
-    settings = Settings.from_environment()
+    # The socket keeps others out, and a server's ports may be in use.
+    settings = replace(
+        Settings.from_environment(), tls_cert="", tls_key="", tls_client_ca="", tokens_file="", probe_port=0
+    )
     for name in needed:
         require_installed(find_service(name))
     address: Future[str] = Future()

@@ -4,13 +4,15 @@ import os
 import time
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
-from urbanloom.errors import UnavailableError, UrbanloomError
+from urbanloom.errors import InputError, UnavailableError, UrbanloomError
+from urbanloom.schema.addresses import is_local
 from urbanloom.schema.status import to_error
 
 T = TypeVar("T")
@@ -26,7 +28,10 @@ _OPTIONS = [
 class Connection:
     def __init__(self, address: str = "") -> None:
         self.address = address or os.environ.get("URBANLOOM_ADDRESS") or DEFAULT_ADDRESS
-        self._channel = grpc.insecure_channel(self.address, _OPTIONS)
+        self._channel = _open_channel(self.address)
+        token = os.environ.get("URBANLOOM_TOKEN", "").strip()
+        headers = {"authorization": token and f"Bearer {token}", "traceparent": os.environ.get("TRACEPARENT")}
+        self._headers = tuple((key, value) for key, value in headers.items() if value)
         self.has_answered = False
         self.stub = cache(self._stub)
 
@@ -53,17 +58,31 @@ class Connection:
             return UnavailableError(f"The server at {self.address} does not run that service.")
         if is_outage(error) and not error.trailing_metadata():
             return UnavailableError(
-                f"No platform answers at {self.address}. Start one with `urbanloom up`, or set URBANLOOM_ADDRESS."
+                f"No platform answers at {self.address}. Start one with `urbanloom up`, or set URBANLOOM_ADDRESS. "
+                "If it has TLS, check URBANLOOM_CA and any client certificate."
             )
         return to_error(error.code().value[0], error.details() or "")
 
     def _stub(self, method: MethodDescriptor) -> Any:
         sides = ("stream" if streams else "unary" for streams in (method.client_streaming, method.server_streaming))
-        return getattr(self._channel, "_".join(sides))(
+        call = getattr(self._channel, "_".join(sides))(
             f"/{method.containing_service.full_name}/{method.name}",
             request_serializer=lambda request: request.SerializeToString(),
             response_deserializer=GetMessageClass(method.output_type).FromString,
         )
+        return lambda request, metadata=(): call(request, metadata=(*self._headers, *metadata))
+
+
+def _open_channel(address: str) -> grpc.Channel:
+    """With TLS, unless it stays on this machine. So a token never travels in the clear."""
+    names = [os.environ.get(f"URBANLOOM_{name}", "") for name in ("CA", "CLIENT_KEY", "CLIENT_CERT")]
+    if address.startswith("unix:") or (is_local(address) and not any(names)):
+        return grpc.insecure_channel(address, _OPTIONS)
+    try:
+        files = [Path(name).expanduser().read_bytes() if name else None for name in names]
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return grpc.secure_channel(address, grpc.ssl_channel_credentials(*files), _OPTIONS)
 
 
 def is_outage(error: grpc.RpcError) -> bool:

@@ -19,7 +19,7 @@ _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
 WKT = r"(?i:\s*(?:multi)?(?:point|linestring|polygon)\s*z?\s*\()"
 UNIT = r"[\[(].*[])]"
-_DATA_LIKE = re.compile(rf"[-+\u2212]?[\d.,]*\d([eE][-+]?\d+)?$|{WKT}")
+_DATA_LIKE = re.compile(rf"[-+<\u2212]?[\d.,]*\d([eE][-+]?\d+)?$|{WKT}")
 
 
 def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, str]:

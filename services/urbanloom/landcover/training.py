@@ -90,7 +90,7 @@ def rows_to_learn(lessons: Lessons, objects: Bools, most: int, seed: int) -> tup
     pixels, truth = lessons.counts.sum(axis=1), lessons.truth
     pure = objects & (lessons.counts.max(axis=1) / pixels > _LEAST_PURITY)
     if len(chosen := np.flatnonzero(pure if pure.any() else objects)) > most // 2:
-        weights = np.sqrt(pixels[chosen])
+        weights = pixels[chosen]
         weights /= np.bincount(truth[chosen], weights)[truth[chosen]] ** _BALANCE
         chosen = np.random.default_rng(seed).choice(chosen, most, p=weights / weights.sum())
     return lessons.features[chosen], truth[chosen]

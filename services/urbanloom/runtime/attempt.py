@@ -69,7 +69,12 @@ class Attempt:
 
     async def _converse(self, worker: Worker, folder: Path) -> WorkerCall:
         """Answer the worker's calls until its last one."""
-        task = WorkerReply.Task(request=self._record.request, folder=str(folder), operation=self._record.name)
+        task = WorkerReply.Task(
+            request=self._record.request,
+            folder=str(folder),
+            operation=self._record.name,
+            traceparent=self._record.metadata.traceparent,
+        )
         worker.send(WorkerReply(task=task))
         while True:
             call = await worker.receive()
@@ -118,6 +123,7 @@ class Attempt:
             study=parent.metadata.study,
             step=parent.metadata.step,
             revision=parent.metadata.revision,
+            traceparent=parent.metadata.traceparent,
         )
         for request in requests:
             check(unpack(request))

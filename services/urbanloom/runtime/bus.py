@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from nats import errors as nats_errors
@@ -13,12 +13,14 @@ from nats.aio.msg import Msg
 from nats.js import JetStreamContext, api
 from nats.js import errors as js_errors
 
-from urbanloom.errors import LimitError, UnavailableError
+from urbanloom.errors import InputError, LimitError, UnavailableError
+from urbanloom.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 STATE, JOBS, EVENTS, READINGS, SENSORS = "STATE", "JOBS", "EVENTS", "READINGS", "SENSORS"
+FORMAT = "Urbanloom, format 1"  # Each stream's description.
 # Headers count towards NATS's 1 MiB, and going over closes the connection for good.
 MAX_MESSAGE_BYTES = 1_000_000
 _PATIENCE_S = 30
@@ -30,7 +32,7 @@ _TRANSIENT = (
     js_errors.NoStreamResponseError,
     js_errors.ServiceUnavailableError,
 )
-_STREAMS = [
+STREAMS = [
     api.StreamConfig(
         name=STATE,
         subjects=["urbanloom.state.>"],
@@ -119,18 +121,29 @@ async def connect(url: str) -> AsyncIterator[Bus]:
         cause = problems[-1] if problems else error
         raise UnavailableError(f"Cannot connect to NATS ({cause}). Check URBANLOOM_NATS_URL.") from error
     try:
-        bus = Bus(nats, nats.jetstream(timeout=2))
-        for stream in _STREAMS:
-            await _ensure_stream(bus, stream)
-        yield bus
+        yield Bus(nats, nats.jetstream(timeout=2))
     finally:
         with suppress(nats_errors.Error, OSError):
             await nats.close()
 
 
+async def ensure_streams(bus: Bus, settings: Settings) -> None:
+    for stream in STREAMS:
+        max_age_s = 86_400 * settings.event_days * (stream.name == EVENTS)
+        await _ensure_stream(
+            bus, replace(stream, description=FORMAT, num_replicas=settings.nats_replicas, max_age=max_age_s)
+        )
+
+
 async def _ensure_stream(bus: Bus, stream: api.StreamConfig) -> None:
     """A stream that exists is left alone: an operator may have given it replicas or limits."""
     try:
-        await persist(lambda: bus.js.stream_info(str(stream.name)))
+        found = await persist(lambda: bus.js.stream_info(str(stream.name)))
     except js_errors.NotFoundError:
-        await persist(lambda: bus.js.add_stream(stream))
+        found = await persist(lambda: bus.js.add_stream(stream))
+    if found.config.description != FORMAT:
+        raise InputError(
+            f"The NATS stream {stream.name} is '{found.config.description or 'of another program'}', but this release "
+            "reads "
+            f"'{FORMAT}'. Upgrade Urbanloom, or give it a NATS account of its own."
+        )

@@ -18,7 +18,9 @@ _PREFIX = "urbanloom.events."
 _NO_STUDY = "_"
 
 
-def new_event(event_id: str, service: str, what: str, about: str, time: Timestamp, data: EventData) -> Event:
+def new_event(
+    event_id: str, service: str, what: str, about: str, time: Timestamp, data: EventData, trace: str = ""
+) -> Event:
     return Event(
         specversion="1.0",
         id=event_id,
@@ -28,6 +30,7 @@ def new_event(event_id: str, service: str, what: str, about: str, time: Timestam
         time=time,
         datacontenttype="application/json",
         data=data,
+        traceparent=trace,
     )
 
 
@@ -53,7 +56,7 @@ def operation_event(record: OperationRecord) -> Event | None:
         error=record.error.message,
     )
     event_id = f"{operations.key_of(record.name)}-{what}"
-    return new_event(event_id, metadata.method.partition(".")[0], what, record.name, time, data)
+    return new_event(event_id, metadata.method.partition(".")[0], what, record.name, time, data, metadata.traceparent)
 
 
 async def publish(bus: Bus, event: Event) -> None:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 # The operation being worked on, so that every line about it can be found.
 current_operation: ContextVar[str] = ContextVar("operation", default="")
+current_trace: ContextVar[str] = ContextVar("traceparent", default="")
 
 
 class JsonFormatter(logging.Formatter):
@@ -18,6 +19,7 @@ class JsonFormatter(logging.Formatter):
             "pid": record.process,
             "message": record.getMessage(),
             "operation": current_operation.get(),
+            "traceparent": current_trace.get(),
             **getattr(record, "fields", {}),
             "traceback": self.formatException(record.exc_info) if record.exc_info else "",
         }

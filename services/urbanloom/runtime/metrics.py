@@ -12,4 +12,5 @@ ATTEMPT_SECONDS = Histogram(
     buckets=(0.1, 1, 5, 15, 60, 300, 900, 3600, 14400),
 )
 RUNNING = Gauge("urbanloom_jobs_running", "Jobs that this process is running.", ["service"])
+QUEUED = Gauge("urbanloom_jobs_queued", "Jobs that wait for a worker, across all replicas.", ["service"])
 MODELS = Gauge("urbanloom_models_loaded", "Models held in memory for queries.")

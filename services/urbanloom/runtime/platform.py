@@ -1,15 +1,17 @@
 """What every part of a replica shares: the bus, the store, and the records."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import Callable
 
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from urbanloom.errors import NotFoundError, suggest
+from urbanloom.errors import LimitError, NotFoundError, suggest
 from urbanloom.runtime import studies
-from urbanloom.runtime.bus import SENSORS, Bus, persist
+from urbanloom.runtime.bus import JOBS, SENSORS, Bus, persist
+from urbanloom.runtime.logs import current_trace
 from urbanloom.runtime.operations import Operations, new_operation
 from urbanloom.runtime.settings import Settings
 from urbanloom.runtime.state import Records
@@ -28,6 +30,7 @@ class Platform:
         self.store = Store(settings.store)
         self.operations = Operations(bus)
         self.studies = Records(bus, "study", StudyRecord)
+        self._queued = (0.0, 0)  # When they were counted, and how many jobs.
 
     def sensors(self, network: str) -> Records[SensorRecord]:
         return Records(self.bus, network, SensorRecord, SENSORS)
@@ -52,13 +55,27 @@ class Platform:
         as_sent = fingerprint(pack(request))
         for source in find(request, Source):
             point_to(source, await self.resolve(source.file))
+        await self._require_room()
         operation_id = digest(request_id, as_sent) if request_id else uuid.uuid4().hex
-        return await self.operations.create(new_operation(operation_id, pack(request), OperationMetadata()))
+        return await self.operations.create(
+            new_operation(operation_id, pack(request), OperationMetadata(traceparent=current_trace.get()))
+        )
 
     async def change_study(self, name: str, edit: Callable[[StudyRecord], None]) -> StudyRecord:
         now, nonce = Timestamp(), uuid.uuid4().hex
         now.GetCurrentTime()
-        return await self.studies.update(name, lambda record: studies.change(record, edit, now=now, nonce=nonce))
+        return await self.studies.update(
+            name, lambda record: studies.change(record, edit, now=now, nonce=nonce, trace=current_trace.get())
+        )
+
+    async def _require_room(self) -> None:
+        """Looks at most once a second, since the limit need not be exact."""
+        if time.monotonic() - self._queued[0] > 1:
+            self._queued = time.monotonic(), (await persist(lambda: self.bus.js.stream_info(JOBS))).state.messages
+        if self._queued[1] >= self.settings.max_queued:
+            raise LimitError(
+                f"The queues hold {self._queued[1]:,} jobs, and URBANLOOM_MAX_QUEUED allows no more. Try again later."
+            )
 
     async def launch(self, record: StudyRecord) -> None:
         """Make sure that each running step's operation exists. Safe to repeat, in any order."""

@@ -1,6 +1,7 @@
-"""Binds async functions to gRPC methods, with request checks, rich errors and metrics around each."""
+"""Binds async functions to gRPC methods, with tokens, request checks, rich errors and metrics around each."""
 
 import logging
+import re
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
@@ -12,31 +13,45 @@ from google.protobuf.message_factory import GetMessageClass
 
 from urbanloom.errors import UrbanloomError
 from urbanloom.runtime import metrics
+from urbanloom.runtime.access import READER, WRITER, Tokens, only_reads
+from urbanloom.runtime.logs import current_trace
 from urbanloom.schema.requests import check
 from urbanloom.schema.services import snake_case
 from urbanloom.schema.status import DETAILS_KEY, to_status
 
 log = logging.getLogger(__name__)
 Call = grpc.aio.ServicerContext[Any, Any]
+_TRACEPARENT = re.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
 _STATUS_CODES = {code.value[0]: code for code in grpc.StatusCode}
 
 
-def bind(service: ServiceDescriptor, answer_for: Callable[[str], Any]) -> grpc.GenericRpcHandler:
+def bind(service: ServiceDescriptor, answer_for: Callable[[str], Any], tokens: Tokens | None) -> grpc.GenericRpcHandler:
     """`answer_for` gives the function for a method's name in snake case, or None to leave it out."""
     answers = {method: answer_for(snake_case(method.name)) for method in service.methods}
-    handlers = {method.name: _handler(method, answer) for method, answer in answers.items() if answer}
+    handlers = {method.name: _handler(method, answer, tokens) for method, answer in answers.items() if answer}
     return grpc.method_handlers_generic_handler(service.full_name, handlers)
 
 
-def _handler(method: MethodDescriptor, answer: Any) -> "grpc.RpcMethodHandler[Any, Any]":
+def _handler(method: MethodDescriptor, answer: Any, tokens: Tokens | None) -> "grpc.RpcMethodHandler[Any, Any]":
+    needs = READER if only_reads(method) else WRITER
+
+    def admit(call: Call) -> None:
+        if tokens:
+            tokens.admit(needs, iter(call.invocation_metadata() or ()))
+        if needs == WRITER:
+            headers: dict[str, Any] = dict(iter(call.invocation_metadata() or ()))
+            current_trace.set(trace if _TRACEPARENT.fullmatch(trace := headers.get("traceparent", "")) else "")
+
     async def respond_once(request: Any, call: Call) -> Any:
         async with _guarded(method, call):
+            admit(call)
             if not method.client_streaming:
                 check(request)
             return await answer(request, call)
 
     async def respond_in_pieces(request: Any, call: Call) -> AsyncIterator[Any]:
         async with _guarded(method, call):
+            admit(call)
             check(request)
             async with aclosing(answer(request, call)) as responses:
                 async for response in responses:

@@ -14,7 +14,7 @@ from urbanloom.errors import InternalError, UnavailableError, UrbanloomError
 from urbanloom.runtime import metrics
 from urbanloom.runtime.attempt import Attempt, Outcome
 from urbanloom.runtime.bus import JOBS, persist
-from urbanloom.runtime.logs import current_operation
+from urbanloom.runtime.logs import current_operation, current_trace
 from urbanloom.runtime.operations import QUEUED, RUNNING, fail, is_done, key_of
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.pool import CrashError, Pool
@@ -115,6 +115,7 @@ class _Runner:
             await self._draining.wait()
             return _queue_again
 
+        current_trace.set(claimed.metadata.traceparent)
         method, began = claimed.metadata.method, time.monotonic()
         log.info("Job started", extra={"fields": {"method": method, "attempt": claimed.metadata.attempts}})
         outcome = await first(self._work(claimed), until_lost(), until_draining())

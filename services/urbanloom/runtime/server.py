@@ -1,10 +1,9 @@
 """One replica: some services on one gRPC port, with their workers and a share of the reactor."""
 
 import asyncio
-import ipaddress
 import os
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -15,10 +14,13 @@ import grpc
 from google.longrunning import operations_proto_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
+from nats.errors import Error as NatsError
 from prometheus_client import start_http_server
 
 from urbanloom.errors import InputError
-from urbanloom.runtime.bus import connect
+from urbanloom.runtime import metrics
+from urbanloom.runtime.access import Tokens, require_safe, server_credentials
+from urbanloom.runtime.bus import JOBS, connect, ensure_streams
 from urbanloom.runtime.context import import_handlers
 from urbanloom.runtime.operations_api import OperationsApi
 from urbanloom.runtime.platform import Platform
@@ -30,10 +32,12 @@ from urbanloom.runtime.runner import running
 from urbanloom.runtime.settings import Settings
 from urbanloom.runtime.tasks import background
 from urbanloom.runtime.versions import kernel_version
+from urbanloom.schema.addresses import is_local
 from urbanloom.schema.services import CATALOG, Method, Service
 from urbanloom.schema.status import REQUEST_ID_KEY
 
 _GRACE_S = 2
+_ALIVE = "alive"  # A health check that holds while NATS is away, since a restart would not help then.
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,8 @@ async def serving(
 
     Services named in `warm` start a worker at once; the others at their first job.
     """
-    _require_loopback(listen)
+    require_safe(listen, settings)
+    tokens = Tokens(settings.tokens_file) if settings.tokens_file else None
     models = [service for service in services if service.name != CATALOG]
     # Numba misses edits in a kernel's callees, so each version of the source compiles into its own folder.
     os.environ["NUMBA_CACHE_DIR"] = str(settings.kernels.expanduser().resolve() / kernel_version())
@@ -69,21 +74,25 @@ async def serving(
                 raise InputError("Set URBANLOOM_NATS_URL to the NATS server that the services share.")
             nats_url = await stack.enter_async_context(private_nats(nats_folder))
         platform = Platform(settings, await stack.enter_async_context(connect(nats_url)))
+        await ensure_streams(platform.bus, settings)
+        await asyncio.to_thread(platform.store.require_format)
 
         # Without this option a second server would silently share the port.
         server = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
-        address = _bind_port(server, listen)
+        address = _bind_port(server, listen, server_credentials(settings) if settings.tls_cert else None)
         live = {
             service.name: import_module(f"{service.package}.live").Live(platform)
             for service in models
             if any(m.is_live for m in service.methods)
         }
-        names = _add_services(server, platform, services, live)
+        names = _add_services(server, platform, services, live, tokens)
         probes = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(probes, server)
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+        host = "127.0.0.1" if is_local(listen) else listen.rpartition(":")[0]
         if settings.metrics_port:
-            stack.callback(_serve_metrics(settings.metrics_port).shutdown)
+            stack.callback(_serve_metrics(host, settings.metrics_port).shutdown)
+            await stack.enter_async_context(background(_report_queues(platform, models)))
 
         await platform.operations.listen_for_progress()
         await stack.enter_async_context(reacting(platform))
@@ -95,11 +104,21 @@ async def serving(
         await server.start()
         stack.push_async_callback(server.stop, _GRACE_S)
         stack.push_async_callback(probes.enter_graceful_shutdown)
+        if settings.probe_port:  # Kubernetes's probes speak no TLS.
+            plain = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
+            health_pb2_grpc.add_HealthServicer_to_server(probes, plain)
+            _bind_port(plain, f"{host}:{settings.probe_port}")
+            await plain.start()
+            stack.push_async_callback(plain.stop, 0)
         yield Replica(address, nats_url, platform)
 
 
 def _add_services(
-    server: grpc.aio.Server, platform: Platform, services: Sequence[Service], live: dict[str, Any]
+    server: grpc.aio.Server,
+    platform: Platform,
+    services: Sequence[Service],
+    live: dict[str, Any],
+    tokens: Tokens | None,
 ) -> list[str]:
     queries = Queries(platform)
 
@@ -116,50 +135,49 @@ def _add_services(
         operations_proto_pb2.DESCRIPTOR.services_by_name["Operations"],
         OperationsApi(platform.operations),
     )
-    handlers = [bind(operations, lambda name: getattr(api, name, None))]
+    handlers = [bind(operations, lambda name: getattr(api, name, None), tokens)]
     for service in services:
         if service.name == CATALOG:  # It works on the platform itself, and has no science to keep out.
-            handlers.append(bind(service.descriptor, partial(getattr, import_handlers(service).Catalog(platform))))
+            handlers.append(
+                bind(service.descriptor, partial(getattr, import_handlers(service).Catalog(platform)), tokens)
+            )
         else:
             answers = {m.handler: partial(answer if m.is_unary else answer_in_pieces, m) for m in service.methods}
             answers |= {m.handler: getattr(live[service.name], m.handler) for m in service.methods if m.is_live}
-            handlers.append(bind(service.descriptor, answers.get))
+            handlers.append(bind(service.descriptor, answers.get, tokens))
     server.add_generic_rpc_handlers(handlers)
     return [operations.full_name, *(service.full_name for service in services)]
 
 
 async def _report_health(probes: Any, names: list[str], platform: Platform) -> None:
     statuses = health_pb2.HealthCheckResponse
+    await probes.set(_ALIVE, statuses.SERVING)
     while True:
         for name in names:
             await probes.set(name, statuses.SERVING if platform.bus.nats.is_connected else statuses.NOT_SERVING)
         await asyncio.sleep(1)
 
 
-def _require_loopback(listen: str) -> None:
-    host, _, port = listen.rpartition(":")
-    if listen.startswith("unix:"):
-        return
-    if not host or not port.isdecimal() or int(port) > 65535:
-        raise InputError(f"'{listen}' is not an address. Give HOST:PORT, such as 127.0.0.1:50051.")
-    try:
-        is_loopback = host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        is_loopback = False
-    if not is_loopback:
-        raise InputError(f"Refusing to listen on {listen}: the server has no TLS or tokens, so it stays on loopback.")
+async def _report_queues(platform: Platform, services: Sequence[Service]) -> None:
+    while True:
+        for service in services:
+            with suppress(NatsError, TimeoutError):
+                metrics.QUEUED.labels(service.name).set(
+                    (await platform.bus.js.consumer_info(JOBS, service.name)).num_pending or 0
+                )
+        await asyncio.sleep(5)
 
 
-def _bind_port(server: grpc.aio.Server, listen: str) -> str:
+def _bind_port(server: grpc.aio.Server, listen: str, credentials: grpc.ServerCredentials | None = None) -> str:
     try:
-        port = server.add_insecure_port(listen)
+        port = server.add_secure_port(listen, credentials) if credentials else server.add_insecure_port(listen)
     except RuntimeError:
         raise InputError(f"Cannot listen on {listen}: it is in use. Choose another with --listen.") from None
     return listen if listen.startswith("unix:") else f"{listen.rpartition(':')[0]}:{port}"
 
 
-def _serve_metrics(port: int) -> Any:
+def _serve_metrics(host: str, port: int) -> Any:
     try:
-        return start_http_server(port, addr="127.0.0.1")[0]
+        return start_http_server(port, addr=host.strip("[]"))[0]
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot serve metrics on URBANLOOM_METRICS_PORT {port}: {error}.") from error

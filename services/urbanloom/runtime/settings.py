@@ -32,7 +32,15 @@ class Settings:
     store_url: str = ""
     matsim_jar: str = ""
     device: str = "auto"
+    tls_cert: str = ""
+    tls_key: str = ""
+    tls_client_ca: str = ""
+    tokens_file: str = ""
     metrics_port: int = 0
+    probe_port: int = 0
+    nats_replicas: int = 1
+    event_days: float = 365.0
+    max_queued: int = 100_000
     workers: int = field(default_factory=_cores)
     job_memory_mb: int = field(default_factory=_most_of_the_memory_mb)
     lease_s: float = 10.0

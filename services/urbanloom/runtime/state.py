@@ -95,6 +95,9 @@ class Records(Generic[R]):
                 return
             yield after, record
 
+    async def forget(self, key: str) -> None:
+        await persist(lambda: self._bus.js.purge_stream(self._stream, subject=self.prefix + key))
+
     async def keys(self) -> list[str]:
         info = await persist(lambda: self._bus.js.stream_info(self._stream, subjects_filter=f"{self.prefix}*"))
         return sorted(subject.removeprefix(self.prefix) for subject in info.state.subjects or {})

@@ -17,6 +17,7 @@ from urbanloom.v1.runtime_pb2 import ArtifactRecord
 
 # The top-level folders of the store.
 BYTES, RECORDS, RESULTS, CHECKPOINTS, TRASH = "bytes", "records", "results", "checkpoints", "trash"
+_FORMAT = b"1"
 
 
 class Store:
@@ -31,6 +32,15 @@ class Store:
                 )
             except ValueError as error:
                 raise InputError(f"URBANLOOM_STORE_URL is not a folder or a bucket: {error}") from error
+
+    def require_format(self) -> None:
+        if (found := self.read("format")) is None:
+            self.write("format", _FORMAT)
+        elif found != _FORMAT:
+            raise InputError(
+                f"The store is in format {found.decode(errors='replace')}, but this release reads {_FORMAT.decode()}. "
+                "Upgrade Urbanloom."
+            )
 
     def add(self, path: Path, filename: str = "", provenance: Provenance | None = None) -> Artifact:
         """Store a file or a folder."""

@@ -27,13 +27,17 @@ _STEP_STATES = {
 _BROKEN = (Step.STATE_FAILED, Step.STATE_CANCELLED, Step.STATE_BLOCKED)
 
 
-def change(record: StudyRecord, edit: Callable[[StudyRecord], None], *, now: Timestamp, nonce: str) -> None:
+def change(
+    record: StudyRecord, edit: Callable[[StudyRecord], None], *, now: Timestamp, nonce: str, trace: str = ""
+) -> None:
     """Make one edit, start what can now start, and note what the append must cause."""
     before = clone(record)
     edit(record)
     if record == before:
         return
     record.nonce = record.nonce or nonce
+    if record.study.revision != before.study.revision:
+        record.traceparent = trace
     if record.HasField("study"):
         _advance(record)
     del record.events[:], record.superseded[:]
@@ -156,7 +160,9 @@ def _resolve(step: Step, study: Study, steps: Mapping[str, Step]) -> any_pb2.Any
 
 def _start(record: StudyRecord, step: Step, request: any_pb2.Any) -> None:
     study, memo = record.study, record.memos[step.name]
-    belongs_to = OperationMetadata(study=study.name, step=step.name, revision=study.revision)
+    belongs_to = OperationMetadata(
+        study=study.name, step=step.name, revision=study.revision, traceparent=record.traceparent
+    )
     memo.job.CopyFrom(operations.new_operation(digest(record.nonce, record.version, step.name), request, belongs_to))
     memo.ask_again = False
     step.operation, step.seconds, step.cached = memo.job.name, 0, False
@@ -169,7 +175,7 @@ def _announce(record: StudyRecord, before: Study, now: Timestamp) -> None:
     def add(service: str, what: str, about: str, data: EventData) -> None:
         data.study, data.revision = study.name, study.revision
         event_id = digest(record.nonce, record.version, what, about)
-        record.events.append(new_event(event_id, service, what, about, now, data))
+        record.events.append(new_event(event_id, service, what, about, now, data, record.traceparent))
 
     service_of = {INPUTS: CATALOG, **{step.name: step.run.partition(".")[0] for step in study.steps}}
     earlier = {name: artifact.id for name, artifact in names(before).items()}

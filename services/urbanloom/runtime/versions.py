@@ -23,8 +23,9 @@ def code_version(service: Service) -> str:
 
 
 def kernel_version() -> str:
-    """Keys compiled kernels. The services share one key, since they share the kernels of lower layers."""
-    return digest(*(_build_version(service) for service in services().values()))
+    """Keys compiled kernels. It is the same for every service and set of extras, since they share lower layers."""
+    packages = (*(service.package for service in services().values()), *_LOWER_LAYERS)
+    return digest(sys.version_info[:2], _version("numba"), *map(_source_version, packages))
 
 
 def installed_services() -> list[Service]:

@@ -16,7 +16,7 @@ from google.protobuf import any_pb2
 
 from urbanloom.errors import UrbanloomError
 from urbanloom.runtime.context import AwaitingChildren, Job, handle, import_handlers
-from urbanloom.runtime.logs import current_operation, start_logging
+from urbanloom.runtime.logs import current_operation, current_trace, start_logging
 from urbanloom.schema.messages import pack, unpack
 from urbanloom.schema.services import find_service, method_taking
 from urbanloom.schema.status import to_status
@@ -56,6 +56,7 @@ def main(service: str, descriptor: str, log_level: str) -> None:
     while True:
         task = hear().task
         current_operation.set(task.operation)
+        current_trace.set(task.traceparent)
         tempfile.tempdir = task.folder  # The parent removes it, however the job ends.
         tell(_attempt(task, Job(Path(task.folder), tell, hear)))
 

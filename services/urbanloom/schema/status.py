@@ -1,5 +1,7 @@
 """Urbanloom's errors as google.rpc.Status, and back."""
 
+import errno
+
 from google.rpc import code_pb2, error_details_pb2, status_pb2
 
 from urbanloom import errors
@@ -15,6 +17,8 @@ _CODES: dict[type[errors.UrbanloomError], int] = {
     errors.NotFoundError: code_pb2.NOT_FOUND,
     errors.LimitError: code_pb2.RESOURCE_EXHAUSTED,
     errors.UnavailableError: code_pb2.UNAVAILABLE,
+    errors.UnauthenticatedError: code_pb2.UNAUTHENTICATED,
+    errors.PermissionDeniedError: code_pb2.PERMISSION_DENIED,
     errors.CancelledError: code_pb2.CANCELLED,
     errors.InternalError: code_pb2.INTERNAL,
 }
@@ -24,6 +28,8 @@ def to_status(error: Exception) -> status_pb2.Status:
     """An unexpected error's text may hold server paths, so only its type reaches the client."""
     if isinstance(error, MemoryError):
         error = errors.LimitError("The job ran out of memory. Give it a smaller input or a larger machine.")
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        error = errors.LimitError("The server's disk has no room for this. Free some, and try again.")
     elif not isinstance(error, errors.UrbanloomError):
         error = errors.InternalError(
             f"A fault in Urbanloom ({type(error).__name__}). The service's log has the details."

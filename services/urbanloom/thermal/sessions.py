@@ -1,9 +1,11 @@
 """Runs ONNX networks: on the GPU if there is one, and nowhere else if it is demanded."""
 
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as state
 from onnxruntime.datasets import get_example
 
 from urbanloom.errors import InputError
@@ -14,12 +16,24 @@ _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 
 def open_network(onnx: bytes, device: str) -> Network:
-    """`device` is auto, cpu or cuda. From bytes, so that a network can name no other file."""
+    """`device` is auto, cpu or cuda."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     use_cuda = device != "cpu" and _CUDA in onnxruntime.get_available_providers()
-    session = onnxruntime.InferenceSession(onnx, options, [(_CUDA, {"use_tf32": 0})] * use_cuda + [_CPU])
+    # A network may name files that hold its weights. They are looked for in an empty folder.
+    with tempfile.TemporaryDirectory() as nowhere:
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", nowhere)
+        try:
+            session = onnxruntime.InferenceSession(onnx, options, [(_CUDA, {"use_tf32": 0})] * use_cuda + [_CPU])
+        except (
+            state.Fail,
+            state.InvalidArgument,
+            state.InvalidGraph,
+            state.InvalidProtobuf,
+            state.RuntimeException,
+        ) as error:
+            raise InputError("The model holds a file that is not a network that thermal.Train wrote.") from error
     # Without its libraries, onnxruntime lists CUDA and then quietly uses the CPU.
     if device == "cuda" and session.get_providers()[0] != _CUDA:
         raise InputError(

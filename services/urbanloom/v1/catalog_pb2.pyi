@@ -280,11 +280,13 @@ class CatalogServiceCleanUpRequest(_message.Message):
     def __init__(self, keep_days: _Optional[float] = ...) -> None: ...
 
 class CatalogServiceCleanUpResponse(_message.Message):
-    __slots__ = ("trashed", "restored", "deleted")
+    __slots__ = ("trashed", "restored", "deleted", "forgotten")
     TRASHED_FIELD_NUMBER: _ClassVar[int]
     RESTORED_FIELD_NUMBER: _ClassVar[int]
     DELETED_FIELD_NUMBER: _ClassVar[int]
+    FORGOTTEN_FIELD_NUMBER: _ClassVar[int]
     trashed: int
     restored: int
     deleted: int
-    def __init__(self, trashed: _Optional[int] = ..., restored: _Optional[int] = ..., deleted: _Optional[int] = ...) -> None: ...
+    forgotten: int
+    def __init__(self, trashed: _Optional[int] = ..., restored: _Optional[int] = ..., deleted: _Optional[int] = ..., forgotten: _Optional[int] = ...) -> None: ...

@@ -130,7 +130,7 @@ class Progress(_message.Message):
     def __init__(self, share: _Optional[float] = ..., activity: _Optional[str] = ...) -> None: ...
 
 class OperationMetadata(_message.Message):
-    __slots__ = ("method", "state", "progress", "study", "step", "revision", "parent", "cached", "attempts", "crashes", "create_time", "start_time", "end_time")
+    __slots__ = ("method", "state", "progress", "study", "step", "revision", "parent", "cached", "attempts", "crashes", "create_time", "start_time", "end_time", "traceparent")
     class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         STATE_UNSPECIFIED: _ClassVar[OperationMetadata.State]
@@ -160,6 +160,7 @@ class OperationMetadata(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
     START_TIME_FIELD_NUMBER: _ClassVar[int]
     END_TIME_FIELD_NUMBER: _ClassVar[int]
+    TRACEPARENT_FIELD_NUMBER: _ClassVar[int]
     method: str
     state: OperationMetadata.State
     progress: Progress
@@ -173,4 +174,5 @@ class OperationMetadata(_message.Message):
     create_time: _timestamp_pb2.Timestamp
     start_time: _timestamp_pb2.Timestamp
     end_time: _timestamp_pb2.Timestamp
-    def __init__(self, method: _Optional[str] = ..., state: _Optional[_Union[OperationMetadata.State, str]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., study: _Optional[str] = ..., step: _Optional[str] = ..., revision: _Optional[int] = ..., parent: _Optional[str] = ..., cached: _Optional[bool] = ..., attempts: _Optional[int] = ..., crashes: _Optional[int] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    traceparent: str
+    def __init__(self, method: _Optional[str] = ..., state: _Optional[_Union[OperationMetadata.State, str]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., study: _Optional[str] = ..., step: _Optional[str] = ..., revision: _Optional[int] = ..., parent: _Optional[str] = ..., cached: _Optional[bool] = ..., attempts: _Optional[int] = ..., crashes: _Optional[int] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., traceparent: _Optional[str] = ...) -> None: ...

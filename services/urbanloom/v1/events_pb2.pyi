@@ -11,7 +11,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Event(_message.Message):
-    __slots__ = ("specversion", "id", "source", "type", "subject", "time", "datacontenttype", "data")
+    __slots__ = ("specversion", "id", "source", "type", "subject", "time", "datacontenttype", "data", "traceparent")
     SPECVERSION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
@@ -20,6 +20,7 @@ class Event(_message.Message):
     TIME_FIELD_NUMBER: _ClassVar[int]
     DATACONTENTTYPE_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
+    TRACEPARENT_FIELD_NUMBER: _ClassVar[int]
     specversion: str
     id: str
     source: str
@@ -28,7 +29,8 @@ class Event(_message.Message):
     time: _timestamp_pb2.Timestamp
     datacontenttype: str
     data: EventData
-    def __init__(self, specversion: _Optional[str] = ..., id: _Optional[str] = ..., source: _Optional[str] = ..., type: _Optional[str] = ..., subject: _Optional[str] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., datacontenttype: _Optional[str] = ..., data: _Optional[_Union[EventData, _Mapping]] = ...) -> None: ...
+    traceparent: str
+    def __init__(self, specversion: _Optional[str] = ..., id: _Optional[str] = ..., source: _Optional[str] = ..., type: _Optional[str] = ..., subject: _Optional[str] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., datacontenttype: _Optional[str] = ..., data: _Optional[_Union[EventData, _Mapping]] = ..., traceparent: _Optional[str] = ...) -> None: ...
 
 class EventData(_message.Message):
     __slots__ = ("study", "revision", "step", "method", "operation", "outputs", "figures", "cached", "error", "name", "artifact")

@@ -32,7 +32,7 @@ class OperationRecord(_message.Message):
     def __init__(self, version: _Optional[int] = ..., name: _Optional[str] = ..., metadata: _Optional[_Union[_common_pb2.OperationMetadata, _Mapping]] = ..., request: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., response: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., error: _Optional[_Union[_status_pb2.Status, _Mapping]] = ..., ticket: _Optional[int] = ..., children: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StudyRecord(_message.Message):
-    __slots__ = ("version", "study", "nonce", "memos", "events", "superseded")
+    __slots__ = ("version", "study", "nonce", "memos", "events", "superseded", "traceparent")
     class Memo(_message.Message):
         __slots__ = ("job", "answered", "ask_again")
         JOB_FIELD_NUMBER: _ClassVar[int]
@@ -55,13 +55,15 @@ class StudyRecord(_message.Message):
     MEMOS_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     SUPERSEDED_FIELD_NUMBER: _ClassVar[int]
+    TRACEPARENT_FIELD_NUMBER: _ClassVar[int]
     version: int
     study: _catalog_pb2.Study
     nonce: str
     memos: _containers.MessageMap[str, StudyRecord.Memo]
     events: _containers.RepeatedCompositeFieldContainer[_events_pb2.Event]
     superseded: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, version: _Optional[int] = ..., study: _Optional[_Union[_catalog_pb2.Study, _Mapping]] = ..., nonce: _Optional[str] = ..., memos: _Optional[_Mapping[str, StudyRecord.Memo]] = ..., events: _Optional[_Iterable[_Union[_events_pb2.Event, _Mapping]]] = ..., superseded: _Optional[_Iterable[str]] = ...) -> None: ...
+    traceparent: str
+    def __init__(self, version: _Optional[int] = ..., study: _Optional[_Union[_catalog_pb2.Study, _Mapping]] = ..., nonce: _Optional[str] = ..., memos: _Optional[_Mapping[str, StudyRecord.Memo]] = ..., events: _Optional[_Iterable[_Union[_events_pb2.Event, _Mapping]]] = ..., superseded: _Optional[_Iterable[str]] = ..., traceparent: _Optional[str] = ...) -> None: ...
 
 class ArtifactRecord(_message.Message):
     __slots__ = ("artifact", "provenance")
@@ -99,14 +101,16 @@ class WorkerCall(_message.Message):
 class WorkerReply(_message.Message):
     __slots__ = ("task", "path", "artifact", "checkpoint", "responses")
     class Task(_message.Message):
-        __slots__ = ("request", "folder", "operation")
+        __slots__ = ("request", "folder", "operation", "traceparent")
         REQUEST_FIELD_NUMBER: _ClassVar[int]
         FOLDER_FIELD_NUMBER: _ClassVar[int]
         OPERATION_FIELD_NUMBER: _ClassVar[int]
+        TRACEPARENT_FIELD_NUMBER: _ClassVar[int]
         request: _any_pb2.Any
         folder: str
         operation: str
-        def __init__(self, request: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., folder: _Optional[str] = ..., operation: _Optional[str] = ...) -> None: ...
+        traceparent: str
+        def __init__(self, request: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., folder: _Optional[str] = ..., operation: _Optional[str] = ..., traceparent: _Optional[str] = ...) -> None: ...
     TASK_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
     ARTIFACT_FIELD_NUMBER: _ClassVar[int]

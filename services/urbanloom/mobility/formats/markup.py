@@ -10,10 +10,12 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from urbanloom.errors import LimitError
 from urbanloom.geo.files import Kind, open_data
 from urbanloom.geo.source import Source
 
 DTD_FOLDER = "http://www.matsim.org/files/dtd"
+MAX_DEPTH = 100
 _XML_KINDS = (Kind.MARKUP, Kind.TEXT)
 Attributes = dict[str, str]
 _HUGE = 1e15
@@ -63,12 +65,18 @@ def scan(
 
 def read_tree(source: Source, *roots: str) -> Element:
     """A small file, whole."""
-    builder = TreeBuilder()
+    builder, open_tags = TreeBuilder(), list[str]()
+
+    def start(tag: str, attributes: Attributes) -> None:
+        open_tags.append(tag)
+        if len(open_tags) > MAX_DEPTH:
+            raise LimitError(f"{source.name}: XML may be nested {MAX_DEPTH} deep.")
+        builder.start(tag, attributes)
 
     def end(tag: str, text: str) -> None:
-        builder.end(tag).text = text
+        builder.end(open_tags.pop()).text = text
 
-    scan(source, roots, builder.start, end)
+    scan(source, roots, start, end)
     return builder.close()
 
 

@@ -1,0 +1,43 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: any}
+spec:
+  replicas: 2
+  strategy: {rollingUpdate: {maxUnavailable: 0}}
+  template:
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext: {runAsNonRoot: true, runAsUser: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
+      initContainers:
+        # Numba reads compiled kernels only from a folder that it can write to.
+        - name: kernels
+          command: [cp, -r, /app/kernels, /tmp/]
+          securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+          volumeMounts: [{name: scratch, mountPath: /tmp}]
+      containers:
+        - name: server
+          securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+          envFrom:
+            - configMapRef: {name: urbanloom}
+            - secretRef: {name: urbanloom-store}
+          env:
+            - name: NATS_PASSWORD
+              valueFrom: {secretKeyRef: {name: urbanloom-nats, key: SERVICE_PASSWORD}}
+            - {name: URBANLOOM_NATS_URL, value: "nats://service:$(NATS_PASSWORD)@nats:4222"}
+          ports:
+            - {name: grpc, containerPort: 50051}
+            - {name: metrics, containerPort: 9090}
+          startupProbe: {grpc: {port: 50052}, periodSeconds: 2, failureThreshold: 90}
+          readinessProbe: {grpc: {port: 50052}, periodSeconds: 5, timeoutSeconds: 3}
+          livenessProbe: {grpc: {port: 50052, service: alive}, periodSeconds: 20, timeoutSeconds: 10}
+          # Time for clients to be sent elsewhere. SIGTERM then hands the jobs back.
+          lifecycle: {preStop: {exec: {command: [sleep, "5"]}}}
+          volumeMounts:
+            - {name: scratch, mountPath: /tmp}
+            - {name: tls, mountPath: /secrets/tls, readOnly: true}
+            - {name: tokens, mountPath: /secrets/tokens, readOnly: true}
+      volumes:
+        - {name: scratch, emptyDir: {}}
+        - {name: tls, secret: {secretName: urbanloom-tls}}
+        - {name: tokens, secret: {secretName: urbanloom-tokens}}

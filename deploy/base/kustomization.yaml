@@ -1,0 +1,30 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: urbanloom
+resources:
+  - namespace.yaml
+  - network-policies.yaml
+  - nats.yaml
+  - services/catalog.yaml
+  - services/graph.yaml
+  - services/optimiser.yaml
+  - services/mobility.yaml
+  - services/surrogate.yaml
+  - services/thermal.yaml
+  - services/landcover.yaml
+  - services/air.yaml
+configMapGenerator:
+  - name: nats
+    files: [nats.conf, accounts.conf]
+  - name: urbanloom
+    literals:
+      - URBANLOOM_TLS_CERT=/secrets/tls/tls.crt
+      - URBANLOOM_TLS_KEY=/secrets/tls/tls.key
+      - URBANLOOM_TOKENS_FILE=/secrets/tokens/tokens
+      - URBANLOOM_METRICS_PORT=9090
+      - URBANLOOM_PROBE_PORT=50052
+      - URBANLOOM_NATS_REPLICAS=3
+      - URBANLOOM_WORKERS=2
+patches:
+  - path: every-service.yaml
+    target: {kind: Deployment, labelSelector: role=service}

@@ -1,0 +1,164 @@
+"""What a cluster has, on loopback: an S3 server, NATS with the deployed accounts, and a Kubernetes API server."""
+
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+from tests.conftest import REPOSITORY
+from tests.servers import BIN, free_port, until
+
+CREDENTIALS = {"AWS_ACCESS_KEY_ID": "test-key", "AWS_SECRET_ACCESS_KEY": "test-secret"}
+
+
+def tool(name):
+    if not (
+        path := shutil.which(
+            name, path=os.pathsep.join([str(REPOSITORY / ".venv/cluster/bin"), str(BIN), os.environ["PATH"]])
+        )
+    ):
+        pytest.skip(f"needs {name}, which .ci/run installs")
+    return path
+
+
+def start(cluster, command, port, **variables):
+    """A server that dies with the cluster."""
+    with (cluster.folder / "servers.log").open("a") as log:
+        process = subprocess.Popen(
+            list(map(str, command)), env=os.environ | variables, cwd=cluster.folder, stdout=log, stderr=log
+        )
+    cluster.processes.append(process)
+
+    def listens():
+        assert process.poll() is None, (cluster.folder / "servers.log").read_text()[-2000:]
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    until(listens)
+    return process
+
+
+def make_secrets(folder):
+    """A copy of deploy/, and the dev overlay's secrets in it."""
+    shutil.copytree(REPOSITORY / "deploy", folder / "deploy", ignore=shutil.ignore_patterns("secrets"))
+    subprocess.run([folder / "deploy/overlays/dev/make-secrets"], check=True)
+    return folder / "deploy/overlays/dev/secrets"
+
+
+def read_env(path):
+    return dict(line.split("=", 1) for line in path.read_text().splitlines())
+
+
+def start_s3(cluster, credentials=CREDENTIALS):
+    """The process, and the variables that point to its bucket."""
+    ports = {
+        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
+    (data := cluster.folder / "s3").mkdir()
+    options = [
+        "-ip=127.0.0.1",
+        "-ip.bind=127.0.0.1",
+        "-master.telemetry=false",
+        "-s3.port.iceberg=0",
+        "-master.volumeSizeLimitMB=100",
+        "-volume.max=50",
+    ]
+    command = [
+        tool("weed"),
+        "server",
+        "-s3",
+        f"-dir={data}",
+        *options,
+        *(f"-{name}={port}" for name, port in ports.items()),
+    ]
+    process = start(cluster, command, ports["s3.port"], **credentials)
+    master = f"-master=127.0.0.1:{ports['master.port']}.{ports['master.port.grpc']}"
+    subprocess.run(
+        [tool("weed"), "shell", master],
+        input=b"s3.bucket.create -name urbanloom",
+        check=True,
+        capture_output=True,
+        timeout=60,
+    )
+    endpoint = {"AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3.port']}", "AWS_ALLOW_HTTP": "true", "AWS_REGION": "none"}
+    return process, {"URBANLOOM_STORE_URL": "s3://urbanloom", **endpoint, **credentials}
+
+
+class NatsCluster:
+    """Three nodes, with the accounts of the manifests."""
+
+    def __init__(self, cluster, passwords):
+        self._cluster, self._passwords = cluster, passwords
+        self.ports, self._routes = ([free_port() for _ in range(3)] for _ in range(2))
+        shutil.copy(REPOSITORY / "deploy/base/accounts.conf", cluster.folder)
+        self.nodes = [self.start(node) for node in range(3)]
+
+    def url(self, user):
+        return ",".join(
+            f"nats://{user}:{self._passwords[f'{user.upper()}_PASSWORD']}@127.0.0.1:{port}" for port in self.ports
+        )
+
+    def start(self, node):
+        routes = ", ".join(f'"nats://127.0.0.1:{port}"' for port in self._routes)
+        (config := self._cluster.folder / f"nats-{node}.conf").write_text(
+            f"server_name: n{node}\nlisten: 127.0.0.1:{self.ports[node]}\njetstream {{ store_dir: nats-{node} }}\n"
+            f"cluster {{ name: test, listen: 127.0.0.1:{self._routes[node]}, routes: [{routes}] }}\ninclude "
+            "accounts.conf\n"
+        )
+        return start(self._cluster, [tool("nats-server"), "-c", config], self.ports[node], **self._passwords)
+
+
+def start_kubernetes(cluster, secrets):
+    """Returns a function that runs kubectl on it."""
+    client, peer, port = (free_port() for _ in range(3))
+    store = f"http://127.0.0.1:{client}"
+    start(
+        cluster,
+        [
+            tool("etcd"),
+            "--listen-client-urls",
+            store,
+            "--advertise-client-urls",
+            store,
+            "--listen-peer-urls",
+            f"http://127.0.0.1:{peer}",
+        ],
+        client,
+    )
+    (cluster.folder / "users.csv").write_text("admin-token,admin,1,system:masters\n")
+    options = {
+        "etcd-servers": store,
+        "secure-port": port,
+        "bind-address": "127.0.0.1",
+        "advertise-address": "127.0.0.1",
+        "endpoint-reconciler-type": "none",
+        "token-auth-file": "users.csv",
+        "tls-cert-file": secrets / "tls.crt",
+        "tls-private-key-file": secrets / "tls.key",
+        "service-account-key-file": secrets / "tls.crt",
+        "service-account-signing-key-file": secrets / "tls.key",
+        "service-account-issuer": "test",
+        "service-cluster-ip-range": "10.0.0.0/24",
+        "disable-admission-plugins": "ServiceAccount",
+    }
+    start(cluster, [tool("kube-apiserver"), *(f"--{name}={value}" for name, value in options.items())], port)
+
+    def kubectl(*arguments, given=None):
+        access = [
+            f"--server=https://127.0.0.1:{port}",
+            "--token=admin-token",
+            f"--certificate-authority={secrets / 'tls.crt'}",
+        ]
+        environment = {"HOME": str(cluster.folder)}
+        return subprocess.run(
+            [tool("kubectl"), *access, *map(str, arguments)],
+            input=given,
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+
+    until(lambda: kubectl("get", "--raw", "/readyz").returncode == 0)
+    return kubectl
