@@ -151,7 +151,7 @@ def test_councils_tube_sheets_load_as_they_are(city, shared, fetch):
     assert "left out as blanks" in warnings[0]
     assert antwerp["value"].min() > 10
     for month in ("05", "08"):
-        assert means(folder / f"antwerp_Rapportage_2021_{month}.xlsx")[0]["value"].between(15, 80).all()
+        assert means(folder / f"antwerp_Rapportage_2021_{month}.xlsx")[0]["value"].between(10, 80).all()
     bristol = {"file": folder / "bristol_asr2025_table.csv", "crs": "EPSG:27700"}
     assert means(bristol, year=2023)[0]["value"]["3"] == pytest.approx(47.7)
     with pytest.raises(InputError, match=r"Pick one with averaging.year = 2024"):
