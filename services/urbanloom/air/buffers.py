@@ -40,7 +40,7 @@ class Buffers:
 
     def at(self, xy: Floats) -> Floats:
         """Points by predictors."""
-        return np.hstack([self._roads(xy, ROAD_RADII_M), self._layers(xy, LAYER_RADII_M)])
+        return np.concatenate([self._roads(xy, ROAD_RADII_M), self._layers(xy, LAYER_RADII_M)], axis=1)
 
     def on(self, grid: Grid, names: Sequence[str]) -> Floats:
         """Cells by predictors."""
@@ -85,11 +85,7 @@ class Buffers:
         return _along_roads(xy, np.array(radii_m, float), *self._pieces) if radii_m else np.zeros((len(xy), 0))
 
     def _layers(self, xy: Floats, radii_m: tuple[int, ...]) -> Floats:
-        return _disc_means(xy, np.array(radii_m, float), self._running_sums, self._frame)
-
-    @cached_property
-    def _frame(self) -> Floats:
-        return np.array([self.ground.grid.transform.c, self.ground.grid.transform.f, self.ground.grid.transform.a])
+        return _disc_means(xy, np.array(radii_m, float), self._running_sums, self.ground.frame)
 
     @cached_property
     def _running_sums(self) -> Floats:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,14 @@ import numpy as np
 import pandas as pd
 import shapely
 from affine import Affine
-from pyproj import CRS
+from numba import njit
+from pyproj import CRS, Transformer
 from rasterio.features import rasterize
 
 from urbanloom.errors import InputError, LimitError, some
 from urbanloom.geo.arrays import Bools, Floats, Objects
 from urbanloom.geo.cover import Classes, cover_shares
-from urbanloom.geo.crs import place
+from urbanloom.geo.crs import WGS84, place
 from urbanloom.geo.features import read_features
 from urbanloom.geo.files import open_data
 from urbanloom.geo.gaps import filled
@@ -83,8 +85,29 @@ class Ground:
         return placed | {"signs": self.signs, "classes": self.classes, "is_counted": self.is_counted}
 
     def covers(self, xy: Floats) -> Bools:
-        cells = self.grid.cells(xy, self.grid.crs)
-        return np.asarray((cells >= 0) & self.known.ravel()[cells])
+        return _are_known(xy, self.frame, self.known)
+
+    @cached_property
+    def frame(self) -> Floats:
+        """West, north, and the side of a cell."""
+        return np.array([self.grid.transform.c, self.grid.transform.f, self.grid.transform.a])
+
+    @cached_property
+    def _from_degrees(self) -> Transformer:
+        return Transformer.from_crs(WGS84, self.grid.crs, always_xy=True)
+
+    def located(self, lons: Sequence[float], lats: Sequence[float]) -> Floats:
+        """Quicker than `project`, which a point query would notice."""
+        return np.array(self._from_degrees.transform(lons, lats)).T.copy()
+
+
+@njit(cache=True, nogil=True)
+def _are_known(xy: Floats, frame: Floats, known: Bools) -> Bools:
+    found = np.zeros(len(xy), np.bool_)
+    for point in range(len(xy)):
+        column, row = (xy[point, 0] - frame[0]) / frame[2], (frame[1] - xy[point, 1]) / frame[2]
+        found[point] = 0 <= row < known.shape[0] and 0 <= column < known.shape[1] and known[int(row), int(column)]
+    return found
 
 
 def read_ground(sources: GroundSources, sites: Floats, crs: CRS, cell_m: float) -> Ground:

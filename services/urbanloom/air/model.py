@@ -94,9 +94,9 @@ class Model:
 
     def levels(self, features: Floats, where: Floats) -> Levels:
         unit, (weights, seen, sizes, farthest) = self.fit.unit(features), self._likeness
-        value, error = self.fit.estimate(unit.clip(0, 1), where)
+        value, error = self.fit.estimate(np.minimum(np.maximum(unit, 0), 1), where)
         weighted = unit * weights
-        nearest = (sizes - 2 * (weighted @ seen)).min(axis=1) + np.einsum("ij,ij->i", weighted, weighted)
+        nearest = (sizes - 2 * (weighted @ seen)).min(axis=1) + np.square(weighted).sum(axis=1)
         return Levels(np.maximum(value, 0), self.notes.interval * error, nearest > farthest)
 
     def require_covered(self, xy: Floats) -> None:

@@ -91,8 +91,9 @@ class Process(Fit):
         self._weights = optimize.lsq_linear(system, wanted, bounds, "bvls").x if count else np.zeros(0)
         self._weights[np.abs(self._weights) < 1e-12] = 0
         self._pulls = self._whitening.T @ self._whitening @ (terms.target - terms.design @ self._weights)
-        self._doubt = np.linalg.inv(np.linalg.cholesky(system.T @ system)).T
-        self._trees = None
+        arrays = terms.middle, terms.scale, self._weights, np.linalg.inv(np.linalg.cholesky(system.T @ system)).T
+        self._in_precision = {size: [own.astype(f"f{size}") for own in arrays] for size in (4, 8)}  # Maps use 32 bits.
+        self._interacts, self._trees = terms.free.any(), None
         if count and all(not own.layer and not own.sign for own in sites.predictors.values()):
             from sklearn.ensemble import ExtraTreesRegressor
 
@@ -105,18 +106,18 @@ class Process(Fit):
         """The place's term and its variance; and for the trees, the place itself."""
         shared = self._spatial * np.exp(cdist(xy, self._xy) / -self._reach_m) + 1
         whitened = shared @ self._whitening.T
-        fields = [shared @ self._pulls, self._spatial + 1 - np.einsum("ij,ij->i", whitened, whitened)]
+        fields = [shared @ self._pulls, self._spatial + 1 - np.vecdot(whitened, whitened)]
         return np.array(fields + list((xy - self._xy[0]).T) if self._trees else fields)
 
     def estimate(self, unit: Floats, place: Floats) -> tuple[Floats, Floats]:
-        terms, kind = self._terms, unit.dtype
-        design = (_curves(unit) - terms.middle.astype(kind)) * terms.scale.astype(kind)
-        estimate, doubt = design @ self._weights.astype(kind) + place[0], design @ self._doubt.astype(kind)
-        if terms.free.any():
+        terms, (middle, scale, weights, doubts) = self._terms, self._in_precision[unit.dtype.itemsize]
+        design = (_curves(unit) - middle) * scale
+        estimate, doubt = design @ weights + place[0], design @ doubts
+        if self._interacts:
             estimate += self._mingled * terms.likeness(design) @ self._pulls
         if self._trees:
             estimate += _TREES_SHARE * (self._trees.predict(np.hstack([unit, place[2:].T])) - estimate)
-        variance = np.einsum("ij,ij->i", doubt, doubt) + place[1] + self._noise
+        variance = np.vecdot(doubt, doubt) + place[1] + self._noise
         return float(terms.level) + float(terms.spread) * estimate, float(terms.spread) * np.sqrt(variance)
 
 

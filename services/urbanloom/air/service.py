@@ -120,9 +120,8 @@ def predict(request: pb.AirServicePredictRequest, query: Context) -> pb.AirServi
         raise InputError("Give either points or table.")
     if request.points:
         _require_few(len(request.points))
-        value, half, outside = model.at(
-            project(np.array([(own.lon, own.lat) for own in request.points]), WGS84, model.ground.grid.crs)
-        )
+        xy = model.ground.located([own.lon for own in request.points], [own.lat for own in request.points])
+        value, half, outside = model.at(xy)
     else:
         value, half, outside = _of_table(model, query.input(request.table))
     return pb.AirServicePredictResponse(

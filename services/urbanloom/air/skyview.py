@@ -54,14 +54,21 @@ def _over_heights(padded: Floats, reach: int, steps: Ints, starts: Ints, inverse
         for ray in range(DIRECTIONS):
             steepest[:] = 0
             for step in range(starts[ray], starts[ray + 1]):
-                other, inverse = padded[row + reach + steps[step, 0], reach + steps[step, 1] :], inverse_distances[step]
-                for column in range(columns):
-                    steepest[column] = max(steepest[column], (other[column] - own[column]) * inverse)
+                other = padded[row + reach + steps[step, 0], reach + steps[step, 1] :]
+                _raise(steepest, other, own, inverse_distances[step])
             for column in range(columns):
                 total[column] += np.float32(1 / DIRECTIONS) / np.sqrt(
                     np.float32(1) + steepest[column] * steepest[column]
                 )
     return view
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _raise(steepest: Floats, other: Floats, own: Floats, inverse_distance: np.float32) -> None:
+    """Floats that are not negative are in the order of their bits, and a maximum of those is vectorised."""
+    bits = steepest.view(np.int32)
+    for column in range(len(bits)):
+        bits[column] = max(bits[column], np.float32((other[column] - own[column]) * inverse_distance).view(np.int32))
 
 
 @njit(cache=True, nogil=True)
