@@ -4,7 +4,8 @@ import logging
 import re
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing
+from functools import cache
 from typing import Any
 
 import grpc
@@ -42,20 +43,33 @@ def _handler(method: MethodDescriptor, answer: Any, tokens: Tokens | None) -> "g
             headers: dict[str, Any] = dict(iter(call.invocation_metadata() or ()))
             current_trace.set(trace if _TRACEPARENT.fullmatch(trace := headers.get("traceparent", "")) else "")
 
+    guard = _Guard(method)
+
     async def respond_once(request: Any, call: Call) -> Any:
-        async with _guarded(method, call):
+        began = time.monotonic()
+        try:
             admit(call)
             if not method.client_streaming:
                 check(request)
-            return await answer(request, call)
+            response = await answer(request, call)
+        except BaseException as error:
+            await guard.failed(error, call, began)
+            raise
+        guard.count(grpc.StatusCode.OK, began)
+        return response
 
     async def respond_in_pieces(request: Any, call: Call) -> AsyncIterator[Any]:
-        async with _guarded(method, call):
+        began = time.monotonic()
+        try:
             admit(call)
             check(request)
             async with aclosing(answer(request, call)) as responses:
                 async for response in responses:
                     yield response
+        except BaseException as error:
+            await guard.failed(error, call, began)
+            raise
+        guard.count(grpc.StatusCode.OK, began)
 
     codecs = (GetMessageClass(method.input_type).FromString, lambda response: response.SerializeToString())
     if method.server_streaming:
@@ -65,18 +79,24 @@ def _handler(method: MethodDescriptor, answer: Any, tokens: Tokens | None) -> "g
     return grpc.unary_unary_rpc_method_handler(respond_once, *codecs)
 
 
-@asynccontextmanager
-async def _guarded(method: MethodDescriptor, call: Call) -> AsyncIterator[None]:
-    began, code = time.monotonic(), grpc.StatusCode.CANCELLED
-    try:
-        yield
-        code = grpc.StatusCode.OK
-    except Exception as error:
+class _Guard:
+    """Counts a method's calls, and turns its errors into statuses."""
+
+    def __init__(self, method: MethodDescriptor) -> None:
+        self._name = method.full_name
+        self._calls = cache(lambda code: metrics.REQUESTS.labels(self._name, code.name))
+        self._seconds = cache(lambda: metrics.REQUEST_SECONDS.labels(self._name))
+
+    def count(self, code: grpc.StatusCode, began: float) -> None:
+        self._calls(code).inc()
+        self._seconds().observe(time.monotonic() - began)
+
+    async def failed(self, error: BaseException, call: Call, began: float) -> None:
+        if not isinstance(error, Exception):
+            self.count(grpc.StatusCode.CANCELLED, began)
+            return
         if not isinstance(error, UrbanloomError):
-            log.exception("%s failed", method.full_name)
+            log.exception("%s failed", self._name)
         status = to_status(error)
-        code = _STATUS_CODES[status.code]
+        self.count(code := _STATUS_CODES[status.code], began)
         await call.abort(code, status.message, ((DETAILS_KEY, status.SerializeToString()),))
-    finally:
-        metrics.REQUESTS.labels(method.full_name, code.name).inc()
-        metrics.REQUEST_SECONDS.labels(method.full_name).observe(time.monotonic() - began)

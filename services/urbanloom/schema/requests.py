@@ -50,20 +50,26 @@ def _required(message: Descriptor) -> list[FieldDescriptor]:
     return [field for field in message.fields if rule_of(field).required]
 
 
+@cache
+def _bounds(field: FieldDescriptor) -> tuple[float, float]:
+    rule = rule_of(field)
+    return rule.min if rule.HasField("min") else -math.inf, rule.max if rule.HasField("max") else math.inf
+
+
 def _check_value(field: FieldDescriptor, value: Any, key: str) -> None:
     if isinstance(value, Message):
         check(value, f"{key}.")
     elif field.enum_type is not None:
         if value not in field.enum_type.values_by_number:
             raise InputError(f"{key} cannot be {value}. {suggest('', enum_words(field.enum_type))}")
-    elif isinstance(value, int | float):
-        rule = rule_of(field)
+    elif isinstance(value, (int, float)):
+        least, most = _bounds(field)
         if not math.isfinite(value):
             raise InputError(f"{key} must be a finite number, not {value}.")
-        if rule.HasField("min") and value < rule.min:
-            raise InputError(f"{key} must be at least {rule.min:,.12g}, not {value:,.12g}.")
-        if rule.HasField("max") and value > rule.max:
-            raise InputError(f"{key} must be at most {rule.max:,.12g}, not {value:,.12g}.")
+        if value < least:
+            raise InputError(f"{key} must be at least {least:,.12g}, not {value:,.12g}.")
+        if value > most:
+            raise InputError(f"{key} must be at most {most:,.12g}, not {value:,.12g}.")
 
 
 def _fill(message: Message, values: Any, where: str) -> None:

@@ -27,17 +27,17 @@ class Method:
     service: "Service"
     descriptor: MethodDescriptor
 
-    @property
+    @cached_property
     def name(self) -> str:
         """As a study spells it: "graph.Build"."""
         return f"{self.service.name}.{self.descriptor.name}"
 
-    @property
+    @cached_property
     def handler(self) -> str:
         """The function in service.py that answers it."""
         return snake_case(self.descriptor.name)
 
-    @property
+    @cached_property
     def is_job(self) -> bool:
         return bool(self.descriptor.output_type.full_name == "google.longrunning.Operation")
 

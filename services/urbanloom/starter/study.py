@@ -29,10 +29,8 @@ def write_study(paths: Sequence[Path], target: Path) -> list[str]:
         raise InputError("\n".join(["A first study needs streets: an OSM extract, or a layer of lines.", *told]))
 
     def quoted(path: Path, column: str = "") -> str:
-        text = json.dumps(
-            Path(os.path.relpath(path, target.parent)).as_posix().replace("@", "./@", str(path).startswith("@")),
-            ensure_ascii=False,
-        )
+        relative = Path(os.path.relpath(path, target.parent)).as_posix()
+        text = json.dumps(re.sub("^@", "./@", relative), ensure_ascii=False)  # Or it would name a step.
         return f"{{ file = {text}, column = {json.dumps(column, ensure_ascii=False)} }}" if column else text
 
     extract = survey(items["osm"].path) if "osm" in items else None
