@@ -87,5 +87,5 @@ streets = {{ file = "{start}", keep = {{ name = "other" }} }}
     page = open_report(tmp_path / "out/study")
     page.wait_for_function("() => document.querySelectorAll('section[data-plan]').length == 2")
     assert (page.locator("section").count(), page.locator("img").count()) == (8, 0)
-    assert page.inner_text("body").count(text) == 6
+    assert page.inner_text("body").count(text) == 7
     assert "No plan does better than building nothing" in page.inner_text("body")

@@ -52,13 +52,7 @@ def private_platform(needed: Collection[str], warm: Collection[str]) -> Iterator
     start_logging(logging.WARNING)
     # The socket keeps others out, and a server's ports may be in use.
     settings = replace(
-        Settings.from_environment(),
-        tls_cert="",
-        tls_key="",
-        tls_client_ca="",
-        tokens_file="",
-        probe_port=0,
-        worker_nice=10,
+        Settings.from_environment(), tls_cert="", tls_key="", tls_client_ca="", tokens_file="", probe_port=0
     )
     for name in needed:
         require_installed(find_service(name))

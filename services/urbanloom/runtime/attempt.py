@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import tempfile
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
 from google.protobuf import any_pb2
@@ -142,9 +143,10 @@ class Attempt:
 
     async def _watch_memory(self, worker: Worker) -> WorkerCall:
         limit_mb = self._platform.settings.job_memory_mb
+        checks = count(1)
         while True:
             await asyncio.sleep(_MEMORY_CHECK_S)
-            if worker.child.memory_mb() > limit_mb:
+            if worker.child.memory_mb(with_children=next(checks) % 20 == 0) > limit_mb:
                 raise LimitError(
                     f"The job ran out of memory: it took over {limit_mb:,} MB. "
                     "Give it a smaller input, or raise URBANLOOM_JOB_MEMORY_MB."

@@ -47,8 +47,8 @@ class Worker:
 class Pool:
     """Workers are started when first needed, and kept."""
 
-    def __init__(self, service: Service, nice: int) -> None:
-        self._service, self._nice = service, nice
+    def __init__(self, service: Service) -> None:
+        self._service = service
         self._idle: list[Worker] = []
 
     async def warm_up(self) -> None:
@@ -78,7 +78,7 @@ class Pool:
             # -P keeps the user's current folder off the import path.
             child = await TiedProcess.start(
                 *(sys.executable, "-P", "-m", "urbanloom.runtime.worker", self._service.name),
-                *(str(theirs.fileno()), str(log.getEffectiveLevel()), str(self._nice)),
+                *(str(theirs.fileno()), str(log.getEffectiveLevel())),
                 pass_fds=[theirs.fileno()],
                 stdout=2,
             )

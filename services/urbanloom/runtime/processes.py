@@ -33,11 +33,11 @@ class TiedProcess:
     def is_alive(self) -> bool:
         return self.process.returncode is None
 
-    def memory_mb(self) -> float:
-        """What the process and its children hold in memory."""
+    def memory_mb(self, *, with_children: bool) -> float:
+        """Finding the children takes milliseconds, in which no query is answered."""
         try:
             process = psutil.Process(self.process.pid)
-            family = [process, *process.children(recursive=True)]
+            family = [process, *(process.children(recursive=True) if with_children else ())]
             return float(sum(member.memory_info().rss for member in family) / 2**20)
         except psutil.Error:
             return 0.0

@@ -56,7 +56,7 @@ async def running(platform: Platform, service: Service, *, warm: bool) -> AsyncI
 class _Runner:
     def __init__(self, platform: Platform, service: Service) -> None:
         self._platform, self._service = platform, service
-        self.pool = Pool(service, platform.settings.worker_nice)
+        self.pool = Pool(service)
         self._draining = asyncio.Event()
         self._held: dict[int, asyncio.Task[None]] = {}  # By the sequence number of the job's message.
 

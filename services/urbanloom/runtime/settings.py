@@ -43,7 +43,6 @@ class Settings:
     max_queued: int = 100_000
     workers: int = field(default_factory=_cores)
     job_memory_mb: int = field(default_factory=_most_of_the_memory_mb)
-    worker_nice: int = 20
     lease_s: float = 10.0
 
     def __post_init__(self) -> None:

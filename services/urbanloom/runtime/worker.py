@@ -1,4 +1,4 @@
-"""The worker process: python -m urbanloom.runtime.worker SERVICE SOCKET LOG_LEVEL NICE.
+"""The worker process: python -m urbanloom.runtime.worker SERVICE SOCKET LOG_LEVEL.
 
 It runs one job at a time, and talks only to its parent.
 """
@@ -31,13 +31,10 @@ def frame(message: WorkerCall | WorkerReply) -> bytes:
     return len(body).to_bytes(LENGTH_BYTES) + body
 
 
-def main(service: str, descriptor: str, log_level: str, nice: str) -> None:
+def main(service: str, descriptor: str, log_level: str) -> None:
     start_logging(int(log_level))
     # Queries come first when cores are short, and the kernel kills a worker first when memory is.
-    os.nice(int(nice))
-    if int(nice) > 19:
-        with suppress(OSError, AttributeError):  # Only Linux has it.
-            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    os.nice(10)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(Exception):  # Each job imports it again, and so reports the error.
