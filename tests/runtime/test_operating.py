@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 import time
@@ -9,10 +10,13 @@ from toy import toy_pb2 as toy
 
 from tests.servers import Cluster, free_port, until, urbanloom
 from urbanloom.client import Client
-from urbanloom.errors import LimitError
+from urbanloom.errors import LimitError, NotFoundError
 from urbanloom.geo.source import Source
 from urbanloom.mobility.formats.markup import read_tree
+from urbanloom.runtime.bus import connect
+from urbanloom.runtime.operations import Operations, key_of
 from urbanloom.schema.studies import parse_study
+from urbanloom.v1.catalog_pb2 import CatalogServiceCleanUpRequest
 
 TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 STUDY = parse_study(
@@ -87,3 +91,22 @@ def test_deep_xml_is_refused(tmp_path):
     (tmp_path / "config.xml").write_text("<config>" + "<a>" * 100_000)
     with pytest.raises(LimitError, match="nested 100 deep"):
         read_tree(Source(tmp_path / "config.xml"), "config")
+
+
+def test_clean_up_forgets_old_operations_but_not_a_steps(tmp_path):
+    async def age(names):
+        async with connect(cluster.nats_url) as bus:
+            for name in names:
+                await Operations(bus).records.update(key_of(name), lambda old: old.metadata.end_time.FromSeconds(1))
+
+    with Cluster(tmp_path) as cluster, Client(cluster.address) as client:
+        cluster.serve("catalog", "toy")
+        client.apply(STUDY, tmp_path)
+        steps = [step.operation for step in client.wait_study("city").steps]
+        old, recent = (client.send(toy.ToyServiceJoinRequest(prefix=text)).name for text in "ab")
+        assert [client.wait(name).length for name in (old, recent)] == [1, 1]
+        asyncio.run(age([old, *steps]))
+        assert client.send(CatalogServiceCleanUpRequest()).forgotten == 1
+        assert all(client.operation(name).done for name in (recent, *steps))
+        with pytest.raises(NotFoundError):
+            client.operation(old)
