@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 STUBS := services/urbanloom/v1
 JAR := .venv/matsim-2019.jar
 
-.PHONY: install demo test lint proto bench
+.PHONY: install demo test lint proto bench gpu
 
 install: .venv/.installed $(BIN)/nats-server
 
@@ -13,7 +13,7 @@ demo: install
 	$(BIN)/urbanloom demo
 
 test: install .venv/.dev $(JAR)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m 'not full_size'
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m 'not full_size and not gpu'
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -34,6 +34,13 @@ proto: .venv/.dev
 bench: install .venv/.dev .venv/.peers .venv/mlserver .venv/rvt $(JAR)
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 	$(if $(ONLY),,$(BIN)/pytest -m full_size)
+
+# On a machine with CUDA.
+gpu: install .venv/.dev
+	$(BIN)/uv pip uninstall --quiet --python $(BIN)/python onnxruntime
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-package onnxruntime-gpu 'onnxruntime-gpu[cuda,cudnn]'
+	$(BIN)/pytest -m gpu
+	$(BIN)/python -m tests.benchmarks gpu
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -201,7 +201,14 @@ def test_serving_imports_no_torch_and_the_model_names_no_path(trained, fetch):
 
 def test_a_server_that_cannot_use_the_gpu_it_was_told_to_refuses_to_start(tmp_path):
     done = urbanloom(
-        "up", "--listen", "127.0.0.1:0", home=tmp_path, URBANLOOM_DEVICE="cuda", CUDA_VISIBLE_DEVICES="", timeout_s=60
+        "serve",
+        "thermal",
+        "--listen",
+        "127.0.0.1:0",
+        home=tmp_path,
+        URBANLOOM_DEVICE="cuda",
+        CUDA_VISIBLE_DEVICES="",
+        timeout_s=60,
     )
     assert done.returncode == 1
     assert "onnxruntime cannot use a GPU" in done.stderr

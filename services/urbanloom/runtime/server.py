@@ -67,7 +67,8 @@ async def serving(
     os.environ["NUMBA_CACHE_DIR"] = str(settings.kernels.expanduser().resolve() / kernel_version())
     if settings.device == "cuda":  # Better not to start than to serve slowly, unnoticed.
         for service in models:
-            getattr(import_handlers(service), "check_device", lambda: None)()
+            with suppress(ModuleNotFoundError):  # A service that is not installed says so when it is called.
+                getattr(import_handlers(service), "check_device", lambda: None)()
     async with AsyncExitStack() as stack:
         if not (nats_url := settings.nats_url):
             if nats_folder is None:

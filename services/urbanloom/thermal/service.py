@@ -273,7 +273,7 @@ def explain_surface(
 
 
 def check_device() -> None:
-    sessions.check_device(_device())
+    sessions.uses_cuda(_device())
 
 
 def _device() -> str:

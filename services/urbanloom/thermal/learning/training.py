@@ -57,6 +57,7 @@ def train(
     if device == "cuda" and not torch.cuda.is_available():
         raise InputError("URBANLOOM_DEVICE is cuda, but torch finds no GPU.")
     device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+    torch.backends.cudnn.deterministic = True  # So that one seed gives one model on a GPU too.
     folds, names = lessons.folds(seed), [architecture] if architecture else [LINEAR, SLIM] if at_stations else [SLIM]
     counts = {LINEAR: len(folds), SLIM: STATION_FOLDS if at_stations else SPACE_FOLDS, THESIS: 1}
 
