@@ -3,6 +3,7 @@
 # Add --target gpu for thermal on CUDA, or --target matsim for mobility with Java.
 FROM python:3.11-slim-bookworm AS package
 ENV PATH=/app/bin:$PATH PIP_NO_CACHE_DIR=1 HOME=/tmp URBANLOOM_HOME=/tmp/home URBANLOOM_KERNELS=/tmp/kernels
+ENV ORT_DISABLE_TELEMETRY=1
 # Kernels are compiled for any processor of the last ten years, and not for the builder's.
 ENV NUMBA_CPU_NAME=x86-64-v3 NUMBA_CPU_FEATURES=""
 COPY pyproject.toml README.md /source/

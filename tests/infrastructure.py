@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -52,7 +53,7 @@ def read_env(path):
 
 
 def start_s3(cluster, credentials=CREDENTIALS):
-    """The process, and the variables that point to its bucket."""
+    """The process, a function that starts it again, and the variables that point to its bucket."""
     ports = {
         f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
     }
@@ -73,7 +74,8 @@ def start_s3(cluster, credentials=CREDENTIALS):
         *options,
         *(f"-{name}={port}" for name, port in ports.items()),
     ]
-    process = start(cluster, command, ports["s3.port"], **credentials)
+    again = partial(start, cluster, command, ports["s3.port"], **credentials)
+    process = again()
     master = f"-master=127.0.0.1:{ports['master.port']}.{ports['master.port.grpc']}"
     subprocess.run(
         [tool("weed"), "shell", master],
@@ -83,7 +85,7 @@ def start_s3(cluster, credentials=CREDENTIALS):
         timeout=60,
     )
     endpoint = {"AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3.port']}", "AWS_ALLOW_HTTP": "true", "AWS_REGION": "none"}
-    return process, {"URBANLOOM_STORE_URL": "s3://urbanloom", **endpoint, **credentials}
+    return process, again, {"URBANLOOM_STORE_URL": "s3://urbanloom", **endpoint, **credentials}
 
 
 class NatsCluster:

@@ -3,6 +3,7 @@ kind: Deployment
 metadata: {name: any}
 spec:
   replicas: 2
+  minReadySeconds: 10  # Clients reconnect to one replica before the next one goes.
   strategy: {rollingUpdate: {maxUnavailable: 0}}
   template:
     spec:

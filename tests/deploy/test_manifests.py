@@ -85,7 +85,7 @@ def test_the_alerts_and_the_dashboard_are_valid_and_name_real_metrics(cluster):
 @pytest.fixture(scope="module")
 def surroundings(cluster):
     store = read_env(cluster.secrets / "store.env")
-    _, variables = start_s3(cluster, {name: value for name, value in store.items() if "KEY" in name})
+    *_, variables = start_s3(cluster, {name: value for name, value in store.items() if "KEY" in name})
     return NatsCluster(cluster, read_env(cluster.secrets / "nats.env")), variables["AWS_ENDPOINT"]
 
 

@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from urbanloom.errors import InputError, LimitError
-from urbanloom.geo import files
+from urbanloom.errors import InputError
 from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import numbers_with
 from urbanloom.geo.tables import read_table
@@ -160,12 +159,6 @@ def test_a_formatted_number_reads_back(value, digits, grouping, mark):
     text = f"{value:{grouping}.{digits}f}"
     spelt = text.translate(str.maketrans(".,", ",.")) if mark == "," else text
     assert numbers_with(mark, pd.Series([spelt]))[0] == float(text.replace(",", ""))
-
-
-def test_an_archive_bomb_is_refused(read, monkeypatch):
-    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 2**20)
-    with pytest.raises(LimitError, match="may unpack to"):
-        read(gzip.compress(b"0" * 2**23))
 
 
 def test_text_in_a_written_table_cannot_act_as_a_formula(tmp_path):

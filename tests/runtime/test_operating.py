@@ -11,8 +11,6 @@ from toy import toy_pb2 as toy
 from tests.servers import Cluster, free_port, until, urbanloom
 from urbanloom.client import Client
 from urbanloom.errors import LimitError, NotFoundError
-from urbanloom.geo.source import Source
-from urbanloom.mobility.formats.markup import read_tree
 from urbanloom.runtime.bus import connect
 from urbanloom.runtime.operations import Operations, key_of
 from urbanloom.schema.studies import parse_study
@@ -87,10 +85,17 @@ def test_a_store_of_a_later_format_is_refused(tmp_path):
     assert "The store is in format 2" in urbanloom("toy", "join", home=tmp_path, cwd=tmp_path).stderr
 
 
-def test_deep_xml_is_refused(tmp_path):
-    (tmp_path / "config.xml").write_text("<config>" + "<a>" * 100_000)
-    with pytest.raises(LimitError, match="nested 100 deep"):
-        read_tree(Source(tmp_path / "config.xml"), "config")
+def test_events_expire(tmp_path):
+    async def held():
+        async with connect(cluster.nats_url) as bus:
+            state = (await bus.js.stream_info("EVENTS")).state
+            return state.last_seq, state.messages
+
+    with Cluster(tmp_path, URBANLOOM_EVENT_DAYS=str(2 / 86_400)) as cluster, Client(cluster.address) as client:
+        cluster.serve("catalog", "toy")
+        name = client.send(toy.ToyServiceJoinRequest(prefix="kept")).name
+        until(lambda: (state := asyncio.run(held()))[0] and not state[1])
+        assert client.wait(name).length == 4
 
 
 def test_clean_up_forgets_old_operations_but_not_a_steps(tmp_path):

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
@@ -19,3 +23,10 @@ def test_a_network_reaches_no_file_through_external_data(tmp_path, monkeypatch, 
     model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 18)])
     with pytest.raises(InputError, match="not a network"):
         print(open_network(model.SerializeToString(), "cpu")(np.float32([0])))
+
+
+def test_onnxruntime_keeps_no_telemetry(tmp_path):
+    """With telemetry on, it writes a device id and a queue of reports under the home folder."""
+    script = "from urbanloom.thermal import sessions as s; s.open_network(s._PROBE.read_bytes(), 'cpu')"
+    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path), "PATH": os.defpath}, check=True)
+    assert not list(tmp_path.iterdir())

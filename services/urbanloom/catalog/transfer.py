@@ -5,14 +5,11 @@ import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from urbanloom.errors import InputError, LimitError
+from urbanloom.errors import InputError
 from urbanloom.runtime.store import Store
-from urbanloom.schema.artifacts import is_folder, path_inside
+from urbanloom.schema.artifacts import is_folder, path_inside, require_uploadable
 from urbanloom.v1.catalog_pb2 import CatalogServiceDownloadResponse, CatalogServiceUploadRequest
 from urbanloom.v1.common_pb2 import Artifact
-
-MAX_UPLOAD_BYTES = 50 * 2**30
-MAX_FOLDER_FILES = 100_000
 
 
 async def receive(
@@ -29,8 +26,7 @@ async def receive(
                 target = path_inside(root, piece.path)
                 files.add(target)
             size += len(piece.data)
-            if size > MAX_UPLOAD_BYTES or len(files) > MAX_FOLDER_FILES:
-                raise LimitError(f"An upload may hold {MAX_UPLOAD_BYTES >> 30} GiB in {MAX_FOLDER_FILES:,} files.")
+            require_uploadable(size, len(files))
             if piece.data or piece.path:
                 await asyncio.to_thread(_append, target, piece)
             piece = await anext(rest, None)

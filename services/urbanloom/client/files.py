@@ -38,6 +38,7 @@ class Upload:
 
     def artifact_id(self) -> str:
         try:
+            artifacts.require_uploadable(sum(path.stat().st_size for path in self.files.values()), len(self.files))
             ids = {inside: artifacts.file_id(path) for inside, path in self.files.items()}
         except OSError as error:
             raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error

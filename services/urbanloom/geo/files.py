@@ -19,6 +19,7 @@ from urbanloom.errors import LimitError, some, suggest
 from urbanloom.geo.source import Source
 
 MAX_UNPACKED_BYTES = 50 * 2**30
+MAX_GROWTH, _ANY_GROWTH_BYTES = 200, 2**30  # Real files grow under 50 times, but a small blank raster may grow more.
 MAX_ARCHIVE_FILES = 100_000
 _MAX_NESTING = 4
 _CODECS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY&SY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd"}
@@ -157,7 +158,8 @@ class _Unpacker:
     def __init__(self, source: Source, scratch: Path) -> None:
         self._source = source
         self._fresh = (scratch / str(number) for number in count())
-        self._bytes_left = MAX_UNPACKED_BYTES
+        packed = sum(file.stat().st_size for file in [source.path, *source.path.rglob("*")] if file.is_file())
+        self._bytes_left = min(MAX_UNPACKED_BYTES, max(MAX_GROWTH * packed, _ANY_GROWTH_BYTES))
 
     def files(self, path: Path, name: str, depth: int = 0) -> Iterator[tuple[str, Path]]:
         """Each plain file under a path, with the name that a user knows it by."""
@@ -214,7 +216,10 @@ class _Unpacker:
     def _spend(self, size: int) -> None:
         self._bytes_left -= size
         if self._bytes_left < 0:
-            raise LimitError(f"{self._source.name}: a file may unpack to {MAX_UNPACKED_BYTES >> 30} GiB.")
+            raise LimitError(
+                f"{self._source.name}: a file may unpack to {MAX_UNPACKED_BYTES >> 30} GiB, and past 1 GiB to "
+                f"{MAX_GROWTH} times its size."
+            )
 
 
 def pick(source: Source, wanted: str, names: Collection[str], key: str) -> str:

@@ -136,6 +136,8 @@ class _Runner:
             return lambda record: _count_crash(record, cause)
         except UnavailableError as outage:
             cause = f"a server was away. {outage}".removesuffix(".")
+            if await self._waited_for_the_store():
+                return _queue_again
             await asyncio.sleep(self._platform.settings.lease_s)
             return lambda record: _count_crash(record, cause)
         except Exception as error:
@@ -143,6 +145,14 @@ class _Runner:
                 log.exception("The attempt failed")
             status = to_status(error)
             return lambda record: fail(record, status)
+
+    async def _waited_for_the_store(self) -> bool:
+        """An outage of any length is not the job's fault. A store that answers, and fails only this job, may be."""
+        was_away = False
+        while not await asyncio.to_thread(self._platform.store.answers):
+            was_away = True
+            await asyncio.sleep(1)
+        return was_away
 
     async def _keep_lease(self, message: Msg, name: str) -> None:
         known = self._platform.operations

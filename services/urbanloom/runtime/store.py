@@ -1,6 +1,7 @@
 """Artifact bytes, earlier results and checkpoints, in a folder or a bucket. Every call blocks."""
 
 import json
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -41,6 +42,13 @@ class Store:
                 f"The store is in format {found.decode(errors='replace')}, but this release reads {_FORMAT.decode()}. "
                 "Upgrade Urbanloom."
             )
+
+    def answers(self) -> bool:
+        try:
+            self.read("format")
+        except UnavailableError:
+            return False
+        return True
 
     def add(self, path: Path, filename: str = "", provenance: Provenance | None = None) -> Artifact:
         """Store a file or a folder."""
@@ -152,4 +160,8 @@ def _reaching_the_store() -> Iterator[None]:
     try:
         yield
     except BaseError as error:
+        if full := re.search(
+            r"os error (27|28|122)\)|code: (27|28|122),", str(error)
+        ):  # Obstore gives errno only as text.
+            raise OSError(int(full[1] or full[2]), "The store is full") from error
         raise UnavailableError(f"The store failed: {str(error).splitlines()[0]}") from error

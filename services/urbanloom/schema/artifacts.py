@@ -6,9 +6,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from urbanloom.errors import InputError
+from urbanloom.errors import InputError, LimitError
 
 CHUNK_BYTES = 1 << 20
+MAX_UPLOAD_BYTES, MAX_FOLDER_FILES = 50 * 2**30, 100_000
 INPUTS = "inputs"
 _ID = r"(?:file|folder)-[0-9a-f]{64}"
 
@@ -24,6 +25,11 @@ def ids_in(message: bytes) -> set[str]:
 
 def is_folder(artifact_id: str) -> bool:
     return artifact_id.startswith("folder-")
+
+
+def require_uploadable(size_bytes: int, files: int) -> None:
+    if size_bytes > MAX_UPLOAD_BYTES or files > MAX_FOLDER_FILES:
+        raise LimitError(f"An upload may hold {MAX_UPLOAD_BYTES >> 30} GiB in {MAX_FOLDER_FILES:,} files.")
 
 
 def file_id(path: Path) -> str:

@@ -18,6 +18,7 @@ from urbanloom.thermal.predictors import Network
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 # Full precision, as on the CPU, and no search for the best convolution at each new size of tile.
 _CUDA_OPTIONS = {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}
+_PROBE = Path(__file__).with_name("probe.onnx")  # y = Conv(x, x)
 _FAILURES = (
     state.EPFail,
     state.Fail,
@@ -59,7 +60,7 @@ def _cuda_works() -> bool:
     try:
         with redirect_stdout(sys.stderr):
             onnxruntime.preload_dlls()  # Finds the libraries that pip installed.
-            probe = _open(Path(__file__).with_name("probe.onnx").read_bytes(), on_cuda=True)  # y = Conv(x, x)
+            probe = _open(_PROBE.read_bytes(), on_cuda=True)
         probe.run(None, {"x": np.ones((1, 1, 3, 3), np.float32)})
     except (*_FAILURES, RuntimeError):
         return False

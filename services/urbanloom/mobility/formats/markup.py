@@ -33,24 +33,30 @@ def scan(
 
     They may raise ValueError with the problem, or KeyError for an attribute that is missing.
     """
-    parser, pieces = expat.ParserCreate(), list[str]()
+    parser, pieces, depth = expat.ParserCreate(), list[str](), 0
 
-    def start_root(tag: str, attributes: Attributes) -> None:
-        if roots and tag not in roots:
+    def start_element(tag: str, attributes: Attributes) -> None:
+        nonlocal depth
+        if not depth and roots and tag not in roots:
             raise ValueError(f"it begins with <{tag}>, but MATSim's <{next(iter(roots))}> is needed here.")
-        parser.StartElementHandler = start
+        if (depth := depth + 1) > MAX_DEPTH:
+            raise LimitError(f"{source.name}: XML may be nested {MAX_DEPTH} deep.")
         start(tag, attributes)
 
     def end_element(tag: str) -> None:
-        end(tag, "".join(pieces).strip())  # type: ignore[misc]
-        pieces.clear()
+        nonlocal depth
+        depth -= 1
+        if end:
+            end(tag, "".join(pieces).strip())
+            pieces.clear()
 
     def refuse_entity(*_: object) -> None:
         raise ValueError("it declares an XML entity. Write the value out in its place.")
 
-    parser.StartElementHandler, parser.EntityDeclHandler, parser.buffer_text = start_root, refuse_entity, True
+    parser.StartElementHandler, parser.EndElementHandler = start_element, end_element
+    parser.EntityDeclHandler, parser.buffer_text = refuse_entity, True
     if end:
-        parser.EndElementHandler, parser.CharacterDataHandler = end_element, pieces.append
+        parser.CharacterDataHandler = pieces.append
     if doctype:
         parser.StartDoctypeDeclHandler = lambda _name, system, *_: doctype(system or "")
     with open_data(source, _XML_KINDS, "one of MATSim's XML files") as data, data.path.open("rb") as file:
@@ -65,18 +71,12 @@ def scan(
 
 def read_tree(source: Source, *roots: str) -> Element:
     """A small file, whole."""
-    builder, open_tags = TreeBuilder(), list[str]()
-
-    def start(tag: str, attributes: Attributes) -> None:
-        open_tags.append(tag)
-        if len(open_tags) > MAX_DEPTH:
-            raise LimitError(f"{source.name}: XML may be nested {MAX_DEPTH} deep.")
-        builder.start(tag, attributes)
+    builder = TreeBuilder()
 
     def end(tag: str, text: str) -> None:
-        builder.end(open_tags.pop()).text = text
+        builder.end(tag).text = text
 
-    scan(source, roots, start, end)
+    scan(source, roots, builder.start, end)
     return builder.close()
 
 
