@@ -41,9 +41,8 @@ def test_accuracy_on_other_tiles_holds_under_colour_casts(trained, scores):
     ]
     worst = min(scores(gains)[0] for gains in casts)
     print(f"{count} bands: accuracy {accuracy:.4f}, mean IoU {mean_iou:.3f}, under the worst cast {worst:.4f}")
-    # The targets of 80% with RGB and a mean IoU of 0.67 are missed. Those two are held to the best baselines measured.
-    assert accuracy >= (0.84 if count == 5 else 0.783)
-    assert mean_iou >= 0.639 or count == 3
+    assert accuracy >= (0.84 if count == 5 else 0.80)
+    assert mean_iou >= 0.67 or count == 3
     assert worst >= accuracy - 0.03
 
 

@@ -71,6 +71,9 @@ def test_learners_keep_their_classes_when_some_are_absent(present):
     random = np.random.default_rng(0)
     truth = random.choice(present, 300)
     features = (np.eye(4)[truth] * 4 + random.standard_normal((300, 4))).astype(np.float32)
+    views = np.ones((1, 4), bool)
     theirs = ExtraTreesClassifier(100, random_state=0).fit(features, truth).predict_proba(-features)
-    assert Forest.fit(features, truth, 4, 1, 0).probabilities(-features)[:, present] == pytest.approx(theirs, abs=1e-6)
-    assert (Networks.fit(features, truth, 4, 1, 0).probabilities(features).argmax(axis=1) == truth).mean() > 0.97
+    assert Forest.fit(features, truth, 4, views, 0).probabilities(-features)[:, present] == pytest.approx(
+        theirs, abs=1e-6
+    )
+    assert (Networks.fit(features, truth, 4, views, 0).probabilities(features).argmax(axis=1) == truth).mean() > 0.97

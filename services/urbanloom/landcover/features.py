@@ -1,4 +1,4 @@
-"""What is measured on each object. Nothing depends on which way is north."""
+"""What is measured on each object."""
 
 from collections.abc import Iterator
 from itertools import permutations
@@ -13,6 +13,7 @@ from urbanloom.geo.gaps import filled
 from urbanloom.landcover import zonal
 from urbanloom.landcover.recipe import HEIGHT, INFRARED, VISIBLE, Recipe
 from urbanloom.landcover.segmentation import LEVELS, Segments
+from urbanloom.landcover.shade import shade_beside
 from urbanloom.landcover.texture import GREY_LEVELS, TEXTURES, textures
 
 _HAZE = 0.02  # Added to light, so that ratios stay calm in black shade.
@@ -35,7 +36,11 @@ def neighbours(segments: Segments, weights: Floats) -> sparse.csr_array:
 
 def _context(image: Floats, segments: Segments, recipe: Recipe) -> Layers:
     """Sums are taken once, over the objects, and pooled for their parents."""
-    totals = {name: zonal.sums(segments.labels, layer, len(segments)) for name, layer in _layers(image, recipe)}
+    totals = {}
+    for name, layer in _layers(image, recipe):
+        totals[name] = zonal.sums(segments.labels, layer, len(segments))
+        if name == "brightness":
+            yield from shade_beside(layer, segments)
     turns = [totals.pop(name)[:, 0] for name in ("cos2", "sin2", "cos4", "sin4")]
     pixels, shape = segments.objects.pixels, zonal.shape_sums(segments.labels, len(segments))
     for level, group in zip(LEVELS, segments.groups, strict=True):

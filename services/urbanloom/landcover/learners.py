@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.geo.arrays import Bools, Floats, Ints
 
 _HIDDEN, _PENALTY, _STEPS, _BATCH = 96, 0.05, 3000, 200
 _TREES_EACH, _ROWS_EACH = 100, 10_000
@@ -22,22 +22,25 @@ class Networks:
     output_bias: Floats
 
     @classmethod
-    def fit(cls, features: Floats, truth: Ints, classes: int, members: int, seed: int) -> "Networks":
+    def fit(cls, features: Floats, truth: Ints, classes: int, views: Bools, seed: int) -> "Networks":
+        """A network for each row of `views`, which marks the features that it sees."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
 
         epochs, parts = -(-_STEPS * min(_BATCH, len(truth)) // len(truth)), []
-        for member_seed in np.random.SeedSequence(seed).generate_state(members):
+        for view, member_seed in zip(views, np.random.SeedSequence(seed).generate_state(len(views)), strict=True):
             network = MLPClassifier(
                 (_HIDDEN,), alpha=_PENALTY, max_iter=epochs, learning_rate_init=0.002, random_state=member_seed
             )
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Stopping early is meant.
-                network.fit(features, truth)
+                network.fit(features[:, view], truth)
             # A class that a fold lacks is never chosen. Of two classes, scikit-learn scores only the second.
             output, bias = np.zeros((_HIDDEN, classes), np.float32), np.full(classes, -1e4, np.float32)
             scored, bias[network.classes_] = network.classes_[-network.n_outputs_ :], 0
             output[:, scored], bias[scored] = network.coefs_[1], network.intercepts_[1]
-            parts.append((network.coefs_[0], network.intercepts_[0][None], output, bias[None]))
+            hidden = np.zeros((len(view), _HIDDEN), np.float32)
+            hidden[view] = network.coefs_[0]
+            parts.append((hidden, network.intercepts_[0][None], output, bias[None]))
         return cls(*map(np.array, zip(*parts, strict=True)))
 
     def probabilities(self, features: Floats) -> Floats:
@@ -65,11 +68,12 @@ class Forest:
             raise ValueError("not a forest")
 
     @classmethod
-    def fit(cls, features: Floats, truth: Ints, classes: int, members: int, seed: int) -> "Forest":
+    def fit(cls, features: Floats, truth: Ints, classes: int, views: Bools, seed: int) -> "Forest":
+        """Some trees for each of the `views`. All of them draw from every feature."""
         from sklearn.ensemble import ExtraTreesClassifier
 
         options = {"bootstrap": True, "max_samples": _ROWS_EACH} if len(truth) > _ROWS_EACH else {}
-        count = members * (_TREES_EACH if len(truth) < _ROWS_EACH / 2 else _TREES_EACH // 3)
+        count = len(views) * (_TREES_EACH if len(truth) < _ROWS_EACH / 2 else _TREES_EACH // 3)
         forest = ExtraTreesClassifier(count, random_state=seed, **options)
         trees = [tree.tree_ for tree in forest.fit(features, truth)]
         sizes = [tree.node_count for tree in trees]

@@ -1,5 +1,6 @@
 """Fit a classifier, and score it on parts of the map that it did not see."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,15 +13,19 @@ from urbanloom.landcover.confusion import Confusion
 from urbanloom.landcover.learners import LEARNERS, Learner
 from urbanloom.landcover.lessons import Lessons
 from urbanloom.landcover.model import Model, Usual
+from urbanloom.landcover.recipe import HEIGHT
 from urbanloom.validation.folds import random_folds, spatial_folds
 
-_FOLDS, _MEMBERS = 5, 5
+_FOLDS, _MEMBERS = 5, 8
 _LEAST_OBJECTS, _FEW_OBJECTS = 10, 5
 _LEAST_PURITY = 0.6
 _MOST_ROWS, _SHUFFLED_ROWS = 80_000, 500
-_BALANCE = 0.4  # From 0, which draws classes as they come, to 1, which draws them equally.
+_BALANCE = 0.5  # From 0, which draws classes as they come, to 1, which draws them equally.
 # An image has few large regions, and a learner that always saw them would learn them by heart.
 _HIDDEN_SHARES = {"parent_": 0.2, "grandparent_": 0.4}
+# With heights, some networks see only those, colour and edges. They stay right where texture or parents are new.
+_PLAIN_MEMBERS = 3
+_PLAIN = r"(object_|neighbours_)?(?!(grand)?parent_)(brightness|\w+_to_\w+|(relative_)?edges|height|slope|roughness)"
 
 
 @dataclass(frozen=True)
@@ -42,16 +47,23 @@ def train(
         np.random.default_rng(seed),
     )
 
-    def fit(objects: Bools, members: int) -> tuple[Usual, Learner]:
-        features, classes = rows_to_learn(lessons, objects, _MOST_ROWS, seed)
-        scaled, own = (usual := Usual.of(features)).scaled(features), kind if np.ptp(classes) else LEARNERS["forest"]
+    views = np.ones((_MEMBERS, len(lessons.columns)), bool)
+    if lessons.recipe and lessons.recipe.features == "context" and HEIGHT in lessons.recipe.bands:
+        views[-_PLAIN_MEMBERS:] = [bool(re.match(_PLAIN, name)) for name in lessons.columns]
+
+    def fit(objects: Bools, views: Bools) -> tuple[Usual, Learner]:
+        features, classes = rows_to_learn(lessons, objects, _MOST_ROWS * min(len(views), 3), seed)
+        scaled, own = (
+            (usual := Usual.of(features[:_MOST_ROWS])).scaled(features),
+            kind if np.ptp(classes) else LEARNERS["forest"],
+        )
         for level, share in _HIDDEN_SHARES.items() if lessons.recipe else ():
             scaled[np.ix_(random.random(len(scaled)) < share, np.char.startswith(lessons.columns, level))] = 0
-        return usual, own.fit(scaled, classes, len(names), members, seed)
+        return usual, own.fit(scaled, classes, len(names), views, seed)
 
     for number, (known, held) in enumerate(folds(lessons, seed)):
         progress(number / (_FOLDS + _MEMBERS))
-        usual, learner = fit(known, 1)
+        usual, learner = fit(known, views[:1])
         scaled = usual.scaled(lessons.features[held])
         predicted[held] = learner.probabilities(scaled).argmax(axis=1)
         tried = random.permutation(len(scaled))[:_SHUFFLED_ROWS]
@@ -59,7 +71,7 @@ def train(
             held.sum() / lessons.is_original.sum() * _importance(learner, scaled[tried], truth[held][tried], random)
         )
     progress(0.5)
-    model = Model(lessons.legend, lessons.columns, lessons.recipe, *fit(np.ones(len(truth), bool), _MEMBERS))
+    model = Model(lessons.legend, lessons.columns, lessons.recipe, *fit(np.ones(len(truth), bool), views))
     ranked = pd.DataFrame({"feature": lessons.columns, "importance": importance.round(6)})
     few = [
         name
@@ -89,7 +101,7 @@ def rows_to_learn(lessons: Lessons, objects: Bools, most: int, seed: int) -> tup
     """Features and classes of the purer objects. Of too many, it favours large ones and rare classes."""
     pixels, truth = lessons.counts.sum(axis=1), lessons.truth
     pure = objects & (lessons.counts.max(axis=1) / pixels > _LEAST_PURITY)
-    if len(chosen := np.flatnonzero(pure if pure.any() else objects)) > most // 2:
+    if len(chosen := np.flatnonzero(pure if pure.any() else objects)) > min(most, _MOST_ROWS) // 2:
         weights = pixels[chosen]
         weights /= np.bincount(truth[chosen], weights)[truth[chosen]] ** _BALANCE
         chosen = np.random.default_rng(seed).choice(chosen, most, p=weights / weights.sum())
