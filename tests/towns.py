@@ -4,6 +4,7 @@ from itertools import count
 from xml.sax.saxutils import quoteattr
 
 import geopandas as gpd
+import networkx as nx
 import numpy as np
 import rasterio
 import shapely
@@ -12,6 +13,7 @@ from pyproj import Transformer
 
 from urbanloom.geo.source import Source
 from urbanloom.graph.build import build_graph
+from urbanloom.graph.export import nodes_and_arcs
 from urbanloom.network.places import Places
 
 CRS = "EPSG:32629"
@@ -35,6 +37,13 @@ def point(x, y):
 def places(*points, weights=None):
     names = np.array([f"p{index}" for index in range(len(points))], object)
     return Places("places", names, np.array([lonlat(*xy) for xy in points]), np.array(weights or [1.0] * len(points)))
+
+
+def to_networkx(streets, walker):
+    nodes, arcs = nodes_and_arcs(streets, walker)
+    graph = nx.from_pandas_edgelist(arcs, edge_attr=True, create_using=nx.MultiDiGraph)
+    graph.add_nodes_from(nodes.set_index("id").to_dict("index").items())
+    return graph
 
 
 class Town:

@@ -25,6 +25,7 @@ for name in sys.argv[1:] or [
     "landcover",
     "air",
     "city",
+    "calls",
     "load",
 ]:
     with tempfile.TemporaryDirectory() as folder:

@@ -9,10 +9,10 @@ import shapely
 
 from tests.benchmarks.measure import faster, seconds
 from tests.servers import Cluster
+from tests.towns import to_networkx
 from urbanloom.client import Client
 from urbanloom.geo.crs import WGS84, project
 from urbanloom.geo.source import Source
-from urbanloom.graph.export import to_networkx
 from urbanloom.network.streets import read_streets
 from urbanloom.network.walking import WALKERS
 

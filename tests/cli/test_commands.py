@@ -148,3 +148,8 @@ def test_help_and_the_client_load_no_heavy_library():
     assert not {"grpc", "rich", "numpy"} & loaded_by("urbanloom.cli.main")
     assert not {"nats", "numpy"} & loaded_by("urbanloom.client")
     assert "numpy" not in loaded_by("urbanloom.cli.serving")
+
+
+def test_a_field_may_be_called_method(tmp_path):
+    done = urbanloom("air", "train", "--method", "escape", "--measurements", "none.csv", home=tmp_path, cwd=tmp_path)
+    assert "none.csv does not exist" in done.stderr

@@ -5,12 +5,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from urbanloom.errors import InputError
 from urbanloom.geo.source import Source
-from urbanloom.geo.spelling import numbers_with
 from urbanloom.geo.tables import read_table
 from urbanloom.geo.writers import write_table
 
@@ -151,14 +148,6 @@ def test_spellings_of_a_time(read, cells, keys):
 def test_a_doubtful_time_is_never_guessed(read, cell, keys, message):
     with pytest.raises(InputError, match=message):
         read(f"t;v\n{cell};1", **keys).times("t")
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.floats(-1e12, 1e12), st.integers(0, 6), st.sampled_from(["", ","]), st.sampled_from(".,"))
-def test_a_formatted_number_reads_back(value, digits, grouping, mark):
-    text = f"{value:{grouping}.{digits}f}"
-    spelt = text.translate(str.maketrans(".,", ",.")) if mark == "," else text
-    assert numbers_with(mark, pd.Series([spelt]))[0] == float(text.replace(",", ""))
 
 
 def test_text_in_a_written_table_cannot_act_as_a_formula(tmp_path):

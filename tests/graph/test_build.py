@@ -11,11 +11,10 @@ import rasterio.shutil
 import shapely
 from rasterio.vrt import WarpedVRT
 
-from tests.towns import CORNER, grid, way
+from tests.towns import CORNER, grid, to_networkx, way
 from urbanloom.errors import InputError
 from urbanloom.geo.source import Source
 from urbanloom.graph.build import build_graph
-from urbanloom.graph.export import to_networkx
 from urbanloom.network.barriers import find_barriers
 from urbanloom.network.walking import WALKERS
 

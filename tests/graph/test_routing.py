@@ -5,10 +5,9 @@ import shapely
 
 from tests import oracle
 from tests.optimiser.hills import FIELDS, drawn, evaluator_of, hill, oracle_of, random_plans
-from tests.towns import CORNER, places
+from tests.towns import CORNER, places, to_networkx
 from urbanloom.geo.source import Source
 from urbanloom.graph.build import build_graph
-from urbanloom.graph.export import to_networkx
 from urbanloom.graph.reach import find_reach
 from urbanloom.graph.routing import find_routes
 from urbanloom.graph.walkways import Walkways

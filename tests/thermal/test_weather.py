@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -94,6 +95,14 @@ def test_ten_minute_values_give_the_cleaned_hours(data):
     ).hours
     clean = read_weather(Source(data / "bern/hourly_weather_zollikofen.csv")).hours
     assert raw[:240].to_numpy() == pytest.approx(clean[:240].to_numpy(), abs=0.011)
+
+
+def test_units_in_the_header_are_followed(data):
+    source = Source(data / "bern/raw/Met_Zoll_HW191.csv", timezone="UTC")
+    clean = read_weather(Source(data / "bern/hourly_weather_zollikofen.csv")).hours[240:432]
+    assert read_weather(source).hours.reindex(clean.index).to_numpy() == pytest.approx(clean.to_numpy(), abs=0.011)
+    with pytest.raises(InputError, match="call it wind_kmh"):
+        read_weather(replace(source, columns={"wind_ms": "Wind_mean (km/h)"}))
 
 
 @pytest.mark.parametrize(

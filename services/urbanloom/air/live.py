@@ -30,9 +30,11 @@ from urbanloom.v1.events_pb2 import EventData
 
 log = logging.getLogger(__name__)
 MAX_CHANNELS = 100
+_IN_FLIGHT = 100
 _PREFIX = "urbanloom.readings"
 # One reading from a wrong clock would make every true one look late.
 _AHEAD = timedelta(hours=1)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Live:
@@ -61,9 +63,9 @@ class Live:
         async for request in stream:
             for reading in request.readings:
                 _check(reading, datetime.now(UTC))
-                subject, body = _subject(reading.network, reading.sensor), to_json_line(reading).encode()
-                await self._platform.bus.append(subject, body, digest(body))
-                count += 1
+            for first in range(0, len(request.readings), _IN_FLIGHT):
+                await asyncio.gather(*map(self._store, request.readings[first : first + _IN_FLIGHT]))
+            count += len(request.readings)
         return pb.AirServiceSendReadingsResponse(count=count)
 
     async def export_readings(
@@ -72,9 +74,11 @@ class Live:
         target, records = split_input(request.name) if request.name else None, self._platform.sensors(request.network)
         _subject(request.network, "any")
         hours, places, silent = [], {}, []
+        since = max(request.start.ToDatetime(UTC), _EPOCH + 2 * _AHEAD) - _AHEAD  # None is stored earlier.
         for name in await records.keys():
             sensor, raw = (await records.read(name)).sensor, dict[int, dict[str, float]]()
-            async with aclosing(stored(self._platform.bus, READINGS, _subject(request.network, name))) as messages:
+            subject = _subject(request.network, name)
+            async with aclosing(stored(self._platform.bus, READINGS, subject, since=since)) as messages:
                 async for message in messages:
                     reading = _parse(message)
                     if (
@@ -116,6 +120,10 @@ class Live:
                 await message.ack()
             except Exception:
                 log.exception("Could not act on %s; it will come again", message.subject)
+
+    async def _store(self, reading: pb.Reading) -> None:
+        body = to_json_line(reading).encode()
+        await self._platform.bus.append(_subject(reading.network, reading.sensor), body, digest(body))
 
     async def _watch(self, reading: pb.Reading) -> None:
         records = self._platform.sensors(reading.network)

@@ -16,7 +16,7 @@ from urbanloom.geo.crs import metric_crs, project
 from urbanloom.geo.features import Features, features_of, has_places, read_features
 from urbanloom.geo.files import Kind, open_all
 from urbanloom.geo.source import Source
-from urbanloom.geo.spelling import NO_VALUE
+from urbanloom.geo.spelling import NO_VALUE, full_year
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import read_table
 
@@ -135,7 +135,8 @@ def _wide_columns(table: Table) -> dict[str, tuple[int, int]]:
     for name in () if table.source.column else map(str, table.frame.columns):
         if named := re.fullmatch(r"([a-z]+)[ ./-]*(\d\d|\d{4})?", name.lower()):
             if named[1] in _MONTHS:
-                found[name] = (int(named[2].zfill(4)[-2:]) + 2000 if named[2] else 0, _MONTHS[named[1]])
+                year = named[2] or "0"
+                found[name] = (full_year(year) if len(year) == 2 else int(year), _MONTHS[named[1]])
         elif dated := re.fullmatch(r"((?:19|20)\d\d)(?:[-/](0?[1-9]|1[0-2])(?:-01(?: 00:00:00)?)?)?", name):
             found[name] = (int(dated[1]), int(dated[2] or 0))
     return found

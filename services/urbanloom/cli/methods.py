@@ -64,7 +64,7 @@ def _placeholder(field: FieldDescriptor) -> str:
     return {field.CPPTYPE_STRING: "TEXT", field.CPPTYPE_BOOL: "true|false"}.get(field.cpp_type, "NUMBER")
 
 
-def _call(method: Method, out: Path = Path(), **options: str | None) -> None:
+def _call(method: Method, /, out: Path = Path(), **options: str | None) -> None:
     from urbanloom.cli.running import run_study
     from urbanloom.client import Client
 

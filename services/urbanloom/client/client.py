@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -28,6 +29,7 @@ _OPERATIONS = operations_pb2.DESCRIPTOR.services_by_name["Operations"].methods_b
 _CATALOG = services()[CATALOG].descriptor.methods_by_name
 _PROGRESS_EVERY_S = 0.2
 _LONG_WAIT_S = 20
+_READINGS_AT_ONCE = 200
 
 
 class Client:
@@ -71,7 +73,9 @@ class Client:
     def send_readings(self, readings: Iterable[Mapping[str, Any]]) -> int:
         """Store live readings, each with network, sensor, time and values. Sending one again does no harm."""
         method = method_taking("urbanloom.v1.AirServiceSendReadingsRequest")
-        requests = [make_request(method.request, {"readings": [reading]}) for reading in readings]
+        left = iter(readings)
+        batches = iter(lambda: list(islice(left, _READINGS_AT_ONCE)), [])
+        requests = [make_request(method.request, {"readings": batch}) for batch in batches]
         stub = self._connection.stub(method.descriptor)
         return int(self._connection.attempt(lambda: stub(iter(requests))).count)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from urbanloom.errors import LimitError
@@ -38,7 +39,23 @@ def timed(table: Table) -> tuple[pd.DatetimeIndex, Table]:
         raise LimitError(
             f"{table.source.name}: a series may span {MAX_YEARS} years, not {times.min().year} to {times.max().year}."
         )
+    _refuse_swapped_dates(table, times)
     return pd.DatetimeIndex(times).as_unit("s"), replace(table, frame=table.frame.drop(columns=used))
+
+
+def _refuse_swapped_dates(table: Table, times: pd.Series) -> None:
+    """A spreadsheet may have read some rows month first. A steady series then jumps by just that much."""
+    steps, day = times.diff(), pd.Timedelta(days=1)
+    if not pd.Timedelta(0) < (usual := steps.median()) < day:
+        return
+    for position in np.flatnonzero(steps.abs() > 20 * day):
+        due = times.iloc[position - 1] + usual
+        # The swap was made on local dates, which may be a day off these.
+        dates = [date for date in (due - day, due, due + day) if date.day <= 12]
+        if times.iloc[position] - due in [date.replace(month=date.day, day=date.month) - date for date in dates]:
+            raise table.error(
+                position, f"its day and month seem swapped, since {stamp(due)} is due. Correct or remove such rows."
+            )
 
 
 def stamp(time: pd.Timestamp) -> str:

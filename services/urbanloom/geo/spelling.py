@@ -11,7 +11,9 @@ DECIMAL_MARKS = (".", ",")
 _OTHER_MARK = {".": ",", ",": "."}
 _GAPS = " '\u00a0\u202f\u2019"
 _DAY_AND_MONTH = r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b"
-_ZONE = r"\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+_CLOCK = r"(?:\d:\d\d(?::\d\d)?|T\d{4,6})(?:\.\d+)?(?: ?[AP]M)?"
+_ZONE = rf"{_CLOCK} ?(Z|UTC|GMT|[+-] ?\d\d?(?::?\d\d)?)\b"
+_MOST_ZONES = 4
 
 
 def numbers_with(mark: str, texts: pd.Series) -> pd.Series:
@@ -31,18 +33,25 @@ def day_first_evidence(texts: pd.Series) -> set[bool]:
 
 def local_times(texts: pd.Series, *, day_first: bool) -> tuple[pd.Series, pd.Series]:
     """Texts as clock times, NaT where they are none; and which of them stated a zone, and so are in UTC."""
+    # The parser would read UTC+1 as POSIX does, with the opposite sign.
+    texts = texts.str.upper().str.replace(r"(?:UTC|GMT) ?(?=[+-]\d)", "", regex=True)
     texts = texts.str.replace(r"(?<=[ T])(\d{1,2})\.(\d\d)\.(\d\d)$", r"\1:\2:\3", regex=True)
 
     def year_first(date: re.Match[str]) -> str:
         day, month = (date[1], date[2]) if day_first else (date[2], date[1])
-        century = "" if len(date[3]) == 4 else "20" if int(date[3]) < 70 else "19"
-        return f"{century}{date[3]}-{month}-{day}"
+        return f"{date[3] if len(date[3]) == 4 else full_year(date[3])}-{month}-{day}"
 
     texts = texts.str.replace(_DAY_AND_MONTH, year_first, regex=True)
     # Without a year, the parser would take today's.
-    dated = texts.where(texts.str.contains(r"\d{4}"))
+    dated, zones = texts.where(texts.str.contains(r"\d{4}")), texts.str.extract(_ZONE)[0]
+    if zones.nunique() > _MOST_ZONES:  # Spans such as 10:00-11:00, whose ends would pass for zones.
+        dated = dated.where(zones.isna())
     times = pd.to_datetime(dated, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
-    return times, texts.str.contains(_ZONE)
+    return times, zones.notna()
+
+
+def full_year(two_digits: str) -> int:
+    return int(two_digits) + (2000 if int(two_digits) < 70 else 1900)
 
 
 def zone(name: str) -> tzinfo:

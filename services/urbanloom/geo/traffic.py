@@ -14,6 +14,7 @@ from urbanloom.geo.features import Features, read_features
 from urbanloom.geo.files import DataFile, open_data
 from urbanloom.geo.osm import OSM_KINDS, read_ways
 from urbanloom.geo.source import Source
+from urbanloom.geo.speed_limits import speed_kmh
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import TABLE_KINDS
 
@@ -112,6 +113,5 @@ def _from_osm(source: Source, data: DataFile) -> Features:
     known &= (np.bincount(ways.way, known) > 1)[ways.way]
     rows, line = np.unique(ways.way[known], return_inverse=True)
     tags = ways.tags.iloc[rows].astype("str")
-    limit = tags.pop("maxspeed").str.extract(r"^(\d+)( ?mph)?$")
-    tags["speed_kmh"] = limit[0].astype(float) * np.where(limit[1].notna(), 1.609, 1)
+    tags["speed_kmh"] = tags.pop("maxspeed").map(speed_kmh).astype(float)
     return Features(Table(source, tags), shapely.linestrings(ways.lonlat[ways.node[known]], indices=line), WGS84)

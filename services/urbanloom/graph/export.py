@@ -1,10 +1,6 @@
 """The graph for other tools."""
 
-from pathlib import Path
-from typing import Any
-
 import geopandas as gpd
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -12,25 +8,19 @@ from urbanloom.network.streets import Streets
 from urbanloom.network.walking import EFFORT, WALK, Walker, walking_costs
 
 
-def to_networkx(streets: Streets, walker: Walker) -> Any:
-    """A MultiDiGraph with an arc for each direction that the walker can take. Nodes have x and y in graph["crs"]."""
+def nodes_and_arcs(streets: Streets, walker: Walker) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """An arc for each direction that the walker can take."""
     costs = walking_costs(streets, walker)
-    rows = pd.DataFrame(streets.to_frame().drop(columns=["geometry", "oneway", "height_u_m", "height_v_m"])).assign(
-        row=range(len(streets))
-    )
-    # XML cannot hold control characters.
-    rows["name"] = rows["name"].astype("str").str.replace(r"[\x00-\x08\x0b-\x1f]", " ", regex=True)
-    back = rows.assign(u=rows["v"], v=rows["u"], rise_m=-rows["rise_m"])
+    rows = streets.table.drop(columns=["oneway", "height_u_m", "height_v_m"]).assign(row=range(len(streets)))
+    rows = rows.rename(columns={"u": "source", "v": "target"})
+    back = rows.assign(source=rows["target"], target=rows["source"], rise_m=-rows["rise_m"])
     arcs = pd.concat(
         [
             rows.assign(**dict(zip(costs.names, costs.forward.T, strict=True)))[costs.open_forward],
             back.assign(**dict(zip(costs.names, costs.backward.T, strict=True)))[costs.open_backward],
         ]
     )
-    graph = nx.from_pandas_edgelist(arcs, "u", "v", edge_attr=True, create_using=nx.MultiDiGraph)
-    graph.graph["crs"] = streets.crs.to_string()
-    graph.add_nodes_from((node, {"x": x, "y": y}) for node, (x, y) in enumerate(streets.node_xy.tolist()))
-    return graph
+    return pd.DataFrame(streets.node_xy, columns=["x", "y"]).reset_index(names="id"), arcs
 
 
 def with_times(streets: Streets, walker: Walker) -> gpd.GeoDataFrame:
@@ -44,8 +34,3 @@ def with_times(streets: Streets, walker: Walker) -> gpd.GeoDataFrame:
             for column in (WALK, EFFORT)
         }
     )
-
-
-def write_graphml(streets: Streets, walker: Walker, path: Path) -> Path:
-    nx.write_graphml_xml(to_networkx(streets, walker), path, prettyprint=False)
-    return path

@@ -11,6 +11,8 @@ from urbanloom.geo.source import Source
 from urbanloom.geo.writers import write_geopackage, write_table, write_vectors
 from urbanloom.graph.annotate import annotate as annotate_streets
 from urbanloom.graph.build import build_graph
+from urbanloom.graph.export import nodes_and_arcs, with_times
+from urbanloom.graph.graphml import write_graphml
 from urbanloom.graph.homes import homes_and_services
 from urbanloom.graph.reach import find_reach
 from urbanloom.graph.routing import find_routes
@@ -82,14 +84,10 @@ def annotate(request: pb.GraphServiceAnnotateRequest, job: Job) -> pb.GraphServi
 
 
 def export(request: pb.GraphServiceExportRequest, job: Job) -> pb.GraphServiceExportResponse:
-    from urbanloom.graph.export import (
-        with_times,
-        write_graphml,
-    )  # Only this job needs networkx, which is slow to import.
-
     streets, walker = read_streets(job.input(request.graph)), make_walker(**given(request.walker))
+    network = write_graphml(*nodes_and_arcs(streets, walker), streets.crs.to_string(), job.folder / "network.graphml")
     return pb.GraphServiceExportResponse(
-        network=job.keep(write_graphml(streets, walker, job.folder / "network.graphml")),
+        network=job.keep(network),
         streets=job.keep(write_geopackage(with_times(streets, walker), job.folder / "streets")),
     )
 

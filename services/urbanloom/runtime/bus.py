@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, TypeVar
 
 from nats import errors as nats_errors
@@ -77,18 +78,16 @@ async def persist(call: Callable[[], Awaitable[T]]) -> T:
 
 
 async def stored(
-    bus: Bus, stream: str, subject: str, after: int = 0, *, endless: bool = False
+    bus: Bus, stream: str, subject: str, after: int = 0, *, since: datetime | None = None, endless: bool = False
 ) -> AsyncGenerator[Msg, None]:
-    """Each message after a sequence number, in order, until none is left or else without end."""
+    """Each message after a sequence number or else since a time, in order, until none is left or else without end."""
     # A consumer is replaced when it goes quiet, since a restart of the server may have dropped it.
     while True:
-        config = api.ConsumerConfig(
-            deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
-            opt_start_seq=after + 1,
-            ack_policy=api.AckPolicy.NONE,
-            inactive_threshold=30,
-            mem_storage=True,
-        )
+        config = api.ConsumerConfig(ack_policy=api.AckPolicy.NONE, inactive_threshold=30, mem_storage=True)
+        if since and not after:
+            config.deliver_policy, config.opt_start_time = api.DeliverPolicy.BY_START_TIME, since
+        else:
+            config.deliver_policy, config.opt_start_seq = api.DeliverPolicy.BY_START_SEQUENCE, after + 1
         consumer = await persist(lambda: bus.js.pull_subscribe(subject, stream=stream, config=config))  # noqa: B023
         try:
             with suppress(TimeoutError, nats_errors.Error):

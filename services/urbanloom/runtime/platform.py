@@ -3,6 +3,7 @@
 import asyncio
 import time
 import uuid
+from collections import deque
 from collections.abc import Callable
 
 from google.protobuf.message import Message
@@ -31,6 +32,7 @@ class Platform:
         self.operations = Operations(bus)
         self.studies = Records(bus, "study", StudyRecord)
         self._queued = (0.0, 0)  # When they were counted, and how many jobs.
+        self._launched: deque[str] = deque(maxlen=1000)  # Spares asking again at each change of a study.
 
     def sensors(self, network: str) -> Records[SensorRecord]:
         return Records(self.bus, network, SensorRecord, SENSORS)
@@ -80,4 +82,6 @@ class Platform:
     async def launch(self, record: StudyRecord) -> None:
         """Make sure that each running step's operation exists. Safe to repeat, in any order."""
         for job in studies.running_jobs(record):
-            await self.operations.create(job)
+            if job.name not in self._launched:
+                await self.operations.create(job)
+                self._launched.append(job.name)

@@ -1,9 +1,8 @@
 """What OpenStreetMap's tags say of a road for cars."""
 
-import re
-
-import numpy as np
 import pandas as pd
+
+from urbanloom.geo.speed_limits import speed_kmh
 
 KEYS = (
     *("oneway", "junction", "maxspeed", "maxspeed:forward", "maxspeed:backward", "lanes", "lanes:forward"),
@@ -31,16 +30,6 @@ _CLASSES = pd.DataFrame.from_dict(
     columns=["speed_kmh", "lanes", "per_lane"],
 )
 _BARRED = ("no", "private", "agricultural", "forestry", "delivery", "permit", "emergency", "psv", "bus", "military")
-_NAMED_SPEEDS = {
-    "walk": 7,
-    "none": 130,
-    "urban": 50,
-    "rural": 90,
-    "living_street": 10,
-    "zone30": 30,
-    "30": 30,
-    "20": 20,
-}
 
 
 def describe_ways(tags: pd.DataFrame) -> pd.DataFrame:
@@ -59,23 +48,16 @@ def describe_ways(tags: pd.DataFrame) -> pd.DataFrame:
         "backward": is_open & ~tags["oneway"].isin(["yes", "true", "1"]) & ~implied,
     }
     total, both = _lanes(tags["lanes"]), goes["forward"] & goes["backward"]
-    ways = {"per_lane": usual["per_lane"].fillna(0), "speed_is_tagged": tags["maxspeed"].map(_speed_kmh).notna()}
+    ways = {"per_lane": usual["per_lane"].fillna(0), "speed_is_tagged": tags["maxspeed"].map(speed_kmh).notna()}
     for way, other in (("forward", "backward"), ("backward", "forward")):
         shared = (total - _lanes(tags[f"lanes:{other}"])).fillna(total / 2).where(both, total)
         lanes = _lanes(tags[f"lanes:{way}"]).fillna(shared).fillna(usual["lanes"]).clip(lower=1)
-        speed_kmh = tags[f"maxspeed:{way}"].map(_speed_kmh).fillna(tags["maxspeed"].map(_speed_kmh))
+        limit_kmh = tags[f"maxspeed:{way}"].map(speed_kmh).fillna(tags["maxspeed"].map(speed_kmh))
         ways[f"{way}_lanes"] = lanes.where(goes[way], 0)
-        ways[f"{way}_kmh"] = speed_kmh.fillna(usual["speed_kmh"]).where(goes[way], 0)
+        ways[f"{way}_kmh"] = limit_kmh.fillna(usual["speed_kmh"]).where(goes[way], 0)
     return pd.DataFrame(ways)
 
 
 def _lanes(tag: pd.Series) -> pd.Series:
     lanes = pd.to_numeric(tag.str.partition(";")[0], errors="coerce")
     return lanes.where(lanes.between(1, 20))
-
-
-def _speed_kmh(tag: str) -> float:
-    if stated := re.match(r"(\d+(?:\.\d+)?)\s*(mph)?", tag):
-        speed_kmh = float(stated[1]) * (1.609344 if stated[2] else 1)
-        return speed_kmh if 3 <= speed_kmh <= 200 else np.nan
-    return _NAMED_SPEEDS.get(tag.rpartition(":")[2], np.nan)

@@ -12,18 +12,18 @@ from urbanloom.geo.table import Table
 
 # Other names are taken only where they leave no doubt of the unit.
 _COLUMNS = {
-    "temperature_c": ("temperature", "temp", "air_temperature", "t_c"),
-    "dew_point_c": ("dew_point", "dewp"),
-    "relative_humidity_pct": ("relative_humidity", "rh"),
+    "temperature_c": ("temperature", "temp", "air_temperature", "t_c", "temperature (°C)", "temperature_2m (°C)"),
+    "dew_point_c": ("dew_point", "dewp", "dew point (°C)"),
+    "relative_humidity_pct": ("relative_humidity", "rh", "relative humidity (%)"),
     "humidity_gkg": (),
     "pressure_hpa": ("pressure", "pres"),
-    "rain_mm": ("precip_mm", "precipitation_mm"),
+    "rain_mm": ("precip_mm", "precipitation_mm", "precipitation (mm)"),
     "wind_u_ms": ("u_ms",),
     "wind_v_ms": ("v_ms",),
-    "wind_ms": ("wind_speed_ms",),
-    "wind_kmh": ("wind_speed_kmh",),
-    "wind_direction": ("wd", "wind_from"),
-    "radiation_wm2": ("rad_wm2",),
+    "wind_ms": ("wind_speed_ms", "wind speed (m/s)", "wind mean (m/s)"),
+    "wind_kmh": ("wind_speed_kmh", "wind speed (km/h)", "wind mean (km/h)"),
+    "wind_direction": ("wd", "wind_from", "wind direction (°)"),
+    "radiation_wm2": ("rad_wm2", "radiation (W/m2)"),
 }
 _COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
 # Each variable's name here, and its factor. Rain and sunshine are sums over the hour.
@@ -58,6 +58,8 @@ def from_table(table: Table) -> tuple[pd.DataFrame, list[str]]:
             f"it has no column temperature_c, but {some(table.frame.columns, 20)}. Say which it is: columns = "
             f'{{ temperature_c = "..." }}.'
         )
+    if "km" in found.get("wind_ms", "").lower():
+        raise table.source.error(f"{found['wind_ms']} is in km/h. In columns, call it wind_kmh and not wind_ms.")
     values = {
         name: _degrees(table, column) if name == "wind_direction" else table.numbers(column)
         for name, column in found.items()

@@ -1,0 +1,146 @@
+"""Every method through every interface, on a usual input and on one ten times its size."""
+
+import json
+import os
+import time
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+from tests.benchmarks.measure import Meter, seconds
+from tests.benchmarks.metropolis import START, steps
+from tests.servers import Cluster, urbanloom
+from urbanloom.cli.methods import command_name
+from urbanloom.client import Client
+from urbanloom.schema.requests import make_request
+from urbanloom.schema.services import find_method, services
+from urbanloom.v1 import catalog_pb2 as catalog
+
+SIZES = (1, 10)
+
+
+def run(shared, folder):
+    rows = defaultdict(list)
+    (own := folder / "warm").mkdir()
+    list(Timer(own, 1, commands=False).everything(steps(own, shared, 1)))  # Compiles the kernels.
+    for size in SIZES:
+        (own := folder / str(size)).mkdir()
+        for name, cells in Timer(own, size).everything(steps(own, shared, size)):
+            rows[name].append(cells)
+    yield "| call | gRPC | at 10 times | client adds | at 10 times | CLI adds | at 10 times | MB | at 10 times |"
+    yield "|---" * 9 + "|"
+    for name, sizes in rows.items():
+        yield f"| {name} | {' | '.join(cell for pair in zip(*sizes, strict=False) for cell in pair)} |"
+    untimed = {f"`{method.name}`" for own in services().values() if own.name != "toy" for method in own.methods}
+    assert not untimed - rows.keys()
+
+
+class Timer:
+    def __init__(self, folder, size, *, commands=True):
+        self.folder, self.size, self.commands, self.responses = folder, size, commands, {}
+
+    def everything(self, steps):
+        with Cluster(self.folder, URBANLOOM_LEASE_S="10") as cluster, Client(cluster.address) as self.client:
+            self.server, self.address = cluster.up(), cluster.address
+            for name, (method, fields) in steps.items():
+                yield f"`{method}`", self.model(name, method, fields)
+            study = "\n".join(
+                f"[steps.{name}]\nrun = {toml(method)}\n" + "".join(f"{k} = {toml(v)}\n" for k, v in fields.items())
+                for name, (method, fields) in steps.items()
+                if name != "grid"
+            )
+            (self.folder / "all.toml").write_text(study)
+            yield from self.live()
+        run = ["run", self.folder / "all.toml", "--out", self.folder / "study"]
+        yield "All as one study, from earlier results", ["", "", show(self.command(*run)), ""]
+
+    def model(self, name, method, fields):
+        """The client adds uploads. The command adds a platform's start, downloads and the report, to a known result."""
+        found, fields = find_method(method, streamed=name == "grid"), self.resolved(fields)
+        began = time.perf_counter()
+        request = self.client.with_inputs(make_request(found.request, fields))
+        client_s, stub = time.perf_counter() - began, self.client._connection.stub(found.descriptor)
+
+        def call():
+            answer = stub(request) if found.is_unary else sum(1 for _ in stub(request))
+            self.responses[name] = self.client.wait(answer.name) if found.is_job else answer
+
+        with Meter(self.server.pid) as meter:
+            grpc_s = seconds(call)
+        if name == "today":
+            self.lay_out_as_matsim(self.responses[name])
+        options = [part for key, value in fields.items() for part in (f"--{key.replace('_', '-')}", toml(value))]
+        words = [found.service.name, command_name(found.descriptor.name), *(own.strip('"') for own in options)]
+        return [
+            show(grpc_s) if found.is_job else f"{show(seconds(call, 5))} ({show(grpc_s)})",
+            show(client_s),
+            show(self.command(*words, "--out", self.folder / "out" / name)) if found.is_unary else "",
+            f"{max(meter.grown_mb, 0):,.0f}",
+        ]
+
+    def live(self):
+        """The methods that work on the platform's state. They have no start to add, and no report."""
+        client, study = self.client, {"name": "all"}
+        (path := self.folder / "bytes").write_bytes(os.urandom(50 * 2**20 * self.size))
+        sensor = {"network": "n", "name": "s", "point": {"lat": 41, "lon": -9}, "limit": 100}
+        sensor["calibration"] = self.responses["sensor"].calibration.id
+        times = [START + timedelta(minutes=minute) for minute in range(1000 * self.size)]
+        readings = [{"network": "n", "sensor": "s", "time": own, "values": {"raw": 160}} for own in times]
+        many = "".join(f'[steps.s{n}]\nrun = "toy.Join"\nprefix = "{n}"\n' for n in range(10 * self.size))
+        events, name = client.events(replay=True), "all/inputs/bytes"
+
+        def plain(method, **fields):
+            return lambda: client.send(getattr(catalog, f"CatalogService{method}Request")(**fields))
+
+        for method, call in {
+            "air.RegisterSensor": lambda: client.call("air.RegisterSensor", sensor=sensor),
+            "air.SendReadings": lambda: client.send_readings(readings),
+            "air.ExportReadings": lambda: client.call("air.ExportReadings", network="n", start=START, end=times[-1]),
+            "catalog.Upload": lambda: client.upload(path, name),
+            "catalog.Download": lambda: client.download(name, path),
+            "catalog.GetArtifact": plain("GetArtifact", artifact=name),
+            "catalog.ApplyStudy": plain("ApplyStudy", toml=many, **study),
+            "catalog.WaitStudy": plain("WaitStudy", **study),
+            "catalog.GetStudy": plain("GetStudy", **study),
+            "catalog.ListStudies": plain("ListStudies"),
+            "catalog.ListHistory": plain("ListHistory", **study),
+            "catalog.WatchEvents": lambda: [next(events) for _ in range(30 * self.size)],
+            "catalog.DeleteStudy": plain("DeleteStudy", **study),
+            "catalog.CleanUp": plain("CleanUp"),
+        }.items():
+            with Meter(self.server.pid) as meter:
+                spent_s = seconds(call)
+            yield f"`{method}`", [show(spent_s), "", "", f"{max(meter.grown_mb, 0):,.0f}"]
+
+    def lay_out_as_matsim(self, simulated):
+        self.client.download(simulated.scenario.id, folder := self.folder / "matsim")
+        self.client.download(simulated.events.id, folder / "events.xml.gz")
+        for path in list(folder.iterdir()):
+            path.rename(path.with_name(f"output_{path.name}"))
+
+    def resolved(self, value):
+        if isinstance(value, dict):
+            return {key: self.resolved(own) for key, own in value.items()}
+        if isinstance(value, str) and value.startswith("@"):
+            step, output = value[1:].split(".")
+            return getattr(self.responses[step], output).id
+        return value
+
+    def command(self, *words):
+        if not self.commands:
+            return 0
+        began = time.perf_counter()
+        done = urbanloom(*words, home=self.folder / "home", timeout_s=900)
+        assert done.returncode == 0, done.stderr
+        return time.perf_counter() - began
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {toml(own)}' for key, own in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml, value))}]"
+    return value.isoformat() if isinstance(value, datetime) else json.dumps(value, default=str)
+
+
+def show(spent_s):
+    return f"{spent_s * 1000:.0f} ms" if spent_s < 1 else f"{spent_s:.1f} s"

@@ -1,0 +1,175 @@
+"""Seeded properties of the project's own parsers: what is written reads back, and no text crashes one."""
+
+import csv
+import math
+import tempfile
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from urbanloom.air.measurements import read_measurements
+from urbanloom.errors import InputError
+from urbanloom.geo.files import open_data
+from urbanloom.geo.osm import OSM_KINDS, read_ways
+from urbanloom.geo.policies import join_areas, split_areas
+from urbanloom.geo.series import timed
+from urbanloom.geo.source import Source
+from urbanloom.geo.speed_limits import speed_kmh
+from urbanloom.geo.spelling import numbers_with
+from urbanloom.geo.table import Table
+from urbanloom.geo.tables import read_table
+from urbanloom.graph.graphml import write_graphml
+from urbanloom.graph.levels import read_levels
+from urbanloom.mobility.city.categories import categorise
+from urbanloom.mobility.formats import markup
+from urbanloom.schema.studies import parse_study
+
+seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+TEXT = st.text(st.characters(exclude_categories=["Cc", "Cs", "Cn", "Co"]), max_size=12)
+TIMES = st.datetimes(datetime(1971, 1, 1), datetime(2060, 1, 1)).map(lambda time: time.replace(microsecond=0))
+
+
+@pytest.fixture(scope="module")
+def path():
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, "file")
+
+
+def column(*cells, **keys):
+    return Table(Source(Path("t.csv"), **keys), pd.DataFrame({"a": pd.Series(cells, dtype="str")}))
+
+
+@seeded
+@given(st.floats(-1e12, 1e12), st.integers(0, 6), st.sampled_from(["", ","]), st.sampled_from(".,"))
+def test_a_formatted_number_reads_back(value, digits, grouping, mark):
+    text = f"{value:{grouping}.{digits}f}"
+    spelt = text.translate(str.maketrans(".,", ",.")) if mark == "," else text
+    assert numbers_with(mark, pd.Series([spelt]))[0] == float(text.replace(",", ""))
+
+
+@settings(seeded, max_examples=300)
+@given(
+    TIMES,
+    st.sampled_from(["%Y-%m-%dT%H:%M:%S", "%d/%m/%Y %H:%M:%S", "%d.%m.%y %I:%M:%S %p", "%Y%m%dT%H%M%S", "%d %b %Y %X"]),
+    st.sampled_from(
+        [("", 3), ("Z", 0), ("z", 0), (" UTC", 0), (" GMT", 0), ("+01:00", 1), (" -0500", -5), (" UTC+1", 1), ("+2", 2)]
+    ),
+)
+def test_a_time_reads_back_in_the_zone_that_it_states(time, layout, zone):
+    assume(not ("%p" in layout and zone[0].upper() == "Z"))
+    table = column(time.strftime(layout) + zone[0], timezone="+03:00", day_first=True)
+    assert table.times("a")[0] == time.replace(tzinfo=timezone(timedelta(hours=zone[1]))).astimezone(UTC)
+
+
+@pytest.mark.parametrize("text", ["2024-07-01 10:00 CEST", "2024-07-01 10:00 EST"])
+def test_a_zone_that_is_not_understood_is_not_passed_over(text):
+    with pytest.raises(InputError, match="is not a time"):
+        column(text, timezone="UTC").times("a")
+
+
+def test_spans_of_hours_and_swapped_dates_are_refused():
+    with pytest.raises(InputError, match="is not a time"):
+        column(*(f"2024-07-01 {hour:02}:00-{hour + 1:02}:00" for hour in range(9)), timezone="UTC").times("a")
+    hours = [f"2018-08-08T{hour}:00Z" for hour in (21, 22, 23)]
+    with pytest.raises(InputError, match=r"row 3: its day and month seem swapped"):
+        timed(column(*hours, "2018-09-08T00:00Z"))
+    assert len(timed(column(*hours, "2018-09-11T00:00Z"))[0]) == 4
+
+
+@seeded
+@given(st.lists(TEXT.map(lambda text: f"a{text}z"), min_size=2, max_size=6), st.sampled_from(",;\t|"), st.booleans())
+def test_a_table_reads_back(path, names, separator, has_title):
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        rows = [["name", "x", "y"], *([name, number, 2] for number, name in enumerate(names))]
+        csv.writer(file, delimiter=separator).writerows([["A title"], []] * has_title + rows)
+    table = read_table(Source(path))
+    assert (table.frame["name"].tolist(), table.numbers("x").tolist()) == (names, list(range(len(names))))
+
+
+@seeded
+@given(
+    st.integers(0, 60),
+    st.integers(1, 30),
+    st.sampled_from(["-", " - ", "\u2013", " to "]),
+    st.sampled_from(["", " dB(A)"]),
+)
+def test_a_band_is_its_middle(low, width, dash, unit):
+    assert read_levels(column(f"{low}{dash}{low + width}{unit}"), "a", "noise")[0] == low + width / 2
+
+
+@seeded
+@given(st.integers(0, 99), st.integers(0, 40), st.sampled_from(["{}-{}", "age {} to {}", "a{}.{}", "age={}..{}"]))
+def test_a_span_of_ages_counts_both_ends(low, width, layout):
+    sample = Table(Source(Path("t.csv")), pd.DataFrame({"age": np.arange(140)}))
+    members = categorise(layout.format(low, low + width), sample, {}).members
+    assert np.flatnonzero(members).tolist() == list(range(low, low + width + 1))
+
+
+@seeded
+@given(st.integers(1971, 2060), st.sampled_from(["%b %Y", "%B-%y", "%Y-%m"]))
+def test_columns_of_months_keep_their_year(path, year, layout):
+    months = [datetime(year, month, 1) for month in (1, 2, 3)]
+    path.write_text(f"site,{','.join(month.strftime(layout) for month in months)}\nA,20,21,22\n")
+    assert read_measurements(Source(path)).rows["start"].dt.year.unique().tolist() == [year]
+
+
+@seeded
+@given(TEXT.filter(bool))
+def test_text_survives_osm_xml_and_graphml(path, text):
+    nodes = '<node id="1" lat="1" lon="2"/><node id="2" lat="1" lon="3"/>'
+    way = f'<way id="1"><nd ref="1"/><nd ref="2"/><tag k="highway" v={quoteattr(text)}/></way>'
+    path.write_text(f'<osm version="0.6">{nodes}{way}</osm>')
+    with open_data(source := Source(path), OSM_KINDS, "") as data:
+        assert read_ways(source, data, "highway", [], node_value="none").tags["highway"][0] == text
+    path.write_text(f'<a b="{markup.escape(text)}"/>')
+    assert markup.read_tree(source).get("b") == text
+    arcs = pd.DataFrame({"source": [0], "target": [1], "name": text, "rise": 0.1, "gap": np.nan, "lit": True})
+    write_graphml(pd.DataFrame({"id": [0, 1]}), arcs, "EPSG:1", path)
+    assert nx.read_graphml(path).edges["0", "1"] == {"name": text, "rise": 0.1, "lit": True}
+
+
+@seeded
+@given(st.integers(-400_000, 400_000))
+def test_a_clock_reads_back(time_s):
+    assert markup.seconds(markup.clock(time_s)) == time_s
+
+
+@seeded
+@given(st.sets(st.from_regex("[a-z0-9]{1,4}", fullmatch=True), min_size=1), st.randoms())
+def test_a_set_of_areas_has_one_spelling(names, random):
+    joined = join_areas(random.sample(sorted(names), len(names)))
+    assert (set(split_areas(joined)), joined) == (names, join_areas(sorted(names)))
+
+
+@seeded
+@given(st.one_of(TEXT, st.from_regex(r"[0-9.]{1,4}( ?mph)?", fullmatch=True)))
+def test_a_speed_limit_is_plausible_or_none(tag):
+    assert math.isnan(speed := speed_kmh(tag)) or 3 <= speed <= 200
+
+
+VALUES = st.sampled_from(
+    ["1", "-1.5", "nan", "1e99", "true", '"a"', '"@a.b"', '"@"', '""', "[]", "[1, 'a']", "{}", "2024-01-01"]
+)
+
+
+@settings(seeded, max_examples=300)
+@given(
+    st.dictionaries(
+        st.sampled_from(["run", "graph", "walker", "seed", "weights", "weights.heat", "origins.keep", "budgets_eur"]),
+        VALUES,
+        max_size=2,
+    )
+)
+def test_any_study_is_read_or_refused_in_words(changes):
+    fields = {"run": '"optimiser.Optimise"', "graph": '"g"', "origins.file": '"o"', "destinations": '"d"'} | changes
+    with suppress(InputError):
+        study = parse_study("[steps.a]\n" + "\n".join(map(" = ".join, fields.items())), default_name="s")
+        assert study.steps[0].run == "optimiser.Optimise"
