@@ -24,12 +24,14 @@ lint: .venv/.dev
 	$(BIN)/python scripts/protos.py protos build/stubs build/stubs/urbanloom/v1/descriptors.binpb
 	diff --recursive --brief --exclude __pycache__ --exclude __init__.py build/stubs/urbanloom/v1 $(STUBS) \
 	  || { echo 'The stubs are out of date: run make proto.'; exit 1; }
+	$(BIN)/python scripts/reference.py | cmp - docs/reference.md
 	$(BIN)/buf lint protos
 
 proto: .venv/.dev
 	rm -f $(STUBS)/*_pb2*
 	$(BIN)/python scripts/protos.py protos services $(STUBS)/descriptors.binpb
 	$(BIN)/python scripts/asyncapi.py > docs/asyncapi.json
+	$(BIN)/python scripts/reference.py > docs/reference.md
 
 bench: install .venv/.dev .venv/.peers .venv/mlserver .venv/rvt $(JAR)
 	$(BIN)/python -m tests.benchmarks $(ONLY)

@@ -57,6 +57,7 @@ def test_an_upload_that_is_cut_off_moves_no_name(client, platform, tmp_path):
                 CatalogServiceStub(channel).Upload(pieces())
     moves = client.send(pb.CatalogServiceListHistoryRequest(name="cut")).moves
     assert [move.artifact.id for move in moves] == [whole.id]
+    assert not (platform.folder / f"home/store/bytes/file-{hashlib.sha256(b'half').hexdigest()}").exists()
 
 
 def test_a_damaged_artifact_is_an_error_and_the_next_upload_mends_it(client, platform, tmp_path):

@@ -1,13 +1,20 @@
 """From a user's files to a study that runs."""
 
 import json
+import os
+import re
+import shutil
+import subprocess
 
+import pandas as pd
 import pytest
 from pyrosm import get_data
 
-from tests.servers import urbanloom
+from tests.conftest import REPOSITORY
+from tests.servers import BIN, urbanloom
 from urbanloom.client import read_study
 from urbanloom.demo.study import write_demo
+from urbanloom.demo.town import write_streets, write_terrain
 from urbanloom.errors import InputError
 from urbanloom.schema.studies import parse_study
 
@@ -27,27 +34,47 @@ def init_and_run(files, folder):
     return json.loads((folder / "out/run.json").read_text())["steps"]
 
 
-def test_a_lone_extract_of_helsinki(tmp_path):
-    steps = init_and_run([get_data("helsinki_pbf")], tmp_path)
-    assert {"plans", "traffic", "noise", "policies", "closure-noise", "closure-plans-today"} <= steps.keys()
+def follow(page, folder, start):
+    """Run the commands of a page's shell blocks that begin so."""
+    blocks = re.findall(r"```sh\n(.*?)```", (REPOSITORY / page).read_text(), re.S)
+    script = "".join(block for block in blocks if block.startswith(start))
+    environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}", "URBANLOOM_HOME": str(folder / "home")}
+    done = subprocess.run(["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
-    def status():
-        lines = urbanloom(
-            "status", "study.toml", "--out", "out", home=tmp_path / "home", cwd=tmp_path
-        ).stdout.splitlines()
-        return {name: rest.strip() for name, _, rest in (line.partition(" ") for line in lines)}
 
-    assert set(status().values()) == {"fresh"}
-    (study := tmp_path / "study.toml").write_text(study.read_text().replace("iterations = 30", "iterations = 31"))
-    assert [status()[name] for name in ("streets", "traffic", "noise")] == [
-        "fresh",
-        "stale    its settings changed",
-        "stale    it reads from traffic",
-    ]
-    told = urbanloom("explain", "out/noise/day.tif", home=tmp_path / "home", cwd=tmp_path).stdout
+def test_the_tutorial_on_helsinki(tmp_path):
+    shutil.copy(get_data("helsinki_pbf"), tmp_path / "city.osm.pbf")
+    told = follow("docs/tutorial.md", tmp_path, "")
+    kg, change_kg, noise_kg = map(float, re.search(r"CO₂ from cars,kg a day,(.*)", told)[1].split(","))
+    assert (kg, change_kg) == pytest.approx((530, -50), rel=0.3)
+    assert abs(change_kg) > 3 * noise_kg
+    for line in ("streets +fresh", "closure-traffic +stale +its settings changed", "it reads from closure-traffic"):
+        assert re.search(line, told)
     assert "iterations = 30" in told
-    assert "Helsinki.osm.pbf" in told
-    assert "exists" in urbanloom("init", get_data("helsinki_pbf"), home=tmp_path, cwd=tmp_path).stderr
+    assert "city.osm.pbf (file-" in told
+    today, *_, best = pd.read_csv(tmp_path / "budget/optimise/front.csv").itertuples()
+    assert best.cost_eur <= 100_000
+    assert today.noise_db - best.noise_db == pytest.approx(1, abs=0.4)
+    assert "exists" in urbanloom("init", "city.osm.pbf", home=tmp_path, cwd=tmp_path).stderr
+
+
+def test_the_readme_on_a_small_town(tmp_path):
+    (tmp_path / ".venv").symlink_to(BIN.parent)
+    write_streets(tmp_path / "city.osm.pbf")
+    write_terrain(tmp_path / "heights.tif")
+    assert "heights.tif: terrain" in follow("README.md", tmp_path, ".venv")
+    assert "In short" in (tmp_path / "out/city/report.html").read_text()
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (file or page.name)
+            assert target.exists(), (page.name, file)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings], page.name
 
 
 @pytest.mark.full_size

@@ -53,17 +53,34 @@ def install(folder, requirement):
     return str(folder / "venv/bin/urbanloom")
 
 
+def wheel(repository, folder):
+    run(BIN / "uv", "build", "--wheel", "--out-dir", folder, cwd=repository)
+    return next(folder.glob("*.whl")).as_uri()
+
+
+def run_study(program, study, folder):
+    """Its report."""
+    alone = {"PYTHONPATH": "", "URBANLOOM_PLUGINS": "", "URBANLOOM_KERNELS": str(folder / "kernels")}
+    done = urbanloom(
+        "run", study, "--out", study.stem, home=folder, cwd=folder, program=program, timeout_s=900, **alone
+    )
+    assert done.returncode == 0, done.stderr
+    return (folder / study.stem / "report.html").read_text()
+
+
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.full_size)])
 def test_it_runs_the_study(repository, shared, tmp_path, source):
-    if source == "wheel":
-        run(BIN / "uv", "build", "--wheel", "--out-dir", tmp_path, cwd=repository)
-        program = install(tmp_path, f"urbanloom[optimiser] @ {next(tmp_path.glob('*.whl')).as_uri()}")
-    else:
-        program = install(tmp_path, f"urbanloom[all] @ git+file://{repository}")
-    alone = {"PYTHONPATH": "", "URBANLOOM_PLUGINS": "", "URBANLOOM_KERNELS": str(tmp_path / "kernels")}
-    done = urbanloom("run", shared / "studies/porto.toml", home=tmp_path, cwd=tmp_path, program=program, **alone)
-    assert done.returncode == 0, done.stderr
-    assert "Escadas do Code" in (tmp_path / "out/porto/report.html").read_text()
+    origin = wheel(repository, tmp_path) if source == "wheel" else f"git+file://{repository}"
+    program = install(tmp_path, f"urbanloom[optimiser] @ {origin}")
+    assert "Escadas do Code" in run_study(program, shared / "studies/porto.toml", tmp_path)
+
+
+@pytest.mark.full_size
+@pytest.mark.timeout(3600)
+def test_every_study_runs_from_a_wheel(repository, shared, tmp_path):
+    program = install(tmp_path, f"urbanloom[all] @ {wheel(repository, tmp_path)}")
+    for study in sorted((shared / "studies").glob("*.toml")):
+        assert 'class="finding"' in run_study(program, study, tmp_path), study.name
 
 
 def test_without_extras_it_is_a_client(repository, platform, tmp_path):

@@ -13,7 +13,7 @@ from urbanloom.runtime import events, studies
 from urbanloom.runtime.operations import is_done, key_of
 from urbanloom.runtime.operations_api import page_start
 from urbanloom.runtime.platform import Platform
-from urbanloom.runtime.rpc import Call
+from urbanloom.runtime.rpc import Call, whole
 from urbanloom.schema.artifacts import ids_in, is_id
 from urbanloom.schema.studies import make_study, parse_study, split_input
 from urbanloom.schema.wiring import files
@@ -31,9 +31,9 @@ class Catalog:
         self._platform, self._store = platform, platform.store
 
     async def upload(
-        self, stream: AsyncIterator[pb.CatalogServiceUploadRequest], _: Call
+        self, stream: AsyncIterator[pb.CatalogServiceUploadRequest], call: Call
     ) -> pb.CatalogServiceUploadResponse:
-        pieces = aiter(stream)
+        pieces = whole(stream, call)
         first = await anext(pieces, pb.CatalogServiceUploadRequest())
         if first.name:
             study, path = split_input(first.name)

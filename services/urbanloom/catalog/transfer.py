@@ -7,6 +7,7 @@ from pathlib import Path
 
 from urbanloom.errors import InputError
 from urbanloom.runtime.store import Store
+from urbanloom.runtime.tasks import to_the_end
 from urbanloom.schema.artifacts import is_folder, path_inside, require_uploadable
 from urbanloom.v1.catalog_pb2 import CatalogServiceDownloadResponse, CatalogServiceUploadRequest
 from urbanloom.v1.common_pb2 import Artifact
@@ -28,11 +29,11 @@ async def receive(
             size += len(piece.data)
             require_uploadable(size, len(files))
             if piece.data or piece.path:
-                await asyncio.to_thread(_append, target, piece)
+                await to_the_end(_append, target, piece)
             piece = await anext(rest, None)
         if not await asyncio.to_thread(root.exists):
             raise InputError(f"{filename} is empty.")
-        return await asyncio.to_thread(store.add, root, filename)
+        return await to_the_end(store.add, root, filename)
 
 
 async def send(store: Store, artifact: Artifact) -> AsyncIterator[CatalogServiceDownloadResponse]:

@@ -48,7 +48,7 @@ def _refuse_swapped_dates(table: Table, times: pd.Series) -> None:
     steps, day = times.diff(), pd.Timedelta(days=1)
     if not pd.Timedelta(0) < (usual := steps.median()) < day:
         return
-    for position in np.flatnonzero(steps.abs() > 20 * day):
+    for position in np.flatnonzero(steps.abs() > 20 * day).tolist():
         due = times.iloc[position - 1] + usual
         # The swap was made on local dates, which may be a day off these.
         dates = [date for date in (due - day, due, due + day) if date.day <= 12]

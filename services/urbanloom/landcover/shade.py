@@ -1,12 +1,12 @@
 """The shade beside objects. What is tall casts it, and what lies in it is not water, however dark."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.ndimage import uniform_filter
 from scipy.special import expit
 
-from urbanloom.geo.arrays import Floats
+from urbanloom.geo.arrays import Floats, Objects
 from urbanloom.landcover import zonal
 from urbanloom.landcover.segmentation import LEVELS, Segments
 
@@ -37,7 +37,7 @@ def shade_beside(brightness: Floats, segments: Segments) -> Iterator[tuple[str, 
         yield from _sides(f"{level}_rim_shade", shares)
 
 
-def _sides(name: str, shares: list[Floats]) -> Iterator[tuple[str, Floats]]:
+def _sides(name: str, shares: Sequence[Floats]) -> Iterator[tuple[str, Floats]]:
     """West and east are not told apart, so that a morning's images teach an afternoon's."""
     north, south, west, east = shares
     yield f"{name}_north", north
@@ -46,5 +46,5 @@ def _sides(name: str, shares: list[Floats]) -> Iterator[tuple[str, Floats]]:
     yield f"{name}_lighter_side", np.minimum(west, east)
 
 
-def _seen(layer: Floats, away: int, axis: int) -> Floats:
+def _seen(layer: Objects, away: int, axis: int) -> Objects:
     return layer.take(np.arange(layer.shape[axis]) + away, axis, mode="clip")

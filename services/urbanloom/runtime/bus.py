@@ -1,6 +1,7 @@
 """The connection to NATS, and the streams."""
 
 import asyncio
+import json
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -63,6 +64,27 @@ class Bus:
         if after is not None:
             headers["Nats-Expected-Last-Subject-Sequence"] = str(after)
         return (await persist(lambda: self.js.publish(subject, body, headers=dict(headers)))).seq
+
+    async def ask(self, question: str, **details: Any) -> Any:
+        """JetStream's own API, for what nats-py lacks."""
+
+        async def ask() -> Any:
+            answer = json.loads((await self.nats.request(f"$JS.API.{question}", json.dumps(details).encode(), 2)).data)
+            if "error" in answer:
+                js_errors.APIError.from_error(answer["error"])
+            return answer
+
+        return await persist(ask)
+
+    async def subjects(self, stream: str, pattern: str) -> list[str]:
+        """Those that hold a message. The server gives 100,000 at a time."""
+        found: set[str] = set()
+        while True:
+            page = await self.ask(f"STREAM.INFO.{stream}", subjects_filter=pattern, offset=len(found))
+            new = page["state"].get("subjects", {}).keys() - found
+            found |= new
+            if not new or len(found) >= page["total"]:
+                return sorted(found)
 
 
 async def persist(call: Callable[[], Awaitable[T]]) -> T:

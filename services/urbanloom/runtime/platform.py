@@ -38,8 +38,7 @@ class Platform:
         return Records(self.bus, network, SensorRecord, SENSORS)
 
     async def all_sensors(self) -> list[SensorRecord]:
-        info = await persist(lambda: self.bus.js.stream_info(SENSORS, subjects_filter=">"))
-        keys = (subject.split(".")[2:] for subject in info.state.subjects or {})
+        keys = (subject.split(".")[2:] for subject in await self.bus.subjects(SENSORS, ">"))
         return [await self.sensors(network).read(name) for network, name in keys]
 
     async def resolve(self, id_or_name: str) -> Artifact:

@@ -12,7 +12,7 @@ import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
-from urbanloom.errors import UrbanloomError
+from urbanloom.errors import CancelledError, UrbanloomError
 from urbanloom.runtime import metrics
 from urbanloom.runtime.access import READER, WRITER, Tokens, only_reads
 from urbanloom.runtime.logs import current_trace
@@ -31,6 +31,16 @@ def bind(service: ServiceDescriptor, answer_for: Callable[[str], Any], tokens: T
     answers = {method: answer_for(snake_case(method.name)) for method in service.methods}
     handlers = {method.name: _handler(method, answer, tokens) for method, answer in answers.items() if answer}
     return grpc.method_handlers_generic_handler(service.full_name, handlers)
+
+
+async def whole(stream: AsyncIterator[Any], call: Call) -> AsyncIterator[Any]:
+    """A client's stream. One that is cut off ends like any other, and only sending to the client shows it."""
+    async for request in stream:
+        yield request
+    try:
+        await call.send_initial_metadata(())
+    except grpc.aio.InternalError as error:
+        raise CancelledError("The stream was cut off.") from error
 
 
 def _handler(method: MethodDescriptor, answer: Any, tokens: Tokens | None) -> "grpc.RpcMethodHandler[Any, Any]":

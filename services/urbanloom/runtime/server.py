@@ -37,6 +37,10 @@ from urbanloom.schema.services import CATALOG, Method, Service
 from urbanloom.schema.status import REQUEST_ID_KEY
 
 _GRACE_S = 2
+_OPTIONS = [
+    ("grpc.so_reuseport", 0),  # Else a second server would silently share the port.
+    ("grpc.http2.min_ping_interval_without_data_ms", 10_000),  # Else it would hang up on a client that pings.
+]
 _ALIVE = "alive"  # A health check that holds while NATS is away, since a restart would not help then.
 
 
@@ -78,8 +82,7 @@ async def serving(
         await ensure_streams(platform.bus, settings)
         await asyncio.to_thread(platform.store.require_format)
 
-        # Without this option a second server would silently share the port.
-        server = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
+        server = grpc.aio.server(options=_OPTIONS)
         address = _bind_port(server, listen, server_credentials(settings) if settings.tls_cert else None)
         live = {
             service.name: import_module(f"{service.package}.live").Live(platform)
@@ -106,7 +109,7 @@ async def serving(
         stack.push_async_callback(server.stop, _GRACE_S)
         stack.push_async_callback(probes.enter_graceful_shutdown)
         if settings.probe_port:  # Kubernetes's probes speak no TLS.
-            plain = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
+            plain = grpc.aio.server(options=_OPTIONS)
             health_pb2_grpc.add_HealthServicer_to_server(probes, plain)
             _bind_port(plain, f"{host}:{settings.probe_port}")
             await plain.start()

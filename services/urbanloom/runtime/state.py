@@ -1,7 +1,6 @@
 """Records in a stream. Every change is one compare-and-set append."""
 
 import asyncio
-import json
 import re
 import uuid
 from base64 import b64decode
@@ -99,24 +98,20 @@ class Records(Generic[R]):
         await persist(lambda: self._bus.js.purge_stream(self._stream, subject=self.prefix + key))
 
     async def keys(self) -> list[str]:
-        info = await persist(lambda: self._bus.js.stream_info(self._stream, subjects_filter=f"{self.prefix}*"))
-        return sorted(subject.removeprefix(self.prefix) for subject in info.state.subjects or {})
+        return [own.removeprefix(self.prefix) for own in await self._bus.subjects(self._stream, f"{self.prefix}*")]
 
     async def _latest(self, key: str) -> tuple[int, R]:
         return await self._get({"last_by_subj": self.prefix + key}) if is_key(key) else (0, self._type())
 
     async def _get(self, query: dict[str, Any]) -> tuple[int, R]:
         # Not a direct get, which a lagging replica may answer; nats-py offers next_by_subj only there.
-        async def ask() -> tuple[int, R]:
-            subject = f"$JS.API.STREAM.MSG.GET.{self._stream}"
-            answer = json.loads((await self._bus.nats.request(subject, json.dumps(query).encode(), 2)).data)
-            if "error" not in answer:
-                return answer["message"]["seq"], self._type.FromString(b64decode(answer["message"]["data"]))
-            if answer["error"].get("err_code") != _NO_MESSAGE:
-                APIError.from_error(answer["error"])
+        try:
+            message = (await self._bus.ask(f"STREAM.MSG.GET.{self._stream}", **query))["message"]
+        except APIError as error:
+            if error.err_code != _NO_MESSAGE:
+                raise
             return 0, self._type()
-
-        return await persist(ask)
+        return message["seq"], self._type.FromString(b64decode(message["data"]))
 
     async def _append(self, key: str, record: R, after: int) -> bool:
         record.version += 1

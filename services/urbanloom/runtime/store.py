@@ -1,12 +1,14 @@
 """Artifact bytes, earlier results and checkpoints, in a folder or a bucket. Every call blocks."""
 
+import errno
 import json
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, ObjectStore, from_url
@@ -19,6 +21,9 @@ from urbanloom.v1.runtime_pb2 import ArtifactRecord
 # The top-level folders of the store.
 BYTES, RECORDS, RESULTS, CHECKPOINTS, TRASH = "bytes", "records", "results", "checkpoints", "trash"
 _FORMAT = b"1"
+# S3 takes 10,000 parts for one object, and copies at most 5 GB in one request.
+_PART_BYTES, _MOST_RENAMED_BYTES = 8 * 2**20, 5 * 10**9
+_NO_ROOM = re.compile("No space left|quota exceeded|File too large")  # Obstore gives the cause only as text.
 
 
 class Store:
@@ -86,17 +91,10 @@ class Store:
     def chunks(self, artifact_id: str) -> Iterator[bytes]:
         """A file's bytes, in pieces that fit a gRPC message."""
         key = f"{BYTES}/{artifact_id}"
-        with _reaching_the_store():
-            # The first place again, in case the file was being restored.
-            for place in (key, f"{TRASH}/{key}", key):
-                with suppress(FileNotFoundError):
-                    stream = self._objects.get(place).stream(artifacts.CHUNK_BYTES)
-                    break
-            else:
-                raise NotFoundError(f"The bytes of {artifact_id} are gone from the store.")
-            for piece in stream:
-                for start in range(0, len(piece), artifacts.CHUNK_BYTES):
-                    yield bytes(memoryview(piece)[start : start + artifacts.CHUNK_BYTES])
+        # The first place again, in case the file was being restored.
+        for part in self._parts(key, f"{TRASH}/{key}", key):
+            for start in range(0, len(part), artifacts.CHUNK_BYTES):
+                yield bytes(part[start : start + artifacts.CHUNK_BYTES])
 
     def fetch(self, artifact_id: str, folder: Path) -> Path:
         """Copy a file or a folder into `folder`, unless it is there already."""
@@ -128,7 +126,7 @@ class Store:
 
     def write(self, key: str, content: Path | bytes) -> None:
         with _reaching_the_store():
-            self._objects.put(key, content)
+            self._objects.put(key, content, chunk_size=_PART_BYTES)
 
     def delete(self, key: str) -> None:
         with _reaching_the_store(), suppress(FileNotFoundError):
@@ -151,8 +149,27 @@ class Store:
 
     def _move(self, key: str, new_key: str) -> None:
         with _reaching_the_store(), suppress(FileNotFoundError):
-            self._objects.head(key)
-            self._objects.rename(key, new_key)
+            if self._objects.head(key)["size"] <= _MOST_RENAMED_BYTES or isinstance(self._objects, LocalStore):
+                self._objects.rename(key, new_key)
+            else:
+                with tempfile.NamedTemporaryFile() as copy:
+                    copy.writelines(self._parts(key))
+                    copy.flush()
+                    self.write(new_key, Path(copy.name))
+                self.delete(key)
+
+    def _parts(self, *places: str) -> Iterator[memoryview]:
+        """A request for each part, since one request for all would time out on a large file or a slow reader."""
+
+        def wherever(ask: Callable[..., Any], **options: int) -> Any:
+            for place in places:
+                with _reaching_the_store(), suppress(FileNotFoundError):
+                    return ask(place, **options)
+            raise NotFoundError(f"The bytes of {places[0].rpartition('/')[2]} are gone from the store.")
+
+        size = wherever(self._objects.head)["size"]
+        for start in range(0, size, _PART_BYTES):
+            yield memoryview(wherever(self._objects.get_range, start=start, end=min(start + _PART_BYTES, size)))
 
 
 @contextmanager
@@ -160,8 +177,6 @@ def _reaching_the_store() -> Iterator[None]:
     try:
         yield
     except BaseError as error:
-        if full := re.search(
-            r"os error (27|28|122)\)|code: (27|28|122),", str(error)
-        ):  # Obstore gives errno only as text.
-            raise OSError(int(full[1] or full[2]), "The store is full") from error
+        if _NO_ROOM.search(str(error)):
+            raise OSError(errno.ENOSPC, "The store is full") from error
         raise UnavailableError(f"The store failed: {str(error).splitlines()[0]}") from error

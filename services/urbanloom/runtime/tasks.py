@@ -1,7 +1,7 @@
-"""Two shapes of concurrency that leave no task behind."""
+"""Shapes of concurrency that leave no task behind."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
@@ -26,6 +26,15 @@ async def first(*works: Coroutine[Any, Any, T]) -> T:
         return next(task for task in tasks if task in done).result()
     finally:
         await stop(*tasks)
+
+
+async def to_the_end(work: Callable[..., T], *arguments: Any) -> T:
+    """In a thread. A cancellation waits for it, so that its files are not removed under it."""
+    thread = asyncio.create_task(asyncio.to_thread(work, *arguments))
+    try:
+        return await asyncio.shield(thread)
+    finally:
+        await asyncio.wait([thread])
 
 
 async def stop(*tasks: asyncio.Task[Any]) -> None:

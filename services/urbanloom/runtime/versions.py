@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import suppress
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
@@ -64,7 +65,7 @@ def _libraries(extra: str) -> list[str]:
 
 @cache
 def _version(library: str) -> str:
-    try:
-        return metadata.version(library)
-    except metadata.PackageNotFoundError:
-        return ""
+    for name in (library, f"{library}-gpu"):  # onnxruntime-gpu takes the place of onnxruntime.
+        with suppress(metadata.PackageNotFoundError):
+            return metadata.version(name)
+    return ""
