@@ -26,7 +26,7 @@ def run(shared, folder):
         (own := folder / str(size)).mkdir()
         for name, cells in Timer(own, size).everything(steps(own, shared, size)):
             rows[name].append(cells)
-    yield "| call | gRPC | at 10 times | client adds | at 10 times | CLI adds | at 10 times | MB | at 10 times |"
+    yield "| call | gRPC | at 10 times | client adds | at 10 times | command | at 10 times | MB | at 10 times |"
     yield "|---" * 9 + "|"
     for name, sizes in rows.items():
         yield f"| {name} | {' | '.join(cell for pair in zip(*sizes, strict=False) for cell in pair)} |"
@@ -46,15 +46,15 @@ class Timer:
             study = "\n".join(
                 f"[steps.{name}]\nrun = {toml(method)}\n" + "".join(f"{k} = {toml(v)}\n" for k, v in fields.items())
                 for name, (method, fields) in steps.items()
-                if name != "grid"
+                if find_method(method, streamed=name == "grid").is_job
             )
             (self.folder / "all.toml").write_text(study)
             yield from self.live()
         run = ["run", self.folder / "all.toml", "--out", self.folder / "study"]
-        yield "All as one study, from earlier results", ["", "", show(self.command(*run)), ""]
+        yield "All jobs as one study, from earlier results", ["", "", show(self.command(*run)), ""]
 
     def model(self, name, method, fields):
-        """The client adds uploads. The command adds a platform's start, downloads and the report, to a known result."""
+        """The client adds uploads. A command starts a platform, and asks a query anew or reports a known job."""
         found, fields = find_method(method, streamed=name == "grid"), self.resolved(fields)
         began = time.perf_counter()
         request = self.client.with_inputs(make_request(found.request, fields))

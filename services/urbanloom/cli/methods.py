@@ -3,6 +3,7 @@
 import json
 import tomllib
 import uuid
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -65,15 +66,21 @@ def _placeholder(field: FieldDescriptor) -> str:
 
 
 def _call(method: Method, /, out: Path = Path(), **options: str | None) -> None:
-    from urbanloom.cli.running import run_study
+    from urbanloom.cli.running import platform_for, run_study
     from urbanloom.client import Client
+    from urbanloom.client.outputs import write_json
 
     fields = method.descriptor.input_type.fields_by_name
     values = {name: _value(fields[name], text) for name, text in options.items() if text is not None}
     request = make_request(method.request, values)
-    if method.is_live:
-        with Client() as client:
-            click.echo(json.dumps(to_dict(client.send(client.with_inputs(request))), indent=2, ensure_ascii=False))
+    if not method.is_job:
+        # Not as a study's step, which would cost a worker and a report, and limit the size of the answer.
+        with nullcontext("") if method.is_live else platform_for({method.service.name}) as address:
+            with Client(address) as client:
+                answer = to_dict(client.send(client.with_inputs(request)))
+        if not method.is_live:
+            write_json(out / method.handler / "result.json", answer, sort=True)
+        click.echo(json.dumps(answer, indent=2, sort_keys=True, ensure_ascii=False))
         return
     step = make_step(method.handler, {"run": method.name, **values})
     study = make_study(f"{method.service.name}-{uuid.uuid4().hex[:8]}", [step])

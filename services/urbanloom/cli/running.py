@@ -4,7 +4,7 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib import import_module
@@ -30,7 +30,8 @@ def run_study(study: Study, inputs: Path, out: Path, *, standing: bool = True) -
     out.mkdir(parents=True, exist_ok=True)
     states = local_status(study, inputs, out)
     to_do = {step.run.partition(".")[0] for step in study.steps if states[step.name].word != FRESH}
-    with _platform(study, to_do) as address, Client(address) as client, ExitStack() as afterwards:
+    needed = {step.run.partition(".")[0] for step in study.steps}
+    with platform_for(needed, to_do) as address, Client(address) as client, ExitStack() as afterwards:
         (out / RUNNING_AT).write_text(address)
         afterwards.callback((out / RUNNING_AT).unlink, missing_ok=True)
         client.apply(study, inputs)
@@ -48,13 +49,14 @@ def run_study(study: Study, inputs: Path, out: Path, *, standing: bool = True) -
 
 
 @contextmanager
-def _platform(study: Study, warm: set[str]) -> Iterator[str]:
+def platform_for(needed: Collection[str], warm: Collection[str] = ()) -> Iterator[str]:
+    """The address of the user's platform, or else of a private one with these services."""
     if address := os.environ.get("URBANLOOM_ADDRESS"):
         yield address
     else:
         from urbanloom.cli.serving import private_platform
 
-        with private_platform({step.run.partition(".")[0] for step in study.steps}, warm) as address:
+        with private_platform(needed, warm) as address:
             yield address
 
 

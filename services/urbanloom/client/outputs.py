@@ -31,7 +31,7 @@ def save_outputs(client: Client, study: Study, folder: Path) -> None:
             **({"error": step.error.message} if step.HasField("error") else {}),
         }
     inputs = {path: study.inputs[path].id for path in sorted(study.inputs)}
-    _write_json(run_file, {"name": study.name, "description": study.description, "inputs": inputs, "steps": steps})
+    write_json(run_file, {"name": study.name, "description": study.description, "inputs": inputs, "steps": steps})
 
 
 def definition_of(step: Step) -> str:
@@ -52,7 +52,7 @@ def _save_step(client: Client, step: Step, folder: Path, old: dict[str, str]) ->
             path.unlink(missing_ok=True)
     for name, inside in saved.items():
         client.download(step.outputs[name].id, path_inside(folder, inside))
-    _write_json(
+    write_json(
         folder / step.name / "result.json", to_dict(unpack(client.operation(step.operation).response)), sort=True
     )
     return saved
@@ -66,6 +66,6 @@ def _earlier_outputs(run_file: Path) -> dict[str, dict[str, str]]:
         return {}
 
 
-def _write_json(path: Path, content: dict[str, Any], *, sort: bool = False) -> None:
+def write_json(path: Path, content: dict[str, Any], *, sort: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(content, indent=2, sort_keys=sort, ensure_ascii=False) + "\n", encoding="utf-8")
