@@ -7,7 +7,7 @@ from tests.heat import read_tif, write_tif
 from tests.imagery import BANDS, FLAIR_CLASSES, TEST, TRAIN, flair, patchwork, rewritten
 
 
-@pytest.fixture(scope="module", params=[5, 3])
+@pytest.fixture(scope="module", params=[5, pytest.param(3, marks=pytest.mark.full_size)])
 def trained(request, city, shared):
     examples = [flair(shared, name) for name in TRAIN]
     return city.call("landcover.Train", examples=examples, bands=BANDS[: request.param], classes=FLAIR_CLASSES, seed=1)

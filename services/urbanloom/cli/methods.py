@@ -75,9 +75,9 @@ def _call(method: Method, /, out: Path = Path(), **options: str | None) -> None:
     request = make_request(method.request, values)
     if not method.is_job:
         # Not as a study's step, which would cost a worker and a report, and limit the size of the answer.
-        with nullcontext("") if method.is_live else platform_for({method.service.name}) as address:
-            with Client(address) as client:
-                answer = to_dict(client.send(client.with_inputs(request)))
+        platform = nullcontext("") if method.is_live else platform_for({method.service.name})
+        with platform as address, Client(address) as client:
+            answer = to_dict(client.send(client.with_inputs(request)))
         if not method.is_live:
             write_json(out / method.handler / "result.json", answer, sort=True)
         click.echo(json.dumps(answer, indent=2, sort_keys=True, ensure_ascii=False))
