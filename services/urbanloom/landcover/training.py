@@ -53,10 +53,8 @@ def train(
 
     def fit(objects: Bools, views: Bools) -> tuple[Usual, Learner]:
         features, classes = rows_to_learn(lessons, objects, _MOST_ROWS * min(len(views), 3), seed)
-        scaled, own = (
-            (usual := Usual.of(features[:_MOST_ROWS])).scaled(features),
-            kind if np.ptp(classes) else LEARNERS["forest"],
-        )
+        usual, own = Usual.of(features[:_MOST_ROWS]), kind if np.ptp(classes) else LEARNERS["forest"]
+        scaled = usual.scaled(features)
         for level, share in _HIDDEN_SHARES.items() if lessons.recipe else ():
             scaled[np.ix_(random.random(len(scaled)) < share, np.char.startswith(lessons.columns, level))] = 0
         return usual, own.fit(scaled, classes, len(names), views, seed)
