@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import time
 from functools import partial
 
 import pytest
@@ -57,7 +58,7 @@ def start_s3(cluster, credentials=CREDENTIALS):
     ports = {
         f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
     }
-    (data := cluster.folder / "s3").mkdir()
+    (data := cluster.folder / "s3").mkdir(exist_ok=True)
     options = [
         "-ip=127.0.0.1",
         "-ip.bind=127.0.0.1",
@@ -110,6 +111,12 @@ class NatsCluster:
             "accounts.conf\n"
         )
         return start(self._cluster, [tool("nats-server"), "-c", config], self.ports[node], **self._passwords)
+
+    def restart(self, node, after_s=0):
+        self.nodes[node].kill()
+        self.nodes[node].wait()
+        time.sleep(after_s)
+        self.nodes[node] = self.start(node)
 
 
 def start_kubernetes(cluster, secrets):

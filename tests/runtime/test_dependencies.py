@@ -27,7 +27,7 @@ def cluster(tmp_path):
 def test_a_large_object_is_read_and_moved_in_parts(cluster, tmp_path, monkeypatch):
     for name, value in start_s3(cluster)[-1].items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(store, "_MOST_RENAMED_BYTES", 2**20)
+    monkeypatch.setattr(store, "_MOST_COPIED_BYTES", 2**20)
     (path := tmp_path / "large").write_bytes(os.urandom(20 * 2**20))
     bucket = store.Store("s3://urbanloom")
     stored = bucket.add(path).id

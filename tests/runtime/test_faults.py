@@ -1,15 +1,14 @@
 """Nothing that was accepted is lost, whatever is killed, paused or full."""
 
 import os
-import random
 import re
-import signal
+import shutil
 import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 
 import geopandas as gpd
@@ -21,76 +20,38 @@ from toy import toy_pb2 as toy
 from toy.toy_pb2_grpc import ToyServiceStub
 
 from tests.conftest import REPOSITORY
-from tests.infrastructure import NatsCluster, start_s3
-from tests.servers import Cluster, free_port, until
+from tests.rig import Rig
+from tests.servers import Cluster, until
+from urbanloom.catalog.cleanup import Tally, clean_up
 from urbanloom.client import Client
 from urbanloom.errors import LimitError, UnavailableError
+from urbanloom.runtime.store import Store
 from urbanloom.schema.artifacts import file_id
 from urbanloom.schema.messages import find, unpack
 from urbanloom.v1.catalog_pb2 import CatalogServiceCleanUpRequest
 from urbanloom.v1.common_pb2 import Artifact
 from urbanloom.v1.graph_pb2 import GraphServiceBuildRequest
 
-PASSWORDS = dict.fromkeys(("SERVICE_PASSWORD", "SUBSCRIBER_PASSWORD", "SENSOR_PASSWORD"), "secret")
 
-
-class Rig:
-    """Two replicas on three NATS nodes and an S3 server, and what can go wrong with them."""
-
-    def __init__(self, cluster, seed, *services):
-        self.cluster, self.chance, self.services = cluster, random.Random(seed), services
-        (self.s3, self.start_s3, store), self.bus = start_s3(cluster), NatsCluster(cluster, PASSWORDS)
-        cluster.environment |= store | {"URBANLOOM_NATS_REPLICAS": "3", "URBANLOOM_LEASE_S": "3"}
-        cluster.nats, cluster.nats_url = self.bus, self.bus.url("service")
-        self.addresses = [cluster.address, f"127.0.0.1:{free_port()}"]
-        self.replicas = [cluster.serve(*services, address=address) for address in self.addresses]
-
-    def kill_workers(self):
-        for child in psutil.Process(self.chance.choice(self.replicas).pid).children():
-            with suppress(psutil.Error):
-                child.kill()
-
-    def kill_a_replica(self):
-        self.replicas[which := self.chance.randrange(2)].kill()
-        self.replicas[which].wait()
-        self.replicas[which] = self.cluster.serve(*self.services, address=self.addresses[which])
-
-    def kill_a_node(self):
-        self.bus.nodes[which := self.chance.randrange(3)].kill()
-        time.sleep(2)
-        self.bus.nodes[which] = self.bus.start(which)
-
-    def stall_the_store(self):
-        self.s3.send_signal(signal.SIGSTOP)
-        time.sleep(4)
-        self.s3.send_signal(signal.SIGCONT)
-
-    def kill_the_store(self):
-        """For longer than five attempts would take."""
-        self.s3.kill()
-        time.sleep(45)
-        self.s3 = self.start_s3()
-        until(lambda: store_answers(self.cluster))
-
-
-def store_answers(cluster):
-    script = "from urbanloom.runtime.store import Store; Store('s3://urbanloom').require_format()"
-    return not subprocess.run([sys.executable, "-c", script], env=cluster.environment, capture_output=True).returncode
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("rig")) as cluster:
+        yield Rig(cluster, "catalog", "toy", "graph")
 
 
 @pytest.mark.timeout(1500)
 @pytest.mark.parametrize("rounds", [4, pytest.param(20, marks=pytest.mark.full_size)])
-def test_every_job_ends_right_and_every_event_arrives(cluster, tmp_path, rounds):
+def test_every_job_ends_right_and_every_event_arrives(rig, tmp_path, rounds):
     """The full size mixes in jobs of a real service, whose right answers come from a calm run."""
-    is_full = rounds > 4
-    rig, jobs = Rig(cluster, rounds, "catalog", "toy", *["graph"] * is_full), {}
+    is_full, jobs = rounds > 4, {}
+    rig.chance.seed(rounds)
     faults = [rig.kill_workers, rig.kill_a_replica, rig.kill_a_node, rig.stall_the_store] * (rounds // 4)
     faults[-1] = rig.kill_the_store if is_full else faults[-1]
     builds = calm_builds(tmp_path, 5 * rounds) if is_full else []
-    with Client(cluster.address) as client:
+    with Client(rig.addresses[0]) as client:
         for fault in rig.chance.sample(faults, rounds):
             for _ in range(25):
-                text = f"job {len(jobs)}"
+                text = f"job {len(jobs)} of {rounds}"
                 request, made = toy.ToyServiceJoinRequest(prefix=text, sleep_s=0.2), file_id_of(text, tmp_path)
                 if builds and len(jobs) % 5 == 0:
                     request, made = builds.pop()
@@ -130,26 +91,26 @@ def cluster(tmp_path):
         yield cluster
 
 
-def test_a_replica_that_wakes_after_its_lease_changes_nothing(cluster):
-    sleeper = psutil.Process(cluster.serve("toy", address=f"127.0.0.1:{free_port()}").pid)
-    cluster.serve("catalog", address=(catalog := f"127.0.0.1:{free_port()}"))
-    with Client(sleeper.cmdline()[-1]) as first, Client(cluster.address) as second, Client(catalog) as watcher:
-        name = first.send(toy.ToyServiceCountRequest(to=30, sleep_s=0.05)).name
-        until(lambda: unpack(first.operation(name).metadata).progress.share > 0.1)
-        for process in (family := [sleeper, *sleeper.children(recursive=True)]):
+def test_a_replica_that_wakes_after_its_lease_changes_nothing(rig):
+    def progress(client):
+        return unpack(client.operation(name).metadata).progress
+
+    with Client(rig.addresses[0]) as client:
+        name = client.send(toy.ToyServiceCountRequest(to=30, sleep_s=0.05)).name
+        until(lambda: progress(client).share > 0.1)
+        worker = psutil.Process(int(progress(client).activity.split()[1]))
+    which = [replica.pid for replica in rig.replicas].index(worker.ppid())
+    with Client(rig.addresses[which]) as sleeper, Client(rig.addresses[1 - which]) as other:
+        for process in (family := [worker.parent(), *worker.parent().children(recursive=True)]):
             process.suspend()
-        cluster.serve("toy")
-        assert second.wait(name).total == 465
-        ended = second.operation(name)
+        assert other.wait(name).total == 465
+        assert unpack((ended := other.operation(name)).metadata).attempts == 2
         for process in family:
             process.resume()
-        last = first.send(toy.ToyServiceJoinRequest(sleep_s=2)).name
-        first.wait(last)
-        assert first.operation(name) == ended
-        events = takewhile(
-            lambda event: event.subject != last, watcher.events("urbanloom.events.toy.succeeded.*", replay=True)
-        )
-        assert [event.subject for event in events] == [name]
+        sleeper.wait(last := sleeper.send(toy.ToyServiceJoinRequest(sleep_s=2)).name)
+        assert sleeper.operation(name) == ended
+        events = other.events("urbanloom.events.toy.succeeded.*", replay=True)
+        assert [own.subject for own in takewhile(lambda event: event.subject != last, events)].count(name) == 1
 
 
 def test_a_store_that_takes_no_more_refuses_and_loses_nothing(cluster, tmp_path):
@@ -168,22 +129,56 @@ def test_a_store_that_takes_no_more_refuses_and_loses_nothing(cluster, tmp_path)
         assert client.download("city/inputs/a", tmp_path / "back").stat().st_size == 3_000_000
 
 
-def test_clean_up_racing_uploads_leaves_no_name_without_bytes(cluster, tmp_path):
-    cluster.serve("catalog")
-    with Client(cluster.address) as client, ThreadPoolExecutor() as pool:
-        cleaning = pool.submit(lambda: [client.send(CatalogServiceCleanUpRequest(keep_days=0)) for _ in range(40)])
-        for number in range(60):
-            (tmp_path / "text").write_text(str(number % 7))
-            client.upload(tmp_path / "text", f"city/inputs/{number % 3}")
-            assert client.download(f"city/inputs/{number % 3}", tmp_path / "back").read_text() == str(number % 7)
-        assert sum(done.trashed for done in cleaning.result()) > 0
+@pytest.mark.parametrize("store", ["folder", "bucket"])
+def test_clean_up_racing_uploads_leaves_no_name_without_bytes(request, tmp_path, store):
+    addresses = (
+        request.getfixturevalue("rig").addresses
+        if store == "bucket"
+        else [request.getfixturevalue("platform").address] * 2
+    )
+
+    def clean():
+        while not stop.is_set():
+            yield cleaner.send(CatalogServiceCleanUpRequest(keep_days=0)).trashed
+
+    stop = threading.Event()
+    with Client(addresses[0]) as client, Client(addresses[1]) as cleaner, ThreadPoolExecutor() as pool:
+        trashed = pool.submit(sum, clean())
+        try:
+            for number in range(60):
+                (tmp_path / "text").write_text(str(number % 7))
+                client.upload(tmp_path / "text", f"city/inputs/{number % 3}")
+                assert client.download(f"city/inputs/{number % 3}", tmp_path / "back").read_text() == str(number % 7)
+        finally:
+            stop.set()
+        assert trashed.result() > 0
 
 
-def test_a_rolling_restart_drops_no_query(cluster):
+def test_a_file_that_is_used_halfway_into_the_trash_survives(rig, monkeypatch, tmp_path):
+    class Interrupted(Store):
+        def delete(self, key):
+            if key.startswith("bytes/"):
+                self.describe(artifact)
+            super().delete(key)
+
+    def sweep(in_use, days):
+        now = datetime.now(UTC) + timedelta(days=days, seconds=5)
+        return clean_up(store, in_use, keep_since=now, now=now)
+
+    for name in (name for name in rig.cluster.environment if name.startswith("AWS_")):
+        monkeypatch.setenv(name, rig.cluster.environment[name])
+    (tmp_path / "text").write_text("wanted")
+    artifact = (store := Interrupted("s3://urbanloom/apart")).add(tmp_path / "text").id
+    assert sweep([], 0).trashed == 1
+    assert sweep([artifact], 1) == Tally(trashed=0, restored=1, deleted=0)
+    assert not store.list("trash")
+    assert b"".join(store.chunks(artifact)) == b"wanted"
+
+
+def test_a_rolling_restart_drops_no_query(rig):
     """The client is plain gRPC with the documented retry policy, and knows both replicas."""
-    addresses, answers = [cluster.address, f"127.0.0.1:{free_port()}"], []
-    replicas = [cluster.serve("catalog", "toy", address=address) for address in addresses]
-    with Client(cluster.address) as client:
+    addresses, answers = rig.addresses, []
+    with Client(addresses[0]) as client:
         request = toy.ToyServicePeekRequest(text={"file": client.call("toy.Join", prefix="here").text.id})
     config = re.search(r"```json\n(.*?)```", (REPOSITORY / "docs/deployment.md").read_text(), re.S)[1]
     stop = threading.Event()
@@ -196,10 +191,8 @@ def test_a_rolling_restart_drops_no_query(cluster):
     with grpc.insecure_channel(f"ipv4:{','.join(addresses)}", options) as channel, ThreadPoolExecutor() as pool:
         asking = [pool.submit(ask, ToyServiceStub(channel)) for _ in range(3)]
         try:
-            for replica, address in zip(replicas, addresses, strict=True):
-                replica.terminate()
-                replica.wait()
-                cluster.serve("catalog", "toy", address=address)
+            for which in (0, 1):
+                rig.restart(which)
                 time.sleep(1.5)  # As a pod must be ready for a while before the next one goes.
         finally:
             stop.set()
@@ -208,28 +201,47 @@ def test_a_rolling_restart_drops_no_query(cluster):
     assert set(answers) == {"here"}
 
 
+@pytest.fixture
+def small_disk(tmp_path):
+    """Mounts one in a folder of the test's."""
+    if os.getuid() != 0:
+        pytest.skip("needs root, to mount a small disk")
+    with ExitStack() as stack:
+
+        def mount(part):
+            (disk := tmp_path / part).mkdir(parents=True)
+            subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", disk], check=True)
+            stack.callback(subprocess.run, ["umount", "--lazy", disk], check=True)
+            return disk
+
+        yield mount
+
+
 @pytest.mark.full_size
-@pytest.mark.skipif(os.getuid() != 0, reason="needs root, to mount a small disk")
-@pytest.mark.parametrize("part", ["home/store", "nats"])
-def test_a_disk_that_really_fills_loses_nothing(tmp_path, part):
-    (disk := tmp_path / part).mkdir(parents=True)
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", disk], check=True)
-    try:
-        with Cluster(tmp_path) as cluster, Client(cluster.address) as client:
-            cluster.serve("catalog", "toy")
-            before = client.call("toy.Join", prefix="before").text.id
-            running = client.send(toy.ToyServiceJoinRequest(prefix="during", sleep_s=3)).name
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("parts", [["s3"], ["nats-0"], ["nats-0", "nats-1", "nats-2"]], ids=" ".join)
+def test_a_disk_that_really_fills_loses_nothing(small_disk, cluster, tmp_path, parts):
+    disks, rig, accepted = [small_disk(part) for part in parts], Rig(cluster, "catalog", "toy"), {}
+    with Client(cluster.address) as client:
+
+        def submit(text, sleep_s=0):
+            accepted[client.send(toy.ToyServiceJoinRequest(prefix=text, sleep_s=sleep_s)).name] = text
+
+        submit("before")
+        client.wait(*accepted)
+        submit("during", sleep_s=3)
+        for disk in disks:
             with suppress(OSError):
-                (disk / "filler").write_bytes(bytes(5_000_000))
-            with pytest.raises((LimitError, UnavailableError), match="no room" if "store" in part else "NATS"):
-                client.call("toy.Join", prefix="x" * 100_000)
+                (disk / "filler").write_bytes(bytes(40_000_000))
+        with suppress(UnavailableError):
+            for letter in "abcd":
+                submit(letter * 100_000)
+        time.sleep(10)
+        for disk in disks:
+            assert shutil.disk_usage(disk).free < 100_000
             (disk / "filler").unlink()
-            if part == "nats":  # It turns JetStream off when a write fails.
-                cluster.nats.kill()
-                cluster.nats.wait()
-                cluster.start_nats()
-            assert client.download(before, tmp_path / "back").read_text() == "before"
-            assert client.wait(running).length == 6
-            assert client.call("toy.Join", prefix="x" * 100_000).length == 100_000
-    finally:
-        subprocess.run(["umount", "--lazy", disk], check=True)
+        for node in (int(part[-1]) for part in parts if "nats" in part):  # As the runbook says.
+            rig.bus.restart(node)
+        submit("after")
+        for name, text in accepted.items():
+            assert client.download(client.wait(name).text.id, tmp_path / "back").read_text() == text

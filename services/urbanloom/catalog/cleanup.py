@@ -25,19 +25,19 @@ def clean_up(store: Store, in_use: Iterable[str], *, keep_since: datetime, now: 
     stored, in_trash, markers = store.list(BYTES), store.list(f"{TRASH}/{BYTES}"), store.list(_MARKERS)
     kept = _with_all_they_refer_to(store, {*in_use, *(key for key, time in stored.items() if time >= keep_since)})
     restored, trashed = in_trash.keys() & kept, stored.keys() - kept
-    expired = {key for key in in_trash.keys() - kept - trashed if now - markers.get(key, now) >= TIME_IN_TRASH}
+    expired = {key for key in in_trash.keys() - trashed if now - markers.get(key, now) >= TIME_IN_TRASH}
     for artifact_id in restored:
         store.restore(artifact_id)
-    for artifact_id in expired:
+    for artifact_id in expired:  # With the copies that restoring leaves in a bucket.
         for area in (RECORDS, BYTES):
             store.delete(f"{TRASH}/{area}/{artifact_id}")
-    for artifact_id in markers.keys() - (in_trash.keys() - restored - expired):
+    for artifact_id in markers.keys() - (in_trash.keys() - expired):
         store.delete(f"{_MARKERS}/{artifact_id}")
     for artifact_id in trashed:
         store.write(f"{_MARKERS}/{artifact_id}", b"")
         store.trash(artifact_id)
     _forget_old_work(store, kept, keep_since)
-    return Tally(len(trashed), len(restored), len(expired))
+    return Tally(len(trashed), len(restored - stored.keys()), len(expired - kept))
 
 
 def _with_all_they_refer_to(store: Store, roots: set[str]) -> set[str]:

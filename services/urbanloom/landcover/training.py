@@ -19,12 +19,12 @@ from urbanloom.validation.folds import random_folds, spatial_folds
 _FOLDS, _MEMBERS = 5, 8
 _LEAST_OBJECTS, _FEW_OBJECTS = 10, 5
 _LEAST_PURITY = 0.6
-_MOST_ROWS, _SHUFFLED_ROWS = 80_000, 500
+_ROWS_EACH, _MOST_ROWS, _SHUFFLED_ROWS = 80_000, 240_000, 500
 _BALANCE = 0.5  # From 0, which draws classes as they come, to 1, which draws them equally.
 # An image has few large regions, and a learner that always saw them would learn them by heart.
 _HIDDEN_SHARES = {"parent_": 0.2, "grandparent_": 0.4}
 # With heights, some networks see only those, colour and edges. They stay right where texture or parents are new.
-_PLAIN_MEMBERS = 3
+_PLAIN_SHARE = 3 / 8
 _PLAIN = r"(object_|neighbours_)?(?!(grand)?parent_)(brightness|\w+_to_\w+|(relative_)?edges|height|slope|roughness)"
 
 
@@ -39,37 +39,18 @@ class Trained:
 def train(
     lessons: Lessons, classifier: str = "", seed: int = 0, progress: Callable[[float], None] = lambda share: None
 ) -> Trained:
-    names, truth = lessons.legend.names, lessons.truth
-    kind = LEARNERS[classifier or ("networks" if lessons.recipe and lessons.recipe.features == "context" else "forest")]
-    predicted, importance, random = (
-        np.zeros(len(truth), int),
-        np.zeros(len(lessons.columns)),
-        np.random.default_rng(seed),
-    )
-
-    views = np.ones((_MEMBERS, len(lessons.columns)), bool)
-    if lessons.recipe and lessons.recipe.features == "context" and HEIGHT in lessons.recipe.bands:
-        views[-_PLAIN_MEMBERS:] = [bool(re.match(_PLAIN, name)) for name in lessons.columns]
-
-    def fit(objects: Bools, views: Bools) -> tuple[Usual, Learner]:
-        features, classes = rows_to_learn(lessons, objects, _MOST_ROWS * min(len(views), 3), seed)
-        usual, own = Usual.of(features[:_MOST_ROWS]), kind if np.ptp(classes) else LEARNERS["forest"]
-        scaled = usual.scaled(features)
-        for level, share in _HIDDEN_SHARES.items() if lessons.recipe else ():
-            scaled[np.ix_(random.random(len(scaled)) < share, np.char.startswith(lessons.columns, level))] = 0
-        return usual, own.fit(scaled, classes, len(names), views, seed)
-
+    names, truth, random = lessons.legend.names, lessons.truth, np.random.default_rng(seed)
+    predicted, importance = np.zeros(len(truth), int), np.zeros(len(lessons.columns))
     for number, (known, held) in enumerate(folds(lessons, seed)):
         progress(number / (_FOLDS + _MEMBERS))
-        usual, learner = fit(known, views[:1])
-        scaled = usual.scaled(lessons.features[held])
-        predicted[held] = learner.probabilities(scaled).argmax(axis=1)
+        model = fit(lessons, known, classifier, seed, members=1)
+        scaled = model.usual.scaled(lessons.features[held])
+        predicted[held] = model.learner.probabilities(scaled).argmax(axis=1)
         tried = random.permutation(len(scaled))[:_SHUFFLED_ROWS]
-        importance += (
-            held.sum() / lessons.is_original.sum() * _importance(learner, scaled[tried], truth[held][tried], random)
-        )
+        share = held.sum() / lessons.is_original.sum()
+        importance += share * _importance(model.learner, scaled[tried], truth[held][tried], random)
     progress(0.5)
-    model = Model(lessons.legend, lessons.columns, lessons.recipe, *fit(np.ones(len(truth), bool), views))
+    model = fit(lessons, np.ones(len(truth), bool), classifier, seed)
     ranked = pd.DataFrame({"feature": lessons.columns, "importance": importance.round(6)})
     few = [
         name
@@ -83,6 +64,23 @@ def train(
         lessons.warnings
         + [f"Under {_FEW_OBJECTS} objects are labelled {some(few, 20)}, so maps will miss that."] * bool(few),
     )
+
+
+def fit(lessons: Lessons, objects: Bools, classifier: str, seed: int, members: int = _MEMBERS) -> Model:
+    """A model that learns from only these objects."""
+    recipe, random = lessons.recipe, np.random.default_rng(seed)
+    has_context = recipe is not None and recipe.features == "context"
+    views = np.ones((members, len(lessons.columns)), bool)
+    if recipe and has_context and HEIGHT in recipe.bands:
+        views[members - round(members * _PLAIN_SHARE) :] = [bool(re.match(_PLAIN, name)) for name in lessons.columns]
+    features, classes = rows_to_learn(lessons, objects, min(_ROWS_EACH * members, _MOST_ROWS), seed)
+    usual = Usual.of(features[:_ROWS_EACH])
+    scaled = usual.scaled(features)
+    for level, share in _HIDDEN_SHARES.items() if recipe else ():
+        scaled[np.ix_(random.random(len(scaled)) < share, np.char.startswith(lessons.columns, level))] = 0
+    kind = LEARNERS[(classifier or ("networks" if has_context else "forest")) if np.ptp(classes) else "forest"]
+    learner = kind.fit(scaled, classes, len(lessons.legend.names), views, seed)
+    return Model(lessons.legend, lessons.columns, recipe, usual, learner)
 
 
 def folds(lessons: Lessons, seed: int) -> list[tuple[Bools, Bools]]:
@@ -99,7 +97,7 @@ def rows_to_learn(lessons: Lessons, objects: Bools, most: int, seed: int) -> tup
     """Features and classes of the purer objects. Of too many, it favours large ones and rare classes."""
     pixels, truth = lessons.counts.sum(axis=1), lessons.truth
     pure = objects & (lessons.counts.max(axis=1) / pixels > _LEAST_PURITY)
-    if len(chosen := np.flatnonzero(pure if pure.any() else objects)) > min(most, _MOST_ROWS) // 2:
+    if len(chosen := np.flatnonzero(pure if pure.any() else objects)) > min(most, _ROWS_EACH) // 2:
         weights = pixels[chosen]
         weights /= np.bincount(truth[chosen], weights)[truth[chosen]] ** _BALANCE
         chosen = np.random.default_rng(seed).choice(chosen, most, p=weights / weights.sum())

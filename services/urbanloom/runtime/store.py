@@ -22,7 +22,7 @@ from urbanloom.v1.runtime_pb2 import ArtifactRecord
 BYTES, RECORDS, RESULTS, CHECKPOINTS, TRASH = "bytes", "records", "results", "checkpoints", "trash"
 _FORMAT = b"1"
 # S3 takes 10,000 parts for one object, and copies at most 5 GB in one request.
-_PART_BYTES, _MOST_RENAMED_BYTES = 8 * 2**20, 5 * 10**9
+_PART_BYTES, _MOST_COPIED_BYTES = 8 * 2**20, 5 * 10**9
 _NO_ROOM = re.compile("No space left|quota exceeded|File too large")  # Obstore gives the cause only as text.
 
 
@@ -117,7 +117,7 @@ class Store:
 
     def restore(self, artifact_id: str) -> None:
         for area in (BYTES, RECORDS):
-            self._move(f"{TRASH}/{area}/{artifact_id}", f"{area}/{artifact_id}")
+            self._move(f"{TRASH}/{area}/{artifact_id}", f"{area}/{artifact_id}", may_stay=True)
 
     def read(self, key: str) -> bytes | None:
         with _reaching_the_store(), suppress(FileNotFoundError):
@@ -147,15 +147,20 @@ class Store:
             self.delete(f"{RECORDS}/{artifact_id}")
             raise InternalError(f"The stored copy of {artifact_id} is damaged. Run the study again.")
 
-    def _move(self, key: str, new_key: str) -> None:
+    def _move(self, key: str, new_key: str, *, may_stay: bool = False) -> None:
+        """A bucket copies and then deletes. If moves both ways did so, two at once could delete both copies."""
         with _reaching_the_store(), suppress(FileNotFoundError):
-            if self._objects.head(key)["size"] <= _MOST_RENAMED_BYTES or isinstance(self._objects, LocalStore):
+            if isinstance(self._objects, LocalStore):
                 self._objects.rename(key, new_key)
+                return
+            if self._objects.head(key)["size"] <= _MOST_COPIED_BYTES:
+                self._objects.copy(key, new_key)
             else:
                 with tempfile.NamedTemporaryFile() as copy:
                     copy.writelines(self._parts(key))
                     copy.flush()
                     self.write(new_key, Path(copy.name))
+            if not may_stay:
                 self.delete(key)
 
     def _parts(self, *places: str) -> Iterator[memoryview]:
