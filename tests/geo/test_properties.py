@@ -15,6 +15,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from tests.scenarios import Grid
 from urbanloom.air.measurements import read_measurements
 from urbanloom.errors import InputError
 from urbanloom.geo.files import open_data
@@ -30,7 +31,11 @@ from urbanloom.graph.graphml import write_graphml
 from urbanloom.graph.levels import read_levels
 from urbanloom.mobility.city.categories import categorise
 from urbanloom.mobility.formats import markup
+from urbanloom.mobility.formats.config import Config, Group, read_config, write_config
+from urbanloom.mobility.results.hbefa import read_hbefa
 from urbanloom.schema.studies import parse_study
+from urbanloom.thermal.surface.landsat import parse_metadata
+from urbanloom.thermal.weather.reading import read_weather
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 TEXT = st.text(st.characters(exclude_categories=["Cc", "Cs", "Cn", "Co"]), max_size=12)
@@ -82,6 +87,14 @@ def test_spans_of_hours_and_swapped_dates_are_refused():
     with pytest.raises(InputError, match=r"row 3: its day and month seem swapped"):
         timed(column(*hours, "2018-09-08T00:00Z"))
     assert len(timed(column(*hours, "2018-09-11T00:00Z"))[0]) == 4
+
+
+@seeded
+@given(st.dates(datetime(2000, 1, 1).date(), datetime(2030, 1, 1).date()), st.integers(15, 70))
+def test_dates_that_a_spreadsheet_swapped_are_mended_on_request(start, days):
+    times = pd.date_range(start, periods=4 * days, freq="6h", tz="UTC", unit="s")
+    texts = [time.strftime("%Y-%d-%mT%H:00Z" if time.day <= 12 else "%Y-%m-%dT%H:00Z") for time in times]
+    assert list(timed(column(*texts, mend_dates=True))[0]) == list(times)
 
 
 @seeded
@@ -173,3 +186,71 @@ def test_any_study_is_read_or_refused_in_words(changes):
     with suppress(InputError):
         study = parse_study("[steps.a]\n" + "\n".join(map(" = ".join, fields.items())), default_name="s")
         assert study.steps[0].run == "optimiser.Optimise"
+
+
+WORDS = st.from_regex(r"[a-z]{1,8}", fullmatch=True)
+GROUPS = st.recursive(
+    st.builds(Group, WORDS, st.dictionaries(WORDS, TEXT.map(str.strip), min_size=1, max_size=3)),
+    lambda inner: st.builds(Group, WORDS, st.just({}), st.lists(inner, min_size=1, max_size=2)),
+    max_leaves=4,
+)
+
+
+@seeded
+@given(GROUPS, st.booleans())
+def test_a_matsim_config_reads_back_from_either_dialect(path, group, is_old):
+    scoring = Group("scoring", {"brainExpBeta": "2"}, [group])
+    config = read_config(Source(write_config(Config("", {"scoring": scoring}, is_old), path)))
+    assert (config["scoring"], config.old_dialect) == (scoring, is_old)
+
+
+@seeded
+@given(
+    st.dictionaries(WORDS.map(str.upper), st.floats(-1e9, 1e9) | WORDS | st.just("")), st.sampled_from(["\n", "\r\n"])
+)
+def test_landsat_metadata_read_back_and_the_first_of_two_counts(values, ending):
+    own = [
+        f'  {key} = "{value}"' if isinstance(value, str) and value else f"  {key} = {value} "
+        for key, value in values.items()
+    ]
+    text = ending.join([*own, *(f"{key} = 0" for key in values), "END"])
+    assert parse_metadata(text) == {key: str(value) for key, value in values.items()}
+
+
+@seeded
+@given(TIMES, st.integers(-11, 12), st.lists(st.integers(-300, 450), min_size=2, max_size=30))
+def test_an_epw_file_reads_back_in_utc(path, start, ahead_h, tenths):
+    begun = pd.date_range(start.replace(minute=0, second=0), periods=len(tenths), freq="h")
+    rows = [
+        f"{time.year},{time.month},{time.day},{time.hour + 1},60,?,{value / 10},99.9,999,999999"
+        for time, value in zip(begun, tenths, strict=True)
+    ]
+    path.write_text("\n".join([f"LOCATION,A,,B,C,1,40,0,{ahead_h}.0,5", "DESIGN CONDITIONS,0", *["X,0"] * 6, *rows]))
+    hours = read_weather(Source(path)).hours
+    assert list(hours.index) == list(begun.tz_localize("UTC") + pd.Timedelta(hours=1 - ahead_h))
+    assert hours.to_dict("list") == {"temperature_c": [value / 10 for value in tenths]}
+
+
+@pytest.fixture(scope="module")
+def roads(tmp_path_factory):
+    grid = Grid(tmp_path_factory.mktemp("hbefa") / "grid")
+    return grid.read().roads
+
+
+@seeded
+@given(st.integers(1, 12), st.integers(1, 20), st.randoms(use_true_random=False))
+def test_each_hbefa_cold_start_is_that_of_its_own_hours_and_distance(path, roads, hours, km, random):
+    def band(low, last):
+        return f">{low}" if low == last else f"{low}-{low + 1}"
+
+    rows = [
+        f"PC;NOx;TØ,{band(h, hours)}h,{band(d, km)}km;{100 * h + d}" for h in range(hours + 1) for d in range(km + 1)
+    ]
+    random.shuffle(rows)
+    path.write_text("\n".join(["VehCat;Component;AmbientCondPattern;EFA_weighted", *rows]))
+    (hot := path.with_name("hot")).write_text(
+        "VehCat;Component;TrafficSit;V_weighted;EFA_weighted\n"
+        + "\n".join(f"PC;{name};URB/Local/50/Freeflow;40;1" for name in ("CO2(total)", "NOx", "PM"))
+    )
+    cold_g = read_hbefa(Source(hot), Source(path), roads).cold_g[1]
+    assert (cold_g == 100 * np.arange(13).clip(0, hours)[:, None] + np.arange(21).clip(0, km)).all()

@@ -10,6 +10,7 @@ from scipy.interpolate import RegularGridInterpolator
 
 from urbanloom.errors import InputError
 from urbanloom.geo.crs import WGS84, project
+from urbanloom.geo.grids import Grid
 from urbanloom.geo.rasters import read_raster
 from urbanloom.geo.source import Source
 
@@ -73,3 +74,16 @@ def test_real_packed_netcdf(shared):
         read_raster(Source(path))
     raster = read_raster(Source(path, layer="t2m", band=1))
     assert 260 < raster.sample(np.array([[13.2, 52.5]]), WGS84)[0] < 285
+
+
+@pytest.mark.parametrize("code", [-9999, np.finfo("float32").min])
+def test_an_undeclared_code_is_not_averaged_into_a_coarser_grid(tmp_path, code):
+    values = np.full_like(VALUES, 7)
+    values[10, 10] = code
+    path, grid = (
+        write(tmp_path / "in.tif", values),
+        Grid.within(CORNER - (0, 600), CORNER + np.array([500, 0]), UTM, 100),
+    )
+    with pytest.raises(InputError, match="give missing") as refused:
+        grid.read(Source(path))
+    assert grid.read(Source(path, missing=[str(refused.value).split('"')[1]])) == pytest.approx(7)

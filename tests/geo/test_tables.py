@@ -38,6 +38,7 @@ def assert_clean(table):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
         CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace("share\n", "share\n,[persons],(%)\n"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Homes, by district\n\n" + CLEAN,
         "Homes,,\nRows:,2,\n,,\n" + CLEAN + ",,\n,,\n",

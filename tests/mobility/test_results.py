@@ -116,6 +116,19 @@ def test_hbefa_with_two_years_asks_for_one(grid, tmp_path):
     assert read_hbefa(Source(path, keep={"Year": ["2025"]}), None, roads).hot_g_km.min() == 2025
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("link,hour,count\n20-30,1,5\n20-30,24,7", "seem to count from 1"),
+        ("link,stunde,count\n20-30,7,5\n20-30,8,7", r"row 3: .*columns = \{ hour"),
+    ],
+)
+def test_counts_whose_hours_are_in_doubt_are_refused(grid, tmp_path, text, message):
+    (table := tmp_path / "counts.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_counts(Source(table), grid.read().roads)
+
+
 def test_counts_are_compared_hour_by_hour_after_scaling(grid, tmp_path):
     grid.plans(commuter(n, "00-10", "40-50") for n in range(10))
     (table := tmp_path / "counts.csv").write_text("Link;Hour;Count\n20-30;8;30\n20-30;9;0\n")

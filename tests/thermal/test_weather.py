@@ -8,7 +8,9 @@ import thermofeel
 import xarray as xr
 
 from urbanloom.errors import InputError
+from urbanloom.geo.series import timed
 from urbanloom.geo.source import Source
+from urbanloom.geo.tables import read_table
 from urbanloom.thermal.weather.kinds import classify
 from urbanloom.thermal.weather.reading import read_weather
 
@@ -97,6 +99,14 @@ def test_ten_minute_values_give_the_cleaned_hours(data):
     assert raw[:240].to_numpy() == pytest.approx(clean[:240].to_numpy(), abs=0.011)
 
 
+def test_berns_swapped_dates_are_mended_to_the_cleaned_hours(data):
+    source = Source(data / "bern/raw/data_harmonized_1.csv.gz")
+    with pytest.raises(InputError, match=r"row 1406: .*mend_dates = true"):
+        timed(read_table(source))
+    times = timed(read_table(replace(source, mend_dates=True)))[0]
+    assert set(times.diff()[1:]) == {pd.Timedelta(minutes=10)}
+
+
 def test_units_in_the_header_are_followed(data):
     source = Source(data / "bern/raw/Met_Zoll_HW191.csv", timezone="UTC")
     clean = read_weather(Source(data / "bern/hourly_weather_zollikofen.csv")).hours[240:432]
@@ -110,6 +120,7 @@ def test_units_in_the_header_are_followed(data):
     [
         ("time_utc,temp\n2020-01-01 00:00,-999", r'-999 is not a possible temperature.*missing = \["-999"\]'),
         ("time_utc,temp,pressure\n2020-01-01 00:00,5,101300", "101300 is not a possible pressure_hpa"),
+        ("time_utc,temp,wd\n2020-01-01 00:00,5,N\n2020-01-01 01:00,5,NO", "row 3: 'NO' in column wd"),
         ("time,temp\n2020-01-01 00:00,5", "state no zone"),
         ("time_utc,warmth\n2020-01-01 00:00,5", "no column temperature_c"),
         ("time_utc,temp\n2020-01-01 00:00,5\n2020-01-01 00:00,6", "two different rows"),

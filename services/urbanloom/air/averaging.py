@@ -8,6 +8,7 @@ import pandas as pd
 
 from urbanloom.air.measurements import ANY_YEAR, Measurements
 from urbanloom.errors import LimitError, some
+from urbanloom.geo.gaps import refuse_codes
 from urbanloom.geo.series import timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
@@ -117,7 +118,8 @@ def _background(source: Source, days: pd.DatetimeIndex, *, whole_year: bool = Fa
     names = (
         [table.require(source.column)] if source.column else [name for name in table.frame if table.is_numeric(name)]
     )
-    series = pd.DataFrame({name: table.numbers(name) for name in names}, times.tz_convert(None).floor("D"))
+    levels = {name: refuse_codes(table.numbers(name), source, name, [-200]) for name in names}
+    series = pd.DataFrame(levels, times.tz_convert(None).floor("D"))
     if whole_year:
         days = pd.date_range(f"{days[len(days) // 2].year}-01-01", periods=365)
     daily = series.groupby(level=0).mean().reindex(days)
@@ -133,11 +135,9 @@ def _agreement(rows: pd.DataFrame) -> pd.DataFrame:
     by_period = rows.pivot_table("value", "key", rows["middle"].dt.strftime("%Y" if is_annual else "%Y-%m")).iloc[
         :, -_MOST_PERIODS:
     ]
-    both, ranks, plain = (
-        by_period.notna().T.astype(int) @ by_period.notna(),
-        by_period.corr("spearman"),
-        by_period.corr(),
-    )
+    both = by_period.notna().T.astype(int) @ by_period.notna()
+    ranks = by_period.corr("spearman")
+    plain = by_period.corr()
     pairs = [
         (a, b, both[a][b], ranks[a][b], plain[a][b])
         for a, b in combinations(by_period, 2)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from urbanloom.air.correction import METHODS, Calibration
 from urbanloom.errors import InputError, some
+from urbanloom.geo.gaps import refuse_codes
 from urbanloom.geo.series import timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
@@ -41,10 +42,7 @@ def read_hours(source: Source, columns: Sequence[str]) -> pd.DataFrame:
     if (readings.groupby(level=0).nunique() > 1).any(axis=None, bool_only=False) and times.duplicated().mean() > 0.1:
         raise source.error("it has several different values for one time. Pick one series with keep.")
     for name, values in readings.items():
-        if (coded := values[values.isin([-200, -999, -9999])]).size:
-            raise source.error(
-                f'{name} holds {coded.iloc[0]:g}. If that means no data, give missing = ["{coded.iloc[0]:g}"].'
-            )
+        refuse_codes(values.to_numpy(), source, name, [-200])
     by_hour = readings.groupby(level=0).mean().resample("h")
     counts = by_hour.count()
     return by_hour.mean().where(counts >= _COMPLETE * counts.where(counts > 0).median()).dropna(how="all")
@@ -120,8 +118,8 @@ def _require_in_step(main: pd.Series, reference: pd.Series) -> None:
     if fits.max() > max(fits[0] + _CLEARER, 0.5):
         raise InputError(
             f"The sensor follows the reference best if that is moved by {fits.idxmax():+} h. Check each file's "
-            "timezone, and "
-            "whether it stamps an hour at its start or its end. Then mend the timezone, or give reference_shift_h."
+            "timezone, and whether it stamps an hour at its start or its end. Then mend the timezone, or give "
+            "reference_shift_h."
         )
 
 

@@ -25,7 +25,7 @@ def unit_in(*names: str) -> str:
 
 
 def targets(tested: pd.DataFrame, pollutant: str, unit: str) -> list[dict[str, Any]]:
-    """On hourly means, or on daily ones for particles. None if the pollutant or the unit is not known."""
+    """On hourly means, or on daily ones for particles. There are none if the pollutant or the unit is not known."""
     if pollutant not in _TARGETS or not unit:
         return []
     own_unit, slope_off, intercept_off, least_r2, most_rmse = _TARGETS[pollutant]

@@ -14,6 +14,7 @@ from urbanloom.air.measurements import SITE_COLUMNS, Measurements
 from urbanloom.air.model import PREDICTOR_SETS
 from urbanloom.air.sites import Sites
 from urbanloom.errors import InputError, LimitError, some, suggest
+from urbanloom.geo.gaps import refuse_codes
 from urbanloom.geo.table import Table
 
 LEAST_SITES, MAX_SITES = 12, 2000
@@ -90,7 +91,9 @@ def from_table(
 
 
 def predictor_columns(table: Table, columns: Sequence[str], fill: float | None) -> pd.DataFrame:
-    values = pd.DataFrame({name: table.numbers(name) for name in columns}, range(len(table)))
+    values = pd.DataFrame(
+        {name: refuse_codes(table.numbers(name), table.source, name) for name in columns}, range(len(table))
+    )
     if fill is None and (empty := values.isna()).any(axis=None):
         row, column = np.argwhere(empty)[0]
         raise table.error(

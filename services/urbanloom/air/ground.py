@@ -13,19 +13,19 @@ import pandas as pd
 import shapely
 from affine import Affine
 from numba import njit
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from rasterio.features import rasterize
 
 from urbanloom.errors import InputError, LimitError, some
 from urbanloom.geo.arrays import Bools, Floats, Objects
 from urbanloom.geo.cover import Classes, cover_shares
-from urbanloom.geo.crs import WGS84, place
+from urbanloom.geo.crs import place
 from urbanloom.geo.features import read_features
 from urbanloom.geo.files import open_data
-from urbanloom.geo.gaps import filled
+from urbanloom.geo.gaps import filled, refuse_codes
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.people import read_people
-from urbanloom.geo.rasters import RASTER_KINDS, read_raster
+from urbanloom.geo.rasters import RASTER_KINDS
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import TABLE_KINDS
 from urbanloom.geo.traffic import read_traffic
@@ -35,8 +35,15 @@ POPULATION, ROADS = "population", "roads"
 REACH_M = 1000
 MAX_SIDE_M = 150_000
 _AROUND_SITES_M, _BEYOND_ROADS_M, _MOST_CELLS = 5000, 50, 9_000_000
-_LOWER = re.compile("tree|forest|wood|grass|green|park|natur|water|agri|farm|meadow", re.IGNORECASE)
-_RAISE = re.compile("build|built|indust|res|urban|roof|port|road|asphalt|ground|imperv|emission|popul", re.IGNORECASE)
+# A street is no tree, and a car park no park.
+_LOWER = re.compile(
+    r"(?<!s)tree|forest|wood|grass|green(?!house)|(?<!car)(?<!car.)park(?!ing)|natur|water|agri|farm|meadow", re.I
+)
+_RAISE = re.compile(
+    r"buil[dt]|indust|resid|(\b|_|[hl]d)res|urban|roof|(?<!s)port|road|street|traffic|parking|car.?park|asphalt"
+    r"|(?<!play)ground|imperv|emission|popul",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -92,14 +99,6 @@ class Ground:
         """West, north, and the side of a cell."""
         return np.array([self.grid.transform.c, self.grid.transform.f, self.grid.transform.a])
 
-    @cached_property
-    def _from_degrees(self) -> Transformer:
-        return Transformer.from_crs(WGS84, self.grid.crs, always_xy=True)
-
-    def located(self, lons: Sequence[float], lats: Sequence[float]) -> Floats:
-        """Quicker than `project`, which a point query would notice."""
-        return np.array(self._from_degrees.transform(lons, lats)).T.copy()
-
 
 @njit(cache=True, nogil=True)
 def _are_known(xy: Floats, frame: Floats, known: Bools) -> Bools:
@@ -147,7 +146,7 @@ def read_ground(sources: GroundSources, sites: Floats, crs: CRS, cell_m: float) 
         classes,
         {name: sources.signs.get(name, usual_sign(name)) for name in layers},
         known,
-        filled(grid.resample(read_raster(sources.heights, (grid.corners, crs)))) if sources.heights else None,
+        filled(grid.read(sources.heights)) if sources.heights else None,
         traffic.is_counted,
         traffic.warnings,
     )
@@ -182,9 +181,10 @@ def _quantity(source: Source, grid: Grid) -> Floats:
     """A raster's or polygons' own values, or the sum per hectare of those of points."""
     with open_data(source, (*RASTER_KINDS, *TABLE_KINDS), "a raster, points or polygons") as data:
         if data.kind in RASTER_KINDS:
-            return grid.resample(read_raster(source, (grid.corners, grid.crs), data))
+            return grid.read(source, data)
         features = read_features(source, data).require("points", "polygons")
-    values, shapes = np.nan_to_num(features.table.numbers(source.column or "value")), features.to(grid.crs)
+    values = np.nan_to_num(refuse_codes(features.table.numbers(source.column or "value"), source))
+    shapes = features.to(grid.crs)
     if shapely.get_dimensions(shapes).any():
         return np.asarray(
             rasterize(zip(shapes, values, strict=True), grid.shape, transform=grid.transform, dtype="float32")

@@ -89,7 +89,7 @@ class Live:
                     ):
                         raw.setdefault(time, dict(reading.values))
             if raw:
-                hours.append(await asyncio.to_thread(self._with_science, "by_hour", sensor, name, raw))
+                hours.append(await asyncio.to_thread(self._by_hour, sensor, raw))
                 places[name] = sensor.point.lat, sensor.point.lon
             else:
                 silent.append(name)
@@ -130,18 +130,25 @@ class Live:
         if not (record := await records.read(reading.sensor)).sensor.HasField("limit"):
             return
         if reading.time.ToMicroseconds() > record.last_time.ToMicroseconds():
-            (value,) = await asyncio.to_thread(self._with_science, "values_of", record.sensor, [reading.values])
-            record = await records.update(reading.sensor, partial(_take, reading, float(value)))
+            value = await asyncio.to_thread(self._value, record.sensor, reading)
+            record = await records.update(reading.sensor, partial(_take, reading, value))
         # Also when a reading comes again after a crash, which may have come between the write and this.
         if record.HasField("event"):
             await events.publish(self._platform.bus, record.event)
             await records.update(reading.sensor, lambda latest: latest.ClearField("event"))
 
-    def _with_science(self, function: str, sensor: pb.Sensor, *arguments: Any) -> Any:
-        from urbanloom.air import readings
+    def _value(self, sensor: pb.Sensor, reading: pb.Reading) -> float:
+        from urbanloom.air.readings import values_of
 
-        calibration = self._calibration(sensor.calibration.file) if sensor.HasField("calibration") else None
-        return getattr(readings, function)(*arguments, calibration, sensor.channel)
+        return float(values_of([reading.values], self._calibration_of(sensor), sensor.channel)[0])
+
+    def _by_hour(self, sensor: pb.Sensor, raw: dict[int, dict[str, float]]) -> Any:
+        from urbanloom.air.readings import by_hour
+
+        return by_hour(sensor.name, raw, self._calibration_of(sensor), sensor.channel)
+
+    def _calibration_of(self, sensor: pb.Sensor) -> Any:
+        return self._calibration(sensor.calibration.file) if sensor.HasField("calibration") else None
 
     def _read_calibration(self, artifact_id: str) -> Any:
         from urbanloom.air.correction import read_calibration

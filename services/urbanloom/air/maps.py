@@ -22,6 +22,7 @@ from urbanloom.geo.rasters import Raster
 
 MAX_CELLS = 400_000_000
 _TILE_M, _TILE_CELLS = 1280, 128
+_OFF_THE_GROUND = "The area lies off the model's ground. Is its crs right?"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,11 @@ def grid_over(ground: Ground, cell_m: float, area: shapely.Geometry | None = Non
     grid = Grid.within(corners.min(axis=0), corners.max(axis=0), ground.grid.crs, cell_m)
     grid = grid.part(grid.window(shapely.get_coordinates(area))) if area else grid
     if not grid.size:
-        raise InputError("The area lies off the model's ground. Is its crs right?")
+        raise InputError(_OFF_THE_GROUND)
+    return require_mappable(grid)
+
+
+def require_mappable(grid: Grid) -> Grid:
     if grid.size > MAX_CELLS:
         raise LimitError(f"A map may have {MAX_CELLS:,} cells, not {grid.size:,}. Give larger cells or an area.")
     return grid
@@ -91,7 +96,7 @@ def write_maps(
             above.update({name: people[level > limit].sum() for name, limit in limits.items()})
     cells, level_sum, alike, everybody, weighted = totals
     if not cells:
-        raise InputError("The area lies off the model's ground. Is its crs right?")
+        raise InputError(_OFF_THE_GROUND)
     figures = {"mean": level_sum / cells, "greatest": greatest, "applicable_share": alike / cells}
     peopled = (
         {"people": everybody, "population_weighted_mean": weighted / everybody, "people_above": above}

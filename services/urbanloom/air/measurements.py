@@ -24,10 +24,8 @@ SITE_COLUMNS = (
     *("site", "site id", "site name", "station", "diffusion tube id", "tube id", "tube", "location", "omschrijving"),
     *("name", "id", "object id", "code"),
 )
-_STARTS, _ENDS = (
-    ("start", "start date", ".start_date", "date on", "startdatum"),
-    ("end", "end date", ".end_date", "date off", "einddatum"),
-)
+_STARTS = ("start", "start date", ".start_date", "date on", "startdatum")
+_ENDS = ("end", "end date", ".end_date", "date off", "einddatum")
 _YEARS = ("year", "year of measurement")
 _VALUES = re.compile(r"^value$|concentra|measurement$|^no[2x]$|^pm ?(2.?5|10)$|^noise$|^lden$", re.IGNORECASE)
 _MONTHS = {
@@ -136,9 +134,9 @@ def _wide_columns(table: Table) -> dict[str, tuple[int, int]]:
         if named := re.fullmatch(r"([a-z]+)[ ./-]*(\d\d|\d{4})?", name.lower()):
             if named[1] in _MONTHS:
                 year = named[2] or "0"
-                found[name] = (full_year(year) if len(year) == 2 else int(year), _MONTHS[named[1]])
+                found[name] = full_year(year) if len(year) == 2 else int(year), _MONTHS[named[1]]
         elif dated := re.fullmatch(r"((?:19|20)\d\d)(?:[-/](0?[1-9]|1[0-2])(?:-01(?: 00:00:00)?)?)?", name):
-            found[name] = (int(dated[1]), int(dated[2] or 0))
+            found[name] = int(dated[1]), int(dated[2] or 0)
     return found
 
 

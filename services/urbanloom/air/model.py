@@ -89,7 +89,7 @@ class Model:
             least, usual, most = (
                 self.fit.estimate(np.where(own, value, unit), where)[0] for value in (0, unit.mean(axis=0), 1)
             )
-            found[name] = ((whole - usual).std(), (most - least).mean())
+            found[name] = (whole - usual).std(), (most - least).mean()
         return pd.DataFrame(found.values(), list(found), ["importance", "effect"], float)
 
     def levels(self, features: Floats, where: Floats) -> Levels:

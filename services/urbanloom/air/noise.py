@@ -10,9 +10,8 @@ import shapely
 from numba import njit
 
 from urbanloom.air.lattices import interpolated
-from urbanloom.air.maps import MAX_CELLS, Mapped
+from urbanloom.air.maps import Mapped, require_mappable
 from urbanloom.air.pieces import cut, pieces_near, rows_near, seen_from
-from urbanloom.errors import LimitError
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.features import read_area
 from urbanloom.geo.grids import Grid, writing_raster
@@ -57,9 +56,7 @@ def write_noise(
         else shapely.total_bounds(traffic.lines) + np.array([-1, -1, 1, 1]) * _AROUND_M
     )
     low, high = np.reshape(bounds, (2, 2)) // cell_m * cell_m
-    grid = Grid.within(low, high + cell_m, traffic.crs, cell_m)
-    if grid.size > MAX_CELLS:
-        raise LimitError(f"A map may have {MAX_CELLS:,} cells, not {grid.size:,}. Give larger cells or an area.")
+    grid = require_mappable(Grid.within(low, high + cell_m, traffic.crs, cell_m))
     pieces, powers = cut(traffic.lines), daytime_power(traffic.table, heavy_share)
     heard = partial(_intensities, pieces.ends, powers[pieces.road], pieces.starts, pieces.frame)
     paths, windows = {name: folder / f"{name}.tif" for name in ("day", "lden")}, list(grid.windows(512))

@@ -58,10 +58,8 @@ class Scenario:
             if len(index.query(shapely.Polygon(tile.corners), "dwithin", REACH_M)):
                 before, after = (self.model.on(tile, side) for side in self.sides)
                 reached = shapely.contains_xy(self.reach, *xy.T)
-                levels[:], outside = (
-                    (before.value, np.where(reached, after.value, before.value)),
-                    before.outside | after.outside,
-                )
+                levels[:] = before.value, np.where(reached, after.value, before.value)
+                outside = before.outside | after.outside
             levels[:, self.is_unknown(xy) | ~self.model.ground.covers(xy)] = np.nan
             yield window, levels[0], levels[1], outside
 

@@ -52,10 +52,8 @@ def train(request: pb.AirServiceTrainRequest, job: Job) -> pb.AirServiceTrainRes
     from urbanloom.air import training
 
     job.progress(0, "Reading")
-    (measured, means, pollutant), method = (
-        _means(request, job, request.pollutant),
-        enum_word(request, "method") or "best",
-    )
+    measured, means, pollutant = _means(request, job, request.pollutant)
+    method = enum_word(request, "method") or "best"
     predictor_set = enum_word(request, "predictor_set") or ("thesis" if method == "thesis" else "buffers")
     if (layers := job.inputs(request, "roads", "land_cover", "population", "heights")) or request.layers:
         others = {name: job.input(request.layers[name]) for name in sorted(request.layers)}
@@ -120,7 +118,7 @@ def predict(request: pb.AirServicePredictRequest, query: Context) -> pb.AirServi
         raise InputError("Give either points or table.")
     if request.points:
         _require_few(len(request.points))
-        xy = model.ground.located([own.lon for own in request.points], [own.lat for own in request.points])
+        xy = model.ground.grid.from_degrees([own.lon for own in request.points], [own.lat for own in request.points])
         value, half, outside = model.at(xy)
     else:
         value, half, outside = _of_table(model, query.input(request.table))
@@ -182,10 +180,8 @@ def calibrate(request: pb.AirServiceCalibrateRequest, job: Job) -> pb.AirService
         raise InputError("Give reference_column: the column that holds the reference's values.")
     if beside is readings and column.casefold() in (name.casefold() for name in request.channels):
         raise InputError(f"{column} is the reference, so it cannot be one of the channels.")
-    raw, reference = (
-        calibration.read_hours(readings, request.channels),
-        calibration.read_hours(beside, [column])[column],
-    )
+    raw = calibration.read_hours(readings, request.channels)
+    reference = calibration.read_hours(beside, [column])[column]
     done = calibration.calibrate(
         raw,
         reference.shift(request.reference_shift_h, "h"),

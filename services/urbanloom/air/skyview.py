@@ -33,10 +33,8 @@ def flat_sky_view(is_raised: Bools, cell_m: float) -> Floats:
 @cache
 def _rays(cell_m: float) -> tuple[Ints, Ints, Floats]:
     """The cells on each ray as rows and columns, where each ray begins, and each cell's distance."""
-    radii, angles = (
-        np.arange(1, max(round(REACH_M / cell_m), 1) + 1),
-        np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False),
-    )
+    radii = np.arange(1, max(round(REACH_M / cell_m), 1) + 1)
+    angles = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False)
     rays = [
         np.unique(np.round(np.outer(radii, [np.sin(angle), np.cos(angle)]).round(9)).astype(int), axis=0)
         for angle in angles

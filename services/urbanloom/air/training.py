@@ -124,10 +124,8 @@ def _plain(regressor: str, seed: int) -> Callable[[Sites], Fit]:
 
 def _coefficients(model: Model) -> tuple[pd.DataFrame, Floats]:
     """VIF and Cook's D belong to least squares. For other models they are those of its main predictors."""
-    table, is_linear = (
-        model.effects.sort_values("importance", ascending=False, kind="stable"),
-        isinstance(model.fit, Linear),
-    )
+    table = model.effects.sort_values("importance", ascending=False, kind="stable")
+    is_linear = isinstance(model.fit, Linear)
     table = table[table["importance"] > 1e-9 * model.sites.values.std()]
     main = list(table.index if is_linear else table.index[: min(len(model.sites) // _SITES_FOR_EACH, _MOST_CHECKED)])
     features = model.sites.of(main)

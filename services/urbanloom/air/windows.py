@@ -45,10 +45,8 @@ class Windows:
 
     def _near(self, xy: Floats, names: Sequence[str]) -> Floats:
         """For points that lie close together."""
-        low, high = (
-            xy.min(axis=0) // CELL_M * CELL_M - _MARGIN_M,
-            xy.max(axis=0) // CELL_M * CELL_M + CELL_M + _MARGIN_M,
-        )
+        low = xy.min(axis=0) // CELL_M * CELL_M - _MARGIN_M
+        high = xy.max(axis=0) // CELL_M * CELL_M + CELL_M + _MARGIN_M
         grid, wanted = Grid.within(low, high, self.ground.grid.crs, CELL_M), dict[str, dict[str, list[int]]]()
         for name in names:
             kind, measure, cells_across = name.rsplit("_", 2)
@@ -60,10 +58,8 @@ class Windows:
             for measure, sizes in measures.items():
                 sums = np.pad(self._measure(measure, kind, present, cells).cumsum(0, float).cumsum(1), (1, 0))
                 for size in sizes:
-                    (top, left), (bottom, right) = (
-                        (rows - size // 2, columns - size // 2),
-                        (rows + size // 2 + 1, columns + size // 2 + 1),
-                    )
+                    top, left = rows - size // 2, columns - size // 2
+                    bottom, right = rows + size // 2 + 1, columns + size // 2 + 1
                     total = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
                     found[f"{kind}_{measure}_{size}"] = (total / size**2).astype(np.float32)
         return np.array([found[name] for name in names], np.float32).reshape(len(names), len(xy)).T

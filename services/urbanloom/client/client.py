@@ -110,10 +110,8 @@ class Client:
 
     def download(self, artifact: str, target: str | PathLike[str]) -> Path:
         """Write the file or folder that has this id or name."""
-        stub, request = (
-            self._connection.stub(_CATALOG["Download"]),
-            pb.CatalogServiceDownloadRequest(artifact=artifact),
-        )
+        stub = self._connection.stub(_CATALOG["Download"])
+        request = pb.CatalogServiceDownloadRequest(artifact=artifact)
         self._connection.attempt(lambda: write_download(stub(request), Path(target)))
         return Path(target)
 

@@ -39,10 +39,10 @@ def local_status(study: Study, inputs: Path, out: Path) -> dict[str, Standing]:
         earlier, ids = dict(run["steps"]), dict(run["inputs"])
     except (OSError, ValueError, LookupError, TypeError):
         earlier, ids = {}, {}
-    changed, found = (
-        {path for path in input_paths(study) if path in ids and ids[path] != _id_of(inputs / Path(path).expanduser())},
-        dict[str, Standing](),
-    )
+    changed = {
+        path for path in input_paths(study) if path in ids and ids[path] != _id_of(inputs / Path(path).expanduser())
+    }
+    found = dict[str, Standing]()
     for step in study.steps:
         found[step.name] = _standing(step, earlier.get(step.name), changed, found)
     return found

@@ -31,10 +31,8 @@ def tubes(codes: Ints) -> pd.DataFrame:
 
 def temperatures(codes: Ints) -> dict[str, pd.DataFrame]:
     """Houses keep the night warm, trees cool the day, and the air is cooler higher up."""
-    random, times = (
-        np.random.default_rng(2),
-        pd.date_range("2024-07-15", periods=24 * _DAYS, freq="h", tz="UTC", name="time"),
-    )
+    random = np.random.default_rng(2)
+    times = pd.date_range("2024-07-15", periods=24 * _DAYS, freq="h", tz="UTC", name="time")
     xy = random.permutation([town.xy(corner) for corner in town.CORNERS])[:_STATIONS]
     sun = np.maximum(np.cos(2 * np.pi * (times.hour.to_numpy() - 14) / 24), 0) * np.repeat(
         random.uniform(600, 850, _DAYS), 24

@@ -17,6 +17,11 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     return np.asarray(np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum()))
 
 
+def evenly(count: int, most: int) -> Ints:
+    """At most so many of the positions up to `count`, evenly spread."""
+    return np.unique(np.linspace(0, count - 1, most).astype(int))
+
+
 def offsets(group: Ints, groups: int) -> Ints:
     """Where each group begins once its members are sorted, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(np.bincount(group, minlength=groups))])

@@ -18,7 +18,7 @@ from urbanloom.geo.source import Source
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
 WKT = r"(?i:\s*(?:multi)?(?:point|linestring|polygon)\s*z?\s*\()"
-UNIT = r"[\[(].*[])]"
+UNIT = r"[\[(].*[^\d.,\s].*[])]"
 _DATA_LIKE = re.compile(rf"[-+<\u2212]?[\d.,]*\d([eE][-+]?\d+)?$|{WKT}")
 
 
@@ -85,7 +85,12 @@ def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
     if cells.empty:
         raise source.error("the file is empty.")
     header = _header_position(cells.head(_SAMPLE_ROWS), filled.head(_SAMPLE_ROWS).sum(axis=1).to_numpy())
-    body, body_filled = cells.iloc[header + 1 :], filled.iloc[header + 1 :]
+    first = header + 1
+    if first + 1 < len(cells) and all(
+        re.fullmatch(UNIT, label(cell)) for cell in cells.iloc[first][filled.iloc[first]]
+    ):
+        first += 1
+    body, body_filled = cells.iloc[first:], filled.iloc[first:]
     width = len(raw_rows[cells.index[header] - 1])
     if (beyond := body_filled.iloc[:, width:].any(axis=1)).any():
         raise source.error(

@@ -1,9 +1,14 @@
 """Cells without data."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import ndimage
 
 from urbanloom.geo.arrays import Floats
+from urbanloom.geo.source import Source
+
+_CODES = (-999, -9999, -32767, -32768, -99999)
 
 
 def filled(layers: Floats) -> Floats:
@@ -12,3 +17,11 @@ def filled(layers: Floats) -> Floats:
         return layers
     rows, columns = ndimage.distance_transform_edt(gaps, return_distances=False, return_indices=True)
     return np.asarray(layers[..., rows, columns])
+
+
+def refuse_codes(values: Floats, source: Source, holder: str = "it", codes: Sequence[int] = ()) -> Floats:
+    """Files often leave their code for no data undeclared. Check before averaging, which would hide it."""
+    if len(coded := values[np.isin(values, [*_CODES, *codes]) | (np.abs(values) > 1e30)]):
+        code = np.format_float_positional(coded[0], trim="-") if abs(coded[0]) < 1e30 else str(coded[0])
+        raise source.error(f'{holder} holds {code}. If that means no data, give missing = ["{code}"].')
+    return values

@@ -13,14 +13,17 @@ import rasterio
 import rasterio.shutil
 import shapely
 from affine import Affine
-from pyproj import CRS
+from pyproj import CRS, Transformer
 from rasterio.features import rasterize
 from rasterio.warp import Resampling, reproject
 from rasterio.windows import Window
 
 from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.crs import metric_crs, project
-from urbanloom.geo.rasters import Raster
+from urbanloom.geo.crs import WGS84, metric_crs, project
+from urbanloom.geo.files import DataFile
+from urbanloom.geo.gaps import refuse_codes
+from urbanloom.geo.rasters import Raster, read_raster
+from urbanloom.geo.source import Source
 
 _SUBCELLS = 10
 _MOST_COG_BANDS, _MOST_COG_CELLS = 48, 2**32
@@ -112,6 +115,20 @@ class Grid:
             column, row = np.floor(self._inverse @ tuple(project(xy, crs, self.crs).T))
             inside = (row >= 0) & (row < self.shape[0]) & (column >= 0) & (column < self.shape[1])
             return np.where(inside, row * self.shape[1] + column, -1).astype(int)
+
+    def from_degrees(self, lons: Sequence[float] | Floats, lats: Sequence[float] | Floats) -> Floats:
+        """Quicker than `project`, which a point query would notice."""
+        return np.array(self._from_degrees.transform(lons, lats)).T.copy()
+
+    @cached_property
+    def _from_degrees(self) -> Transformer:
+        return Transformer.from_crs(WGS84, self.crs, always_xy=True)
+
+    def read(self, source: Source, data: DataFile | None = None) -> Floats:
+        """A raster's values on this grid."""
+        raster = read_raster(source, (self.corners, self.crs), data)
+        refuse_codes(raster.values, source)
+        return self.resample(raster)
 
     def resample(self, raster: Raster, *, counts: bool = False) -> Floats:
         """Means of finer cells, and bilinear between coarser ones. `counts`, such as of people, keep their sum."""

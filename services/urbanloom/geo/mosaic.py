@@ -128,11 +128,9 @@ def mosaic_of(source: Source, files: Mapping[str, DataFile]) -> Mosaic:
     # The largest file is the least likely to be blank, so the others are judged by it.
     main = max(tiles, key=lambda name: tiles[name].path.stat().st_size)
     with parsing(named[main], tiles[main], RasterioError), open_raster(named[main], tiles[main]) as dataset:
-        grid, dtypes, tags = (
-            Grid(dataset.transform, raster_crs(source, dataset), dataset.shape),
-            dataset.dtypes,
-            dataset.tags(),
-        )
+        grid = Grid(dataset.transform, raster_crs(source, dataset), dataset.shape)
+        dtypes = dataset.dtypes
+        tags = dataset.tags()
         if (source.band or 0) > dataset.count:
             raise source.error(f"it has {dataset.count} bands, so band cannot be {source.band}.")
         alpha = _alpha(dataset)

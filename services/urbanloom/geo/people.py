@@ -29,10 +29,8 @@ def read_people(source: Source, grid: Grid) -> Floats:
     if (counts < 0).any():
         raise features.table.error(int(counts.argmin()), "its population is negative.")
     cell_area = abs(grid.transform.determinant)
-    is_wide, cells = (
-        shapely.area(places) > cell_area,
-        grid.cells(shapely.get_coordinates(shapely.centroid(places)), grid.crs),
-    )
+    is_wide = shapely.area(places) > cell_area
+    cells = grid.cells(shapely.get_coordinates(shapely.centroid(places)), grid.crs)
     people = (
         np.bincount(cells[own := ~is_wide & (cells >= 0)], counts[own], grid.size).reshape(grid.shape).astype(float)
     )

@@ -91,9 +91,7 @@ def read_raster(
         with open_data(source, RASTER_KINDS, "a raster (GeoTIFF or NetCDF)") as opened:
             return read_raster(source, around, opened, most_cells)
     with parsing(source, data, RasterioError), open_raster(source, data) as dataset:
-        if dataset.count > 1 and source.band is None:
-            raise source.error(f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1.")
-        return _read_band(source, dataset, source.band or 1, around, most_cells)
+        return _read_band(source, dataset, source.band or int(dataset.count == 1), around, most_cells)
 
 
 def read_bands(source: Source, data: DataFile) -> Iterator[tuple[str, Raster]]:
@@ -119,7 +117,7 @@ def _read_band(
     source: Source, dataset: Any, band: int, around: tuple[Floats, CRS] | None, most_cells: int = 0
 ) -> Raster:
     crs = raster_crs(source, dataset)
-    if band > dataset.count:
+    if band not in dataset.indexes:
         raise source.error(f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1.")
     transform = dataset.transform
     if crs.is_geographic and transform.c >= 180:  # Longitudes from 0 to 360.

@@ -1,6 +1,7 @@
 """Hourly series in tables."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from urbanloom.errors import LimitError
 from urbanloom.geo.table import Table
 
 MAX_YEARS = 100
+_LAST_SWAPPED_DAY = 13  # The twelfth, in another zone.
 _PARTS = ("year", "month", "day", "hour")
 
 
@@ -39,23 +41,31 @@ def timed(table: Table) -> tuple[pd.DatetimeIndex, Table]:
         raise LimitError(
             f"{table.source.name}: a series may span {MAX_YEARS} years, not {times.min().year} to {times.max().year}."
         )
-    _refuse_swapped_dates(table, times)
+    sure, usual = int((times.dt.day > _LAST_SWAPPED_DAY).argmax()), times.diff().median()
+    before, after = _unswapped(table, times.iloc[sure::-1], -usual), _unswapped(table, times.iloc[sure:], usual)
+    times = pd.concat([before.iloc[:0:-1], after])
     return pd.DatetimeIndex(times).as_unit("s"), replace(table, frame=table.frame.drop(columns=used))
 
 
-def _refuse_swapped_dates(table: Table, times: pd.Series) -> None:
-    """A spreadsheet may have read some rows month first. A steady series then jumps by just that much."""
-    steps, day = times.diff(), pd.Timedelta(days=1)
-    if not pd.Timedelta(0) < (usual := steps.median()) < day:
-        return
-    for position in np.flatnonzero(steps.abs() > 20 * day).tolist():
-        due = times.iloc[position - 1] + usual
+def _unswapped(table: Table, times: pd.Series, usual: pd.Timedelta) -> pd.Series:
+    """A spreadsheet may have read some rows month first. From a right first row, a series then jumps by just that."""
+    times, steps, day = times.copy(), times.diff(), pd.Timedelta(days=1)
+    if not -day < usual < day or not usual:
+        return times
+    for first, stop in pairwise([*np.flatnonzero(steps.abs() > 20 * day).tolist(), len(times)]):
+        due = times.iloc[first - 1] + usual
         # The swap was made on local dates, which may be a day off these.
         dates = [date for date in (due - day, due, due + day) if date.day <= 12]
-        if times.iloc[position] - due in [date.replace(month=date.day, day=date.month) - date for date in dates]:
-            raise table.error(
-                position, f"its day and month seem swapped, since {stamp(due)} is due. Correct or remove such rows."
-            )
+        if (jump := times.iloc[first] - due) in [date.replace(month=date.day, day=date.month) - date for date in dates]:
+            can_mend = times.iloc[0].day > _LAST_SWAPPED_DAY
+            if not (can_mend and table.source.mend_dates):
+                advice = "If they are, give mend_dates = true." if can_mend else "Correct or remove such rows."
+                raise table.source.error(
+                    f"its day and month seem swapped, since {stamp(due)} is due. {advice}",
+                    f"row {times.index[first]}",
+                )
+            times.iloc[first:stop] -= jump
+    return times
 
 
 def stamp(time: pd.Timestamp) -> str:

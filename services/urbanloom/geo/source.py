@@ -28,6 +28,7 @@ class Source:
     day_first: bool | None = None
     encoding: str = ""
     band: int | None = None
+    mend_dates: bool = False
 
     @property
     def name(self) -> str:

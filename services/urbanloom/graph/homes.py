@@ -24,10 +24,8 @@ def homes_and_services(source: Source, most_origins: int = 100) -> tuple[pd.Data
         tags, shapes = read_osm_layer(source, data, "multipolygons", ("building", "building:levels"))
         services = read_osm_amenities(source, data, EVERYDAY_SERVICES)
     is_local = (roads.table["rank"] >= MAJOR_RANKS).to_numpy()
-    streets, is_home = (
-        roads.lines[is_local] if is_local.any() else roads.lines,
-        tags["building"].isin(_HOMES).to_numpy(),
-    )
+    streets = roads.lines[is_local] if is_local.any() else roads.lines
+    is_home = tags["building"].isin(_HOMES).to_numpy()
     if is_home.sum() >= _LEAST_HOMES_PER_KM * shapely.length(streets).sum() / 1000:
         homes = moved(shapes[is_home], WGS84, roads.crs)
         floors = pd.to_numeric(tags["building:levels"][is_home], errors="coerce").fillna(_USUAL_FLOORS).clip(1, 100)

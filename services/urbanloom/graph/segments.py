@@ -86,11 +86,9 @@ class Segments:
         vertex[inside] = len(self.xyz) + cut
         which, share, new = cuts.real.astype(int), cuts.imag[:, None], len(self.xyz) + np.arange(len(cuts))
         xyz = np.concatenate([self.xyz, self.xyz[self.u[which]] * (1 - share) + self.xyz[self.v[which]] * share])
-        u, v, way = (
-            np.insert(self.u, which + 1, new),
-            np.insert(self.v, which, new),
-            np.insert(self.way, which, self.way[which]),
-        )
+        u = np.insert(self.u, which + 1, new)
+        v = np.insert(self.v, which, new)
+        way = np.insert(self.way, which, self.way[which])
         return replace(self, xyz=xyz, u=u, v=v, way=way), vertex
 
     def merged(self, these: Ints, those: Ints) -> "Segments":

@@ -64,5 +64,5 @@ class Legend:
             words = next((words for words in unused if name.lower().startswith(words)), None)
             spare = (round(255 * part) for part in colorsys.hsv_to_rgb(code * 0.382 % 1, 0.6, 0.9))
             red, green, blue = unused.pop(words) if words else spare
-            colours[code] = (red, green, blue, 255)
+            colours[code] = red, green, blue, 255
         return dict(colours)

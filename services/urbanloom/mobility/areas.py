@@ -20,10 +20,9 @@ _BESIDE_M = 10  # A line stands for the streets this near to it.
 
 def read_polygons(source: Source, roads: Roads, name_column: str) -> dict[str, shapely.Geometry]:
     """In the network's coordinates, by name. Rows with one name are one shape; without names, they count from 1."""
-    if not roads.crs:
-        raise source.error('the network does not say where it lies. Give its crs, such as crs = "EPSG:32633".')
+    crs = roads.crs_for(source)
     features = read_features(source).require("polygons", *["lines"] * (name_column == "area"))
-    table, shapes = features.table, shapely.make_valid(features.to(roads.crs))
+    table, shapes = features.table, shapely.make_valid(features.to(crs))
     is_line = shapely.get_dimensions(shapes) == 1
     shapes[is_line] = shapely.buffer(shapes[is_line], _BESIDE_M, cap_style="flat")
     column = table.require(source.column) if source.column else table.find(name_column, "name", "id")

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, offsets, ranges
+from urbanloom.geo.source import Source
 
 CAR = "car"
 
@@ -56,6 +57,11 @@ class Roads:
     @property
     def free_s(self) -> Floats:
         return self.length_m / self.speed_ms
+
+    def crs_for(self, layer: Source) -> CRS:
+        if not self.crs:
+            raise layer.error('the network does not say where it lies. Give its crs, such as crs = "EPSG:32633".')
+        return self.crs
 
     def find(self, link: str) -> int:
         if (position := self.index.get(link)) is None:

@@ -141,11 +141,9 @@ def whole_effects(asset: Ints, arc: Ints, change: Floats, *, opens: bool = False
 def _on_twins_too(streets: Streets, row: Ints, at: Floats, node: Ints) -> tuple[Ints, Floats, Ints]:
     twin = streets.twin[row]
     has = twin >= 0
-    row, at, node = (
-        np.concatenate([row, twin[has]]),
-        np.concatenate([at, 1 - at[has]]),
-        np.concatenate([node, node[has]]),
-    )
+    row = np.concatenate([row, twin[has]])
+    at = np.concatenate([at, 1 - at[has]])
+    node = np.concatenate([node, node[has]])
     order = np.lexsort((at, row))
     return row[order], at[order], node[order]
 
@@ -176,7 +174,7 @@ def _link_measures(links: pd.DataFrame, streets: Streets, walker: Walker, catalo
     time_s, steep = run_m / walker.speed_ms(slope), np.abs(slope) > np.tan(np.radians(walker.steep_deg))
     for machine in MACHINES:
         riding = np.tile(links["asset"] == machine, 2)
-        time_s[riding], steep[riding] = (catalogue.ride_s(machine, run_m[riding], rise_m[riding], walker), False)
+        time_s[riding], steep[riding] = catalogue.ride_s(machine, run_m[riding], rise_m[riding], walker), False
     approach_s = np.tile(links["approach_m"], 2) / walker.speed_ms(0.0)
     effort_s, time_s = time_s * np.where(steep, walker.barrier_factor, 1) + approach_s, time_s + approach_s
     levels = np.zeros((len(links), len(streets.exposures)))

@@ -170,11 +170,9 @@ class Evaluator:
     def _new_scratch(self) -> Scratch:
         count = len(self.links.weight)
         links = Links(self.links.measures.copy(), self.links.weight.copy())
-        leaves, changed, flags = (
-            np.zeros(len(self.leaves), np.int32),
-            np.zeros(count, np.int32),
-            np.zeros((2, count), bool),
-        )
+        leaves = np.zeros(len(self.leaves), np.int32)
+        changed = np.zeros(count, np.int32)
+        flags = np.zeros((2, count), bool)
         return Scratch(
             links, Search.over(self.graph), Climb.over(self.graph, len(self.names)), leaves, changed, flags[0], flags[1]
         )

@@ -56,11 +56,9 @@ class PlainOperators:
         return [self._decode(*genome, rng) for genome in zip(picks, shares, strict=True)]
 
     def _encode(self, plan: Plan, rng: Generator) -> Floats:
-        picks, shares, filled = (
-            rng.uniform(self._top / 2, self._top),
-            rng.random(len(self._top)),
-            [0] * len(self._members),
-        )
+        picks = rng.uniform(self._top / 2, self._top)
+        shares = rng.random(len(self._top))
+        filled = [0] * len(self._members)
         for asset, share in sorted(plan.items()):
             family, index = self._place[asset]
             slot = family * _SLOTS_PER_FAMILY + filled[family] % _SLOTS_PER_FAMILY

@@ -112,7 +112,7 @@ def _build(assets: Catalogued, chosen: Ints, shares: Floats, scratch: Scratch) -
 
 @njit(cache=True, nogil=True)
 def _reroute(graph: Graph, today: Today, root: int, changed: Ints, scratch: Scratch) -> None:
-    search, weight, before, ceiling = (scratch.search, scratch.links.weight, today.distance[root], today.ceiling[root])
+    search, weight, before, ceiling = scratch.search, scratch.links.weight, today.distance[root], today.ceiling[root]
     for node in range(len(search.via)):  # Where the search does not come, today's tree holds.
         search.via[node] = today.via[root, node]
     for link in changed:

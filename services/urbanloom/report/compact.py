@@ -18,7 +18,7 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
 def coordinates(lines: Objects, corner: Floats) -> list[list[int]]:
     """Each line as x, y, x, y, ... in whole metres from the map's corner."""
     xy, line = shapely.get_coordinates(lines, return_index=True)
-    flat, bounds = (np.round(xy - corner).astype(int).ravel().tolist(), (2 * offsets(line, len(lines))).tolist())
+    flat, bounds = np.round(xy - corner).astype(int).ravel().tolist(), (2 * offsets(line, len(lines))).tolist()
     return [flat[first:last] for first, last in pairwise(bounds)]
 
 

@@ -25,10 +25,8 @@ def prepare_model(outputs: StepFolder) -> dict[str, object]:
 def prepare_best(outputs: StepFolder) -> dict[str, object]:
     """With the latest simulation of each recommended policy, and a map from a sweep that has its areas."""
     kpis, ranking, front = outputs.result["kpis"], outputs.read("ranking"), outputs.read("front")
-    best, sweeps = (
-        outputs.read("policies") if outputs.result["feasible"] else ranking[:0],
-        outputs.others("mobility.Sweep"),
-    )
+    best = outputs.read("policies") if outputs.result["feasible"] else ranking[:0]
+    sweeps = outputs.others("mobility.Sweep")
     order, rows = list(outputs.steps), records(best)
     for sweep in (sweep for sweep in sweeps if order.index(sweep.step) > order.index(outputs.step)):
         runs = best[POLICY].merge(sweep.read("runs"), "left")

@@ -15,10 +15,8 @@ _MOST_STATIONS, _MOST_STATION_HOURS, _SPOTS_SHOWN = 100, 750, 10
 def prepare_model(outputs: StepFolder) -> dict[str, object]:
     if "stations" not in outputs.outputs:
         return {"data": None}
-    scores, held = (
-        outputs.read("stations").nlargest(_MOST_STATIONS, "values").sort_values("station"),
-        outputs.read("held_out"),
-    )
+    scores = outputs.read("stations").nlargest(_MOST_STATIONS, "values").sort_values("station")
+    held = outputs.read("held_out")
     times = sorted(held["time"].unique())[-_MOST_STATION_HOURS:]
     series = {
         name: held.pivot(index="time", columns="station", values=f"{name}_c").reindex(times)

@@ -165,6 +165,5 @@ async def _ensure_stream(bus: Bus, stream: api.StreamConfig) -> None:
     if found.config.description != FORMAT:
         raise InputError(
             f"The NATS stream {stream.name} is '{found.config.description or 'of another program'}', but this release "
-            "reads "
-            f"'{FORMAT}'. Upgrade Urbanloom, or give it a NATS account of its own."
+            f"reads '{FORMAT}'. Upgrade Urbanloom, or give it a NATS account of its own."
         )

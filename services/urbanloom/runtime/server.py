@@ -135,10 +135,8 @@ def _add_services(
     def answer_in_pieces(method: Method, request: Any, call: Call) -> Any:
         return queries.answer_in_pieces(method, request)
 
-    operations, api = (
-        operations_proto_pb2.DESCRIPTOR.services_by_name["Operations"],
-        OperationsApi(platform.operations),
-    )
+    operations = operations_proto_pb2.DESCRIPTOR.services_by_name["Operations"]
+    api = OperationsApi(platform.operations)
     handlers = [bind(operations, lambda name: getattr(api, name, None), tokens)]
     for service in services:
         if service.name == CATALOG:  # It works on the platform itself, and has no science to keep out.

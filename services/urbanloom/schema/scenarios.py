@@ -54,8 +54,7 @@ def _repeated(steps: list[Step], name: str, scenario: Scenario) -> list[Step]:
                 if not (link and (roads := repeated(unpack(by_name[link[0]].request).roads))):
                     raise InputError(
                         f"scenarios.{name} closes streets, but the model of steps.{step.name} did not learn from "
-                        "simulated "
-                        'traffic, so it cannot follow. Train it with roads = "@STEP.links", or use '
+                        'simulated traffic, so it cannot follow. Train it with roads = "@STEP.links", or use '
                         "air.CompareScenarios."
                     )
                 request.edits.add(roads=Source(file=roads))

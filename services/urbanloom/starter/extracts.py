@@ -36,10 +36,8 @@ def survey(path: Path) -> Extract:
         roads = read_traffic(source)
     except InputError:
         return Extract(0, False, len(services.table) > 0, False, [])
-    road_km, xy = (
-        shapely.length(roads.lines).sum() / 1000,
-        shapely.get_coordinates(shapely.segmentize(roads.lines[roads.table["rank"] > 0], 20)),
-    )
+    road_km = shapely.length(roads.lines).sum() / 1000
+    xy = shapely.get_coordinates(shapely.segmentize(roads.lines[roads.table["rank"] > 0], 20))
     squares, counts = np.unique(xy // _SIDE_M, axis=0, return_counts=True)
     corners = squares[np.argsort(-counts, kind="stable")[:3]] * _SIDE_M
     centres = list(moved(shapely.box(*corners.T, *(corners + _SIDE_M).T), roads.crs, WGS84))

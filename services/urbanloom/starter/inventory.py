@@ -91,8 +91,8 @@ def _table_role(table: Table, name: str) -> tuple[str, str]:
         return "measurements", column
     if role := _by_name(name, _TABLE_NAMES):
         return role, ""
-    if column := table.find("population", "residents") or "":
-        return "population", column
+    if people := table.find("population", "residents"):
+        return "population", people
     if dimension == 1:
         return "streets", ""
     raise table.source.error("it is not clear what it holds. Put homes, services, stations or labels in its name.")

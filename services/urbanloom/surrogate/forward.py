@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, Objects
+from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, evenly
 from urbanloom.geo.policies import BASELINE, in_percent, split_areas
 from urbanloom.validation.folds import random_folds
 from urbanloom.validation.scores import conformal_width
@@ -103,7 +103,7 @@ class Forward:
         areas = np.array(sorted({name for names in space.index.unique("areas") for name in split_areas(names)}))
         learnt = kpis.drop(columns=list(_percentages(list(kpis), space)))
         runs, truth = Encoded.of(space.loc[kpis.index], areas), learnt.to_numpy()
-        centres = runs.position[np.unique(np.linspace(0, len(truth) - 1, _CENTRES).astype(int))]
+        centres = runs.position[evenly(len(truth), _CENTRES)]
         spread = np.sqrt(runs.size + 1)[:, None]
         terms, weighted, errors = runs.terms(centres) / spread, truth / spread, np.zeros(truth.shape)
         solve = partial(_best_ridge, known=runs.known.shape[1], bumps=len(centres))

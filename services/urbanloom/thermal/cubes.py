@@ -14,7 +14,7 @@ from urbanloom.geo.arrays import Floats
 from urbanloom.geo.crs import crs_of
 from urbanloom.geo.files import DataFile, Kind, open_all, pick
 from urbanloom.geo.grids import Grid
-from urbanloom.geo.rasters import RASTER_KINDS, read_bands
+from urbanloom.geo.rasters import RASTER_KINDS, missing_values, read_bands
 from urbanloom.geo.source import Source
 from urbanloom.thermal.units import AIR_C, celsius
 
@@ -93,11 +93,11 @@ def _from_netcdf(source: Source, data: DataFile) -> Iterator[tuple[Any, Grid, Fl
         grid = Grid(Affine(wide, 0, x.min() - wide / 2, 0, -high, y.max() + high / 2), crs, (len(y), len(x)))
         times = utc_hours(source, field) if "time" in field.dims else [None]
         field = (field if "time" in field.dims else field.expand_dims("time")).transpose("time", *axes)
-        missing, step = pd.to_numeric(pd.Series(source.missing), errors="coerce"), max(_AT_ONCE // grid.size, 1)
+        missing, step = np.array(missing_values(source), np.float32), max(_AT_ONCE // grid.size, 1)
         for first in range(0, len(times), step):
             block = field[first : first + step].values.astype(np.float32)[
                 :, :: 1 if y[0] > y[-1] else -1, :: 1 if x[0] < x[-1] else -1
             ]
-            block = np.where(np.isin(block, missing.astype(np.float32)), np.nan, block * source.scale)
+            block = np.where(np.isin(block, missing), np.nan, block * source.scale)
             for time, values in zip(times[first : first + step], block, strict=True):
                 yield time, grid, values, str(field.attrs.get("units", ""))

@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from pyproj import Transformer
 
 from urbanloom.errors import InputError
 from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.geo.crs import WGS84, place
+from urbanloom.geo.crs import place
 from urbanloom.geo.series import stamp
 from urbanloom.thermal.layers import Layers
 from urbanloom.thermal.model import Model, day_part, features_of, make_predictor
@@ -53,18 +52,13 @@ class Town:
 
     def locate(self, lon: Floats, lat: Floats) -> Ints:
         grid = self.layers.grid
-        cells = grid.cells(np.column_stack(self._from_degrees.transform(lon, lat)), grid.crs)
+        cells = grid.cells(grid.from_degrees(lon, lat), grid.crs)
         if (lost := (cells < 0) | ~self.known[cells]).any():
             raise InputError(
                 f"points[{lost.argmax()}], at lat {lat[lost][0]:g}, lon {lon[lost][0]:g}, is not on the model's "
-                "layers. "
-                f"They lie around {place(grid.corners, grid.crs)}."
+                f"layers. They lie around {place(grid.corners, grid.crs)}."
             )
         return cells
-
-    @cached_property
-    def _from_degrees(self) -> Transformer:
-        return Transformer.from_crs(WGS84, self.layers.grid.crs, always_xy=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,8 @@ MAX_CELLS = 9_000_000
 ELEVATION = "elevation"
 _RELIEF_M = (200, 600)
 _LEAST_COVERED = 0.5
-_FINEST_M = 50
+_FINEST_M, _HIGHEST_M = 50, 9000
+_NO_LAYERS = "Give land_cover, elevation or layers: something must tell one place from another."
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class LayerSources:
     def grid(self, cell_m: float | None = None) -> Grid:
         """That of the elevation, or else of another layer, in metres and with cells of 50 m or more."""
         if not (source := self.others.get(ELEVATION) or next(iter(self.others.values()), self.land_cover)):
-            raise InputError("Give land_cover, elevation or layers: something must tell one place from another.")
+            raise InputError(_NO_LAYERS)
         own = Grid.of(read_raster(source))
         return Grid.over(
             own.corners, own.crs, cell_m or max(own.cell_m if own.crs.is_geographic else own.transform.a, _FINEST_M)
@@ -75,15 +76,11 @@ def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -
         raise LimitError(f"A grid may have {MAX_CELLS:,} cells, not {grid.size:,}. Use larger cells or a smaller area.")
     values, classes = {}, sources.classes or (base.classes if base else {})
     for name, source in sources.others.items():
-        values[name] = _covering(grid.resample(read_raster(source, (grid.corners, grid.crs))), source)
-        # An undeclared code for no data stands far from every real value.
-        if (
-            wrong := np.isin(values[name], (-9999, -32768, -999))
-            | (np.abs(values[name]) > (9000 if name == ELEVATION else 1e30))
-        ).any():
+        values[name] = _covering(grid.read(source), source)
+        if name == ELEVATION and (wrong := np.abs(values[name]) > _HIGHEST_M).any():
             raise source.error(
-                f"it holds {values[name][wrong].min():g}. If that means no data, give missing = "
-                f'["{values[name][wrong].min():g}"].'
+                f"no ground lies at {values[name][wrong][0]:g} m. For a code for no data, give missing; "
+                "for another unit, give scale."
             )
     if sources.land_cover:
         shares, classes = cover_shares(sources.land_cover, classes, grid)
@@ -94,7 +91,7 @@ def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -
         raise InputError("classes are given, but no land_cover.")
     if not base:
         if not values:
-            raise InputError("Give land_cover, elevation or layers: something must tell one place from another.")
+            raise InputError(_NO_LAYERS)
         return Layers(grid, values, classes)
     values = (base.values if grid == base.grid else {}) | values
     if set(values) != set(base.values):

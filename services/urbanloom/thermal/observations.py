@@ -89,10 +89,8 @@ def from_stations(source: Source, places: Source, grid: Grid, path: Path) -> Obs
         station=series["station"].str.casefold().map(spelt), c=celsius(series["c"].to_numpy(), source)
     ).dropna()
     hourly = series.groupby([series.index.floor("h"), "station"])["c"].mean().unstack()
-    off_grid, kept = (
-        [name for name in hourly if cells[name] < 0],
-        cells[hourly.columns].loc[lambda own: own >= 0].sort_values(kind="stable"),
-    )
+    off_grid = [name for name in hourly if cells[name] < 0]
+    kept = cells[hourly.columns].loc[lambda own: own >= 0].sort_values(kind="stable")
     if len(kept) < _LEAST_STATIONS:
         raise places.error(
             f"{len(kept)} stations with data lie on the layers, and a model needs {_LEAST_STATIONS}. Is its crs right?"

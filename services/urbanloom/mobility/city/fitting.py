@@ -134,10 +134,8 @@ def _constraints(
 
 
 def _constraint(sample: Table, table: Table, group: dict[str, Category], order: Ints) -> tuple[Ints, Floats]:
-    members, counts = (
-        np.array([own.members for own in group.values()]),
-        np.column_stack([table.numbers(name) for name in group]),
-    )
+    members = np.array([own.members for own in group.values()])
+    counts = np.column_stack([table.numbers(name) for name in group])
     if not (valid := (counts >= 0).all(axis=1)).all():
         raise table.error(int(valid.argmin()), f"each of {some(group)} needs a count of 0 or more.")
     if (wrong := members.sum(axis=0) != 1).any():

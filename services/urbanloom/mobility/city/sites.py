@@ -21,29 +21,17 @@ from urbanloom.mobility.roads import CAR, Roads
 ACTIVITIES = ("home", "work", "education", "shopping", "leisure", "other")
 # How much a square metre of floor draws each activity, by the words that name a building's use.
 _USES = {
-    "home house apartments residential detached semidetached_house terrace dormitory bungalow": (
-        1,
-        0.03,
-        0,
-        0,
-        0.05,
-        0.1,
-    ),
-    "work office industrial warehouse factory government civic public hotel": (0, 1, 0, 0, 0, 0.3),
-    "education school university college kindergarten": (0, 0.7, 1, 0, 0, 0),
-    "shopping retail supermarket commercial kiosk shop marketplace": (0, 1, 0, 1, 0.2, 0.3),
-    "leisure restaurant cafe bar pub cinema theatre library museum sports_centre sports_hall stadium": (
-        0,
-        0.5,
-        0,
-        0,
-        1,
-        0,
-    ),
-    "other hospital clinic bank townhall place_of_worship church": (0, 0.7, 0, 0, 0, 1),
-    "garage garages shed roof hut carport ruins greenhouse construction parking no": (0, 0, 0, 0, 0, 0),
+    (1, 0.03, 0, 0, 0.05, 0.1): "home house apartments residential detached semidetached_house terrace dormitory "
+    "bungalow",
+    (0, 1, 0, 0, 0, 0.3): "work office industrial warehouse factory government civic public hotel",
+    (0, 0.7, 1, 0, 0, 0): "education school university college kindergarten",
+    (0, 1, 0, 1, 0.2, 0.3): "shopping retail supermarket commercial kiosk shop marketplace",
+    (0, 0.5, 0, 0, 1, 0): "leisure restaurant cafe bar pub cinema theatre library museum sports_centre sports_hall "
+    "stadium",
+    (0, 0.7, 0, 0, 0, 1): "other hospital clinic bank townhall place_of_worship church",
+    (0, 0, 0, 0, 0, 0): "garage garages shed roof hut carport ruins greenhouse construction parking no",
 }
-_BY_USE = {use: draws for uses, draws in _USES.items() for use in uses.split()}
+_BY_USE = {use: draws for draws, uses in _USES.items() for use in uses.split()}
 _MIXED = (0.8, 0.2, 0.005, 0.04, 0.06, 0.1)  # Any other building, and a street.
 _NO_FRONTAGE_MS = 75 / 3.6
 _SPACING_M = 50
@@ -88,15 +76,14 @@ def along_streets(roads: Roads) -> Sites:
 
 def read_buildings(source: Source, roads: Roads) -> Sites:
     """From OSM, or from points or polygons with optional columns use and weight. Those far from roads are left out."""
-    if not roads.crs:
-        raise source.error('the network does not say where it lies. Give its crs, such as crs = "EPSG:32633".')
+    crs = roads.crs_for(source)
     with open_data(source, (*OSM_KINDS, *TABLE_KINDS), "an OSM extract or a layer of buildings") as data:
         if data.kind in OSM_KINDS:
             keys = ("building:levels", "amenity", "shop", "leisure", "office")
-            xy, size, use = _from_osm(read_ways(source, data, "building", keys, node_value="yes"), roads.crs)
+            xy, size, use = _from_osm(read_ways(source, data, "building", keys, node_value="yes"), crs)
         else:
             features = read_features(source, data).require("points", "polygons")
-            table, shapes = features.table, features.to(roads.crs)
+            table, shapes = features.table, features.to(crs)
             xy, size = shapely.get_coordinates(shapely.centroid(shapes)), np.maximum(shapely.area(shapes), 100)
             size = np.nan_to_num(table.numbers("weight")).clip(0) if table.find("weight") else size
             use = table.text(column).str.lower() if (column := table.find("use", "building")) else np.full(len(xy), "")

@@ -61,10 +61,8 @@ def synthesise(
     fitted = fit(people, [read_table(source) for source in totals], categories or {}) if totals else None
     if not zones and (od or (fitted and len(fitted.zones) > 1)):
         raise InputError("Give zones: polygons with a column zone, for the zones that the totals or the matrix name.")
-    names, sites = (
-        pd.Index(list(shapes) or [""]),
-        read_buildings(buildings, roads) if buildings else along_streets(roads),
-    )
+    names = pd.Index(list(shapes) or [""])
+    sites = read_buildings(buildings, roads) if buildings else along_streets(roads)
     geography = Geography.of(sites, list(shapes.values()), read_matrices(od, names) if od else {})
     guessed = round(RESIDENTS_PER_KM * roads.length_m[frontage(roads)].sum() / 1000)
     row, zone = _draw_persons(
@@ -158,10 +156,8 @@ def _plan_days(
                     geography.destinations(activity, sites[0], sites[-1], decay_m, random) if decay_m else sites[0]
                 )
             steps, site = np.zeros((len(own), len(activities)), STEP), np.array(sites).T
-            steps["activity"], steps["end_s"] = (
-                list(map(ACTIVITIES.index, activities)),
-                _end_times(activities, len(own), random),
-            )
+            steps["activity"] = list(map(ACTIVITIES.index, activities))
+            steps["end_s"] = _end_times(activities, len(own), random)
             longest_m = np.linalg.norm(np.diff(xy[site], axis=1), axis=2).max(axis=1)
             steps["mode"] = groups.choose_modes(group, persons["has_car"].to_numpy()[own], longest_m, random)[:, None]
             parts.append(steps.ravel())

@@ -78,12 +78,10 @@ def go_on(world: World, plans: Plans, journal: Journal, person: int, position: i
         is_late, now = index > 0 and end_s <= now, math.ceil(end_s)
         trip, mode = journal.trips[row], world.modes[here.mode]
         trip.person, trip.mode, trip.departure_s, trip.distance_m = person, here.mode, now, here.distance_m
-        trip.from_link, trip.to_link, trip.from_activity, trip.to_activity = (
-            here.link,
-            there.link,
-            here.activity,
-            there.activity,
-        )
+        trip.from_link = here.link
+        trip.to_link = there.link
+        trip.from_activity = here.activity
+        trip.to_activity = there.activity
         if mode.kind == DRIVEN:
             _take_to_the_road(world, plans, journal, agent, here, row)
             await_road(world, journal, person, now + is_late, is_late)

@@ -128,10 +128,8 @@ def scoring_rules(config: Config, groups: Sequence[str], activities: Sequence[st
         hourly = {"performing": 6, "lateArrival": -18, "earlyDeparture": 0, "waiting": 0}
         performing, late, early, waiting = (own.number(key, usual) / 3600 for key, usual in hourly.items())
         worst = min(late, early, min(rate[1] for rate in by_mode.values()) - performing, waiting - performing)
-        waiting_pt, transfer = (
-            own.number("waitingPt", by_mode["pt"][1] * 3600) / 3600,
-            own.number("utilityOfLineSwitch", -1),
-        )
+        waiting_pt = own.number("waitingPt", by_mode["pt"][1] * 3600) / 3600
+        transfer = own.number("utilityOfLineSwitch", -1)
         rates[number] = performing, late, early, waiting, waiting_pt, transfer, worst * DAY_S
     return Scoring(rates, staying, travel, float(values(config, "scoring").number("learningRate", 1, 0)))
 

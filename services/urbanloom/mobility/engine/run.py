@@ -34,10 +34,8 @@ def simulate(
     modes = list(dict.fromkeys([*in_play, "car", "walk"]))
     world, rules = make_world(scenario, closures, modes), make_replanning(scenario, modes, iterations)
     check_rules(scenario, world, in_play)
-    plans, stopwatch = (
-        population.plans.with_slots(min(rules.memory, len(population.plans.steps) + iterations) + 1),
-        Stopwatch(scenario),
-    )
+    plans = population.plans.with_slots(min(rules.memory, len(population.plans.steps) + iterations) + 1)
+    stopwatch = Stopwatch(scenario)
     router = Router.on_empty_roads(stopwatch.free, scenario.roads, plans)
     status, executed, rows = np.full(len(population), CHANGED, np.int8), np.zeros(len(population)), []
 

@@ -64,10 +64,8 @@ class _Reader:
             elif vehicle in self._odometer_m:
                 self._odometer_m[vehicle] += self._length_m[link]
         elif kind == "actend" and not is_stage(event["actType"]):
-            person, (time_s, link, activity) = (
-                self.persons.setdefault(event["person"], len(self.persons)),
-                self._at(event),
-            )
+            person = self.persons.setdefault(event["person"], len(self.persons))
+            time_s, link, activity = self._at(event)
             self.trips.append(_Trip(len(self.trips), person, time_s, link, activity, link, activity))
             self._travelling[event["person"]] = self.trips[-1]
         elif kind == "TransitDriverStarts":

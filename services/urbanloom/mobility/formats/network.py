@@ -86,10 +86,8 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
             link[figure] < 1 / _MOST, f"its {figure} is {{{figure}}}, so no car would ever leave it. Remove the link."
         )
     with markup.reading(source):
-        period_s, cell_m = (
-            markup.seconds(stated.get("capperiod", "1:00")),
-            number(stated.get("effectivecellsize", "7.5")),
-        )
+        period_s = markup.seconds(stated.get("capperiod", "1:00"))
+        cell_m = number(stated.get("effectivecellsize", "7.5"))
         if not (period_s > 0 and cell_m > 0):
             raise ValueError("capperiod and effectivecellsize must be above 0.")
     own_crs = source.crs or notes.get((-1, _OWN_CRS)) or notes.get((-1, CRS_ATTRIBUTE), "")

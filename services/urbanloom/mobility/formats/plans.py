@@ -114,7 +114,7 @@ class _Reader:
         elif tag == "attribute":
             name = self._attribute["name"]
             if self._holder == "person":
-                self.attributes[-1][name] = (text, self._attribute["class"])
+                self.attributes[-1][name] = text, self._attribute["class"]
             elif name == TASTE and self._steps:
                 self._steps[-1][_TASTE] = number(text)
             elif name == "routingMode":

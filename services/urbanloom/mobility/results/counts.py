@@ -45,7 +45,18 @@ def compare_counts(counts: pd.DataFrame, tally: Tally, sample_share: float) -> t
 
 def _from_table(source: Source) -> pd.DataFrame:
     table = read_table(source)
-    hour = table.numbers("hour") if table.find("hour") else np.nan
+    if table.find("hour"):
+        if np.nanmax(hour := table.numbers("hour"), initial=0) == 24 and 0 not in hour:
+            raise source.error(
+                "its hours end with 24, so they seem to count from 1. Count them from 0, for 00:00 to 01:00."
+            )
+    elif (again := table.text("link").duplicated()).any():
+        raise table.error(
+            int(again.argmax()),
+            'an earlier row is for the same link. If they are hours, name their column: columns = { hour = "..." }.',
+        )
+    else:
+        hour = np.full(len(table), np.nan)
     return pd.DataFrame({"link": table.text("link"), "hour": hour, "counted": table.numbers(source.column or "count")})
 
 

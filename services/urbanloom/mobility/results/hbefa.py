@@ -13,7 +13,7 @@ from urbanloom.mobility.roads import CAR, Roads
 
 # HBEFA's names for each pollutant, the preferred one first.
 _COMPONENTS = (("co2(total)", "co2(rep)"), ("nox",), ("pm",))
-_PARKED_HOURS = 13
+_PARKED_HOURS, _DRIVEN_KM = 13, 21
 
 
 def read_hbefa(hot: Source, cold: Source | None, roads: Roads) -> Factors:
@@ -82,12 +82,12 @@ def _points(table: pd.DataFrame, road: str) -> tuple[Floats, Floats]:
 
 def _starts(table: Table) -> Floats:
     """Patterns such as "TØ,3-4h,0-1km". Each value is the excess up to that distance."""
-    pattern, grams = table.text("AmbientCondPattern"), np.zeros((_PARKED_HOURS, 2))
+    pattern, grams = table.text("AmbientCondPattern"), np.zeros((_PARKED_HOURS, _DRIVEN_KM))
     parts = pattern.str.extract(r",\s*>?(\d+)(?:-\d+)?h,\s*>?(\d+)(?:-\d+)?km").astype(float)
     rows = pd.DataFrame({"hours": parts[0], "km": parts[1], "g": table.numbers("EFA_weighted")})
     rows = _distinct(
         table, rows.assign(AmbientCondPattern=pattern.str.partition(",")[2] if len(table) else ""), "AmbientCondPattern"
     )
     for hours, km, value in rows.sort_values(["hours", "km"])[["hours", "km", "g"]].to_numpy():
-        grams[int(hours) :, min(int(km), 1) :] = value
+        grams[int(hours) :, int(km) :] = value
     return grams

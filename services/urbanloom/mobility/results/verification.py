@@ -75,9 +75,7 @@ def verify(before: Tally, after: Tally, schedule: Schedule | None) -> Check:
 
 def intruding(tally: Tally, closure: Closure) -> Bools:
     """Which passages enter the closure's links in its hours, by its modes."""
-    passages, barred = (
-        tally.passages,
-        np.isin(tally.day.trips["mode"], [tally.day.mode(mode) for mode in closure.modes]),
-    )
+    passages = tally.passages
+    barred = np.isin(tally.day.trips["mode"], [tally.day.mode(mode) for mode in closure.modes])
     during = (passages["entered_s"] >= closure.start_s) & (passages["entered_s"] < closure.end_s)
     return np.asarray(during & closure.zone.holds(tally.roads)[passages["link"]] & barred[passages["trip"]])

@@ -79,10 +79,8 @@ def gather(
         len(joined) < len(times)
     )
     joined = _of_type(joined, weather_types, weather_type) if weather_types else joined
-    features, base_c = (
-        features_of(hours, architecture, layers).loc[joined],
-        hours["temperature_c"][joined].to_numpy(np.float32),
-    )
+    features = features_of(hours, architecture, layers).loc[joined]
+    base_c = hours["temperature_c"][joined].to_numpy(np.float32)
     return Lessons(observed, layers, context, usable, times.get_indexer(joined), features, base_c, hours), warnings
 
 

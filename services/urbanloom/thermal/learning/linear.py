@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from urbanloom.geo.arrays import Bools, Floats, Ints
+from urbanloom.geo.arrays import Bools, Floats, Ints, evenly
 from urbanloom.thermal.layers import ELEVATION
 from urbanloom.thermal.learning.lessons import Lessons
 from urbanloom.thermal.learning.slim import standardising
@@ -59,7 +59,7 @@ class Likeness(nn.Module):
     def __init__(self, features: Floats) -> None:
         super().__init__()
         self.scale = standardising(features)
-        chosen = np.unique(np.linspace(0, len(features) - 1, _CENTRES).astype(int))
+        chosen = evenly(len(features), _CENTRES)
         self.register_buffer("centres", self.scale(torch.tensor(features[chosen])))
         self.register_buffer("mixing", torch.eye(1 + features.shape[1] + len(chosen)))
 
@@ -73,7 +73,7 @@ class Likeness(nn.Module):
 
 
 def train_linear(lessons: Lessons, places: Bools, hours: Ints) -> tuple[nn.Module, nn.Module]:
-    hours = hours[np.unique(np.linspace(0, len(hours) - 1, _MOST_HOURS).astype(int))]
+    hours = hours[evenly(len(hours), _MOST_HOURS)]
     residuals = lessons.residuals(hours)
     places = places & np.isfinite(residuals).any(axis=0)
     counts = np.isfinite(residuals[:, places]).sum(axis=1)

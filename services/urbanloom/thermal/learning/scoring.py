@@ -57,10 +57,8 @@ def summary(held: pd.DataFrame) -> dict[str, float]:
 def calibrate(lessons: Lessons, folds: Sequence[pd.DataFrame]) -> tuple[Floats, float]:
     """An interval's half-width for each part of the day, and how often other places' intervals hold a value."""
     held = pd.concat(folds, keys=range(len(folds)))
-    errors, parts = (
-        (held["predicted_c"] - held["observed_c"]).abs().to_numpy(),
-        day_part(lessons.features.index)[held["hour"]],
-    )
+    errors = (held["predicted_c"] - held["observed_c"]).abs().to_numpy()
+    parts = day_part(lessons.features.index)[held["hour"]]
     # A place's group is the first fold that holds it out. With one fold, its northern and southern halves serve.
     group = pd.Series(held.index.get_level_values(0)).groupby(held["place"].to_numpy()).transform("min").to_numpy()
     group = group if group.any() else held["place"].to_numpy() > held["place"].median()

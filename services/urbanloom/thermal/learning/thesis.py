@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from urbanloom.geo.arrays import Floats
+from urbanloom.geo.arrays import Floats, evenly
 from urbanloom.thermal.learning.lessons import Fold, Lessons
 from urbanloom.thermal.learning.networks import Scale, Thesis
 from urbanloom.thermal.predictors import PATCH_CELLS
@@ -19,14 +19,12 @@ def train_thesis(
 ) -> nn.Module:
     torch.manual_seed(seed)
     random, cells, hours = np.random.default_rng(seed), lessons.observed.cells, fold.learnt_hours
-    learnt, features, columns = (
-        ~fold.places & lessons.usable,
-        lessons.features.to_numpy(np.float32),
-        lessons.observed.grid.shape[1],
-    )
+    learnt = ~fold.places & lessons.usable
+    features = lessons.features.to_numpy(np.float32)
+    columns = lessons.observed.grid.shape[1]
     layers = np.pad(lessons.context[: len(lessons.layers.values)], [(0, 0), (0, PATCH_CELLS), (0, PATCH_CELLS)], "edge")
     corners = np.unique(np.column_stack(np.divmod(cells[learnt], columns)) // PATCH_CELLS, axis=0) * PATCH_CELLS
-    some = hours[np.unique(np.linspace(0, len(hours) - 1, 100).astype(int))]
+    some = hours[evenly(len(hours), 100)]
     seen_c = (lessons.residuals(some) + lessons.base_c[some, None])[:, learnt]
     least_c, most_c = float(np.nanmin(seen_c)), float(np.nanmax(seen_c))
     network = Thesis(

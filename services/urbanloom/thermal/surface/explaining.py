@@ -99,20 +99,16 @@ def _coefficients(use: str, plots: pd.DataFrame, factors: list[str]) -> pd.DataF
 
 
 def _anova(name: str, heat: pd.Series, groups: pd.Series) -> dict[str, object]:
-    test, explained = (
-        stats.f_oneway(*(own for _, own in heat.groupby(groups))),
-        heat.groupby(groups).transform("mean").var() / heat.var(),
-    )
+    test = stats.f_oneway(*(own for _, own in heat.groupby(groups)))
+    explained = heat.groupby(groups).transform("mean").var() / heat.var()
     return {"factor": name, "groups": groups.nunique(), "f": test.statistic, "p": test.pvalue, "eta_squared": explained}
 
 
 def _hold_out(plots: gpd.GeoDataFrame, factors: list[str], seed: int) -> tuple[gpd.GeoDataFrame, dict[str, float]]:
     """The network's grade and the regression's temperature for each plot, learnt without its block."""
-    known, heat, grade = (
-        plots[factors].to_numpy(),
-        plots["temperature_c"].to_numpy(),
-        pd.Index(GRADES).get_indexer(plots["grade"]),
-    )
+    known = plots[factors].to_numpy()
+    heat = plots["temperature_c"].to_numpy()
+    grade = pd.Index(GRADES).get_indexer(plots["grade"])
     graded, commonest, regressed = np.zeros(len(plots), int), np.zeros(len(plots), int), np.zeros(len(plots))
     for blocks in random_folds(plots["block"].max() + 1, _FOLDS, seed):
         out = blocks[plots["block"]]
@@ -120,10 +116,8 @@ def _hold_out(plots: gpd.GeoDataFrame, factors: list[str], seed: int) -> tuple[g
         network = MLPClassifier([_HIDDEN], "tanh", solver="lbfgs", alpha=3, max_iter=300, random_state=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             graded[out] = make_pipeline(StandardScaler(), network).fit(known[learnt], grade[learnt]).predict(known[out])
-        commonest[out], regressed[out] = (
-            np.bincount(grade[~out]).argmax(),
-            LinearRegression().fit(known[~out], heat[~out]).predict(known[out]),
-        )
+        commonest[out] = np.bincount(grade[~out]).argmax()
+        regressed[out] = LinearRegression().fit(known[~out], heat[~out]).predict(known[out])
     held = {
         "grade_accuracy": (graded == grade).mean(),
         "grade_within_one": (np.abs(graded - grade) <= 1).mean(),

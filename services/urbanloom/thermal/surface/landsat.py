@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 import numpy as np
+import pandas as pd
 
 from urbanloom.errors import InputError
 from urbanloom.geo.arrays import Bools, Floats
@@ -29,10 +30,9 @@ class _Product:
     metadata: dict[str, str]
 
     def number(self, key: str) -> float:
-        try:
-            return float(self.metadata[key])
-        except (KeyError, ValueError):
-            raise self.source.error(f"its metadata (MTL) give no number for {key}.") from None
+        if not np.isfinite(value := pd.to_numeric(self.metadata.get(key, ""), errors="coerce")):
+            raise self.source.error(f"its metadata (MTL) give no number for {key}.")
+        return float(value)
 
     def find(self, band: str) -> Raster | None:
         """By the end of its name, since the metadata's names are often out of date."""
@@ -63,8 +63,7 @@ def retrieve_landsat(
     """`atmosphere` is the transmittance, and the air's radiance up and down."""
     stems = {PurePosixPath(name).name[:-8]: data for name, data in files.items() if name.upper().endswith("_MTL.TXT")}
     stem = pick(source, source.layer, stems, "layer")
-    text = stems[stem].path.read_text("latin-1")
-    product = _Product(source, stem, files, dict(reversed(re.findall(r'(\w+)\s*=\s*"?([^"\r\n]*)', text))))
+    product = _Product(source, stem, files, parse_metadata(stems[stem].path.read_text("latin-1")))
     if (mission := product.metadata.get("SPACECRAFT_ID", "")[-1:]) not in _BANDS:
         raise source.error("it is not from Landsat 5, 7, 8 or 9.")
     (thermal, red, near), warnings = _BANDS[mission], []
@@ -76,10 +75,8 @@ def retrieve_landsat(
         if atmosphere:
             raise InputError("A Level 2 scene brings its own atmosphere. Leave atmosphere out.")
         scales = {"TRAD": 1e-3, "EMIS": 1e-4, "ATRAN": 1e-4, "URAD": 1e-3, "DRAD": 1e-3}
-        grid, terms = (
-            Grid.of(product.band("ST_TRAD")),
-            (product.band(f"ST_{name}").values * scale for name, scale in scales.items()),
-        )
+        grid = Grid.of(product.band("ST_TRAD"))
+        terms = (product.band(f"ST_{name}").values * scale for name, scale in scales.items())
         with np.errstate(divide="ignore", invalid="ignore"):
             radiance = radiation.surface_radiance(*(np.where(term >= 0, term, np.nan) for term in terms))
     else:
@@ -109,13 +106,16 @@ def retrieve_landsat(
     )
 
 
+def parse_metadata(text: str) -> dict[str, str]:
+    """An MTL file's values. Of two with one key, the first is the product's own, and the second its parent's."""
+    return {key: value.strip() for key, value in reversed(re.findall(r'(\w+)[ \t]*=[ \t]*"?([^"\r\n]*)', text))}
+
+
 def _clouds(product: _Product) -> Bools | None:
     """Each collection of scenes has its own bits."""
     if not (quality := product.find("QA_PIXEL") or product.find("QA")):
         return None
-    bits, collection = (
-        np.nan_to_num(quality.values, nan=1).astype(np.int32),
-        int(product.metadata.get("COLLECTION_NUMBER", 0)),
-    )
+    bits = np.nan_to_num(quality.values, nan=1).astype(np.int32)
+    collection = int(product.number("COLLECTION_NUMBER")) if "COLLECTION_NUMBER" in product.metadata else 0
     clouded = {0: bits >> 15 & 1, 1: bits >> 4 & 1}.get(collection, ~bits >> 6 & 1)
     return np.asarray((clouded | bits & 1) > 0)

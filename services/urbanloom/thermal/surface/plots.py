@@ -108,7 +108,7 @@ def _layers(ground: Ground) -> tuple[Grid, dict[str, Floats]]:
     names = {"building": "building_density", "green": "green_share"}
     layers = {"temperature_c": grid.resample(heat), **{names[name]: share for name, share in shares.items()}}
     if ground.heights and "building" in shares:
-        heights_m = grid.resample(read_raster(ground.heights, (grid.corners, grid.crs)))
+        heights_m = grid.read(ground.heights)
         if np.nanmax(heights_m) > _TALLEST_M or np.nanmedian(heights_m) > 100:
             raise ground.heights.error(
                 "heights above the ground in metres are needed here. For other units, give scale."
@@ -117,7 +117,7 @@ def _layers(ground: Ground) -> tuple[Grid, dict[str, Floats]]:
             shares["building"] == 0, 0, shares["building"] * np.maximum(heights_m / _FLOOR_M, 1)
         )
     if ground.water_vapour:
-        layers["water_vapour"] = grid.resample(read_raster(ground.water_vapour, (grid.corners, grid.crs)))
+        layers["water_vapour"] = grid.read(ground.water_vapour)
     return grid, layers
 
 

@@ -26,6 +26,7 @@ _COLUMNS = {
     "radiation_wm2": ("rad_wm2", "radiation (W/m2)"),
 }
 _COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
+_NO_DIRECTION = ("C", "CALM", "CV", "VAR", "VARIABLE", "VRB")
 # Each variable's name here, and its factor. Rain and sunshine are sums over the hour.
 _ERA5 = {
     "t2m": ("temperature_c", 1),
@@ -68,8 +69,14 @@ def from_table(table: Table) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _degrees(table: Table, column: str) -> Floats:
-    points = table.text(column).str.upper().map({point: 22.5 * number for number, point in enumerate(_COMPASS)})
-    return points.to_numpy(float) if points.notna().any() else table.numbers(column)
+    texts = table.text(column).str.upper()
+    if not (is_point := texts.isin(_COMPASS)).any():
+        return table.numbers(column)
+    degrees = np.array(texts.map({point: 22.5 * number for number, point in enumerate(_COMPASS)}), float)
+    # Any other text is an error: O is east in German, and west in Spanish.
+    others = ~(is_point | texts.isin(_NO_DIRECTION)).to_numpy()
+    degrees[others] = table.rows(others).numbers(column)
+    return degrees
 
 
 def from_epw(source: Source, data: DataFile) -> tuple[pd.DataFrame, float]:
