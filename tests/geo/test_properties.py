@@ -254,3 +254,6 @@ def test_each_hbefa_cold_start_is_that_of_its_own_hours_and_distance(path, roads
     )
     cold_g = read_hbefa(Source(hot), Source(path), roads).cold_g[1]
     assert (cold_g == 100 * np.arange(13).clip(0, hours)[:, None] + np.arange(21).clip(0, km)).all()
+    path.write_text("\n".join(["VehCat;Component;AmbientCondPattern;EFA_weighted", *rows[1:]]))
+    with pytest.raises(InputError, match="NOx lacks some classes"):
+        read_hbefa(Source(hot), Source(path), roads)

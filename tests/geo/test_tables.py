@@ -39,6 +39,7 @@ def assert_clean(table):
         CLEAN.replace(",", ", "),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace("share\n", "share\n,[persons],(%)\n"),
+        CLEAN.replace("share\n", "share\n,persons,%\n"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Homes, by district\n\n" + CLEAN,
         "Homes,,\nRows:,2,\n,,\n" + CLEAN + ",,\n,,\n",

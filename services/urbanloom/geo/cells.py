@@ -13,12 +13,14 @@ from python_calamine import CalamineWorkbook
 
 from urbanloom.geo.files import pick
 from urbanloom.geo.source import Source
+from urbanloom.geo.spelling import NO_VALUE
 
 # On a tie the comma comes last, since it may be a decimal mark.
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
 WKT = r"(?i:\s*(?:multi)?(?:point|linestring|polygon)\s*z?\s*\()"
 UNIT = r"[\[(].*[^\d.,\s].*[])]"
+_BARE_UNIT = re.compile(r"([^\W\d]|[%°€$£])\S{0,9}")
 _DATA_LIKE = re.compile(rf"[-+<\u2212]?[\d.,]*\d([eE][-+]?\d+)?$|{WKT}")
 
 
@@ -85,11 +87,7 @@ def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
     if cells.empty:
         raise source.error("the file is empty.")
     header = _header_position(cells.head(_SAMPLE_ROWS), filled.head(_SAMPLE_ROWS).sum(axis=1).to_numpy())
-    first = header + 1
-    if first + 1 < len(cells) and all(
-        re.fullmatch(UNIT, label(cell)) for cell in cells.iloc[first][filled.iloc[first]]
-    ):
-        first += 1
+    first = header + 1 + _are_units(cells.iloc[header + 1 : header + 3].where(filled, ""))
     body, body_filled = cells.iloc[first:], filled.iloc[first:]
     width = len(raw_rows[cells.index[header] - 1])
     if (beyond := body_filled.iloc[:, width:].any(axis=1)).any():
@@ -103,6 +101,16 @@ def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
     names = [" ".join(label(cell).split()) for cell in cells.iloc[header]]
     body = body.where(body_filled).set_axis([name or f"column {i + 1}" for i, name in enumerate(names)], axis=1)
     return body.loc[:, named | body_filled.any().to_numpy()]
+
+
+def _are_units(rows: pd.DataFrame) -> bool:
+    """Whether the first of two rows holds only units: in brackets, or as short words above numbers."""
+    return len(rows) == 2 and all(
+        re.fullmatch(UNIT, above)
+        or (_BARE_UNIT.fullmatch(above) and above.lower() not in NO_VALUE and _DATA_LIKE.match(below))
+        for above, below in rows.map(label).T.to_numpy()
+        if above
+    )
 
 
 def _header_position(cells: pd.DataFrame, counts: "np.ndarray[Any, Any]") -> int:

@@ -52,6 +52,8 @@ def _by_pollutant(source: Source, *, cold: bool) -> list[Table]:
         if not name and not cold:  # HBEFA has no cold start for some pollutants.
             raise source.error(f"it has no component {names[0]} for passenger cars.")
         found.append(table.rows((components == (name or names[0])).to_numpy()))
+    if not any(map(len, found)):
+        raise source.error("it has none of the components CO2(total), NOx and PM for passenger cars.")
     return found
 
 
@@ -88,6 +90,8 @@ def _starts(table: Table) -> Floats:
     rows = _distinct(
         table, rows.assign(AmbientCondPattern=pattern.str.partition(",")[2] if len(table) else ""), "AmbientCondPattern"
     )
+    if len(rows) and len(rows) < (rows["hours"].max() + 1) * (rows["km"].max() + 1):
+        raise table.source.error(f"{table.text('Component').iloc[0]} lacks some classes of hours parked or distance.")
     for hours, km, value in rows.sort_values(["hours", "km"])[["hours", "km", "g"]].to_numpy():
         grams[int(hours) :, int(km) :] = value
     return grams
