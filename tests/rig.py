@@ -18,10 +18,10 @@ PASSWORDS = dict.fromkeys(("SERVICE_PASSWORD", "SUBSCRIBER_PASSWORD", "SENSOR_PA
 class Rig:
     """Two replicas on three NATS nodes and an S3 server."""
 
-    def __init__(self, cluster, *services):
+    def __init__(self, cluster, *services, lease_s=3):
         self.cluster, self.chance, self.services = cluster, random.Random(0), services
         (self.s3, self.start_s3, store), self.bus = start_s3(cluster), NatsCluster(cluster, PASSWORDS)
-        cluster.environment |= store | {"URBANLOOM_NATS_REPLICAS": "3", "URBANLOOM_LEASE_S": "3"}
+        cluster.environment |= store | {"URBANLOOM_NATS_REPLICAS": "3", "URBANLOOM_LEASE_S": str(lease_s)}
         cluster.nats, cluster.nats_url = self.bus, self.bus.url("service")
         self.addresses = [cluster.address, f"127.0.0.1:{free_port()}"]
         self.replicas = [cluster.serve(*services, address=address) for address in self.addresses]

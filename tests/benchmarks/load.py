@@ -1,4 +1,4 @@
-"""Queries while jobs fill the cores, and the server's memory under ten minutes of both."""
+"""Queries while jobs fill the cores, and two replicas' memory under ten minutes of both."""
 
 import os
 import time
@@ -8,6 +8,7 @@ import psutil
 
 from tests.airs import SmokyTown, degrees
 from tests.benchmarks.measure import seconds, within
+from tests.rig import Rig
 from tests.servers import Cluster
 from urbanloom.client import Client
 from urbanloom.schema.requests import make_request
@@ -17,11 +18,8 @@ MINUTES = 10
 
 
 def run(shared, folder):
-    with (
-        Cluster(folder, URBANLOOM_WORKERS=str(os.cpu_count()), URBANLOOM_LEASE_S="10") as cluster,
-        Client(cluster.address) as client,
-    ):
-        server = psutil.Process(cluster.serve("catalog", "air").pid)
+    with Cluster(folder, URBANLOOM_WORKERS=str(os.cpu_count())) as cluster, Client(cluster.address) as client:
+        servers = [psutil.Process(replica.pid) for replica in Rig(cluster, "catalog", "air", lease_s=10).replicas]
         model = client.call("air.Train", **SmokyTown(folder).inputs).model.id
         query = make_request(AirServicePredictRequest, {"model": model, "points": [degrees(2000, 2000)]})
 
@@ -34,9 +32,11 @@ def run(shared, folder):
         def start_map(cell_m):
             return client.send(make_request(AirServiceMapRequest, {"model": model, "cell_m": cell_m})).name
 
-        idle_s, jobs = slowest_s(), [start_map(1 + number / 100) for number in range(2 * os.cpu_count())]
+        idle_s, jobs = slowest_s(), [start_map(1 + number / 100) for number in range(4 * os.cpu_count())]
         time.sleep(5)
+        psutil.cpu_percent()
         yield within("A query's 99th percentile while jobs fill the cores", slowest_s(), "idle", idle_s, 5)
+        yield f"The cores were {psutil.cpu_percent():.0f}% busy"
         for name in jobs:
             client.cancel(name)
 
@@ -47,6 +47,8 @@ def run(shared, folder):
                 client.send(query)
                 time.sleep(0.005)
             client.wait(name)
-            held_mb.append(sum(own.memory_info().rss for own in [server, *server.children()]) / 2**20)
+            held_mb.append(
+                sum(own.memory_info().rss for server in servers for own in [server, *server.children()]) / 2**20
+            )
         early, late = (np.median(part) for part in np.array_split(held_mb, MINUTES)[1 :: MINUTES - 2])
         yield f"Over {len(held_mb):,} jobs: {early:,.0f} MB in the second minute, {late:,.0f} MB in the last"

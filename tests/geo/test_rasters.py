@@ -1,16 +1,22 @@
 import gzip
+from contextlib import nullcontext
 
+import h5py
 import numpy as np
 import pytest
 import rasterio
 import rasterio.shutil
 from affine import Affine
+from pyhdf.SD import SD, SDC
 from pyproj import CRS
+from rasterio.enums import Resampling
+from rasterio.windows import Window
 from scipy.interpolate import RegularGridInterpolator
 
 from urbanloom.errors import InputError
 from urbanloom.geo.crs import WGS84, project
 from urbanloom.geo.grids import Grid
+from urbanloom.geo.mosaic import open_mosaic
 from urbanloom.geo.rasters import read_raster
 from urbanloom.geo.source import Source
 
@@ -87,3 +93,60 @@ def test_an_undeclared_code_is_not_averaged_into_a_coarser_grid(tmp_path, code):
     with pytest.raises(InputError, match="give missing") as refused:
         grid.read(Source(path))
     assert grid.read(Source(path, missing=[str(refused.value).split('"')[1]])) == pytest.approx(7)
+
+
+@pytest.mark.parametrize("pointer", ["in.tif.ovr", "in.tif.msk", "in.tif.aux.xml", "in.tif"])
+def test_a_sidecar_or_a_tag_leads_to_no_other_file(tmp_path, pointer):
+    (folder := tmp_path / "upload").mkdir()
+    write(folder / "in.tif", np.full((60, 50), 7, "uint8"))
+    elsewhere = write(tmp_path / "other.tif", np.zeros((60, 50) if "msk" in pointer else (30, 25), "uint8"))
+    if pointer == "in.tif":
+        with rasterio.open(folder / pointer, "r+") as file:
+            file.update_tags(ns="OVERVIEWS", OVERVIEW_FILE=elsewhere)
+    elif pointer == "in.tif.aux.xml":
+        tag = f'<Metadata domain="OVERVIEWS"><MDI key="OVERVIEW_FILE">{elsewhere}</MDI></Metadata>'
+        (folder / pointer).write_text(f"<PAMDataset>{tag}</PAMDataset>")
+    else:
+        with rasterio.open(elsewhere, "r+") as file:
+            file.update_tags(INTERNAL_MASK_FLAGS_1=2)
+        rasterio.shutil.copy(elsewhere, folder / pointer, driver="VRT")
+    with nullcontext() if pointer == "in.tif.ovr" else pytest.raises(InputError, match="data in another file"):
+        assert (read_raster(Source(folder), most_cells=750).values == 7).all()
+        with open_mosaic(Source(folder)) as mosaic:
+            assert (mosaic.read(Window(0, 0, 50, 60), step=2) == 7).all()
+
+
+@pytest.mark.parametrize("pointer", ["storage", "link", "virtual", "hdf4"])
+def test_an_hdf_file_leads_to_no_other_file(tmp_path, pointer):
+    path, elsewhere = tmp_path / "in.nc", str(tmp_path / "other")
+    if pointer == "hdf4":
+        field = (granule := SD(str(path), SDC.WRITE | SDC.CREATE)).create("v", SDC.UINT8, (4, 4))
+        field.setexternalfile(elsewhere, 0)
+        field[:] = np.ones((4, 4), "uint8")
+        granule.end()
+    else:
+        with h5py.File(path, "w") as file:
+            group, layout = file.create_group("inner"), h5py.VirtualLayout((4, 4), "u1")
+            layout[:] = h5py.VirtualSource(elsewhere, "v", (4, 4))
+            if pointer == "storage":
+                group.create_dataset("v", (4, 4), "u1", external=[(elsewhere, 0, 16)])
+            elif pointer == "link":
+                group["v"] = h5py.ExternalLink(elsewhere, "v")
+            else:
+                group.create_virtual_dataset("v", layout)
+    with pytest.raises(InputError, match="data in another file"):
+        read_raster(Source(path))
+
+
+def test_a_world_file_and_gdals_notes_place_a_plain_tiff(tmp_path):
+    write(tmp_path / "in.tif", profile="baseline", tfw="yes")
+    assert {file.name for file in tmp_path.iterdir()} == {"in.tif", "in.tfw", "in.tif.aux.xml"}
+    raster = read_raster(Source(tmp_path))
+    assert (raster.crs, raster.transform @ (0, 0)) == (UTM, tuple(CORNER))
+
+
+def test_a_sample_of_codes_is_not_taken_from_averaged_overviews(tmp_path):
+    path = write(tmp_path / "in.tif", (10 + 20 * (np.indices((60, 50)).sum(axis=0) % 2)).astype("uint8"))
+    with rasterio.open(path, "r+") as file:
+        file.build_overviews([2], Resampling.average)
+    assert set(read_raster(Source(path), most_cells=750).values.ravel()) <= {10, 30}

@@ -1,5 +1,6 @@
 """Finds the data inside a source: unpacks it, and tells its kind from its first bytes."""
 
+import struct
 import tarfile
 import tempfile
 import zipfile
@@ -11,9 +12,11 @@ from enum import Enum
 from pathlib import Path
 
 from urbanloom.errors import some, suggest
+from urbanloom.geo.pointers import hdf4_points_elsewhere, hdf5_points_elsewhere
 from urbanloom.geo.source import Source
 from urbanloom.geo.unpacking import Unpacker
 
+POINTS_ELSEWHERE = "it keeps some of its data in another file, which is not read. Save it as one file."
 _NOT_DATA = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd", ".tfw", ".tifw", ".ovr")
 
 
@@ -45,6 +48,7 @@ _MAGIC = {
     (b"\xd0\xcf\x11\xe0",): Kind.WORKBOOK,
     (b"\xff\xfe", b"\xfe\xff"): Kind.TEXT,
 }
+_POINTER_CHECKS = {Kind.NETCDF: hdf5_points_elsewhere, Kind.HDF4: hdf4_points_elsewhere}
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,12 @@ def open_all(source: Source) -> Iterator[dict[str, DataFile]]:
             found = dict(Unpacker(source, Path(scratch)).files(source.path, source.name))
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError, RuntimeError) as error:
             raise source.error(f"the archive cannot be unpacked. Is it cut short? ({_brief(error)})") from error
-        yield {name: DataFile(path, _kind(path), source.layer) for name, path in found.items()}
+        files = {name: DataFile(path, _kind(path), source.layer) for name, path in found.items()}
+        for data in (data for data in files.values() if data.kind in _POINTER_CHECKS):
+            with parsing(source, data, OSError, RuntimeError, KeyError, TypeError, ValueError, struct.error):
+                if _POINTER_CHECKS[data.kind](data.path):
+                    raise source.error(POINTS_ELSEWHERE)
+        yield files
 
 
 @contextmanager

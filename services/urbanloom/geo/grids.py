@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -126,9 +126,9 @@ class Grid:
 
     def read(self, source: Source, data: DataFile | None = None) -> Floats:
         """A raster's values on this grid."""
-        raster = read_raster(source, (self.corners, self.crs), data)
+        raster = read_raster(replace(source, scale=1), (self.corners, self.crs), data)
         refuse_codes(raster.values, source)
-        return self.resample(raster)
+        return self.resample(raster) * np.float32(source.scale)
 
     def resample(self, raster: Raster, *, counts: bool = False) -> Floats:
         """Means of finer cells, and bilinear between coarser ones. `counts`, such as of people, keep their sum."""

@@ -11,13 +11,12 @@ import rasterio
 import shapely
 from affine import Affine
 from rasterio.enums import ColorInterp, MaskFlags
-from rasterio.errors import RasterioError
 from rasterio.warp import reproject, transform_bounds
 from rasterio.windows import Window
 
 from urbanloom.errors import LimitError, some
 from urbanloom.geo.arrays import Floats
-from urbanloom.geo.files import DataFile, Kind, open_all, parsing
+from urbanloom.geo.files import DataFile, Kind, open_all
 from urbanloom.geo.grids import GDAL_CACHE_BYTES, Grid
 from urbanloom.geo.rasters import missing_values, open_raster, raster_crs
 from urbanloom.geo.source import Source
@@ -127,7 +126,7 @@ def mosaic_of(source: Source, files: Mapping[str, DataFile]) -> Mosaic:
     named = {name: replace(source, filename=f"{source.name}/{name}") if len(tiles) > 1 else source for name in tiles}
     # The largest file is the least likely to be blank, so the others are judged by it.
     main = max(tiles, key=lambda name: tiles[name].path.stat().st_size)
-    with parsing(named[main], tiles[main], RasterioError), open_raster(named[main], tiles[main]) as dataset:
+    with open_raster(named[main], tiles[main]) as dataset:
         grid = Grid(dataset.transform, raster_crs(source, dataset), dataset.shape)
         dtypes = dataset.dtypes
         tags = dataset.tags()
@@ -138,7 +137,7 @@ def mosaic_of(source: Source, files: Mapping[str, DataFile]) -> Mosaic:
         bands = [_band_name(dataset, band) for band in numbers]
     pieces = []
     for name, data in tiles.items():
-        with parsing(named[name], data, RasterioError), open_raster(named[name], data) as dataset:
+        with open_raster(named[name], data) as dataset:
             shift: Any = ~grid.transform @ dataset.transform
             slip = np.abs(np.subtract([shift.a, shift.b, shift.d, shift.e], [1, 0, 0, 1])).max() * max(dataset.shape)
             for what, is_same in {
@@ -163,7 +162,6 @@ def mosaic_of(source: Source, files: Mapping[str, DataFile]) -> Mosaic:
 
 def _read(piece: _Piece, window: Window, shape: tuple[int, ...]) -> Floats:
     with (
-        parsing(piece.source, piece.data, RasterioError),
         open_raster(piece.source, piece.data) as dataset,
         rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
     ):

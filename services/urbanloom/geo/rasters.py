@@ -1,11 +1,13 @@
 """One band of a GeoTIFF or a NetCDF variable."""
 
+import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from rasterio.windows import Window
 from urbanloom.errors import LimitError
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.crs import WGS84, crs_of, place, project
-from urbanloom.geo.files import DataFile, Kind, open_data, parsing, pick
+from urbanloom.geo.files import POINTS_ELSEWHERE, DataFile, Kind, open_data, parsing, pick
 from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import numbers_with
 
@@ -90,13 +92,13 @@ def read_raster(
     if data is None:
         with open_data(source, RASTER_KINDS, "a raster (GeoTIFF or NetCDF)") as opened:
             return read_raster(source, around, opened, most_cells)
-    with parsing(source, data, RasterioError), open_raster(source, data) as dataset:
+    with open_raster(source, data) as dataset:
         return _read_band(source, dataset, source.band or int(dataset.count == 1), around, most_cells)
 
 
 def read_bands(source: Source, data: DataFile) -> Iterator[tuple[str, Raster]]:
     """Each band with its description, or only the source's `band`."""
-    with parsing(source, data, RasterioError), open_raster(source, data) as dataset:
+    with open_raster(source, data) as dataset:
         descriptions = dataset.descriptions
         for band in [source.band] if source.band else dataset.indexes:
             raster = _read_band(source, dataset, band, None)
@@ -144,16 +146,34 @@ def _read_band(
 
 @contextmanager
 def open_raster(source: Source, data: DataFile) -> Iterator[Any]:
-    """Naming the driver keeps GDAL from reading the file as a VRT, which could point anywhere."""
-    with warnings.catch_warnings(action="ignore"), rasterio.Env(GDAL_PAM_ENABLED=data.kind == Kind.GEOTIFF):
-        name = str(data.path)
+    """GDAL would follow a VRT, a mask or an overview to anywhere. So it is told the driver, and sees few files."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        parsing(source, replace(data, path=(link := _linked(source, data.path, Path(scratch)))), RasterioError),
+        warnings.catch_warnings(action="ignore"),
+        rasterio.Env(GDAL_PAM_ENABLED=data.kind == Kind.GEOTIFF),
+    ):
+        name, driver = str(link), "netCDF" if data.kind == Kind.NETCDF else "GTiff"
         if data.kind == Kind.NETCDF:
-            with rasterio.open(name, driver="netCDF") as container:
+            with rasterio.open(name, driver=driver) as container:
                 variables = [path.rpartition(":")[2] for path in container.subdatasets]
                 variables = variables or [container.tags(1).get("NETCDF_VARNAME", "")]
             name = f'NETCDF:"{name}":{pick(source, data.layer or source.column, variables, "layer")}'
-        with rasterio.open(name, driver="netCDF" if data.kind == Kind.NETCDF else "GTiff") as dataset:
+        # Overviews may hold means, and the mean of two codes is a third.
+        with rasterio.open(name, driver=driver, OVERVIEW_LEVEL="NONE") as dataset:
+            if dataset.tags(ns="OVERVIEWS"):
+                raise source.error(POINTS_ELSEWHERE)
             yield dataset
+
+
+def _linked(source: Source, raster: Path, folder: Path) -> Path:
+    """With only the sidecars that place it."""
+    if any(Path(f"{raster}{suffix}").exists() for suffix in (".msk", ".MSK")):
+        raise source.error(POINTS_ELSEWHERE)
+    worlds = (raster.with_suffix(suffix) for suffix in (".tfw", ".tifw", ".TFW", ".TIFW", ".wld"))
+    for file in filter(Path.exists, {raster, Path(f"{raster}.aux.xml"), *worlds}):
+        (folder / file.name).symlink_to(file.resolve())
+    return folder / raster.name
 
 
 def _window_around(source: Source, whole: Window, transform: Affine, own: CRS, xy: Floats, crs: CRS) -> Window:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from urbanloom.geo.arrays import Bools, Floats, Ints
@@ -69,7 +70,8 @@ def _goals(ways: Walkways, destinations: Places) -> tuple[Doors, Floats]:
 def _street_km(ways: Walkways, arcs: Ints, begin: Floats, end: Floats) -> float:
     """A stretch that is walked in both directions counts once."""
     layout, line = ways.layout, ways.layout.line[arcs]
-    low, high = np.sort([layout.along_line(arcs, begin), layout.along_line(arcs, end)], axis=0)
+    ends = layout.along_line(arcs, np.array([begin, end]))
+    low, high = np.minimum(*ends), np.maximum(*ends)
     on_a_twin = np.append(ways.streets.twins, False).take(line, mode="clip")
     line = np.where(on_a_twin, ways.streets.twin.take(line, mode="clip"), line)
     low, high = 2 * line + np.where(on_a_twin, [1 - high, 1 - low], [low, high])
@@ -83,7 +85,7 @@ def _outline(ways: Walkways, arcs: Ints, end: Floats, is_tip: Bools) -> shapely.
     layout, streets = ways.layout, ways.streets
     tips = point_at(layout.lines[layout.line[arcs[is_tip]]], layout.along_line(arcs[is_tip], end[is_tip]))
     nodes = layout.head[arcs[end >= 1]]
-    xy = np.vstack([streets.node_xy[np.unique(nodes[nodes < streets.nodes])], tips])
+    xy = np.vstack([streets.node_xy[pd.unique(nodes[nodes < streets.nodes])], tips])
     offset = xy - xy.mean(axis=0)
     order = np.argsort(-np.hypot(*offset.T))
     cell = np.floor(offset[order] / (np.abs(offset).max() + 1) * _OUTLINE_CELLS / 2) @ [1, 2 * _OUTLINE_CELLS]

@@ -80,7 +80,7 @@ class Walkways:
 def part_of(weight: Floats, share: Floats) -> Floats:
     """The weight of a share of some arcs. None of a closed arc costs nothing, and less than none cannot be walked."""
     some = weight * np.maximum(share, _NO_DISTANCE)
-    return np.select([share < -_NO_DISTANCE, share <= _NO_DISTANCE], [np.inf, 0], some)
+    return np.where(share > _NO_DISTANCE, some, np.where(share < -_NO_DISTANCE, np.inf, 0))
 
 
 def joins(weight: Floats, start: Doors, end: Doors, distance: Floats, tail: Ints) -> Floats:

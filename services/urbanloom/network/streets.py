@@ -83,13 +83,14 @@ class Streets:
     @cached_property
     def twin(self) -> Ints:
         """Where two one-way rows make a two-way street, each one's other; else -1."""
-        rows = np.flatnonzero(self["oneway"])
+        twin, rows = np.full(len(self), -1), np.flatnonzero(self["oneway"])
+        if len(rows) < 2:
+            return twin
         ways = pd.DataFrame(
             {"row": rows, "u": self["u"][rows], "v": self["v"][rows], "m": self["length_m"][rows].round(3)}
         )
         ways = ways[ways["u"] != ways["v"]].drop_duplicates(["u", "v", "m"])
         pairs = ways.merge(ways, left_on=["u", "v", "m"], right_on=["v", "u", "m"])
-        twin = np.full(len(self), -1)
         twin[pairs["row_x"]] = pairs["row_y"]
         return twin
 

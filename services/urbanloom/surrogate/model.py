@@ -60,9 +60,13 @@ class Model:
         return space.index.to_frame(index=False).assign(**self.forward.flags(space), simulated=simulated)
 
     def column(self, kpi: str) -> int:
-        if kpi.lower() not in (names := list(self.runs.columns)):
-            raise InputError(f"The model has no KPI '{kpi}'. {suggest(kpi, names)}")
-        return names.index(kpi.lower())
+        if kpi.lower() not in self._columns:
+            raise InputError(f"The model has no KPI '{kpi}'. {suggest(kpi, self._columns)}")
+        return self._columns[kpi.lower()]
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.runs.columns)}
 
     def locate(self, policies: pd.DataFrame) -> pd.DataFrame:
         """What is known of these policies. A model that uses nothing but the policy takes any on its areas."""

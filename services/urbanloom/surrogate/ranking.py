@@ -27,7 +27,7 @@ class Ranking:
         if not any([*self.minimise.values(), *self.maximise.values()]):
             raise InputError("Give a KPI to minimise or maximise, such as minimise = { co2_extended_kg = 1 }.")
 
-    @property
+    @cached_property
     def kpis(self) -> list[str]:
         named = (*sorted(self.minimise), *sorted(self.maximise), *sorted(self.at_most), *sorted(self.at_least))
         return list(dict.fromkeys(self.model.runs.columns[self.model.column(name)] for name in named))

@@ -134,7 +134,7 @@ def recommend(request: pb.SurrogateServiceRecommendRequest, job: Job) -> pb.Surr
 def _predictions(
     model: Model, policies: pd.DataFrame, estimates: Estimates, rows: Ints, kpis: Sequence[str]
 ) -> pb.Predictions:
-    found = pb.Predictions(**{name: column.take(rows).tolist() for name, column in policies.items()})
+    found = pb.Predictions(**{name: np.asarray(column)[rows].tolist() for name, column in policies.items()})
     for name in kpis:
         own = found.kpis[name.lower()]
         for field, part in zip((own.value, own.low, own.high, own.noise), estimates, strict=True):
