@@ -23,6 +23,18 @@ def flair(shared, name):
     return {"image": folder / f"{name}.tif", "labels": folder / f"{name}_labels.tif"}
 
 
+def casts(bands):
+    """Gains for five bands: less red and green, and each of the first bands 15% either way."""
+    return [
+        np.array([0.85, 0.9, 1, 1, 1]),
+        *(1 + change * np.eye(5)[band] for band in range(bands) for change in (-0.15, 0.15)),
+    ]
+
+
+def cast(values, gains):
+    return np.clip(values * gains[: len(values), None, None], 0, 255).round().astype(np.uint8)
+
+
 def rewritten(path, target, change):
     """An image in the same place, with other values."""
     with rasterio.open(path) as file:

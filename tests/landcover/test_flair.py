@@ -1,10 +1,11 @@
 """Accuracy on real imagery. The test tiles are only ever scored."""
 
-import numpy as np
+from functools import partial
+
 import pytest
 
 from tests.heat import read_tif, write_tif
-from tests.imagery import BANDS, FLAIR_CLASSES, TEST, TRAIN, flair, patchwork, rewritten
+from tests.imagery import BANDS, FLAIR_CLASSES, TEST, TRAIN, cast, casts, flair, patchwork, rewritten
 
 
 @pytest.fixture(scope="module", params=[5, pytest.param(3, marks=pytest.mark.full_size)])
@@ -20,8 +21,7 @@ def scores(city, shared, fetch, trained, tmp_path):
         for name in TEST:
             image, labels = flair(shared, name).values()
             if gains is not None:
-                cast = lambda values: np.clip(values * gains[:, None, None], 0, 255).round().astype(np.uint8)  # noqa: E731
-                image = rewritten(image, tmp_path / "cast.tif", cast)
+                image = rewritten(image, tmp_path / "cast.tif", partial(cast, gains=gains))
             mapped = city.call("landcover.Classify", model=trained.model.id, image=image)
             assessed = city.call("landcover.Assess", land_cover=mapped.land_cover.id, labels=labels)
             assert assessed.pixels == 768**2
@@ -35,11 +35,7 @@ def scores(city, shared, fetch, trained, tmp_path):
 def test_accuracy_on_other_tiles_holds_under_colour_casts(trained, scores):
     accuracy, mean_iou = scores()
     count = len(trained.bands)
-    casts = [
-        np.array([0.85, 0.9, 1, 1, 1]),
-        *(1 + change * np.eye(5)[band] for band in range(count) for change in (-0.15, 0.15)),
-    ]
-    worst = min(scores(gains)[0] for gains in casts)
+    worst = min(scores(gains)[0] for gains in casts(count))
     print(f"{count} bands: accuracy {accuracy:.4f}, mean IoU {mean_iou:.3f}, under the worst cast {worst:.4f}")
     assert accuracy >= (0.84 if count == 5 else 0.80)
     assert mean_iou >= 0.67 or count == 3

@@ -27,7 +27,7 @@ from urbanloom.landcover.tiles import TILE_PX, Tile
 
 # Each tile is learnt again as others might have photographed and cut it. These are the greatest changes, as logarithms.
 _BAND_GAIN, _COMMON_GAIN, _HEIGHT_GAIN, _SCALE_CHANGE = 0.2, 0.1, 0.35, 0.7
-_MOST_VARIANTS, _VARIANT_PIXELS, _MOST_OBJECTS = 23, 42_000_000, 600_000
+_MOST_VARIANTS, _VARIANT_PIXELS, _MOST_OBJECTS = 7, 42_000_000, 600_000
 _NOT_FEATURES = ("id", "fid", "x", "y", "lat", "lon", "confidence", "predicted", *LEVELS)
 
 

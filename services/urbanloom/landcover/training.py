@@ -19,8 +19,8 @@ from urbanloom.validation.folds import random_folds, spatial_folds
 _FOLDS, _MEMBERS = 5, 8
 _LEAST_OBJECTS, _FEW_OBJECTS = 10, 5
 _LEAST_PURITY = 0.6
-_ROWS_EACH, _MOST_ROWS, _SHUFFLED_ROWS = 80_000, 240_000, 500
-_BALANCE = 0.5  # From 0, which draws classes as they come, to 1, which draws them equally.
+_MOST_ROWS, _SHUFFLED_ROWS = 80_000, 500
+_BALANCE = 0.25  # From 0, which draws classes as they come, to 1, which draws them equally.
 # An image has few large regions, and a learner that always saw them would learn them by heart.
 _HIDDEN_SHARES = {"parent_": 0.2, "grandparent_": 0.4}
 # With heights, some networks see only those, colour and edges. They stay right where texture or parents are new.
@@ -73,8 +73,8 @@ def fit(lessons: Lessons, objects: Bools, classifier: str, seed: int, members: i
     views = np.ones((members, len(lessons.columns)), bool)
     if recipe and has_context and HEIGHT in recipe.bands:
         views[members - round(members * _PLAIN_SHARE) :] = [bool(re.match(_PLAIN, name)) for name in lessons.columns]
-    features, classes = rows_to_learn(lessons, objects, min(_ROWS_EACH * members, _MOST_ROWS), seed)
-    usual = Usual.of(features[:_ROWS_EACH])
+    features, classes = rows_to_learn(lessons, objects, _MOST_ROWS, seed)
+    usual = Usual.of(features)
     scaled = usual.scaled(features)
     for level, share in _HIDDEN_SHARES.items() if recipe else ():
         scaled[np.ix_(random.random(len(scaled)) < share, np.char.startswith(lessons.columns, level))] = 0
@@ -97,7 +97,7 @@ def rows_to_learn(lessons: Lessons, objects: Bools, most: int, seed: int) -> tup
     """Features and classes of the purer objects. Of too many, it favours large ones and rare classes."""
     pixels, truth = lessons.counts.sum(axis=1), lessons.truth
     pure = objects & (lessons.counts.max(axis=1) / pixels > _LEAST_PURITY)
-    if len(chosen := np.flatnonzero(pure if pure.any() else objects)) > min(most, _ROWS_EACH) // 2:
+    if len(chosen := np.flatnonzero(pure if pure.any() else objects)) > most // 2:
         weights = pixels[chosen]
         weights /= np.bincount(truth[chosen], weights)[truth[chosen]] ** _BALANCE
         chosen = np.random.default_rng(seed).choice(chosen, most, p=weights / weights.sum())
