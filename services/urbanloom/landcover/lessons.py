@@ -1,6 +1,6 @@
 """Labelled objects to learn from, out of images or a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +9,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from scipy.stats.qmc import LatinHypercube
 
 from urbanloom.errors import InputError, some
 from urbanloom.geo.arrays import Bools, Floats, Ints
@@ -94,8 +95,7 @@ def from_images(
             if (original := Tile.read(image, window, recipe)).is_blank:
                 continue
             truth = own.on(original.grid, legend)
-            for number in range(variants + 1):
-                tile = _variant(original, random) if number else original
+            for number, tile in enumerate(_with_variants(original, variants, random)):
                 counts = _label_counts(tile, truth, len(legend.names))
                 labelled = random.permutation(np.flatnonzero(tile.owned & counts.any(axis=1)))
                 chosen = np.sort(labelled[: _MOST_OBJECTS // len(work) // (variants + 1)])
@@ -150,8 +150,14 @@ def _label_counts(tile: Tile, truth: Ints, classes: int) -> Floats:
     return np.bincount(cells, minlength=len(tile.segments) * classes).reshape(-1, classes).astype(float)
 
 
-def _variant(tile: Tile, random: np.random.Generator) -> Tile:
-    reach = np.array([_HEIGHT_GAIN if name == HEIGHT else _BAND_GAIN for name in tile.recipe.bands])
-    gains = np.exp(random.uniform(-reach, reach) + random.uniform(-_COMMON_GAIN, _COMMON_GAIN)).astype(np.float32)
-    scale = tile.recipe.scale * np.exp(random.uniform(-_SCALE_CHANGE, _SCALE_CHANGE))
-    return replace(tile, image=tile.image * gains[:, None, None], recipe=replace(tile.recipe, scale=float(scale)))
+def _with_variants(tile: Tile, count: int, random: np.random.Generator) -> Iterator[Tile]:
+    """The tile, and then variants. Each change covers its range evenly, which a few free draws would not."""
+    yield tile
+    reach = [
+        _SCALE_CHANGE,
+        _COMMON_GAIN,
+        *(_HEIGHT_GAIN if name == HEIGHT else _BAND_GAIN for name in tile.recipe.bands),
+    ]
+    for scale, common, *gains in np.exp((2 * LatinHypercube(len(reach), rng=random).random(count) - 1) * reach):
+        image = tile.image * (common * np.array(gains)).astype(np.float32)[:, None, None]
+        yield replace(tile, image=image, recipe=replace(tile.recipe, scale=float(tile.recipe.scale * scale)))
