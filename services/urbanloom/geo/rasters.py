@@ -151,7 +151,8 @@ def open_raster(source: Source, data: DataFile) -> Iterator[Any]:
         tempfile.TemporaryDirectory() as scratch,
         parsing(source, replace(data, path=(link := _linked(source, data.path, Path(scratch)))), RasterioError),
         warnings.catch_warnings(action="ignore"),
-        rasterio.Env(GDAL_PAM_ENABLED=data.kind == Kind.GEOTIFF),
+        # No overview is used: it may hold means, and the mean of two codes is a third.
+        rasterio.Env(GDAL_PAM_ENABLED=data.kind == Kind.GEOTIFF, GDAL_OVERVIEW_OVERSAMPLING_THRESHOLD="0"),
     ):
         name, driver = str(link), "netCDF" if data.kind == Kind.NETCDF else "GTiff"
         if data.kind == Kind.NETCDF:
@@ -159,8 +160,7 @@ def open_raster(source: Source, data: DataFile) -> Iterator[Any]:
                 variables = [path.rpartition(":")[2] for path in container.subdatasets]
                 variables = variables or [container.tags(1).get("NETCDF_VARNAME", "")]
             name = f'NETCDF:"{name}":{pick(source, data.layer or source.column, variables, "layer")}'
-        # Overviews may hold means, and the mean of two codes is a third.
-        with rasterio.open(name, driver=driver, OVERVIEW_LEVEL="NONE") as dataset:
+        with rasterio.open(name, driver=driver) as dataset:
             if dataset.tags(ns="OVERVIEWS"):
                 raise source.error(POINTS_ELSEWHERE)
             yield dataset
