@@ -23,6 +23,7 @@ GERMAN = [
     "FedAuto",
     "LocRoute",
 ]
+_to_degrees = Transformer.from_crs(CRS, 4326, always_xy=True).transform
 
 
 def bradford(shared):
@@ -71,7 +72,7 @@ def four_data_sets(shared, folder):
 
 
 def degrees(east_m, south_m):
-    lon, lat = Transformer.from_crs(CRS, 4326, always_xy=True).transform(WEST + east_m, NORTH - south_m)
+    lon, lat = _to_degrees(WEST + east_m, NORTH - south_m)
     return {"lon": lon, "lat": lat}
 
 

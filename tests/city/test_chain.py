@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from itertools import takewhile
+from itertools import count, islice, takewhile
 
 import geopandas as gpd
 import jsonschema
@@ -24,6 +24,7 @@ from urbanloom.schema.messages import to_json_line
 
 pytestmark = pytest.mark.timeout(900)
 SERVICES = ("graph", "optimiser", "mobility", "surrogate", "thermal", "landcover", "air")
+IMAGE = "demo/inputs/invented-image.tif"
 
 
 @pytest.fixture(scope="module")
@@ -121,29 +122,34 @@ def test_the_examples_and_the_asyncapi_document(demo):
             jsonschema.validate(json.loads(to_json_line(event)), schema | {"additionalProperties": False})
 
 
-def test_a_new_image_reruns_what_it_reaches_once_and_ten_settle_on_the_last(demo, tmp_path):
-    codes, name = ground.cover(), "demo/inputs/invented-image.tif"
-
-    def image(number):
+def greener_images(folder):
+    codes = ground.cover()
+    for number in count():
         codes[300:420, 500 + 40 * number : 540 + 40 * number] = ground.CLASSES["tree"]
-        ground.write_image(codes, tmp_path / f"{number}.tif", 1)
-        return tmp_path / f"{number}.tif"
+        ground.write_image(codes, folder / f"{number}.tif", 1)
+        yield folder / f"{number}.tif"
 
-    first, *later = map(image, range(11))
+
+def test_a_new_image_reruns_what_it_reaches_once(demo, tmp_path):
     with Client(demo.address) as client:
         events = client.events()
-        client.upload(first, name)
+        client.upload(next(greener_images(tmp_path)), IMAGE)
         revision = client.wait_study("demo").revision
-        for path in later:
-            client.upload(path, name)
-        settled = {step.name: step for step in client.wait_study("demo").steps}
-        heard = {event.id: event for event in takewhile(lambda event: event.data.revision <= revision + 9, events)}
-    started = Counter(
-        own.data.step for own in heard.values() if own.type.endswith("started") and own.data.revision == revision
-    )
+        client.upload(demo.out / "inputs/invented-image.tif", IMAGE)  # Its events end those of the new image.
+        heard = {event.id: event for event in takewhile(lambda event: event.data.revision <= revision, events)}.values()
+    started = Counter(own.data.step for own in heard if own.type.endswith("started") and own.data.revision == revision)
     assert set(started.values()) == {1}
     assert {"cover", "air-model", "air", "heat-model", "heat", "exposed", "plans"} <= set(started)
-    assert not {own.data.method.partition(".")[0] for own in heard.values()} & {"mobility", "surrogate"}
+    assert not {own.data.method.partition(".")[0] for own in heard} & {"mobility", "surrogate"}
+
+
+@pytest.mark.full_size
+def test_ten_images_settle_on_the_last_as_a_fresh_run_does(demo, tmp_path):
+    later = list(islice(greener_images(tmp_path), 1, 11))
+    with Client(demo.address) as client:
+        for path in later:
+            client.upload(path, IMAGE)
+        settled = {step.name: step for step in client.wait_study("demo").steps}
 
     shutil.copytree(demo.out / "inputs", tmp_path / "inputs")
     shutil.copy(later[-1], tmp_path / "inputs/invented-image.tif")
