@@ -125,12 +125,24 @@ def test_one_rpc_takes_its_options_and_help_from_the_protos(tmp_path, town):
     assert json.loads(reach.stdout)["reaches"][0]["street_km"] == pytest.approx(0.1, rel=1e-3)
 
 
-def test_one_rpc_leaves_no_study_on_a_running_platform(platform, tmp_path):
+@pytest.fixture
+def command(platform, tmp_path):
     def command(*arguments):
         return json.loads(urbanloom(*arguments, home=tmp_path, cwd=tmp_path, URBANLOOM_ADDRESS=platform.address).stdout)
 
+    return command
+
+
+def test_one_rpc_leaves_no_study_on_a_running_platform(command):
     assert command("toy", "join", "--prefix", "007")["length"] == 3
     assert command("catalog", "list-studies") == {"names": []}
+
+
+def test_the_catalogs_commands_print_the_requests_of_other_services(command):
+    command("catalog", "apply-study", "--name", "s", "--toml", '[steps.a]\nrun = "toy.Join"\nprefix = "x"')
+    assert '"prefix": "x"' in json.dumps(command("catalog", "wait-study", "--name", "s"))
+    assert '"prefix": "x"' in json.dumps(command("catalog", "get-artifact", "--artifact", "s/a/text"))
+    command("catalog", "delete-study", "--name", "s")
 
 
 def test_a_terminal_gets_a_progress_bar(tmp_path):

@@ -9,7 +9,7 @@ from google.protobuf import any_pb2, json_format
 from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
 from google.protobuf.message import Message
 
-from urbanloom.schema.services import message_type, snake_case
+from urbanloom.schema.services import all_types, message_type, snake_case
 from urbanloom.v1.common_pb2 import Artifact, Codes, Source
 
 M = TypeVar("M", bound=Message)
@@ -126,12 +126,17 @@ def codes_of(classes: Mapping[str, Codes]) -> dict[str, list[int]]:
 def to_dict(message: Message) -> dict[str, Any]:
     """The message as JSON values, with proto field names and with zeros written out."""
     return json_format.MessageToDict(
-        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
+        message,
+        preserving_proto_field_name=True,
+        always_print_fields_with_no_presence=True,
+        descriptor_pool=all_types(),
     )
 
 
 def to_json_line(message: Message) -> str:
-    return json_format.MessageToJson(message, preserving_proto_field_name=True, indent=None, sort_keys=True)
+    return json_format.MessageToJson(
+        message, preserving_proto_field_name=True, indent=None, sort_keys=True, descriptor_pool=all_types()
+    )
 
 
 def _word(field: FieldDescriptor, number: int) -> str:

@@ -120,8 +120,13 @@ def method_taking(request_type: str) -> Method:
 
 
 def message_type(full_name: str) -> type[Message]:
+    return message_factory.GetMessageClass(all_types().FindMessageTypeByName(full_name))
+
+
+def all_types() -> descriptor_pool.DescriptorPool:
+    """A study or a provenance may hold the messages of any service."""
     _runnable()  # Imports every service's stubs.
-    return message_factory.GetMessageClass(descriptor_pool.Default().FindMessageTypeByName(full_name))
+    return descriptor_pool.Default()
 
 
 def comment(full_name: str) -> str:
