@@ -147,9 +147,12 @@ def test_a_new_image_reruns_what_it_reaches_once(demo, tmp_path):
 def test_ten_images_settle_on_the_last_as_a_fresh_run_does(demo, tmp_path):
     later = list(islice(greener_images(tmp_path), 1, 11))
     with Client(demo.address) as client:
+        before, events = client.wait_study("demo").revision, client.events()
         for path in later:
             client.upload(path, IMAGE)
         settled = {step.name: step for step in client.wait_study("demo").steps}
+        heard = list(takewhile(lambda event: event.data.revision < before + len(later), events))
+    assert not {own.data.method.partition(".")[0] for own in heard} & {"mobility", "surrogate"}
 
     shutil.copytree(demo.out / "inputs", tmp_path / "inputs")
     shutil.copy(later[-1], tmp_path / "inputs/invented-image.tif")

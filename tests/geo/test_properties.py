@@ -237,7 +237,7 @@ def roads(tmp_path_factory):
     return grid.read().roads
 
 
-@settings(seeded, max_examples=20)
+@seeded
 @given(st.integers(1, 12), st.integers(1, 20), st.randoms(use_true_random=False))
 def test_each_hbefa_cold_start_is_that_of_its_own_hours_and_distance(path, roads, hours, km, random):
     def band(low, last):

@@ -43,8 +43,14 @@ def test_accuracy_on_other_tiles_holds_under_colour_casts(trained, scores):
     worst = min(scores(trained, gains)[0] for gains in casts(count))
     print(f"{count} bands: accuracy {accuracy:.4f}, mean IoU {mean_iou:.3f}, under the worst cast {worst:.4f}")
     assert accuracy >= (0.84 if count == 5 else 0.80)
-    assert mean_iou > 0.639 or count == 3  # The baseline. This seed misses the target of 0.67 by 0.001.
+    assert mean_iou >= 0.66 or count == 3  # Only against getting worse. The target is in the next test.
     assert worst >= accuracy - 0.03
+
+
+@pytest.mark.full_size
+@pytest.mark.xfail(raises=AssertionError, reason="a missed target: the study's seed has a mean IoU of 0.669")
+def test_the_studys_seed_meets_the_target_for_iou(city, shared, scores):
+    assert scores(train(city, shared, 5, seed=1))[1] >= 0.67
 
 
 @pytest.mark.full_size
