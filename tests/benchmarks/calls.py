@@ -6,6 +6,8 @@ import time
 from collections import defaultdict
 from datetime import datetime, timedelta
 
+from google.longrunning.operations_proto_pb2 import ListOperationsRequest
+
 from tests.benchmarks.measure import Meter, seconds
 from tests.benchmarks.metropolis import START, steps
 from tests.servers import Cluster, urbanloom
@@ -16,6 +18,8 @@ from urbanloom.schema.services import find_method, services
 from urbanloom.v1 import catalog_pb2 as catalog
 
 SIZES = (1, 10)
+COLUMNS = ("gRPC", "MB", "client adds", "command", "its MB")
+NO_COMMAND = ("", "")
 
 
 def run(shared, folder):
@@ -26,8 +30,8 @@ def run(shared, folder):
         (own := folder / str(size)).mkdir()
         for name, cells in Timer(own, size).everything(steps(own, shared, size)):
             rows[name].append(cells)
-    yield "| call | gRPC | at 10 times | client adds | at 10 times | command | at 10 times | MB | at 10 times |"
-    yield "|---" * 9 + "|"
+    yield "| call |" + "".join(f" {column} | at 10 times |" for column in COLUMNS)
+    yield "|---" * (1 + 2 * len(COLUMNS)) + "|"
     for name, sizes in rows.items():
         yield f"| {name} | {' | '.join(cell for pair in zip(*sizes, strict=False) for cell in pair)} |"
     untimed = {f"`{method.name}`" for own in services().values() if own.name != "toy" for method in own.methods}
@@ -51,7 +55,11 @@ class Timer:
             (self.folder / "all.toml").write_text(study)
             yield from self.live()
         run = ["run", self.folder / "all.toml", "--out", self.folder / "study"]
-        yield "All jobs as one study, from earlier results", ["", "", show(self.command(*run)), ""]
+        yield "All jobs as one study, from earlier results", ["", "", "", *self.command(*run)]
+        yield (
+            "All jobs as one study, from nothing",
+            ["", "", "", *self.command(*run[:-1], self.folder / "cold", home="new")],
+        )
 
     def model(self, name, method, fields):
         """The client adds uploads. A command starts a platform, and asks a query anew or reports a known job."""
@@ -62,19 +70,23 @@ class Timer:
 
         def call():
             answer = stub(request) if found.is_unary else sum(1 for _ in stub(request))
-            self.responses[name] = self.client.wait(answer.name) if found.is_job else answer
+            if found.is_job:
+                self.operation, answer = answer.name, self.client.wait(answer.name)
+            self.responses[name] = answer
 
         with Meter(self.server.pid) as meter:
             grpc_s = seconds(call)
         if name == "today":
             self.lay_out_as_matsim(self.responses[name])
-        options = [part for key, value in fields.items() for part in (f"--{key.replace('_', '-')}", toml(value))]
-        words = [found.service.name, command_name(found.descriptor.name), *(own.strip('"') for own in options)]
         return [
             show(grpc_s) if found.is_job else f"{show(seconds(call, 5))} ({show(grpc_s)})",
+            grown(meter),
             show(client_s),
-            show(self.command(*words, "--out", self.folder / "out" / name)) if found.is_unary else "",
-            f"{max(meter.grown_mb, 0):,.0f}",
+            *(
+                self.command(*self.words(method, fields), "--out", self.folder / "out" / name)
+                if found.is_unary
+                else NO_COMMAND
+            ),
         ]
 
     def live(self):
@@ -91,7 +103,7 @@ class Timer:
         def plain(method, **fields):
             return lambda: client.send(getattr(catalog, f"CatalogService{method}Request")(**fields))
 
-        for method, call in {
+        calls = {
             "air.RegisterSensor": lambda: client.call("air.RegisterSensor", sensor=sensor),
             "air.SendReadings": lambda: client.send_readings(readings),
             "air.ExportReadings": lambda: client.call("air.ExportReadings", network="n", start=START, end=times[-1]),
@@ -106,10 +118,45 @@ class Timer:
             "catalog.WatchEvents": lambda: [next(events) for _ in range(30 * self.size)],
             "catalog.DeleteStudy": plain("DeleteStudy", **study),
             "catalog.CleanUp": plain("CleanUp"),
-        }.items():
+            "GetOperation": lambda: client.operation(self.operation),
+            "WaitOperation": lambda: client.wait(self.operation),
+            "CancelOperation": lambda: client.cancel(self.operation),
+            "ListOperations": lambda: client._operations("ListOperations", ListOperationsRequest()),
+        }
+        cells = {}
+        for method, call in calls.items():
             with Meter(self.server.pid) as meter:
                 spent_s = seconds(call)
-            yield f"`{method}`", [show(spent_s), "", "", f"{max(meter.grown_mb, 0):,.0f}"]
+            cells[method] = [show(spent_s), grown(meter), ""]
+
+        # Other bytes and steps, so that no command finds its work done.
+        path.write_bytes(os.urandom(path.stat().st_size))
+        commands = {
+            "catalog.Upload": ["upload", path, "--name", name],
+            "catalog.Download": ["download", name, path],
+        } | {
+            method: self.words(method, fields)
+            for method, fields in {
+                "air.RegisterSensor": {"sensor": sensor | {"name": "other"}},
+                "air.ExportReadings": {"network": "n", "start": START, "end": times[-1]},
+                "catalog.GetArtifact": {"artifact": name},
+                "catalog.ApplyStudy": {"toml": many.replace('prefix = "', 'prefix = "other'), **study},
+                **{f"catalog.{own}": study for own in ("WaitStudy", "GetStudy", "ListHistory")},
+                "catalog.ListStudies": {},
+                "catalog.DeleteStudy": study,
+                "catalog.CleanUp": {},
+            }.items()
+        }
+        typed = {method: self.command(*words, URBANLOOM_ADDRESS=self.address) for method, words in commands.items()}
+        for method, own in cells.items():
+            yield f"`{method}`", [*own, *typed.get(method, NO_COMMAND)]
+
+    def words(self, method, fields):
+        service, name = method.split(".")
+        words = [service, command_name(name)]
+        for key, value in fields.items():
+            words += [f"--{key.replace('_', '-')}", value if isinstance(value, str) else toml(value).strip('"')]
+        return words
 
     def lay_out_as_matsim(self, simulated):
         self.client.download(simulated.scenario.id, folder := self.folder / "matsim")
@@ -125,13 +172,20 @@ class Timer:
             return getattr(self.responses[step], output).id
         return value
 
-    def command(self, *words):
+    def command(self, *words, home="home", **variables):
+        """Its time, and the memory that it and its children take."""
         if not self.commands:
-            return 0
-        began = time.perf_counter()
-        done = urbanloom(*words, home=self.folder / "home", timeout_s=900)
+            return NO_COMMAND
+        with Meter(os.getpid()) as meter:
+            began = time.perf_counter()
+            done = urbanloom(*words, home=self.folder / home, timeout_s=900, **variables)
+            spent_s = time.perf_counter() - began
         assert done.returncode == 0, done.stderr
-        return time.perf_counter() - began
+        return show(spent_s), grown(meter)
+
+
+def grown(meter):
+    return f"{max(meter.grown_mb, 0):,.0f}"
 
 
 def toml(value):
