@@ -29,9 +29,9 @@ def prepare_environment(*, compile_toy):
     os.environ["URBANLOOM_PLUGINS"] = "toy"
     os.environ["URBANLOOM_KERNELS"] = str(REPOSITORY / "build/kernels")
 
-    from urbanloom.runtime.versions import kernel_version
+    from urbanloom.runtime.kernel_cache import cache_kernels_by_their_code
 
-    os.environ["NUMBA_CACHE_DIR"] = str(REPOSITORY / "build/kernels" / kernel_version())
+    cache_kernels_by_their_code()
 
 
 @pytest.hookimpl(wrapper=True)

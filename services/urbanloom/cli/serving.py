@@ -13,10 +13,10 @@ from pathlib import Path
 
 import click
 
+from urbanloom.runtime.extras import installed_services, require_installed
 from urbanloom.runtime.logs import start_logging
 from urbanloom.runtime.server import serving
 from urbanloom.runtime.settings import Settings
-from urbanloom.runtime.versions import installed_services, require_installed
 from urbanloom.schema.services import find_service
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)

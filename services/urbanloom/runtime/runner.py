@@ -21,7 +21,7 @@ from urbanloom.runtime.pool import CrashError, Pool
 from urbanloom.runtime.tasks import background, first, stop
 from urbanloom.runtime.versions import code_version
 from urbanloom.schema.messages import enum_word
-from urbanloom.schema.services import Service
+from urbanloom.schema.services import Service, method_taking
 from urbanloom.schema.status import to_status
 from urbanloom.v1.runtime_pb2 import OperationRecord
 
@@ -130,7 +130,8 @@ class _Runner:
 
     async def _work(self, claimed: OperationRecord) -> Outcome:
         try:
-            return await Attempt(self._platform, claimed, code_version(self._service)).run(self.pool)
+            version = await asyncio.to_thread(code_version, method_taking(claimed.request.TypeName()))
+            return await Attempt(self._platform, claimed, version).run(self.pool)
         except CrashError as crash:
             cause = f"its worker {crash}"
             return lambda record: _count_crash(record, cause)

@@ -1,7 +1,6 @@
 """One replica: some services on one gRPC port, with their workers and a share of the reactor."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from urbanloom.runtime import metrics
 from urbanloom.runtime.access import Tokens, require_safe, server_credentials
 from urbanloom.runtime.bus import JOBS, connect, ensure_streams
 from urbanloom.runtime.context import import_handlers
+from urbanloom.runtime.kernel_cache import cache_kernels_by_their_code
 from urbanloom.runtime.operations_api import OperationsApi
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.private_nats import private_nats
@@ -31,7 +31,6 @@ from urbanloom.runtime.rpc import Call, bind
 from urbanloom.runtime.runner import running
 from urbanloom.runtime.settings import Settings
 from urbanloom.runtime.tasks import background
-from urbanloom.runtime.versions import kernel_version
 from urbanloom.schema.addresses import is_local
 from urbanloom.schema.services import CATALOG, Method, Service
 from urbanloom.schema.status import REQUEST_ID_KEY
@@ -67,8 +66,7 @@ async def serving(
     require_safe(listen, settings)
     tokens = Tokens(settings.tokens_file) if settings.tokens_file else None
     models = [service for service in services if service.name != CATALOG]
-    # Numba misses edits in a kernel's callees, so each version of the source compiles into its own folder.
-    os.environ["NUMBA_CACHE_DIR"] = str(settings.kernels.expanduser().resolve() / kernel_version())
+    cache_kernels_by_their_code()
     if settings.device == "cuda":  # Better not to start than to serve slowly, unnoticed.
         for service in models:
             with suppress(ModuleNotFoundError):  # A service that is not installed says so when it is called.
