@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from urbanloom.schema.messages import enum_words, is_map
-from urbanloom.schema.requests import rule_of
+from urbanloom.schema.requests import rule_of, unit_of
 from urbanloom.schema.services import Method, comment, services
 
 _TYPES = {1: "number", 2: "number", 8: "true or false", 9: "text", 12: "bytes"}
@@ -36,7 +36,8 @@ def table(heading: str, message: Any) -> Iterator[str]:
             for end, word in (("min", "from"), ("max", "up to"))
             if rule.HasField(end)
         ]
-        kind = ", ".join([kind_of(field), *bounds, *["required"] * rule.required])
+        unit = [f"in {unit_of(field)}"] if unit_of(field) else []
+        kind = ", ".join([kind_of(field), *unit, *bounds, *["required"] * rule.required])
         meaning = comment(field.full_name).replace("|", "\\|").replace("<", "\\<")
         yield f"| `{field.name}` | {kind} | {meaning} |"
 

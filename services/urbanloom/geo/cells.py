@@ -24,8 +24,8 @@ _BARE_UNIT = re.compile(r"([^\W\d]|[%°€$£])\S{0,9}")
 _DATA_LIKE = re.compile(rf"[-+<\u2212]?[\d.,]*\d([eE][-+]?\d+)?$|{WKT}")
 
 
-def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, str]:
-    """A CSV file's cells as text, indexed by row number, and its separator."""
+def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, dict[str, str], str]:
+    """A CSV file's cells as text, indexed by row number; any row of units; and its separator."""
     encoding = source.encoding or "utf-8-sig"
     try:
         with path.open(encoding=encoding) as file:
@@ -54,11 +54,12 @@ def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, str]:
     except (pd.errors.ParserError, csv.Error) as error:
         detail = str(error).rpartition("error: ")[2].strip()
         raise source.error(f"its rows do not line up. Is a quote missing? ({detail})") from error
-    return _under_header(source, cells.apply(lambda column: column.str.strip()), samples[separator]), separator
+    cells = cells.apply(lambda column: column.str.strip())
+    return *_under_header(source, cells, samples[separator]), separator
 
 
-def read_sheet(source: Source, path: Path) -> pd.DataFrame:
-    """A workbook's sheet, indexed by row number. Its cells keep their types."""
+def read_sheet(source: Source, path: Path) -> tuple[pd.DataFrame, dict[str, str]]:
+    """A workbook's sheet, indexed by row number, and any row of units. Its cells keep their types."""
     with path.open("rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
     sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names}
@@ -80,7 +81,9 @@ def _regularity(rows: list[list[str]]) -> int:
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
 
-def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]) -> pd.DataFrame:
+def _under_header(
+    source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
+) -> tuple[pd.DataFrame, dict[str, str]]:
     cells.index = pd.RangeIndex(1, len(cells) + 1)
     filled = cells.notna() & (cells != "")
     cells, filled = cells[filled.any(axis=1)], filled[filled.any(axis=1)]
@@ -100,7 +103,11 @@ def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
     named = filled.iloc[header].to_numpy()
     names = [" ".join(label(cell).split()) for cell in cells.iloc[header]]
     body = body.where(body_filled).set_axis([name or f"column {i + 1}" for i, name in enumerate(names)], axis=1)
-    return body.loc[:, named | body_filled.any().to_numpy()]
+    units = {}
+    if first > header + 1:
+        unit_row = cells.iloc[header + 1].where(filled.iloc[header + 1], "")
+        units = dict(zip(body.columns, map(label, unit_row), strict=True))
+    return body.loc[:, named | body_filled.any().to_numpy()], units
 
 
 def _are_units(rows: pd.DataFrame) -> bool:

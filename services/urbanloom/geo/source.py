@@ -29,10 +29,19 @@ class Source:
     encoding: str = ""
     band: int | None = None
     mend_dates: bool = False
+    unit: str = ""
+    # The unit that the protos declare for this input, which its values are converted to.
+    declared_unit: str = ""
+    # The keys that a reader has acted on. Copies of a source share it.
+    used: set[str] = field(default_factory=set, compare=False, repr=False)
 
     @property
     def name(self) -> str:
         return self.filename or self.path.name
+
+    def use(self, *keys: str) -> None:
+        """Note that a reader acts on these keys, whether or not they were given."""
+        self.used.update(keys)
 
     def error(self, problem: str, place: str = "") -> InputError:
         """An error that names the file, and optionally a place in it."""

@@ -2,23 +2,28 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from urbanloom.errors import InputError, suggest
-from urbanloom.geo import spelling
+from urbanloom.geo import spelling, units
 from urbanloom.geo.arrays import Bools, Floats
 from urbanloom.geo.cells import label
 from urbanloom.geo.source import Source
+from urbanloom.geo.unit_names import in_brackets, pollutant_in, split_header, standard_name
+
+_UNIT_COLUMNS = {"unit", "units", "uom", "unitofmeasurement", "unitsofmeasure", "einheit"}
 
 
 @dataclass(frozen=True)
 class Table:
     source: Source
     frame: pd.DataFrame  # Indexed by the row numbers that a user sees in the file.
+    unit_row: Mapping[str, str] = field(default_factory=dict)  # By column.
     separator: str = ""  # Of a text file.
 
     def __len__(self) -> int:
@@ -73,6 +78,96 @@ class Table:
         is_value_column = bool(self.source.column) and self.find(self.source.column) == column
         result: Floats = values.mask(values.isin(missing)).to_numpy() * (self.source.scale if is_value_column else 1)
         return result
+
+    def find_quantity(self, *names: str) -> str | None:
+        """As `find`, but a header may add a unit to the name: "no2" finds "NO2 (ppb)"."""
+        for name in names:
+            if column := self.find(name):
+                return column
+            for column in map(str, self.frame.columns):
+                if _key(split_header(column)[0]) == _key(name):
+                    return column
+        return None
+
+    def quantity(
+        self,
+        name: str,
+        quantity: units.Quantity | None = None,
+        *,
+        pollutant: str = "",
+        is_main: bool = True,
+    ) -> Floats:
+        """A column in the quantity's unit. See units.convert for the arguments.
+
+        The file may state the unit in a column of units, a row of units or the header.
+        The main column is scaled.
+        """
+        column = self.find_quantity(name) or self.require(name)
+        table = replace(self, source=replace(self.source, column=column)) if is_main else self
+        return self.converted(column, table.numbers(column), quantity, pollutant=pollutant, is_main=is_main)
+
+    def converted(
+        self,
+        column: str,
+        values: Floats,
+        quantity: units.Quantity | None = None,
+        *,
+        pollutant: str = "",
+        is_main: bool = True,
+    ) -> Floats:
+        """As `quantity`, for values that the caller has parsed from a column."""
+        quantity = quantity or units.declared_quantity(self.source)
+        if quantity is None:
+            return values
+        stated = self.stated_units(column, quantity, is_main=is_main)
+        result = np.full(len(self), np.nan)
+        has_value = ~np.isnan(values)
+        for unit in stated[has_value].unique():
+            chosen = has_value & (stated == unit).to_numpy()
+            result[chosen] = units.convert(
+                self.source,
+                values[chosen],
+                quantity,
+                unit,
+                pollutant=pollutant or pollutant_in(column),
+                is_main=is_main,
+                rows=self.frame.index[chosen],
+            )
+        return result
+
+    def stated_units(self, column: str, quantity: units.Quantity, *, is_main: bool = True) -> pd.Series:
+        """The unit that the file states for each cell of a column, or ""."""
+        of_column = self.unit_row.get(column, "")
+        if not standard_name(of_column):
+            of_column = _unit_in_header(column, quantity)
+        position = self.beside(column, _UNIT_COLUMNS, alone=is_main)
+        if position is None:
+            return pd.Series(of_column, index=self.frame.index, dtype="str")
+        cells = self.frame.iloc[:, position].astype("str").fillna("").str.strip()
+        # Agencies leave some rows' unit blank. Where all the others agree, that is theirs too.
+        spelt = [unit for unit in cells.unique() if standard_name(unit)]
+        if len(set(map(standard_name, spelt))) == 1:
+            of_column = spelt[0]
+        return cells.where(cells.isin(spelt), of_column)
+
+    def beside(self, column: str, names: Collection[str], *, alone: bool = True) -> int | None:
+        """The position of the column that says something of another, such as its unit.
+
+        It is called "no2_unit", or it is the "unit" that follows in a table which repeats that
+        name. With `alone`, it may also be the table's only "unit". `names` are in lower case.
+        """
+        keys = [_key(header) for header in self.frame.columns]
+        stem = _key(split_header(column)[0])
+        for name in names:
+            for key in (stem + name, name + stem):
+                if key in keys:
+                    return keys.index(key)
+        renamed = {_key(theirs) for ours, theirs in self.source.columns.items() if _key(ours) in names}
+        found = [position for position, key in enumerate(keys) if key in (renamed or names)]
+        if len(found) == 1:
+            return found[0] if alone else None
+        start = list(self.frame.columns).index(column)
+        return next((position for position in found if start < position <= start + 2), None)
 
     def is_numeric(self, name: str) -> bool:
         """Mostly numbers. Any other cell in it is then an error, and does not quietly cost the column."""
@@ -145,6 +240,15 @@ class Table:
                 f"column {column} has a time that is skipped or repeated when the clocks change in {zone}. "
                 'If the logger kept one clock all year, give its offset, such as timezone = "+01:00".'
             ) from error
+
+
+def _unit_in_header(header: str, quantity: units.Quantity) -> str:
+    unit = split_header(header)[1]
+    # A short ending that is no unit of this quantity is part of the name, as in temp_in.
+    if len(unit) > 2 or (unit and units.measures(unit, quantity)):
+        return unit
+    compound = [text for text in in_brackets(header) if re.search(r"/|-\d", text)]
+    return next((text for text in compound if units.measures(text, quantity)), "")
 
 
 def _only_mark(texts: pd.Series) -> str:

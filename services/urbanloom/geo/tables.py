@@ -36,7 +36,7 @@ def read_table(source: Source, data: DataFile | None = None) -> Table:
         table = Table(source, *read_text(source, data.path))
     elif data.kind == Kind.WORKBOOK:
         with parsing(source, data, CalamineError):
-            table = Table(source, read_sheet(source, data.path))
+            table = Table(source, *read_sheet(source, data.path))
     else:
         frame = _READERS[data.kind](source, data)
         table = Table(source, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 
 from urbanloom.geo.source import Source
 from urbanloom.schema.messages import given, pack, unpack
+from urbanloom.schema.requests import inputs_of, unit_of
 from urbanloom.schema.services import Method, Service
 from urbanloom.v1 import common_pb2
 from urbanloom.v1.runtime_pb2 import WorkerCall, WorkerReply
@@ -21,19 +22,26 @@ _PROGRESS_EVERY_S = 0.1
 _CHECKPOINT_EVERY_S = 5
 
 
-def local_source(source: common_pb2.Source, path: Path) -> Source:
+def local_source(source: common_pb2.Source, path: Path, declared_unit: str = "") -> Source:
     options = given(source)
     del options["file"]
     options["keep"] = {column: kept.values[:] for column, kept in source.keep.items()}
-    return Source(path, **options)
+    return Source(path, declared_unit=declared_unit, **options)
 
 
 class Context(ABC):
     """A query's view of the platform. A job has all of it too, so any query can be a study's step."""
 
+    # The inputs of the request in hand, each with the unit that its field declares.
+    _declared: Sequence[tuple[common_pb2.Source, str]] = ()
+
+    def begin(self, request: Message) -> None:
+        self._declared = [(source, unit_of(field)) for field, source in inputs_of(request)]
+
     def input(self, source: common_pb2.Source) -> Source:
         """A request's input, as a local file that geo/ can read."""
-        return local_source(source, self._fetch(source.file))
+        unit = next((unit for known, unit in self._declared if known is source), "")
+        return local_source(source, self._fetch(source.file), unit)
 
     def optional_input(self, source: common_pb2.Source) -> Source | None:
         return self.input(source) if source.file else None
@@ -125,4 +133,5 @@ def import_handlers(service: Service) -> Any:
 
 def handle(method: Method, request: Message, context: Context) -> Any:
     """The response, or for a streamed query a generator of them."""
+    context.begin(request)
     return getattr(import_handlers(method.service), method.handler)(request, context)

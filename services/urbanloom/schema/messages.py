@@ -54,18 +54,18 @@ def find(message: Message, kind: type[M]) -> Iterator[M]:
         yield message
         return
     for field, value in message.ListFields():
-        if _may_hold(field.message_type, kind.DESCRIPTOR):
+        if may_hold(field.message_type, kind.DESCRIPTOR):
             for item in items(field, value):
                 if isinstance(item, Message):
                     yield from find(item, kind)
 
 
 @cache
-def _may_hold(outer: Any, inner: Any, within: frozenset[Any] = frozenset()) -> bool:
+def may_hold(outer: Any, inner: Any, within: frozenset[Any] = frozenset()) -> bool:
     """So that a search passes over a request's thousands of points."""
     if outer is None or outer in within:
         return False
-    return bool(outer == inner or any(_may_hold(own.message_type, inner, within | {outer}) for own in outer.fields))
+    return bool(outer == inner or any(may_hold(own.message_type, inner, within | {outer}) for own in outer.fields))
 
 
 def point_to(source: Source, artifact: Artifact) -> None:

@@ -1,7 +1,7 @@
 """Make a request from TOML values, and check it against the rules in the protos."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import cache
 from numbers import Real
@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from urbanloom.errors import InputError, suggest
-from urbanloom.schema.messages import M, enum_words, fields_of, is_map, items
+from urbanloom.schema.messages import M, enum_words, fields_of, is_map, items, may_hold
 from urbanloom.schema.services import comment
 from urbanloom.v1 import common_pb2
 
@@ -32,6 +32,24 @@ def rule_of(field: FieldDescriptor) -> common_pb2.Rule:
     extensions: Any = field.GetOptions().Extensions
     rule: common_pb2.Rule = extensions[common_pb2.rule]
     return rule
+
+
+@cache
+def unit_of(field: FieldDescriptor) -> str:
+    """The unit that an input declares, or ""."""
+    extensions: Any = field.GetOptions().Extensions
+    return str(extensions[common_pb2.unit])
+
+
+def inputs_of(message: Message) -> Iterator[tuple[FieldDescriptor, common_pb2.Source]]:
+    """Every input in a request, at any depth, with the field that holds it."""
+    for field, value in message.ListFields():
+        if may_hold(field.message_type, common_pb2.Source.DESCRIPTOR):
+            for item in items(field, value):
+                if isinstance(item, common_pb2.Source):
+                    yield field, item
+                else:
+                    yield from inputs_of(item)
 
 
 def check(request: Message, where: str = "") -> None:

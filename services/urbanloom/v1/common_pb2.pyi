@@ -13,6 +13,8 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 RULE_FIELD_NUMBER: _ClassVar[int]
 rule: _descriptor.FieldDescriptor
+UNIT_FIELD_NUMBER: _ClassVar[int]
+unit: _descriptor.FieldDescriptor
 LIVE_FIELD_NUMBER: _ClassVar[int]
 live: _descriptor.FieldDescriptor
 
@@ -27,7 +29,7 @@ class Rule(_message.Message):
     def __init__(self, required: _Optional[bool] = ..., min: _Optional[float] = ..., max: _Optional[float] = ...) -> None: ...
 
 class Source(_message.Message):
-    __slots__ = ("file", "layer", "crs", "column", "keep", "sheet", "x", "y", "timezone", "missing", "scale", "columns", "decimal", "day_first", "encoding", "band", "filename", "mend_dates")
+    __slots__ = ("file", "layer", "crs", "column", "keep", "sheet", "x", "y", "timezone", "missing", "scale", "columns", "decimal", "day_first", "encoding", "band", "filename", "mend_dates", "unit")
     class Values(_message.Message):
         __slots__ = ("values",)
         VALUES_FIELD_NUMBER: _ClassVar[int]
@@ -65,6 +67,7 @@ class Source(_message.Message):
     BAND_FIELD_NUMBER: _ClassVar[int]
     FILENAME_FIELD_NUMBER: _ClassVar[int]
     MEND_DATES_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
     file: str
     layer: str
     crs: str
@@ -83,7 +86,8 @@ class Source(_message.Message):
     band: int
     filename: str
     mend_dates: bool
-    def __init__(self, file: _Optional[str] = ..., layer: _Optional[str] = ..., crs: _Optional[str] = ..., column: _Optional[str] = ..., keep: _Optional[_Mapping[str, Source.Values]] = ..., sheet: _Optional[str] = ..., x: _Optional[str] = ..., y: _Optional[str] = ..., timezone: _Optional[str] = ..., missing: _Optional[_Iterable[str]] = ..., scale: _Optional[float] = ..., columns: _Optional[_Mapping[str, str]] = ..., decimal: _Optional[str] = ..., day_first: _Optional[bool] = ..., encoding: _Optional[str] = ..., band: _Optional[int] = ..., filename: _Optional[str] = ..., mend_dates: _Optional[bool] = ...) -> None: ...
+    unit: str
+    def __init__(self, file: _Optional[str] = ..., layer: _Optional[str] = ..., crs: _Optional[str] = ..., column: _Optional[str] = ..., keep: _Optional[_Mapping[str, Source.Values]] = ..., sheet: _Optional[str] = ..., x: _Optional[str] = ..., y: _Optional[str] = ..., timezone: _Optional[str] = ..., missing: _Optional[_Iterable[str]] = ..., scale: _Optional[float] = ..., columns: _Optional[_Mapping[str, str]] = ..., decimal: _Optional[str] = ..., day_first: _Optional[bool] = ..., encoding: _Optional[str] = ..., band: _Optional[int] = ..., filename: _Optional[str] = ..., mend_dates: _Optional[bool] = ..., unit: _Optional[str] = ...) -> None: ...
 
 class Point(_message.Message):
     __slots__ = ("lat", "lon")

@@ -1,0 +1,128 @@
+"""Units and pollutants as files spell them."""
+
+import re
+import unicodedata
+
+# Each unit as Pint spells it, and a pattern of its spellings in lower case, without spaces,
+# dots or underscores. Pint itself reads C as coulomb, F as farad and kt as kilotonne.
+_DEGREES = r"(?:°|o|deg|degrees?|grad)?"
+_PER_M3 = r"(?:/?m3|m-3|perm3|(?:/|per)cubicmet(?:er|re))"
+_SPELLINGS = {
+    "": r"|-+|\?|~|none|n/?a|nan|null|unknown|nounits?|unitless|unspecified",
+    "1": r"1|0-1|fraction|dimensionless",
+    "%": r"%|%rh|rh%|pct|percent(?:relativehumidity)?",
+    "degC": rf"{_DEGREES}(?:c|celsius|celcius|centigrade)",
+    "degF": rf"{_DEGREES}(?:f|fahrenheit)",
+    "K": rf"{_DEGREES}(?:k|kelvins?)",
+    "ng/m3": rf"(?:ng|nanograms?){_PER_M3}",
+    "ug/m3": rf"(?:[uμ]g|mcg|microg|microgram(?:me)?s?){_PER_M3}",
+    "mg/m3": rf"(?:mg|milligram(?:me)?s?){_PER_M3}",
+    "pmol/mol": r"pptv?|pmol(?:/mol|mol-1)",
+    "ppb": r"ppbv?|partsperbillion|nmol(?:/mol|mol-1)",
+    "ppm": r"ppmv?|partspermillion|[uμ]mol(?:/mol|mol-1)",
+    "mol/mol": r"mol(?:/mol|mol-1)",
+    "kg/kg": r"kg(?:/kg|kg-1)",
+    "dB": r"db(?:a|\(a\))?|decibels?",
+    "m": r"(?:m|meters?|metres?)(?:a?m?sl|agl|abovesealevel|ofwaterequivalent)?",
+    "cm": r"cm",
+    "mm": r"mm",
+    "km": r"km",
+    "ft": r"ft|foot|feet|internationalfoot",
+    "survey_foot": r"ussurveyf(?:oo|ee)t|ftus|us-?ft|footus",
+    "inch": r"in|inch|inches",
+    "m/s": r"m/?s|m/sec|ms-1|mps",
+    "km/h": r"km/?hr?|kmh-1|kph|kmph",
+    "mile/h": r"mph|mp/h|mi/h",
+    "knot": r"kn|kts?|knots?",
+    "Pa": r"pa",
+    "hPa": r"hpa|mb|mbar|millibars?",
+    "kPa": r"kpa",
+    "inHg": r"inhg",
+    "W/m2": r"w/?m2|wm-2",
+    "W.h/m2": r"wh/?m2|whm-2",
+    "kW.h/m2": r"kwh/?m2|kwhm-2",
+    "degree": r"°|deg|degrees?|degreetrue|degreescompass",
+}
+_UNITS = re.compile("|".join(f"({pattern})" for pattern in _SPELLINGS.values()))
+_NAMES = list(_SPELLINGS)
+_BRACKETS = re.compile(r"[\[(]([^\[\]()]*(?:\(A\))?)[])]")
+_OF_TEMPERATURE = re.compile(r"temp|dew|heat|lst|^t(?:a|d|air|2m|min|max|mean|avg)?$|^(?:air|min|max|mean)$")
+_MOST_WORDS = 4
+
+
+def standard_name(unit: str) -> str:
+    """A unit as Pint spells it, "" for none, or else the text as it came."""
+    text = unit.strip()
+    if _BRACKETS.fullmatch(text):
+        text = text[1:-1]
+    # Agencies add the method or the conditions, as in "ugm-3 (FIDAS)".
+    for candidate in (text, re.sub(r"\s*\(.*\)$", "", text)):
+        name = _known(candidate)
+        if name is not None:
+            return name
+    return text
+
+
+def split_header(header: str) -> tuple[str, str]:
+    """A column's name and its unit, from "NO2 (ppb)", "no2_ppb" or "Wind in km/h".
+
+    The unit is "" where the header has none that is known.
+    """
+    for bracket in reversed(list(_BRACKETS.finditer(header))):
+        if _known(bracket[1]) not in (None, "", "1"):
+            return (header[: bracket.start()] + header[bracket.end() :]).strip(" _"), bracket[1]
+    gaps = list(re.finditer(r"(?:[\s_,.]+in)?[\s_,.]+|/(?=°|pp|[uµμ]g)", header))
+    for gap in gaps[-_MOST_WORDS:]:
+        name = header[: gap.start()]
+        unit = header[gap.end() :]
+        if not name or _known(unit) in (None, "", "1"):
+            continue
+        # Station_F is a station, but temp_f is in Fahrenheit.
+        if unit.lower() not in ("c", "f", "k") or _OF_TEMPERATURE.search(name.lower()):
+            return name, unit
+    # A unit may also stand in the middle, as in no2_ppb_mean.
+    inner = re.search(r"[\s_](pp[bm]v?|[uµμm]g[_/]?m[3³])(?=[\s_])", header, re.IGNORECASE)
+    if inner:
+        return header[: inner.start()] + header[inner.end() :], inner[1]
+    return header, ""
+
+
+def in_brackets(header: str) -> list[str]:
+    return _BRACKETS.findall(header)
+
+
+def _known(unit: str) -> str | None:
+    plain = unicodedata.normalize("NFKC", unit).lower().replace("\u2212", "-")
+    match = _UNITS.fullmatch(re.sub(r"[\s._·^*]", "", plain))
+    return _NAMES[match.lastindex - 1] if match and match.lastindex else None
+
+
+NOISE = "noise"
+# The first that fits counts, so "nitrogen oxides as nitrogen dioxide" is not taken for NO2.
+_POLLUTANTS = {
+    "nox": r"\bnox|nitrogen oxides|oxides of nitrogen",
+    "no2": r"no2|nitrogen dioxide|stickstoffdioxid|dioxyde d.azote",
+    "pm2.5": r"pm.?2.?5",
+    "pm10": r"pm.?10(?!\d)",
+    "pm1": r"pm.?1(?!\d)",
+    "o3": r"(?<![nsc])o3|ozon",
+    "so2": r"so2|sul(?:ph|f)ur dioxide",
+    "co2": r"\bco2|carbon dioxide",
+    "co": r"\bco\b|carbon monoxide",
+    "no": r"^no$|^no (?=[\[(]|pp[bm]|[uμ]g)|nitric oxide|nitrogen monoxide",
+    "nh3": r"\bnh3|ammonia",
+    "h2s": r"\bh2s",
+    "benzene": r"benzene|c6h6",
+    NOISE: r"noise|lden|laeq|\bdba?\b",
+}
+
+
+def pollutant_in(*texts: str) -> str:
+    """The pollutant that the first of these headers or cells names, or ""."""
+    for text in texts:
+        plain = unicodedata.normalize("NFKC", re.sub(r"</?sub>", "", text))
+        plain = plain.lower().replace("_", " ").strip()
+        for pollutant, pattern in _POLLUTANTS.items():
+            if re.search(pattern, plain):
+                return pollutant
+    return ""
