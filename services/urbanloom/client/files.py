@@ -10,13 +10,24 @@ from urbanloom.errors import InputError, suggest
 from urbanloom.schema import artifacts
 from urbanloom.v1.catalog_pb2 import CatalogServiceDownloadResponse, CatalogServiceUploadRequest
 
-_RASTER_SIDECARS = (".tfw", ".tifw", ".tif.aux.xml", ".tiff.aux.xml")
-_SIDECARS = {".shp": (".shx", ".dbf", ".prj", ".cpg"), ".tif": _RASTER_SIDECARS, ".tiff": _RASTER_SIDECARS}
+_TIFF_SIDECARS = (".tfw", ".tifw", ".wld", ".prj", ".tif.aux.xml", ".tiff.aux.xml")
+_SIDECARS = {
+    ".shp": (".shx", ".dbf", ".prj", ".cpg"),
+    ".tif": _TIFF_SIDECARS,
+    ".tiff": _TIFF_SIDECARS,
+    ".jp2": (".j2w", ".jp2w", ".wld", ".prj", ".jp2.aux.xml"),
+    ".asc": (".prj", ".asc.aux.xml"),
+    ".xyz": (".prj",),
+    ".txt": (".prj",),
+}
 
 
 @dataclass(frozen=True)
 class Upload:
-    """What a path stands for. A file with sidecars travels as a folder."""
+    """What a path stands for. A file with sidecars travels as a folder.
+
+    So does an SRTM tile: only its name says where it lies, and a folder's id covers its names.
+    """
 
     filename: str
     files: dict[str, Path]  # By path inside the folder; a lone file has the path "".
@@ -34,7 +45,9 @@ class Upload:
             raise InputError(f"{path} is empty.")
         wanted = {(path.stem + suffix).lower() for suffix in _SIDECARS.get(path.suffix.lower(), ())}
         sidecars = [other for other in path.parent.iterdir() if other.name.lower() in wanted] if wanted else []
-        return cls(path.name, {file.name: file for file in [path, *sidecars]} if sidecars else {"": path})
+        if sidecars or ".hgt" in map(str.lower, path.suffixes):
+            return cls(path.name, {file.name: file for file in [path, *sidecars]})
+        return cls(path.name, {"": path})
 
     def artifact_id(self) -> str:
         try:

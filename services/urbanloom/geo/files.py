@@ -5,19 +5,21 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
 from urbanloom.errors import some, suggest
 from urbanloom.geo.pointers import hdf4_points_elsewhere, hdf5_points_elsewhere
+from urbanloom.geo.raster_signs import is_esri_ascii, is_srtm, is_xyz
 from urbanloom.geo.source import Source
 from urbanloom.geo.unpacking import Unpacker
 
 POINTS_ELSEWHERE = "it keeps some of its data in another file, which is not read. Save it as one file."
 _NOT_DATA = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd", ".tfw", ".tifw", ".ovr")
+_NOT_DATA += (".msk", ".wld", ".j2w", ".jp2w")
 
 
 class Kind(Enum):
@@ -31,6 +33,10 @@ class Kind(Enum):
     SHAPEFILE = "a shapefile"
     GEOTIFF = "a GeoTIFF raster"
     NETCDF = "a NetCDF raster"
+    JPEG_2000 = "a JPEG 2000 raster"
+    SRTM = "an SRTM tile"
+    ESRI_ASCII = "an Esri ASCII grid"
+    XYZ = "an XYZ grid"
     HDF4 = "an HDF4 file"
     OSM_PBF = "an OSM extract (pbf)"
     OSM_XML = "an OSM extract (XML)"
@@ -38,7 +44,10 @@ class Kind(Enum):
     UNKNOWN = "of no kind that Urbanloom reads"
 
 
+TILE_KINDS = (Kind.GEOTIFF, Kind.JPEG_2000, Kind.SRTM, Kind.ESRI_ASCII, Kind.XYZ)
+RASTER_KINDS = (*TILE_KINDS, Kind.NETCDF)
 _MAGIC = {
+    (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51"): Kind.JPEG_2000,
     (b"PAR1",): Kind.PARQUET,
     (b"SQLite format 3\0",): Kind.GEOPACKAGE,
     (b"\0\0\x27\x0a",): Kind.SHAPEFILE,
@@ -56,6 +65,8 @@ class DataFile:
     path: Path
     kind: Kind
     layer: str  # The source's layer, unless that picked this file out of several.
+    scratch: Path | None = None  # A folder for converted copies, which lasts as long as the file.
+    tiles: Mapping[str, "DataFile"] = field(default_factory=dict)  # All, if the source is several rasters.
 
 
 @contextmanager
@@ -63,7 +74,7 @@ def open_data(source: Source, kinds: Collection[Kind], needed: str) -> Iterator[
     """The one file of a wanted kind in a source, however it is packed. `needed` names those kinds."""
     with open_all(source) as files:
         data = _choose(source, files, kinds, needed)
-        if source.keep and data.kind in (Kind.GEOTIFF, Kind.NETCDF, Kind.OSM_PBF, Kind.OSM_XML):
+        if source.keep and data.kind in (*RASTER_KINDS, Kind.OSM_PBF, Kind.OSM_XML):
             raise source.error(f"keep picks rows of a table, but this is {data.kind.value}.")
         yield data
 
@@ -78,7 +89,7 @@ def open_all(source: Source) -> Iterator[dict[str, DataFile]]:
             found = dict(Unpacker(source, Path(scratch)).files(source.path, source.name))
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, tarfile.TarError, RuntimeError) as error:
             raise source.error(f"the archive cannot be unpacked. Is it cut short? ({_brief(error)})") from error
-        files = {name: DataFile(path, _kind(path), source.layer) for name, path in found.items()}
+        files = {name: DataFile(path, _kind(path), source.layer, Path(scratch)) for name, path in found.items()}
         for data in (data for data in files.values() if data.kind in _POINTER_CHECKS):
             with parsing(source, data, OSError, RuntimeError, KeyError, TypeError, ValueError, struct.error):
                 if _POINTER_CHECKS[data.kind](data.path):
@@ -122,11 +133,13 @@ def _choose(source: Source, files: dict[str, DataFile], kinds: Collection[Kind],
     if len(fitting) == 1:
         ((name, only),) = fitting.items()
         picked = only.kind not in (Kind.GEOPACKAGE, Kind.NETCDF) and _answers_to(name, source.layer)
-        return DataFile(only.path, only.kind, "" if picked else source.layer)
+        return replace(only, layer="" if picked else source.layer)
     named = [file for name, file in fitting.items() if _answers_to(name, source.layer)]
+    if len(named) != 1 and all(file.kind in TILE_KINDS for file in fitting.values()):
+        return replace(next(iter(fitting.values())), tiles=fitting)
     if len(named) != 1:
         raise source.error(f'it holds several files. Pick one with layer = "...". {suggest(source.layer, fitting)}')
-    return DataFile(named[0].path, named[0].kind, "")
+    return replace(named[0], layer="")
 
 
 def _is_note(name: str, layer: str) -> bool:
@@ -140,6 +153,8 @@ def _answers_to(name: str, layer: str) -> bool:
 def _kind(path: Path) -> Kind:
     with path.open("rb") as file:
         head = file.read(4096)
+    if is_srtm(path, head):
+        return Kind.SRTM
     if kind := next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), None):
         return kind
     if head.startswith(b"PK"):
@@ -151,6 +166,10 @@ def _kind(path: Path) -> Kind:
         return Kind.OSM_XML if b"<osm" in text else Kind.MARKUP
     if text.startswith(b"{"):
         return Kind.GEOJSON
+    if is_esri_ascii(text):
+        return Kind.ESRI_ASCII
+    if is_xyz(text):
+        return Kind.XYZ
     return Kind.TEXT if head and b"\0" not in head[:16] and not head.startswith(b"%PDF") else Kind.UNKNOWN
 
 

@@ -40,8 +40,11 @@ class Unpacker:
         with path.open("rb") as file:
             head = file.read(262)
         if codec := next((codec for magic, codec in _CODECS.items() if re.match(magic, head)), None):
+            # It keeps its name, which is all that says where an SRTM tile lies.
+            plain = next(self._fresh) / path.stem
+            plain.parent.mkdir()
             with pa.input_stream(path, compression=codec) as packed:
-                self._copy(packed, plain := next(self._fresh))
+                self._copy(packed, plain)
             yield from self.files(plain, name, depth + 1)
         elif head.startswith(b"PK\x03\x04") and (folder := self._unzip(path)):
             yield from self.files(folder, name, depth)
