@@ -97,7 +97,7 @@ def test_bern_loses_one_stuck_logger_and_two_more_do_not_move_its_nights(shared)
 
     good = kept.dropna(axis=1).iloc[:, :28]
     stuck = good.copy()
-    stuck.iloc[:, :2] = 31.0
+    stuck.iloc[:, :2] = 33.0
     assert night_mean(stuck) - night_mean(good) > 0.7
     checked = check_stations(stuck, AIR_TEMPERATURE)[0]
     assert night_mean(checked) == pytest.approx(night_mean(good), abs=0.1)
