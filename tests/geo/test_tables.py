@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from urbanloom.errors import InputError
+from urbanloom.geo.series import timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
 from urbanloom.geo.writers import write_table
@@ -165,3 +166,39 @@ def test_real_awkward_tables(shared):
     epa = read_table(Source(air / "epa_colocation/toco_toucan_RT01_raw.csv.gz", timezone="-05:00"))
     assert epa.times("time").iloc[0] == pd.Timestamp("2019-08-01T12:11Z")
     assert read_table(Source(air / "tube_sheets/bristol_asr2025_table.csv")).numbers("2024")[0] == 38.4
+
+
+def regular_rows():
+    return "site,date,no2\n" + "".join(f"A,2023-01-{day:02},{day + 20}.25\n" for day in range(1, 20))
+
+
+@pytest.mark.parametrize("lost", range(2, 19))
+def test_a_table_cut_anywhere_in_its_last_row_is_refused(read, lost):
+    with pytest.raises(InputError, match=r"row 20: .* cut short"):
+        read(regular_rows()[:-lost])
+
+
+@pytest.mark.parametrize("ending", ["", "\nEnd", "\nSource: the council\n", "\nA,2023-01-20,\n", "\nA,2023-01-20,4\n"])
+def test_a_whole_table_may_end_in_many_ways(read, ending):
+    assert read(regular_rows().rstrip() + ending).numbers("no2")[18] == 39.25
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,v\n1678752000,1",
+        "time_stamp,v\n1678752000000,1",
+        "time,v\n2023031400,1",
+        "time,v\n2023-03-13T24:00:00Z,1",
+        "Date,time,v\n13-03-2023,24:00,1",
+        "date,hour,v\n2023-03-13,24,1",
+        "year,month,day,hour,v\n2023,3,13,24,1",
+        "id,UTCDateTime,v\na,2023/03/14T00:00:00z,1",
+    ],
+)
+def test_times_as_agencies_and_loggers_stamp_them(read, text):
+    assert timed(read(text, timezone="UTC"))[0].tolist() == [pd.Timestamp("2023-03-14T00Z")]
+
+
+def test_a_unix_time_is_in_utc_whatever_the_zone(read):
+    assert read("t,v\n1678752000,1", timezone="+05:00").times("t").item() == pd.Timestamp("2023-03-14T00Z")

@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,14 +18,22 @@ from urbanloom.geo.spelling import NO_VALUE
 # On a tie the comma comes last, since it may be a decimal mark.
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
+_REGULAR_ROWS = 10  # So many rows show what a whole row looks like.
 WKT = r"(?i:\s*(?:multi)?(?:point|linestring|polygon)\s*z?\s*\()"
 UNIT = r"[\[(].*[^\d.,\s].*[])]"
 _BARE_UNIT = re.compile(r"([^\W\d]|[%°€$£])\S{0,9}")
 _DATA_LIKE = re.compile(rf"[-+<\u2212]?[\d.,]*\d([eE][-+]?\d+)?$|{WKT}")
 
 
-def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, dict[str, str], str]:
-    """A CSV file's cells as text, indexed by row number; any row of units; and its separator."""
+class Cells(NamedTuple):
+    frame: pd.DataFrame  # Indexed by row number.
+    unit_row: dict[str, str]  # By column.
+    titles: list[list[str]]  # The rows above the header.
+    separator: str = ""
+
+
+def read_text(source: Source, path: Path) -> Cells:
+    """A CSV file's cells as text."""
     encoding = source.encoding or "utf-8-sig"
     try:
         with path.open(encoding=encoding) as file:
@@ -55,11 +63,58 @@ def read_text(source: Source, path: Path) -> tuple[pd.DataFrame, dict[str, str],
         detail = str(error).rpartition("error: ")[2].strip()
         raise source.error(f"its rows do not line up. Is a quote missing? ({detail})") from error
     cells = cells.apply(lambda column: column.str.strip())
-    return *_under_header(source, cells, samples[separator]), separator
+    found = _under_header(source, cells, samples[separator])
+    if len(found.frame) > 1:
+        _require_whole_last_row(source, path, found.frame, samples[separator], separator)
+    return found._replace(separator=separator)
 
 
-def read_sheet(source: Source, path: Path) -> tuple[pd.DataFrame, dict[str, str]]:
-    """A workbook's sheet, indexed by row number, and any row of units. Its cells keep their types."""
+def _require_whole_last_row(
+    source: Source, path: Path, body: pd.DataFrame, first_rows: list[list[str]], separator: str
+) -> None:
+    """A download that broke off ends without a line break, in a row unlike those above it."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 4, 0))
+        ends_line = file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+    last_column = body.iloc[-_SAMPLE_ROWS:, -1]
+    if pd.isna(last_column.iloc[-1]):
+        widths = [len(row) for row in first_rows[body.index[0] - 1 : body.index[-1] - 1] if any(row)]
+        is_cut = (not ends_line or len(widths) >= _REGULAR_ROWS) and _lacks_cells(
+            source, path, separator, min(widths, default=0), body
+        )
+        never_blank = len(last_column) > _REGULAR_ROWS and last_column.iloc[:-1].notna().all()
+        is_cut = is_cut or (not ends_line and never_blank and body.iloc[-1].count() > 1)
+    else:
+        is_cut = not ends_line and _stops_early(last_column.dropna())
+    if is_cut:
+        raise source.error(
+            "the file ends in the middle of this row, so it seems to be cut short. Fetch it again. "
+            "If it is whole, complete the row and end it with a line break.",
+            f"row {body.index[-1]}",
+        )
+
+
+def _lacks_cells(source: Source, path: Path, separator: str, width: int, body: pd.DataFrame) -> bool:
+    with path.open(encoding=source.encoding or "utf-8-sig") as file:
+        rows = csv.reader(file, delimiter=separator, skipinitialspace=True)
+        (last,) = deque(filter(any, rows), maxlen=1)
+    if len(last) > 1:
+        return len(last) < width
+    # A lone cell is a note under the table, unless it begins as the cells above it do.
+    above = body.iloc[-_SAMPLE_ROWS:-1, 0].dropna().str.replace(r"\d", "0", regex=True)
+    return width > 1 and bool(above.str.startswith(re.sub(r"\d", "0", last[0])).any())
+
+
+def _stops_early(cells: pd.Series) -> bool:
+    """Whether the last cell has lost the end of a pattern that all the others share, such as 0.00."""
+    patterns = cells.str.replace(r"^-?\d+", "0", regex=True).str.replace(r"\d", "0", regex=True)
+    usual = patterns.iloc[:-1].unique()
+    last = patterns.iloc[-1]
+    return len(cells) > _REGULAR_ROWS and len(usual) == 1 and last != usual[0] and usual[0].startswith(last)
+
+
+def read_sheet(source: Source, path: Path) -> Cells:
+    """A workbook's sheet. Its cells keep their types."""
     with path.open("rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
     sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names}
@@ -81,9 +136,7 @@ def _regularity(rows: list[list[str]]) -> int:
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
 
-def _under_header(
-    source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
-) -> tuple[pd.DataFrame, dict[str, str]]:
+def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]) -> Cells:
     cells.index = pd.RangeIndex(1, len(cells) + 1)
     filled = cells.notna() & (cells != "")
     cells, filled = cells[filled.any(axis=1)], filled[filled.any(axis=1)]
@@ -107,7 +160,8 @@ def _under_header(
     if first > header + 1:
         unit_row = cells.iloc[header + 1].where(filled.iloc[header + 1], "")
         units = dict(zip(body.columns, map(label, unit_row), strict=True))
-    return body.loc[:, named | body_filled.any().to_numpy()], units
+    titles = cells.iloc[:header].where(filled.iloc[:header], "").map(label).to_numpy().tolist()
+    return Cells(body.loc[:, named | body_filled.any().to_numpy()], units, titles)
 
 
 def _are_units(rows: pd.DataFrame) -> bool:

@@ -16,6 +16,7 @@ _TRUE_SCALE = 0.002
 
 def crs_of(source: Source, own: Any) -> CRS:
     """The source's `crs` key, else the file's own."""
+    source.use("crs")
     if not source.crs and own is None:
         raise source.error('it does not say what its coordinates mean. Give its crs, such as crs = "EPSG:27700".')
     try:

@@ -57,6 +57,18 @@ _MAGIC = {
     (b"\xd0\xcf\x11\xe0",): Kind.WORKBOOK,
     (b"\xff\xfe", b"\xfe\xff"): Kind.TEXT,
 }
+# The keys that every reader of a kind acts on.
+_TABLE_KEYS = ("keep", "missing", "decimal")
+_KEYS = {
+    **dict.fromkeys(TILE_KINDS, ("crs", "band", "missing", "scale")),
+    Kind.NETCDF: ("crs", "band", "missing", "scale", "layer", "column"),
+    Kind.TEXT: (*_TABLE_KEYS, "encoding"),
+    Kind.WORKBOOK: (*_TABLE_KEYS, "sheet"),
+    Kind.PARQUET: _TABLE_KEYS,
+    Kind.GEOJSON: _TABLE_KEYS,
+    Kind.GEOPACKAGE: (*_TABLE_KEYS, "encoding", "layer"),
+    Kind.SHAPEFILE: (*_TABLE_KEYS, "encoding"),
+}
 _POINTER_CHECKS = {Kind.NETCDF: hdf5_points_elsewhere, Kind.HDF4: hdf4_points_elsewhere}
 
 
@@ -72,16 +84,29 @@ class DataFile:
 @contextmanager
 def open_data(source: Source, kinds: Collection[Kind], needed: str) -> Iterator[DataFile]:
     """The one file of a wanted kind in a source, however it is packed. `needed` names those kinds."""
-    with open_all(source) as files:
+    with _unpacked(source) as files:
         data = _choose(source, files, kinds, needed)
-        if source.keep and data.kind in (*RASTER_KINDS, Kind.OSM_PBF, Kind.OSM_XML):
-            raise source.error(f"keep picks rows of a table, but this is {data.kind.value}.")
+        source.use(*_KEYS.get(data.kind, ()))
+        if data.tiles or not data.layer:
+            source.use("layer")
+        # The other keys are judged when the job ends, but these need not wait.
+        source.refuse_unused("keep", "sheet", "band", "encoding")
         yield data
 
 
 @contextmanager
 def open_all(source: Source) -> Iterator[dict[str, DataFile]]:
     """Every file in a source, by name."""
+    with _unpacked(source) as files:
+        for data in files.values():
+            source.use(*_KEYS.get(data.kind, ()))
+        if list(files) != [source.name]:
+            source.use("layer")
+        yield files
+
+
+@contextmanager
+def _unpacked(source: Source) -> Iterator[dict[str, DataFile]]:
     if not source.path.exists():
         raise source.error("there is no such file.")
     with tempfile.TemporaryDirectory(prefix="urbanloom-unpacked-") as scratch:
@@ -175,6 +200,7 @@ def _kind(path: Path) -> Kind:
 
 def pick(source: Source, wanted: str, names: Collection[str], key: str) -> str:
     """The layer, sheet or variable that the user named in any letter case, or else the only one."""
+    source.use(key)
     matches = [name for name in names if not wanted or name.casefold() == wanted.casefold()]
     if wanted in names or len(matches) == 1:
         return wanted if wanted in names else matches[0]

@@ -8,6 +8,7 @@ import shapely
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.features import read_features
 from urbanloom.geo.files import open_data
+from urbanloom.geo.gaps import refuse_codes
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.rasters import RASTER_KINDS, read_raster
 from urbanloom.geo.source import Source
@@ -25,7 +26,8 @@ def read_people(source: Source, grid: Grid) -> Floats:
                 )
             return np.nan_to_num(grid.resample(replace(raster, values=np.nan_to_num(raster.values)), counts=True))
         features = read_features(source, data).require("points", "polygons")
-    counts, places = np.nan_to_num(features.table.numbers(source.column or "population")), features.to(grid.crs)
+    counts = np.nan_to_num(refuse_codes(features.table.values("population"), source))
+    places = features.to(grid.crs)
     if (counts < 0).any():
         raise features.table.error(int(counts.argmin()), "its population is negative.")
     cell_area = abs(grid.transform.determinant)

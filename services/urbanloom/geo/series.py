@@ -1,40 +1,91 @@
 """Hourly series in tables."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from urbanloom.errors import LimitError
+from urbanloom.geo.spelling import NO_VALUE
 from urbanloom.geo.table import Table
 
 MAX_YEARS = 100
 _LAST_SWAPPED_DAY = 13  # The twelfth, in another zone.
 _PARTS = ("year", "month", "day", "hour")
+_DAYS_AND_CLOCKS = {
+    "date (utc)": ("time (utc)",),
+    "date gmt": ("time gmt",),
+    "date": ("time", "hour"),
+    "date local": ("time local",),
+    "datum": ("uhrzeit", "zeit"),
+}
+_TIMES = (
+    *("time", "time_utc", "datetime", "timestamp", "date", "datetime_utc", "utc_datetime", "utc"),
+    *("date_utc", "timestamp_utc", "created_at", "reading_datetime", "date local", "datum"),
+)
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """A table's times, joined into one column."""
+
+    table: Table
+    column: str
+    taken_from: list[str]
+
+
+def find_stamps(table: Table) -> Stamps | None:
+    """From the columns that the usual names mark as times."""
+    is_named = any(name.casefold() == "time" for name in table.source.columns)
+    if not is_named and all(map(table.find, _PARTS)):
+        return _from_parts(table)
+    for day_name, clock_names in _DAYS_AND_CLOCKS.items():
+        day = table.find(day_name)
+        clock = day and table.find(*clock_names)
+        if day and clock and not table.text(clock).str.contains(r"\d{4}").any():
+            hours = table.text(clock)
+            hours = hours.mask(hours.str.fullmatch(r"\d\d?"), hours + ":00")
+            hours = hours.mask(hours.str.lower().isin(NO_VALUE), "")
+            # A workbook holds a date as its midnight.
+            days = table.text(day).str.removesuffix(" 00:00:00")
+            texts = (days + " " + hours).str.strip().mask(days == "", "")
+            return _joined(table, texts, [day, clock], "UTC" if _says_utc(day_name) else "")
+    column = table.find(*_TIMES)
+    if column is None:
+        return None
+    if _says_utc(column) and not table.source.timezone:
+        table = replace(table, source=replace(table.source, timezone="UTC"))
+    return Stamps(table, column, [column])
+
+
+def _from_parts(table: Table) -> Stamps:
+    columns = [table.require(name) for name in _PARTS]
+    year, month, day, hour = (table.text(name).str.zfill(2) for name in columns)
+    minute: pd.Series | str = "00"
+    if column := table.find("minute"):
+        minute = table.text(column).str.zfill(2)
+        columns.append(column)
+    texts = year + "-" + month + "-" + day + " " + hour + ":" + minute
+    return _joined(table, texts, columns, "")
+
+
+def _joined(table: Table, texts: pd.Series, columns: list[str], timezone: str) -> Stamps:
+    source = replace(table.source, columns={}, timezone=timezone or table.source.timezone)
+    name = " and ".join(columns)
+    return Stamps(Table(source, pd.DataFrame({name: texts})), name, columns)
+
+
+def _says_utc(header: str) -> bool:
+    return "utc" in header.lower() or "gmt" in header.lower()
 
 
 def timed(table: Table) -> tuple[pd.DatetimeIndex, Table]:
     """Each row's time in UTC, and the table without the columns that gave it."""
-    if all(map(table.find, _PARTS)):
-        used = [table.require(name) for name in _PARTS]
-        year, month, day, hour = (table.text(name).str.zfill(2) for name in used)
-        times = replace(table, frame=pd.DataFrame({"time": year + "-" + month + "-" + day + " " + hour + ":00"})).times(
-            "time"
-        )
-    elif (day := table.find("date (utc)")) and (clock := table.find("time (utc)")):
-        used, times = [day, clock], replace(table, source=replace(table.source, timezone="UTC")).times(day, clock)
-    elif (
-        table.find("date")
-        and (clock := table.find("time", "hour"))
-        and not table.text(clock).str.contains(r"\d{4}").any()
-    ):
-        used, times = [table.require("date"), clock], table.times("date", clock)
-    else:
-        used = [table.find("time", "time_utc", "datetime", "timestamp", "date") or str(table.frame.columns[0])]
-        if used[0] == table.find("time_utc") and not table.source.timezone:
-            table = replace(table, source=replace(table.source, timezone="UTC"))
-        times = table.times(used[0])
+    table.source.use("mend_dates")
+    first = str(table.frame.columns[0])
+    stamps = find_stamps(table) or Stamps(table, first, [first])
+    times = stamps.table.times(stamps.column)
     if times.isna().any():
         raise table.error(int(times.isna().argmax()), "it has no time.")
     if times.max().year - times.min().year > MAX_YEARS:
@@ -44,7 +95,7 @@ def timed(table: Table) -> tuple[pd.DatetimeIndex, Table]:
     sure, usual = int((times.dt.day > _LAST_SWAPPED_DAY).argmax()), times.diff().median()
     before, after = _unswapped(table, times.iloc[sure::-1], -usual), _unswapped(table, times.iloc[sure:], usual)
     times = pd.concat([before.iloc[:0:-1], after])
-    return pd.DatetimeIndex(times).as_unit("s"), replace(table, frame=table.frame.drop(columns=used))
+    return pd.DatetimeIndex(times).as_unit("s"), replace(table, frame=table.frame.drop(columns=stamps.taken_from))
 
 
 def _unswapped(table: Table, times: pd.Series, usual: pd.Timedelta) -> pd.Series:

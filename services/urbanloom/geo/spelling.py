@@ -6,13 +6,14 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
-NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "no data", "nodata"})
 DECIMAL_MARKS = (".", ",")
 _OTHER_MARK = {".": ",", ",": "."}
 _GAPS = " '\u00a0\u202f\u2019"
 _DAY_AND_MONTH = r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b"
 _CLOCK = r"(?:\d:\d\d(?::\d\d)?|T\d{4,6})(?:\.\d+)?(?: ?[AP]M)?"
 _ZONE = rf"{_CLOCK} ?(Z|UTC|GMT|[+-] ?\d\d?(?::?\d\d)?)\b"
+END_OF_DAY = r"[ T]24:00(?::00)?"
 _MOST_ZONES = 4
 
 
@@ -26,16 +27,21 @@ def numbers_with(mark: str, texts: pd.Series) -> pd.Series:
 
 
 def day_first_evidence(texts: pd.Series) -> set[bool]:
-    """The orders of day and month that every date allows. Dates that start with the year allow both."""
+    """The orders of day and month that every date allows. Where it cannot matter, just one."""
+    if not texts.str.match(_DAY_AND_MONTH).any():
+        return {True}
     parts = texts.str.extract(_DAY_AND_MONTH).astype(float)
     return {day_first for day_first in (True, False) if not (parts[int(day_first)] > 12).any()}
 
 
 def local_times(texts: pd.Series, *, day_first: bool) -> tuple[pd.Series, pd.Series]:
     """Texts as clock times, NaT where they are none; and which of them stated a zone, and so are in UTC."""
+    texts = _from_digits(texts.str.upper())
     # The parser would read UTC+1 as POSIX does, with the opposite sign.
-    texts = texts.str.upper().str.replace(r"(?:UTC|GMT) ?(?=[+-]\d)", "", regex=True)
+    texts = texts.str.replace(r"(?:UTC|GMT) ?(?=[+-]\d)", "", regex=True)
     texts = texts.str.replace(r"(?<=[ T])(\d{1,2})\.(\d\d)\.(\d\d)$", r"\1:\2:\3", regex=True)
+    ends_day = texts.str.contains(END_OF_DAY)
+    texts = texts.str.replace(END_OF_DAY, " 00:00", regex=True)
 
     def year_first(date: re.Match[str]) -> str:
         day, month = (date[1], date[2]) if day_first else (date[2], date[1])
@@ -47,7 +53,24 @@ def local_times(texts: pd.Series, *, day_first: bool) -> tuple[pd.Series, pd.Ser
     if zones.nunique() > _MOST_ZONES:  # Spans such as 10:00-11:00, whose ends would pass for zones.
         dated = dated.where(zones.isna())
     times = pd.to_datetime(dated, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
-    return times, zones.notna()
+    return times.mask(ends_day, times + pd.Timedelta(days=1)), zones.notna()
+
+
+def _from_digits(texts: pd.Series) -> pd.Series:
+    """Spells out times such as 2024070113, and Unix times in seconds or milliseconds."""
+    filled = texts[texts != ""]
+    if filled.empty or not filled.str.fullmatch(r"\d{9,14}(?:\.\d*)?").all():
+        return texts
+    # As a Unix time, such a number would lie after 2030.
+    if filled.str.fullmatch(r"(?:19|20)\d{8}(?:\d\d){0,2}").all():
+        parts = r"(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)"
+        spelt = filled.str.ljust(14, "0").str.replace(parts, r"\1-\2-\3 \4:\5:\6", regex=True)
+    else:
+        seconds = filled.astype(float)
+        seconds = seconds.mask(seconds > 1e11, seconds / 1000)
+        times = pd.to_datetime(seconds.where(seconds < 5e9).round(), unit="s")
+        spelt = times.astype("M8[s]").dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+    return spelt.reindex(texts.index).fillna("")
 
 
 def full_year(two_digits: str) -> int:

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -24,6 +26,7 @@ class Table:
     source: Source
     frame: pd.DataFrame  # Indexed by the row numbers that a user sees in the file.
     unit_row: Mapping[str, str] = field(default_factory=dict)  # By column.
+    titles: Sequence[Sequence[str]] = ()  # The rows above the header.
     separator: str = ""  # Of a text file.
 
     def __len__(self) -> int:
@@ -33,32 +36,49 @@ class Table:
         return replace(self, frame=self.frame[chosen])
 
     def find(self, *names: str) -> str | None:
-        """The file's column for the first of these names that it has, in any letter case or spacing."""
-        renamed = {_key(ours): theirs for ours, theirs in self.source.columns.items()}
-        for name in names:
-            wanted = renamed.get(_key(name), name)
-            columns = list(self.frame.columns)
-            matches = [c for c in columns if c == wanted] or [c for c in columns if _key(c) == _key(wanted)]
-            if len(matches) > 1:
-                raise self.source.error(f"it has {len(matches)} columns called '{wanted}'. Rename one.")
-            if matches:
-                return str(matches[0])
+        """The file's column for the first of these names that it has, in any letter case or spacing.
+
+        A name that the key `columns` gives goes before the others.
+        """
+        renamed = {_key(ours): ours for ours in self.source.columns}
+        for name in sorted(names, key=lambda name: _key(name) not in renamed):
+            if (column := self._column(name)) is None:
+                continue
+            if _key(name) in renamed:
+                self.source.use(f"columns.{renamed[_key(name)]}")
+            for key in ("column", "x", "y"):
+                if _key(name) == _key(getattr(self.source, key)):
+                    self.source.use(key)
+            return column
         return None
 
     def require(self, name: str) -> str:
-        if (column := self.find(name)) is None:
+        self.check_has(name)
+        return str(self.find(name))
+
+    def check_has(self, name: str) -> None:
+        """Refuse a table without this column. That alone is no use of the key which names it."""
+        if self._column(name) is None:
             wanted = self.source.columns.get(name, name)
-            raise self.source.error(f"it has no column '{wanted}'. {suggest(wanted, map(str, self.frame.columns))}")
-        return column
+            advice = suggest(wanted, map(str, self.frame.columns))
+            raise self.source.error(f"it has no column '{wanted}'. {advice}")
+
+    def _column(self, name: str) -> str | None:
+        renamed = {_key(ours): theirs for ours, theirs in self.source.columns.items()}
+        wanted = renamed.get(_key(name), name)
+        columns = list(self.frame.columns)
+        matches = [column for column in columns if column == wanted]
+        matches = matches or [column for column in columns if _key(column) == _key(wanted)]
+        if len(matches) > 1:
+            raise self.source.error(f"it has {len(matches)} columns called '{wanted}'. Rename one.")
+        return str(matches[0]) if matches else None
 
     def error(self, position: int, problem: str) -> InputError:
         return self.source.error(problem, f"row {self.frame.index[position]}")
 
     def text(self, name: str) -> pd.Series:
         """A column as text, with "" where it has no value."""
-        cells = self.frame[self.require(name)]
-        texts = cells if cells.dtype == "str" else cells.astype(object).map(label, na_action="ignore").astype("str")
-        return texts.fillna("").str.replace("\xa0", " ").str.strip().str.normalize("NFC")
+        return as_text(self.frame[self.require(name)])
 
     def numbers(self, name: str) -> Floats:
         """A column as numbers, with NaN where it has no value. The value column is scaled."""
@@ -75,9 +95,16 @@ class Table:
                 f"'{cell}' in column {column} is not a number. If it means no data, give missing = [\"{cell}\"].",
             )
         missing = spelling.numbers_with(".", pd.Series(list(self.source.missing), dtype="str"))
-        is_value_column = bool(self.source.column) and self.find(self.source.column) == column
+        is_value_column = bool(self.source.column) and self._column(self.source.column) == column
+        if is_value_column:
+            self.source.use("column", "scale")
         result: Floats = values.mask(values.isin(missing)).to_numpy() * (self.source.scale if is_value_column else 1)
         return result
+
+    def values(self, default: str) -> Floats:
+        """The scaled numbers in the source's `column`, or else in the default one."""
+        column = self.source.column or default
+        return replace(self, source=replace(self.source, column=column)).numbers(column)
 
     def find_quantity(self, *names: str) -> str | None:
         """As `find`, but a header may add a unit to the name: "no2" finds "NO2 (ppb)"."""
@@ -162,7 +189,7 @@ class Table:
             for key in (stem + name, name + stem):
                 if key in keys:
                     return keys.index(key)
-        renamed = {_key(theirs) for ours, theirs in self.source.columns.items() if _key(ours) in names}
+        renamed = {_key(self.require(ours)) for ours in self.source.columns if _key(ours) in names}
         found = [position for position, key in enumerate(keys) if key in (renamed or names)]
         if len(found) == 1:
             return found[0] if alone else None
@@ -176,27 +203,57 @@ class Table:
 
     def times(self, name: str, clock: str = "") -> pd.Series:
         """A column as UTC times, with NaT where it has no value. `clock` names a column of times of day."""
+        times, in_utc = self._parse_times(name, clock)
+        result = times.dt.tz_localize("UTC")
+        if (local := times.notna() & ~in_utc).any():
+            result[local] = self._to_utc(self.require(name), times[local])
+        return result
+
+    def clock_times(self, name: str) -> pd.Series:
+        """As `times`, for when only the day matters: as a clock in the source's zone shows them.
+
+        Times that state no zone stay as they are, so they need none.
+        """
+        times, in_utc = self._parse_times(name, "")
+        if not self.source.timezone:
+            return times
+        return times.mask(in_utc, times.dt.tz_localize("UTC").dt.tz_convert(self._zone()).dt.tz_localize(None))
+
+    def _parse_times(self, name: str, clock: str) -> tuple[pd.Series, pd.Series]:
+        """Times without a zone, and which of them are in UTC."""
+        self.source.use("timezone", "day_first")
         column = self.require(name)
-        texts = (self.text(name) + (" " + self.text(clock) if clock else "")).mask(self._is_blank(column), "")
-        orders = spelling.day_first_evidence(texts) if self.source.day_first is None else {self.source.day_first}
-        (times, in_utc), *others = [spelling.local_times(texts, day_first=order) for order in orders or {True}]
-        if not orders or any(not times.equals(other) for other, _ in others):
+        cells = self.frame[column]
+        if not clock and pd.api.types.is_datetime64_any_dtype(cells):
+            is_zoned = cells.dt.tz is not None
+            return cells.dt.tz_convert(None) if is_zoned else cells, pd.Series(is_zoned, cells.index)
+        texts = self.text(name) + " " + self.text(clock) if clock else self.text(name)
+        texts = texts.mask(self._is_blank(column), "")
+        # A table of many stations repeats each time, and parsing is slow.
+        which, distinct = pd.factorize(texts)
+        times, in_utc = self._parse_distinct_times(column, pd.Series(distinct))
+        times = times.iloc[which].set_axis(texts.index)
+        if (wrong := times.isna() & (texts != "")).any():
+            raise self.error(int(wrong.argmax()), f"'{texts[wrong].iloc[0]}' in column {column} is not a time.")
+        return times, in_utc.iloc[which].set_axis(texts.index)
+
+    def _parse_distinct_times(self, column: str, texts: pd.Series) -> tuple[pd.Series, pd.Series]:
+        if self.source.day_first is not None:
+            return spelling.local_times(texts, day_first=self.source.day_first)
+        orders = spelling.day_first_evidence(texts)
+        readings = [spelling.local_times(texts, day_first=order) for order in orders]
+        if not readings or not readings[0][0].equals(readings[-1][0]):
             raise self.source.error(
                 f"the dates in column {column}, such as '{texts.max()}', do not show whether the day or the "
                 "month comes first. Give day_first = true or false."
             )
-        if (wrong := times.isna() & (texts != "")).any():
-            raise self.error(int(wrong.argmax()), f"'{texts[wrong].iloc[0]}' in column {column} is not a time.")
-        result = times.dt.tz_localize("UTC")
-        if (local := times.notna() & ~in_utc).any():
-            result[local] = self._to_utc(column, times[local])
-        return result
+        return readings[0]
 
     def _is_blank(self, column: str) -> pd.Series:
         cells = self.frame[column]
         if pd.api.types.is_numeric_dtype(cells):
             return cells.isna()
-        return self.text(column).str.lower().isin({*spelling.NO_VALUE, *map(str.lower, self.source.missing)})
+        return as_text(cells).str.lower().isin({*spelling.NO_VALUE, *map(str.lower, self.source.missing)})
 
     def _typed_in(self, column: str) -> pd.Series:
         """The cells that hold text, which is all of them in a text file."""
@@ -226,13 +283,16 @@ class Table:
             'Give decimal = "." or decimal = ",".'
         )
 
+    def _zone(self) -> tzinfo:
+        try:
+            return spelling.zone(self.source.timezone)
+        except (KeyError, ValueError, OSError) as error:
+            raise self.source.error(f"'{self.source.timezone}' is not a zone, like Europe/Lisbon or +01:00.") from error
+
     def _to_utc(self, column: str, times: pd.Series) -> pd.Series:
         if not self.source.timezone:
             raise self.source.error(f'the times in column {column} state no zone. Give one, such as timezone = "UTC".')
-        try:
-            zone = spelling.zone(self.source.timezone)
-        except (KeyError, ValueError, OSError) as error:
-            raise self.source.error(f"'{self.source.timezone}' is not a zone, like Europe/Lisbon or +01:00.") from error
+        zone = self._zone()
         try:
             return times.dt.tz_localize(zone, ambiguous="infer").dt.tz_convert("UTC")
         except ValueError as error:
@@ -240,6 +300,13 @@ class Table:
                 f"column {column} has a time that is skipped or repeated when the clocks change in {zone}. "
                 'If the logger kept one clock all year, give its offset, such as timezone = "+01:00".'
             ) from error
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Cells as text, with "" where they have no value."""
+    if cells.dtype != "str":
+        cells = cells.astype(object).map(label, na_action="ignore").astype("str")
+    return cells.fillna("").str.replace("\xa0", " ").str.strip().str.normalize("NFC")
 
 
 def _unit_in_header(header: str, quantity: units.Quantity) -> str:
@@ -257,5 +324,6 @@ def _only_mark(texts: pd.Series) -> str:
     return fitting[0] if len(fitting) == 1 else ""
 
 
+@lru_cache(maxsize=4096)
 def _key(name: object) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", str(name)).casefold())

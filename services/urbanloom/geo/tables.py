@@ -3,6 +3,7 @@
 import json
 import tempfile
 import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import geopandas as gpd
@@ -43,20 +44,27 @@ def read_table(source: Source, data: DataFile | None = None) -> Table:
     if not len(table):
         raise source.error("it has no rows of data.")
     for name in [*source.columns, *filter(None, [source.column])]:
-        table.require(name)
-    for name, values in source.keep.items():
-        if not (kept := _has_value(table, name, list(values))).any():
+        table.check_has(name)
+    return keep_rows(table, source.keep)
+
+
+def keep_rows(table: Table, keep: Mapping[str, Sequence[str]], *, may_be_empty: bool = False) -> Table:
+    for name, values in keep.items():
+        kept = _has_value(table, name, list(values))
+        if not (kept.any() or may_be_empty):
             held = some(table.text(name).unique(), 10)
-            raise source.error(f"keep leaves no rows: column {name} holds {held}, but none of {some(values)}.")
+            raise table.source.error(f"keep leaves no rows: column {name} holds {held}, but none of {some(values)}.")
         table = table.rows(kept)
     return table
 
 
 def _has_value(table: Table, name: str, values: list[str]) -> Bools:
-    texts, wanted = table.text(name), pd.Series(values, dtype="str").str.strip().str.normalize("NFC")
+    which, distinct = pd.factorize(table.text(name))
+    texts = pd.Series(distinct, dtype="str")
+    wanted = pd.Series(values, dtype="str").str.strip().str.normalize("NFC")
     as_text = texts.str.casefold().isin(wanted.str.casefold())
     numbers = numbers_with(".", texts).fillna(numbers_with(",", texts))
-    return np.asarray(as_text | numbers.isin(numbers_with(".", wanted).dropna()))
+    return np.asarray(as_text | numbers.isin(numbers_with(".", wanted).dropna()))[which]
 
 
 def _read_parquet(source: Source, data: DataFile) -> pd.DataFrame:

@@ -147,6 +147,7 @@ def naming_files(scenario: Scenario, names: set[str]) -> Config:
 def _config_in(folder: Source) -> Source:
     if not folder.path.is_dir():
         raise folder.error("a folder with a config and its files is needed here. Give one file as config.")
+    folder.use("layer")
     if found := find_named(folder, folder.layer) if folder.layer else find_file(folder, "config.xml", "*config*.xml"):
         return found
     raise folder.error(f"it holds no {folder.layer or 'config.xml'}.")
@@ -189,6 +190,7 @@ def _files(
         elif name in ("network", "plans", "schedule"):
             raise InputError(f"Give {name}: {config.name} names none.")
     if folder and (crs := folder.crs or _read_notes(folder).get("crs")) and "network" not in given:
+        folder.use("crs")
         files["network"] = replace(files["network"], crs=crs)
     return files
 

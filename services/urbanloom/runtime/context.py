@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -34,14 +35,33 @@ class Context(ABC):
 
     # The inputs of the request in hand, each with the unit that its field declares.
     _declared: Sequence[tuple[common_pb2.Source, str]] = ()
+    _opened: Sequence[tuple[common_pb2.Source, Source]] = ()
 
     def begin(self, request: Message) -> None:
         self._declared = [(source, unit_of(field)) for field, source in inputs_of(request)]
+        self._opened = ()
+
+    def finish(self) -> None:
+        """Refuse any key of an input that no reader has acted on."""
+        for _, local in self._opened:
+            local.refuse_unused()
 
     def input(self, source: common_pb2.Source) -> Source:
         """A request's input, as a local file that geo/ can read."""
         unit = next((unit for known, unit in self._declared if known is source), "")
-        return local_source(source, self._fetch(source.file), unit)
+        local = local_source(source, self._fetch(source.file), unit)
+        for known, earlier in self._opened:
+            if known is source:
+                return replace(local, used=earlier.used)
+        self._opened = [*self._opened, (source, local)]
+        return local
+
+    def _read(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
+        """For `load`. What is kept in memory is not read again, so its keys are judged at once."""
+        local = self.input(source)
+        result = read(local, *arguments)
+        local.refuse_unused()
+        return result
 
     def optional_input(self, source: common_pb2.Source) -> Source | None:
         return self.input(source) if source.file else None
@@ -72,7 +92,7 @@ class Job(Context):
         self._last_save = time.monotonic()
 
     def load(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
-        return read(self.input(source), *arguments)
+        return self._read(source, read, *arguments)
 
     def keep(self, path: Path) -> common_pb2.Artifact:
         """Store a file or a folder that the job wrote, for its response or for a child's request."""
@@ -134,4 +154,6 @@ def import_handlers(service: Service) -> Any:
 def handle(method: Method, request: Message, context: Context) -> Any:
     """The response, or for a streamed query a generator of them."""
     context.begin(request)
-    return getattr(import_handlers(method.service), method.handler)(request, context)
+    response = getattr(import_handlers(method.service), method.handler)(request, context)
+    context.finish()
+    return response

@@ -121,7 +121,7 @@ class _Query(Context):
         self._store, self._models, self._cleanup = store, models, cleanup
 
     def load(self, source: Source, read: Callable[..., T], *arguments: Hashable) -> T:
-        return self._models.get(_key(source, read, arguments), lambda: read(self.input(source), *arguments))
+        return self._models.get(_key(source, read, arguments), lambda: self._read(source, read, *arguments))
 
     def _fetch(self, artifact_id: str) -> Path:
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="urbanloom-query-"))

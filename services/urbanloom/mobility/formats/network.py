@@ -90,6 +90,7 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
         cell_m = number(stated.get("effectivecellsize", "7.5"))
         if not (period_s > 0 and cell_m > 0):
             raise ValueError("capperiod and effectivecellsize must be above 0.")
+    source.use("crs")
     own_crs = source.crs or notes.get((-1, _OWN_CRS)) or notes.get((-1, CRS_ATTRIBUTE), "")
     crs = named_crs(source, own_crs) or named_crs(source, config_crs)
     if crs and (crs.is_geographic or crs.axis_info[0].unit_name != "metre"):

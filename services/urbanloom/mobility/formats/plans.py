@@ -48,6 +48,7 @@ def read_plans(source: Source, roads: Roads, facilities: Facilities, network_mod
     if not reader.ids:
         raise source.error("it has no persons.")
     reader.flush()
+    source.use("crs")
     own_crs = named_crs(source, source.crs or reader.crs)
     if own_crs and roads.crs and own_crs != roads.crs:
         raise source.error(f"it is in {own_crs.name}, but the network is in {roads.crs.name}. Project one of them.")

@@ -24,6 +24,7 @@ def output_file(folder: Source, name: str) -> Source:
 
 
 def read_output_network(folder: Source) -> Roads:
+    folder.use("crs")
     network = replace(output_file(folder, "network"), crs=folder.crs)
     return read_network(network, _config(folder)["global"].get("coordinateSystem"))
 
