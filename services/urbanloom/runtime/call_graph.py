@@ -5,6 +5,7 @@ and layout are no part of it, and neither is anything else in the same file.
 """
 
 import ast
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ WHOLE_MODULE = "*"
 # Statements that define no name, such as `TABLE["key"] = 1`. They may change any name of their module.
 _SIDE_EFFECTS = "<side effects>"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+# Python 3.11 can raise SystemError when two threads parse at once.
+_PARSING = threading.Lock()
 
 
 class Name(NamedTuple):
@@ -87,7 +90,8 @@ def _definition(wanted: Name) -> Definition:
 def _statements_by_name(module: str) -> dict[str, list[ast.stmt]]:
     """The top-level statements that give each name of a module its meaning."""
     path = _source_file(module)
-    tree = ast.parse(path.read_bytes() if path else "")
+    with _PARSING:
+        tree = ast.parse(path.read_bytes() if path else "")
     has_docstring = ast.get_docstring(tree, clean=False) is not None
     body = tree.body[1:] if has_docstring else tree.body
     functions = {statement.name for statement in body if isinstance(statement, _DEFINITIONS)}
