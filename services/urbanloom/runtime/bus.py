@@ -3,10 +3,12 @@
 import asyncio
 import json
 import logging
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, TypeVar
 
 from nats import errors as nats_errors
@@ -17,8 +19,11 @@ from nats.js import errors as js_errors
 
 from urbanloom.errors import InputError, LimitError, UnavailableError
 from urbanloom.runtime.settings import Settings
+from urbanloom.runtime.tasks import first
 
 log = logging.getLogger(__name__)
+# The way that nats-py starts TLS makes asyncio warn of nothing whenever a server hangs up.
+logging.getLogger("asyncio").addFilter(lambda record: "eof_received" not in str(record.msg))
 T = TypeVar("T")
 
 STATE, JOBS, EVENTS, READINGS, SENSORS = "STATE", "JOBS", "EVENTS", "READINGS", "SENSORS"
@@ -34,6 +39,8 @@ _TRANSIENT = (
     js_errors.NoStreamResponseError,
     js_errors.ServiceUnavailableError,
 )
+# The stream is offline, the same message is still being copied to its replicas, or it is overloaded.
+_TRANSIENT_CODES = (10118, 10158, 10167)
 STREAMS = [
     api.StreamConfig(
         name=STATE,
@@ -53,7 +60,15 @@ class Bus:
     nats: Client
     js: JetStreamContext
 
-    async def append(self, subject: str, body: bytes, message_id: str, after: int | None = None) -> int:
+    async def append(
+        self,
+        subject: str,
+        body: bytes,
+        message_id: str,
+        after: int | None = None,
+        *,
+        content_type: str = "",
+    ) -> int:
         """Store a message once, however often it is sent; with `after`, only after that sequence number."""
         if len(body) > MAX_MESSAGE_BYTES:
             raise LimitError(
@@ -61,6 +76,8 @@ class Bus:
                 f"and this one takes {len(body):,}. Bulk data belongs in a file."
             )
         headers = {"Nats-Msg-Id": message_id}
+        if content_type:
+            headers["Content-Type"] = content_type
         if after is not None:
             headers["Nats-Expected-Last-Subject-Sequence"] = str(after)
         return (await persist(lambda: self.js.publish(subject, body, headers=dict(headers)))).seq
@@ -93,7 +110,9 @@ async def persist(call: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
             return await call()
-        except _TRANSIENT as error:
+        except (*_TRANSIENT, js_errors.APIError) as error:
+            if not isinstance(error, _TRANSIENT) and error.err_code not in _TRANSIENT_CODES:
+                raise
             if asyncio.get_running_loop().time() > deadline:
                 raise UnavailableError("NATS does not answer. Check that it runs with JetStream.") from error
             await asyncio.sleep(0.1)
@@ -126,26 +145,56 @@ async def stored(
 
 
 @asynccontextmanager
-async def connect(url: str) -> AsyncIterator[Bus]:
+async def connect(url: str, settings: Settings | None = None) -> AsyncIterator[Bus]:
+    """Connect with the user, password and authority in `settings`, or else in the environment."""
+    settings = settings or Settings.from_environment()
+    # A private server has a token of its own, and no TLS.
+    access = _access(settings) if url == settings.nats_url else {}
     problems: list[Exception] = []
 
     async def note(error: Exception) -> None:
+        if problems and isinstance(error, BrokenPipeError | ConnectionResetError):
+            return  # Over TLS these follow a refusal, and would hide it.
         if not problems or type(problems[-1]) is not type(error):
             log.info("NATS: %s", error)
         problems[:] = [error]
 
+    async def give_up() -> None:
+        await asyncio.sleep(10)
+        raise TimeoutError
+
     nats = Client()
     try:
-        async with asyncio.timeout(10):
-            await nats.connect(url.split(","), error_cb=note, **_RECONNECT)
+        # Not asyncio.timeout, whose one cancellation nats-py can swallow.
+        await first(nats.connect(url.split(","), error_cb=note, **_RECONNECT, **access), give_up())
     except (TimeoutError, nats_errors.Error) as error:
         cause = problems[-1] if problems else error
-        raise UnavailableError(f"Cannot connect to NATS ({cause}). Check URBANLOOM_NATS_URL.") from error
+        raise UnavailableError(
+            f"Cannot connect to NATS ({cause}). Check URBANLOOM_NATS_URL, and any "
+            "URBANLOOM_NATS_USER, URBANLOOM_NATS_PASSWORD and URBANLOOM_NATS_CA."
+        ) from error
     try:
         yield Bus(nats, nats.jetstream(timeout=2))
     finally:
         with suppress(nats_errors.Error, OSError):
-            await nats.close()
+            # TLS would wait 30 s for a frozen server to say goodbye.
+            await asyncio.wait_for(nats.close(), 2)
+
+
+def _access(settings: Settings) -> dict[str, Any]:
+    access: dict[str, Any] = {}
+    if bool(settings.nats_user) != bool(settings.nats_password):
+        raise InputError("Set both URBANLOOM_NATS_USER and URBANLOOM_NATS_PASSWORD, or neither.")
+    if settings.nats_user:
+        access |= {"user": settings.nats_user, "password": settings.nats_password}
+    if settings.nats_ca:
+        try:
+            access["tls"] = ssl.create_default_context(cafile=Path(settings.nats_ca).expanduser())
+        except OSError as error:
+            raise InputError(
+                f"URBANLOOM_NATS_CA must be a PEM file of certificates, but {settings.nats_ca} gives: {error.strerror}."
+            ) from error
+    return access
 
 
 async def ensure_streams(bus: Bus, settings: Settings) -> None:

@@ -16,6 +16,7 @@ from urbanloom.v1.runtime_pb2 import OperationRecord
 
 _PREFIX = "urbanloom.events."
 _NO_STUDY = "_"
+_CONTENT_TYPE = "application/cloudevents+json"
 
 
 def new_event(
@@ -61,7 +62,7 @@ def operation_event(record: OperationRecord) -> Event | None:
 
 async def publish(bus: Bus, event: Event) -> None:
     subject = f"{_PREFIX}{event.type.removeprefix('urbanloom.')}.{event.data.study or _NO_STUDY}"
-    await bus.append(subject, to_json_line(event).encode(), event.id)
+    await bus.append(subject, to_json_line(event).encode(), event.id, content_type=_CONTENT_TYPE)
 
 
 async def last_sequence(bus: Bus) -> int:

@@ -76,7 +76,7 @@ async def serving(
             if nats_folder is None:
                 raise InputError("Set URBANLOOM_NATS_URL to the NATS server that the services share.")
             nats_url = await stack.enter_async_context(private_nats(nats_folder))
-        platform = Platform(settings, await stack.enter_async_context(connect(nats_url)))
+        platform = Platform(settings, await stack.enter_async_context(connect(nats_url, settings)))
         await ensure_streams(platform.bus, settings)
         await asyncio.to_thread(platform.store.require_format)
 

@@ -29,6 +29,9 @@ class Settings:
     home: Path = field(default_factory=lambda: Path("~/.local/share/urbanloom"))
     kernels: Path = field(default_factory=lambda: Path("~/.cache/urbanloom"))
     nats_url: str = ""
+    nats_user: str = ""
+    nats_password: str = field(default="", repr=False)
+    nats_ca: str = ""
     store_url: str = ""
     matsim_jar: str = ""
     device: str = "auto"

@@ -21,8 +21,9 @@ from urbanloom.v1.runtime_pb2 import ArtifactRecord
 # The top-level folders of the store.
 BYTES, RECORDS, RESULTS, CHECKPOINTS, TRASH = "bytes", "records", "results", "checkpoints", "trash"
 _FORMAT = b"1"
-# S3 takes 10,000 parts for one object, and copies at most 5 GB in one request.
-_PART_BYTES, _MOST_COPIED_BYTES = 8 * 2**20, 5 * 10**9
+_PART_BYTES = 8 * 2**20  # S3 takes 10,000 parts for one object.
+# A bucket answers a copy only when it is done, and obstore waits 30 s. Larger files move in parts.
+_MOST_COPIED_BYTES = 128 * 2**20
 _NO_ROOM = re.compile("No space left|quota exceeded|File too large")  # Obstore gives the cause only as text.
 
 
