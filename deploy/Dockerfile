@@ -1,38 +1,60 @@
-# An image for each service, built from the repository's root:
-#   docker build -f deploy/Dockerfile --build-arg EXTRA=air -t urbanloom-air .
-# Add --target gpu for thermal on CUDA, or --target matsim for mobility with Java.
-FROM python:3.11-slim-bookworm AS package
-ENV PATH=/app/bin:$PATH PIP_NO_CACHE_DIR=1 HOME=/tmp URBANLOOM_HOME=/tmp/home URBANLOOM_KERNELS=/tmp/kernels
-ENV ORT_DISABLE_TELEMETRY=1
-# Kernels are compiled for any processor of the last ten years, and not for the builder's.
-ENV NUMBA_CPU_NAME=x86-64-v3 NUMBA_CPU_FEATURES=""
-COPY pyproject.toml README.md /source/
-COPY services /source/services
-# Numba knows a source file by its time, which a layer keeps only to the second.
-RUN python -m venv /app && pip install --upgrade pip && pip wheel --no-deps --wheel-dir /wheel /source \
- && pip install --no-deps /wheel/*.whl && find /app/lib -path '*/urbanloom/*.py' -exec touch -d 2000-01-01 {} + \
- && python -c "import tomllib; print(*tomllib.load(open('/source/pyproject.toml', 'rb'))['dependency-groups']['pinned'], sep='\n')" > /pins.txt
+# An image for each service, built from the repository's root. docs/deployment.md has the commands.
+#   docker build -f deploy/Dockerfile --build-arg EXTRA=air -t urbanloom-air:0.1.0 .
+# The target gpu is thermal on CUDA, and the target matsim is mobility with Java.
+FROM python:3.11-slim-trixie AS libraries
+# The wheels of rasterio and osmium need libexpat, and do not bring it.
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends libexpat1 \
+ && rm -r /var/lib/apt/lists/*
+# The image has no bytecode for the standard library, and a read-only root could not keep any.
+RUN python -m compileall -q -x 'site-packages|lib2to3' /usr/local/lib/python3.11
+ENV PATH=/app/bin:$PATH PIP_NO_CACHE_DIR=1 ORT_DISABLE_TELEMETRY=1
+# A pod can write only to /tmp. Without TMPDIR, GDAL spills large files into the working folder.
+ENV HOME=/tmp TMPDIR=/tmp URBANLOOM_HOME=/tmp/home URBANLOOM_KERNELS=/tmp/kernels
+WORKDIR /tmp
 
-FROM package AS compiled
+# The libraries come before the source, so that an edit installs none of them again.
+# Every image has this stage's layers, so a node holds them once.
+COPY pyproject.toml /source/
+COPY deploy/image/install-libraries /usr/local/bin/
+RUN python -m venv /app \
+ && pip install pip==26.3.1 \
+ && install-libraries catalog,report
+COPY deploy/image/sitecustomize.py /app/lib/python3.11/site-packages/
+
+FROM libraries AS compiled
 RUN apt-get update && apt-get install -y --no-install-recommends nats-server
-RUN pip install --constraint /pins.txt "$(echo /wheel/*.whl)[all]" && urbanloom demo --out /tmp/demo
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN install-libraries all
+COPY README.md /source/
+COPY services /source/services
+RUN pip install --no-deps --prefix /package /source && cp -r /package/. /app/
+RUN urbanloom demo --out /tmp/demo && cp -r /tmp/kernels /package/kernels
 
-FROM package AS installed
-ARG EXTRA
-RUN pip install --constraint /pins.txt "$(echo /wheel/*.whl)[${EXTRA}]"
-COPY --from=compiled /tmp/kernels /app/kernels
+FROM libraries AS gpu
+# PyPI's torch is the build for CUDA. The two builds of onnxruntime cannot be installed together.
+RUN install-libraries thermal \
+ && pip uninstall -y onnxruntime \
+ && pip install --constraint /source/pins.txt "onnxruntime-gpu[cuda,cudnn]"
+COPY --from=compiled /package /app
+USER 10001
 ENTRYPOINT ["urbanloom"]
 
-FROM installed AS gpu
-# The two builds of onnxruntime cannot be installed together.
-RUN pip uninstall -y onnxruntime && pip install "onnxruntime-gpu[cuda,cudnn]"
-USER 10001
-
-FROM installed AS matsim
-RUN apt-get update && apt-get install -y --no-install-recommends default-jre-headless && rm -r /var/lib/apt/lists
-# Mount your MATSim jar here.
+FROM libraries AS matsim
+# MATSim 2026 needs Java 25, which runs older releases too.
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends openjdk-25-jre-headless \
+ && rm -r /var/lib/apt/lists/*
+RUN install-libraries mobility
+COPY --from=compiled /package /app
 ENV URBANLOOM_MATSIM_JAR=/matsim/matsim.jar
 USER 10001
+ENTRYPOINT ["urbanloom"]
 
-FROM installed AS service
+FROM libraries AS service
+ARG EXTRA
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN install-libraries "${EXTRA:?Name the service, as in --build-arg EXTRA=air}"
+COPY --from=compiled /package /app
 USER 10001
+ENTRYPOINT ["urbanloom"]

@@ -1,0 +1,9 @@
+"""Python runs this as it starts in an image, since a Dockerfile's ENV cannot depend on the machine.
+
+Kernels are compiled for any processor of the last ten years, and not for the builder's.
+"""
+
+import os
+
+os.environ.setdefault("NUMBA_CPU_NAME", "x86-64-v3" if os.uname().machine == "x86_64" else "generic")
+os.environ.setdefault("NUMBA_CPU_FEATURES", "")
