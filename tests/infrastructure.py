@@ -1,10 +1,9 @@
-"""What a cluster has, on loopback: an S3 server, NATS with the deployed accounts, and a Kubernetes API server."""
+"""What a cluster has, on loopback: an S3 server, secrets, and a Kubernetes API server."""
 
 import os
 import shutil
 import socket
 import subprocess
-import time
 from functools import partial
 
 import pytest
@@ -87,36 +86,6 @@ def start_s3(cluster, credentials=CREDENTIALS):
     )
     endpoint = {"AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3.port']}", "AWS_ALLOW_HTTP": "true", "AWS_REGION": "none"}
     return process, again, {"URBANLOOM_STORE_URL": "s3://urbanloom", **endpoint, **credentials}
-
-
-class NatsCluster:
-    """Three nodes, with the accounts of the manifests."""
-
-    def __init__(self, cluster, passwords):
-        self._cluster, self._passwords = cluster, passwords
-        self.ports, self._routes = ([free_port() for _ in range(3)] for _ in range(2))
-        shutil.copy(REPOSITORY / "deploy/base/accounts.conf", cluster.folder)
-        self.nodes = [self.start(node) for node in range(3)]
-
-    def url(self, user):
-        return ",".join(
-            f"nats://{user}:{self._passwords[f'{user.upper()}_PASSWORD']}@127.0.0.1:{port}" for port in self.ports
-        )
-
-    def start(self, node):
-        routes = ", ".join(f'"nats://127.0.0.1:{port}"' for port in self._routes)
-        (config := self._cluster.folder / f"nats-{node}.conf").write_text(
-            f"server_name: n{node}\nlisten: 127.0.0.1:{self.ports[node]}\njetstream {{ store_dir: nats-{node} }}\n"
-            f"cluster {{ name: test, listen: 127.0.0.1:{self._routes[node]}, routes: [{routes}] }}\ninclude "
-            "accounts.conf\n"
-        )
-        return start(self._cluster, [tool("nats-server"), "-c", config], self.ports[node], **self._passwords)
-
-    def restart(self, node, after_s=0):
-        self.nodes[node].kill()
-        self.nodes[node].wait()
-        time.sleep(after_s)
-        self.nodes[node] = self.start(node)
 
 
 def start_kubernetes(cluster, secrets):

@@ -9,20 +9,22 @@ from contextlib import suppress
 
 import psutil
 
-from tests.infrastructure import NatsCluster, start_s3
+from tests.deploy.bus import DEPLOYED, NatsCluster
+from tests.infrastructure import start_s3
 from tests.servers import free_port, until
-
-PASSWORDS = dict.fromkeys(("SERVICE_PASSWORD", "SUBSCRIBER_PASSWORD", "SENSOR_PASSWORD"), "secret")
 
 
 class Rig:
     """Two replicas on three NATS nodes and an S3 server."""
 
-    def __init__(self, cluster, *services, lease_s=3):
+    def __init__(self, cluster, *services, lease_s=3, nats=DEPLOYED):
         self.cluster, self.chance, self.services = cluster, random.Random(0), services
-        (self.s3, self.start_s3, store), self.bus = start_s3(cluster), NatsCluster(cluster, PASSWORDS)
-        cluster.environment |= store | {"URBANLOOM_NATS_REPLICAS": "3", "URBANLOOM_LEASE_S": str(lease_s)}
-        cluster.nats, cluster.nats_url = self.bus, self.bus.url("service")
+        self.s3, self.start_s3, store = start_s3(cluster)
+        self.bus = NatsCluster(cluster, nats)
+        cluster.environment |= store | self.bus.variables
+        cluster.environment |= {"URBANLOOM_NATS_REPLICAS": "3", "URBANLOOM_LEASE_S": str(lease_s)}
+        cluster.nats = self.bus
+        cluster.nats_url = ",".join(self.bus.urls)
         self.addresses = [cluster.address, f"127.0.0.1:{free_port()}"]
         self.replicas = [cluster.serve(*services, address=address) for address in self.addresses]
 

@@ -13,19 +13,21 @@ spec:
       initContainers:
         # Numba reads compiled kernels only from a folder that it can write to.
         - name: kernels
+          imagePullPolicy: IfNotPresent
           command: [cp, -r, /app/kernels, /tmp/]
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
           volumeMounts: [{name: scratch, mountPath: /tmp}]
       containers:
         - name: server
+          imagePullPolicy: IfNotPresent
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
           envFrom:
             - configMapRef: {name: urbanloom}
             - secretRef: {name: urbanloom-store}
           env:
-            - name: NATS_PASSWORD
+            - name: URBANLOOM_NATS_PASSWORD
               valueFrom: {secretKeyRef: {name: urbanloom-nats, key: SERVICE_PASSWORD}}
-            - {name: URBANLOOM_NATS_URL, value: "nats://service:$(NATS_PASSWORD)@nats:4222"}
+          resources: {requests: {ephemeral-storage: 10Gi}}
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: metrics, containerPort: 9090}
@@ -38,7 +40,10 @@ spec:
             - {name: scratch, mountPath: /tmp}
             - {name: tls, mountPath: /secrets/tls, readOnly: true}
             - {name: tokens, mountPath: /secrets/tokens, readOnly: true}
+            - {name: nats-ca, mountPath: /secrets/nats, readOnly: true}
       volumes:
-        - {name: scratch, emptyDir: {}}
+        # Room for the largest upload, 50 GiB, for the 50 GiB that it may unpack to, and for results.
+        - {name: scratch, emptyDir: {sizeLimit: 120Gi}}
         - {name: tls, secret: {secretName: urbanloom-tls}}
         - {name: tokens, secret: {secretName: urbanloom-tokens}}
+        - {name: nats-ca, secret: {secretName: urbanloom-nats-tls, items: [{key: ca.crt, path: ca.crt}]}}

@@ -15,12 +15,16 @@ spec:
         - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: nats}}}
       containers:
         - name: nats
-          image: nats:2.11-alpine
+          image: nats:2.15.1-alpine
           args: [--config, /config/nats.conf]
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
           envFrom: [{secretRef: {name: urbanloom-nats}}]
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            # NATS parses a variable as it parses its file, where a comma or a digit has a meaning.
+            - {name: QUOTED_SERVICE_PASSWORD, value: "'$(SERVICE_PASSWORD)'"}
+            - {name: QUOTED_SUBSCRIBER_PASSWORD, value: "'$(SUBSCRIBER_PASSWORD)'"}
+            - {name: QUOTED_SENSOR_PASSWORD, value: "'$(SENSOR_PASSWORD)'"}
           resources:
             requests: {cpu: 500m, memory: 2Gi}
             limits: {memory: 2Gi}
@@ -29,7 +33,10 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /config}
             - {name: data, mountPath: /data}
-      volumes: [{name: config, configMap: {name: nats}}]
+            - {name: tls, mountPath: /secrets/nats, readOnly: true}
+      volumes:
+        - {name: config, configMap: {name: nats}}
+        - {name: tls, secret: {secretName: urbanloom-nats-tls}}
   volumeClaimTemplates:
     - metadata: {name: data}
       spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}

@@ -1,36 +1,56 @@
-import asyncio
-import base64
+"""The manifests: what Kubernetes makes of them, and whether their parts fit together."""
+
 import json
+import os
 import re
+import runpy
 import subprocess
+import tomllib
+from types import SimpleNamespace
 
 import grpc
-import nats
 import pytest
 import yaml
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from tests.infrastructure import NatsCluster, make_secrets, read_env, start, start_kubernetes, start_s3, tool
-from tests.servers import URBANLOOM, Cluster, until
+from tests.conftest import REPOSITORY
+from tests.deploy.images import documented_builds
+from tests.deploy.pods import Pod, move, of_kind, render
+from tests.deploy.surroundings import Surroundings
+from tests.infrastructure import make_secrets, start, start_kubernetes, tool
+from tests.servers import URBANLOOM, Cluster
 from urbanloom.client import Client
-from urbanloom.runtime import metrics
+from urbanloom.geo.unpacking import MAX_UNPACKED_BYTES
+from urbanloom.schema.artifacts import MAX_UPLOAD_BYTES
 from urbanloom.schema.services import services
 
+pytestmark = pytest.mark.slow
+FOREIGN = ("keda", "gateway", "monitoring")
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("deploy")) as cluster:
-        cluster.secrets = make_secrets(cluster.folder)
+
+@pytest.fixture
+def cluster(tmp_path):
+    with Cluster(tmp_path) as cluster:
         yield cluster
 
 
-def build(cluster, overlay):
-    command = [tool("kubectl"), "kustomize", cluster.folder / "deploy/overlays" / overlay]
-    return list(yaml.safe_load_all(subprocess.run(command, capture_output=True, check=True).stdout))
+@pytest.fixture(scope="module")
+def overlays(tmp_path_factory):
+    folder = make_secrets(tmp_path_factory.mktemp("overlays")).parents[1]
+    return {overlay.name: render(overlay) for overlay in folder.iterdir()}
+
+
+def service_names():
+    return sorted(services().keys() - {"toy"})
+
+
+def documented_resources():
+    page = (REPOSITORY / "docs/deployment.md").read_text()
+    return [own for block in re.findall(r"```yaml\n(.*?)```", page, re.S) for own in yaml.safe_load_all(block)]
 
 
 def definition(resource):
-    """Of another project's resource. Its own schema is not at hand, so this takes any fields."""
+    """Of another project's resource. It takes any fields, since another test checks those."""
     (group, version), plural = resource["apiVersion"].split("/"), f"{resource['kind'].lower()}s"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     return {
@@ -46,125 +66,124 @@ def definition(resource):
     }
 
 
-def test_a_real_api_server_takes_every_overlay_under_restricted_pod_security(cluster):
-    kubectl = start_kubernetes(cluster, cluster.secrets)
+def test_a_real_api_server_takes_every_overlay_under_restricted_pod_security(cluster, overlays):
+    kubectl = start_kubernetes(cluster, make_secrets(cluster.folder))
 
     def apply(resources, *options):
         return kubectl("apply", *options, "-f", "-", given=yaml.safe_dump_all(resources))
 
-    for overlay in sorted((cluster.folder / "deploy/overlays").iterdir()):
-        resources = build(cluster, overlay)
-        foreign = {
-            own["kind"]: definition(own)
-            for own in resources
-            if own["apiVersion"].startswith(("keda", "gateway", "monitoring"))
-        }
-        assert apply([*foreign.values(), *(own for own in resources if own["kind"] == "Namespace")]).returncode == 0
+    for overlay in overlays.values():
+        resources = list(overlay.values())
+        foreign = {own["kind"]: definition(own) for own in resources if own["apiVersion"].startswith(FOREIGN)}
+        assert apply([*foreign.values(), overlay["Namespace", "urbanloom"]]).returncode == 0
         if foreign:
             kubectl("wait", "--for=condition=established", "--all", "crd")
         done = apply(resources, "--dry-run=server", "--warnings-as-errors")
         assert done.returncode == 0, done.stderr
-    unsafe = next(own for own in resources if own["kind"] == "Deployment")
+    unsafe = render(REPOSITORY / "deploy/base")["Deployment", "air"]
     del unsafe["spec"]["template"]["spec"]["securityContext"]
     assert "PodSecurity" in apply([unsafe], "--dry-run=server").stderr
 
 
-def test_the_alerts_and_the_dashboard_are_valid_and_name_real_metrics(cluster):
-    resources = {(own["kind"], own["metadata"]["name"][:19]): own for own in build(cluster, "production")}
-    (group,) = resources["PrometheusRule", "urbanloom"]["spec"]["groups"]
-    panels = json.loads(resources["ConfigMap", "urbanloom-dashboard"]["data"]["dashboard.json"])["panels"]
-    group["rules"] += [
-        {"record": f"panel:{number}", "expr": own["targets"][0]["expr"]} for number, own in enumerate(panels)
+def schema_problems(resources):
+    folder = REPOSITORY / ".venv/schemas"
+    if not folder.is_dir():
+        pytest.skip("needs the schemas, which .ci/run installs")
+    script = (REPOSITORY / "tests/deploy/validate.mjs").read_text()
+    command = [tool("node"), "--input-type=module", "--eval", script]
+    done = subprocess.run(command, input=json.dumps(resources), cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def test_other_projects_resources_fit_their_schemas(overlays):
+    resources = [*overlays["production"].values(), *documented_resources()]
+    foreign = [own for own in resources if own["apiVersion"].startswith(FOREIGN)]
+    kinds = {own["kind"]: own for own in foreign}
+    assert set(kinds) == {"ScaledObject", "Gateway", "GRPCRoute", "BackendTLSPolicy", "PodMonitor", "PrometheusRule"}
+    assert schema_problems(foreign) == []
+    misspelt = [own | {"spec": own["spec"] | {"misspelt": 1}} for own in kinds.values()]
+    assert schema_problems(misspelt) == [f"{kind}: /spec/misspelt is unknown" for kind in kinds]
+    scaler = kinds["ScaledObject"]
+    mistyped = scaler | {"spec": scaler["spec"] | {"minReplicaCount": "1"}}
+    assert "/spec/minReplicaCount" in schema_problems([mistyped])[0]
+
+
+def test_the_docs_build_every_image_under_the_name_that_its_pod_asks_for(overlays):
+    version = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["version"]
+    wanted = set()
+    for overlay in overlays.values():
+        for name in service_names():
+            pod = Pod(overlay, name)
+            for container in (pod.container, *pod.spec["initContainers"]):
+                assert container["imagePullPolicy"] == "IfNotPresent"
+                assert container["image"] == pod.container["image"]
+                assert container["image"].endswith(f":{version}")
+                wanted.add(container["image"])
+    assert wanted == set(documented_builds())
+
+
+@pytest.mark.parametrize(("machine", "processor"), [("x86_64", "x86-64-v3"), ("aarch64", "generic")])
+def test_an_image_compiles_for_a_processor_of_its_own_kind(monkeypatch, machine, processor):
+    monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(machine=machine))
+    monkeypatch.setattr(os, "environ", {})
+    runpy.run_path(REPOSITORY / "deploy/image/sitecustomize.py")
+    assert os.environ["NUMBA_CPU_NAME"] == processor
+
+
+def test_each_pod_asks_for_temporary_room_and_may_unpack_the_largest_upload(overlays):
+    for overlay in overlays.values():
+        for name in service_names():
+            pod = Pod(overlay, name)
+            (scratch,) = (volume["emptyDir"] for volume in pod.spec["volumes"] if "emptyDir" in volume)
+            assert int(scratch["sizeLimit"].removesuffix("Gi")) * 2**30 > MAX_UPLOAD_BYTES + MAX_UNPACKED_BYTES
+            assert set(pod.container["resources"]["requests"]) == {"cpu", "memory", "ephemeral-storage"}
+
+
+def test_the_gateway_reaches_each_service_over_tls(overlays):
+    resources = overlays["production"]
+    route = resources["GRPCRoute", "urbanloom"]["spec"]
+    assert sorted(rule["backendRefs"][0]["name"] for rule in route["rules"]) == service_names()
+    policies = of_kind(resources, "BackendTLSPolicy").values()
+    targets = [[target["name"] for target in policy["spec"]["targetRefs"]] for policy in policies]
+    assert sorted(targets) == [[name] for name in service_names()]
+
+    (gateway,) = (own["metadata"] for own in documented_resources() if own["kind"] == "Gateway")
+    assert route["parentRefs"] == [gateway]
+    assert gateway["namespace"] != "urbanloom"
+    peer = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": gateway["namespace"]}}}
+    open_to_the_gateway = [
+        (policy["spec"]["podSelector"], rule["ports"])
+        for policy in of_kind(resources, "NetworkPolicy").values()
+        for rule in policy["spec"].get("ingress", [])
+        if peer in rule["from"]
     ]
-    (path := cluster.folder / "rules.yaml").write_text(yaml.safe_dump({"groups": [group]}))
-    subprocess.run([tool("promtool"), "check", "rules", path], check=True)
-    real = {family.name for own in vars(metrics).values() if hasattr(own, "_name") for family in own.describe()}
-    assert set(re.findall(r"(urbanloom_\w+?)(?:_total|_bucket)?\b", path.read_text())) <= real
+    assert open_to_the_gateway == [({"matchLabels": {"role": "service"}}, [{"port": 50051}])]
 
 
-@pytest.fixture(scope="module")
-def surroundings(cluster):
-    store = read_env(cluster.secrets / "store.env")
-    *_, variables = start_s3(cluster, {name: value for name, value in store.items() if "KEY" in name})
-    return NatsCluster(cluster, read_env(cluster.secrets / "nats.env")), variables["AWS_ENDPOINT"]
-
-
-def start_as_its_pod(cluster, surroundings, name):
-    """Only the addresses of NATS and S3, and the secrets' folder, are not the manifest's."""
-    resources, (bus, s3) = build(cluster, "dev"), surroundings
-    held = {own["metadata"]["name"]: own["data"] for own in resources if own["kind"] in ("ConfigMap", "Secret")}
-    (container,) = next(own for own in resources if (own["kind"], own["metadata"]["name"]) == ("Deployment", name))[
-        "spec"
-    ]["template"]["spec"]["containers"]
-    settings, store = container["envFrom"]
-    variables = held[settings["configMapRef"]["name"]] | {
-        key: base64.b64decode(own).decode() for key, own in held[store["secretRef"]["name"]].items()
-    }
-    for own in container["env"]:
-        if secret := own.get("valueFrom", {}).get("secretKeyRef"):
-            variables[own["name"]] = base64.b64decode(held[secret["name"]][secret["key"]]).decode()
-        else:
-            variables[own["name"]] = re.sub(r"\$\((\w+)\)", lambda named: variables[named[1]], own["value"])
-    moves = {
-        "/secrets/tls": cluster.secrets,
-        "/secrets/tokens": cluster.secrets,
-        "@nats:4222": f"@127.0.0.1:{bus.ports[0]}",
-        "http://s3:8333": s3,
-    }
-    variables = {
-        key: re.sub("|".join(moves), lambda old: str(moves[old[0]]), value) for key, value in variables.items()
-    }
-    process = start(cluster, [URBANLOOM, *container["args"]], container["readinessProbe"]["grpc"]["port"], **variables)
-    for probe in ("readinessProbe", "livenessProbe"):
-        with grpc.insecure_channel(f"127.0.0.1:{container[probe]['grpc']['port']}") as channel:
-            request = health_pb2.HealthCheckRequest(service=container[probe]["grpc"].get("service", ""))
-            assert health_pb2_grpc.HealthStub(channel).Check(request).status == health_pb2.HealthCheckResponse.SERVING
-    return process
-
-
-def test_each_service_starts_as_its_manifest_says_and_accounts_keep_others_in_their_place(
-    cluster, surroundings, monkeypatch
-):
-    monkeypatch.setenv("URBANLOOM_CA", str(cluster.secrets / "tls.crt"))
-    monkeypatch.setenv("URBANLOOM_TOKEN", (cluster.secrets / "tokens").read_text().split()[1])
-    for name in sorted(services().keys() - {"toy"}):
-        process = start_as_its_pod(cluster, surroundings, name)
-        if name == "catalog":
-            with Client("localhost:50051") as client:
-                stored = client.upload(cluster.secrets / "tls.crt", "city/inputs/a")
+def test_each_service_starts_as_its_manifest_says(cluster, monkeypatch):
+    surroundings = Surroundings(cluster)
+    for name, value in surroundings.client_variables.items():
+        monkeypatch.setenv(name, value)
+    resources = render(surroundings.overlay)
+    for name in service_names():
+        pod = Pod(resources, name)
+        folders = pod.write_volumes(cluster.folder / name)
+        del folders["/tmp"]
+        placed = surroundings.place(pod)
+        variables = {key: move(value, folders) for key, value in placed.variables.items()}
+        variables["URBANLOOM_HOME"] = str(cluster.folder / name / "home")
+        process = start(cluster, [URBANLOOM, *placed.arguments], placed.probe_port, **variables)
+        for probe in ("readinessProbe", "livenessProbe"):
+            with grpc.insecure_channel(f"127.0.0.1:{placed.probe_port}") as channel:
+                request = health_pb2.HealthCheckRequest(service=pod.container[probe]["grpc"].get("service", ""))
                 assert (
-                    client.download(stored.id, cluster.folder / "back").read_bytes()
-                    == (cluster.secrets / "tls.crt").read_bytes()
+                    health_pb2_grpc.HealthStub(channel).Check(request).status == health_pb2.HealthCheckResponse.SERVING
                 )
-                asyncio.run(
-                    as_outsiders(surroundings[0], lambda: client.upload(cluster.secrets / "tokens", "city/inputs/a"))
-                )
+        if name == "catalog":
+            with Client(placed.address) as client:
+                stored = client.upload(REPOSITORY / "Makefile", "city/inputs/a")
+                back = client.download(stored.id, cluster.folder / "back")
+                assert back.read_bytes() == (REPOSITORY / "Makefile").read_bytes()
         process.terminate()
         assert process.wait(30) == 0
-
-
-async def as_outsiders(bus, cause_an_event):
-    refused = []
-
-    async def note(error):
-        refused.append(str(error))
-
-    service, subscriber, sensor = [
-        await nats.connect(bus.url(user).split(",")[0], error_cb=note) for user in ("service", "subscriber", "sensor")
-    ]
-    heard = await subscriber.subscribe(">")
-    await subscriber.flush()
-    await asyncio.to_thread(cause_an_event)
-    assert (await heard.next_msg(10)).subject == "urbanloom.events.catalog.moved.city"
-    assert "message" in json.loads((await subscriber.request("urbanloom.replay", b'{"seq": 1}', 5)).data)
-    assert (await sensor.jetstream().publish("urbanloom.readings.north.gate", b"{}")).stream == "READINGS"
-    before = (await service.jetstream().stream_info("STATE")).state.last_seq
-    await sensor.publish("urbanloom.readings.north.gate", b"{}", reply="urbanloom.state.study.city")
-    await sensor.subscribe("urbanloom.events.>")
-    for outsider in (subscriber, sensor):
-        await outsider.publish("urbanloom.state.study.city", b"")
-        await outsider.flush()
-    await asyncio.to_thread(until, lambda: len(refused) == 3)
-    assert (await service.jetstream().stream_info("STATE")).state.last_seq == before
-    for connection in (service, subscriber, sensor):
-        await connection.close()

@@ -20,6 +20,7 @@ from toy import toy_pb2 as toy
 from toy.toy_pb2_grpc import ToyServiceStub
 
 from tests.conftest import REPOSITORY
+from tests.deploy.bus import DEPLOYED, OLDEST
 from tests.rig import Rig
 from tests.servers import Cluster, until
 from urbanloom.catalog.cleanup import Tally, clean_up
@@ -32,16 +33,30 @@ from urbanloom.v1.catalog_pb2 import CatalogServiceCleanUpRequest
 from urbanloom.v1.common_pb2 import Artifact
 from urbanloom.v1.graph_pb2 import GraphServiceBuildRequest
 
+pytestmark = pytest.mark.slow
+VERSIONS = [
+    pytest.param(DEPLOYED, id="deployed"),
+    pytest.param(OLDEST, id="oldest", marks=pytest.mark.full_size),
+]
 
-@pytest.fixture(scope="module")
-def rig(tmp_path_factory):
+
+@pytest.fixture(scope="module", params=VERSIONS)
+def rig(request, tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("rig")) as cluster:
-        yield Rig(cluster, "catalog", "toy", "graph")
+        yield Rig(cluster, "catalog", "toy", "graph", nats=request.param)
 
 
 @pytest.mark.timeout(1500)
 @pytest.mark.parametrize("rounds", [4, pytest.param(20, marks=pytest.mark.full_size)])
 def test_every_job_ends_right_and_every_event_arrives(rig, tmp_path, rounds):
+    run_jobs_under_faults(rig, tmp_path, rounds, jobs_a_round=25)
+
+
+def test_a_few_jobs_end_right_on_the_oldest_nats_too(cluster, tmp_path):
+    run_jobs_under_faults(Rig(cluster, "catalog", "toy", nats=OLDEST), tmp_path, rounds=4, jobs_a_round=8)
+
+
+def run_jobs_under_faults(rig, tmp_path, rounds, jobs_a_round):
     """The full size mixes in jobs of a real service, whose right answers come from a calm run."""
     is_full, jobs = rounds > 4, {}
     rig.chance.seed(rounds)
@@ -50,7 +65,7 @@ def test_every_job_ends_right_and_every_event_arrives(rig, tmp_path, rounds):
     builds = calm_builds(tmp_path, 5 * rounds) if is_full else []
     with Client(rig.addresses[0]) as client:
         for fault in rig.chance.sample(faults, rounds):
-            for _ in range(25):
+            for _ in range(jobs_a_round):
                 text = f"job {len(jobs)} of {rounds}"
                 request, made = toy.ToyServiceJoinRequest(prefix=text, sleep_s=0.2), file_id_of(text, tmp_path)
                 if builds and len(jobs) % 5 == 0:
@@ -129,14 +144,15 @@ def test_a_store_that_takes_no_more_refuses_and_loses_nothing(cluster, tmp_path)
         assert client.download("city/inputs/a", tmp_path / "back").stat().st_size == 3_000_000
 
 
-@pytest.mark.parametrize("store", ["folder", "bucket"])
-def test_clean_up_racing_uploads_leaves_no_name_without_bytes(request, tmp_path, store):
-    addresses = (
-        request.getfixturevalue("rig").addresses
-        if store == "bucket"
-        else [request.getfixturevalue("platform").address] * 2
-    )
+def test_clean_up_racing_uploads_to_a_folder_leaves_no_name_without_bytes(platform, tmp_path):
+    race_clean_up_with_uploads([platform.address] * 2, tmp_path)
 
+
+def test_clean_up_racing_uploads_to_a_bucket_leaves_no_name_without_bytes(rig, tmp_path):
+    race_clean_up_with_uploads(rig.addresses, tmp_path)
+
+
+def race_clean_up_with_uploads(addresses, tmp_path):
     def clean():
         while not stop.is_set():
             yield cleaner.send(CatalogServiceCleanUpRequest(keep_days=0)).trashed
@@ -220,8 +236,11 @@ def small_disk(tmp_path):
 @pytest.mark.full_size
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("parts", [["s3"], ["nats-0"], ["nats-0", "nats-1", "nats-2"]], ids=" ".join)
-def test_a_disk_that_really_fills_loses_nothing(small_disk, cluster, tmp_path, parts):
-    disks, rig, accepted = [small_disk(part) for part in parts], Rig(cluster, "catalog", "toy"), {}
+@pytest.mark.parametrize("nats", VERSIONS)
+def test_a_disk_that_really_fills_loses_nothing(small_disk, cluster, tmp_path, parts, nats):
+    disks = [small_disk(part) for part in parts]
+    rig = Rig(cluster, "catalog", "toy", nats=nats)
+    accepted = {}
     with Client(cluster.address) as client:
 
         def submit(text, sleep_s=0):

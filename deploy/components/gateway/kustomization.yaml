@@ -1,3 +1,3 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources: [routes.yaml]
+resources: [routes.yaml, backends.yaml, network-policy.yaml]

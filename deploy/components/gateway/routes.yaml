@@ -1,9 +1,11 @@
-# One address for clients. The Gateway "urbanloom" is yours to provide.
+# One address for clients. The Gateway is yours to provide.
+# It has a namespace of its own, since a controller may put its proxies beside it, and the network
+# policies here would cut them off.
 apiVersion: gateway.networking.k8s.io/v1
 kind: GRPCRoute
 metadata: {name: urbanloom}
 spec:
-  parentRefs: [{name: urbanloom}]
+  parentRefs: [{name: urbanloom, namespace: urbanloom-gateway}]
   rules:
     - matches: [{method: {service: urbanloom.v1.GraphService}}]
       backendRefs: [{name: graph, port: 50051}]
@@ -21,20 +23,3 @@ spec:
       backendRefs: [{name: air, port: 50051}]
     # The catalog also answers for operations, health and reflection.
     - backendRefs: [{name: catalog, port: 50051}]
----
-apiVersion: gateway.networking.k8s.io/v1
-kind: BackendTLSPolicy
-metadata: {name: urbanloom}
-spec:
-  targetRefs:
-    - {group: "", kind: Service, name: catalog}
-    - {group: "", kind: Service, name: graph}
-    - {group: "", kind: Service, name: optimiser}
-    - {group: "", kind: Service, name: mobility}
-    - {group: "", kind: Service, name: surrogate}
-    - {group: "", kind: Service, name: thermal}
-    - {group: "", kind: Service, name: landcover}
-    - {group: "", kind: Service, name: air}
-  validation:
-    hostname: catalog.urbanloom.svc
-    caCertificateRefs: [{group: "", kind: ConfigMap, name: urbanloom-ca}]

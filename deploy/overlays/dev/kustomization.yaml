@@ -7,11 +7,14 @@ patches:
   - target: {kind: Deployment, labelSelector: role=service}
     patch: |
       - {op: replace, path: /spec/replicas, value: 1}
-      - {op: replace, path: /spec/template/spec/containers/0/resources/requests, value: {cpu: 100m, memory: 512Mi}}
+      - {op: replace, path: /spec/template/spec/containers/0/resources/requests, value: {cpu: 100m, memory: 512Mi, ephemeral-storage: 1Gi}}
 # The names stay, so that new tokens and certificates reach running pods.
 generatorOptions: {disableNameSuffixHash: true}
 secretGenerator:
   - {name: urbanloom-tls, type: kubernetes.io/tls, files: [secrets/tls.crt, secrets/tls.key]}
   - {name: urbanloom-tokens, files: [secrets/tokens]}
   - {name: urbanloom-nats, envs: [secrets/nats.env]}
+  - name: urbanloom-nats-tls
+    type: kubernetes.io/tls
+    files: [tls.crt=secrets/nats.crt, tls.key=secrets/nats.key, ca.crt=secrets/nats.crt]
   - {name: urbanloom-store, envs: [secrets/store.env]}

@@ -5,6 +5,7 @@ namespace: urbanloom
 resources: [../../base, store-egress.yaml]
 components:
   - ../../components/gpu
+  - ../../components/matsim
   - ../../components/autoscaling
   - ../../components/gateway
   - ../../components/monitoring
