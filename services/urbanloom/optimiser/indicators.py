@@ -56,6 +56,7 @@ def _score(front: Floats, pool: Floats) -> tuple[float, ...]:
     )
 
 
-def _holm(p: pd.Series) -> pd.Series:
-    ordered = p.sort_values(kind="stable")
-    return (ordered * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+def _holm(p: pd.Series) -> Floats:
+    from statsmodels.stats.multitest import multipletests  # It is slow to import.
+
+    return np.asarray(multipletests(p, method="holm")[1])
