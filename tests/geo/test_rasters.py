@@ -17,7 +17,7 @@ from urbanloom.errors import InputError
 from urbanloom.geo.crs import WGS84, project
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.mosaic import open_mosaic
-from urbanloom.geo.rasters import read_raster
+from urbanloom.geo.rasters import read_onto, read_raster, sample
 from urbanloom.geo.source import Source
 
 UTM = CRS.from_epsg(32629)
@@ -33,6 +33,11 @@ def write(path, values=VALUES, **profile):
     return path
 
 
+def sampled(source, xy, crs):
+    with open_mosaic(source) as mosaic:
+        return sample(mosaic.around(xy, crs), xy, crs)
+
+
 @pytest.mark.parametrize("form", ["tif", "gz", "nc"])
 def test_sampling_is_bilinear_from_any_crs(tmp_path, form):
     path = write(tmp_path / "in.tif")
@@ -45,16 +50,16 @@ def test_sampling_is_bilinear_from_any_crs(tmp_path, form):
     lonlat = project(CORNER + cells * [10, -10], UTM, WGS84)
     raster = read_raster(Source(path), around=(lonlat, WGS84))
     oracle = RegularGridInterpolator((np.arange(60) + 0.5, np.arange(50) + 0.5), VALUES.astype(float))
-    np.testing.assert_allclose(raster.sample(lonlat, WGS84), oracle(cells[:, ::-1]), atol=1e-4)
+    np.testing.assert_allclose(sampled(Source(path), lonlat, WGS84), oracle(cells[:, ::-1]), atol=1e-4)
     assert raster.values.size < VALUES.size
-    assert raster.cell_m == pytest.approx(10, rel=1e-3)
+    assert Grid.of(raster).cell_m == pytest.approx(10, rel=1e-3)
 
 
 def test_no_data_is_no_cliff(tmp_path):
     path = write(tmp_path / "in.tif", np.array([[50, 255, 254]], dtype="uint8"), nodata=255)
     points = CORNER + np.array([[9.9, -5], [10.1, -5], [25, -5], [-1, -5]])
-    sampled = read_raster(Source(path, missing=["254"], scale=0.1)).sample(points, UTM)
-    np.testing.assert_allclose(sampled, [5, np.nan, np.nan, np.nan])
+    values = sampled(Source(path, missing=["254"], scale=0.1), points, UTM)
+    np.testing.assert_allclose(values, [5, np.nan, np.nan, np.nan])
 
 
 def test_wrong_rasters(tmp_path):
@@ -71,15 +76,14 @@ def test_wrong_rasters(tmp_path):
     assert "damaged or cut short" in refusal(path)
     assert str(tmp_path) not in refusal(path)
     rasterio.shutil.copy(write(tmp_path / "secret.tif"), tmp_path / "in.vrt", driver="VRT")
-    assert "a raster (GeoTIFF or NetCDF) is needed" in refusal(tmp_path / "in.vrt")
+    assert "XML or HTML, but a raster" in refusal(tmp_path / "in.vrt")
 
 
 def test_real_packed_netcdf(shared):
     path = shared / "data/thermal/era5/old_berlin_2017.nc"
     with pytest.raises(InputError, match="Pick one with layer"):
         read_raster(Source(path))
-    raster = read_raster(Source(path, layer="t2m", band=1))
-    assert 260 < raster.sample(np.array([[13.2, 52.5]]), WGS84)[0] < 285
+    assert 260 < sampled(Source(path, layer="t2m", band=1), np.array([[13.2, 52.5]]), WGS84)[0] < 285
 
 
 @pytest.mark.parametrize("code", [-9999, np.finfo("float32").min])
@@ -91,8 +95,8 @@ def test_an_undeclared_code_is_not_averaged_into_a_coarser_grid(tmp_path, code):
         Grid.within(CORNER - (0, 600), CORNER + np.array([500, 0]), UTM, 100),
     )
     with pytest.raises(InputError, match="give missing") as refused:
-        grid.read(Source(path))
-    assert grid.read(Source(path, missing=[str(refused.value).split('"')[1]])) == pytest.approx(7)
+        read_onto(grid, Source(path))
+    assert read_onto(grid, Source(path, missing=[str(refused.value).split('"')[1]])) == pytest.approx(7)
 
 
 @pytest.mark.parametrize("pointer", ["in.tif.ovr", "in.tif.msk", "in.tif.aux.xml", "in.tif"])

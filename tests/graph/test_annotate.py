@@ -22,9 +22,9 @@ def level_at(streets, column, x, y):
     return streets[column][streets.snap(shapely.points([CORNER + np.array([x, y])]))[0].row[0]]
 
 
-def levels(*cells, **keys):
+def levels(*cells, exposure="air", **keys):
     table = Table(Source(Path("in.csv"), **keys), pd.DataFrame({"v": cells}, dtype="str"))
-    return read_levels(table, "v", "air").tolist()
+    return read_levels(table, "v", exposure).tolist()
 
 
 def test_bands_count_as_their_midpoints():
@@ -37,14 +37,21 @@ def test_bands_count_as_their_midpoints():
         45,
         33.5,
     ]
-    assert levels("55-60 dB(A)", "≥ 75 dB") == [57.5, 77.5]
+    assert levels("55-60 dB(A)", "≥ 75 dB", exposure="noise") == [57.5, 77.5]
+    assert levels("0.02-0.04 mg/m³", "30-40 µg/m³", "") == pytest.approx([30, 35, np.nan], nan_ok=True)
+    assert levels("-2", "0.025", unit="ng/m3") == pytest.approx([0, 0.000025])
     assert levels("12.5", "1e1") == [12.5, 10]
     assert np.isnan(levels("20-30", "Sense dades", missing=["sense dades"])[1])
 
 
 @pytest.mark.parametrize(
     ("cells", "message"),
-    [(["20-30", "high"], "'high'"), (["12", "-9999"], r"missing = \[-9999\]"), (["20-30", "1-2-3"], "'1-2-3'")],
+    [
+        (["20-30", "high"], "'high'"),
+        (["55-60 dB"], "cannot be converted"),
+        (["12", "-9999"], r'missing = \["-9999"\]'),
+        (["20-30", "1-2-3"], "'1-2-3'"),
+    ],
 )
 def test_what_is_no_level_is_refused(cells, message):
     with pytest.raises(InputError, match=message):

@@ -72,7 +72,9 @@ def test_landsat_level_2_matches_the_official_product_without_reading_it(city, f
         read_tif(fetch(found.temperature)),
         read_tif(next(folder.glob("*ST_B10.TIF"))) * 0.00341802 + 149 - 273.15,
     )
-    clear = read_tif(next(folder.glob("*QA_PIXEL.TIF"))) & 64 > 0
+    # The USGS's values for clear land and clear water.
+    clear = np.isin(read_tif(next(folder.glob("*QA_PIXEL.TIF"))), (21824, 21952, 22080))
+    assert found.masked_shares["cloud_shadow"] > 0.05
     assert np.isnan(ours[~clear]).all()
     assert np.isfinite(ours[clear]).mean() > 0.99
     assert np.sqrt(np.nanmean((ours - official) ** 2)) < 0.3

@@ -111,15 +111,18 @@ def test_units_in_the_header_are_followed(data):
     source = Source(data / "bern/raw/Met_Zoll_HW191.csv", timezone="UTC")
     clean = read_weather(Source(data / "bern/hourly_weather_zollikofen.csv")).hours[240:432]
     assert read_weather(source).hours.reindex(clean.index).to_numpy() == pytest.approx(clean.to_numpy(), abs=0.011)
-    with pytest.raises(InputError, match="call it wind_kmh"):
-        read_weather(replace(source, columns={"wind_ms": "Wind_mean (km/h)"}))
+    named = read_weather(replace(source, columns={"wind_ms": "Wind_mean (km/h)"}))
+    pd.testing.assert_frame_equal(named.hours, read_weather(source).hours)
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("time_utc,temp\n2020-01-01 00:00,-999", r'-999 is not a possible temperature.*missing = \["-999"\]'),
-        ("time_utc,temp,pressure\n2020-01-01 00:00,5,101300", "101300 is not a possible pressure_hpa"),
+        (
+            "time_utc,temp\n2020-01-01 00:00,-999",
+            r'-999 °C is not possible.*missing = \["-999"\]',
+        ),
+        ("time_utc,temp,pressure\n2020-01-01 00:00,5,101300", "101300 hPa is not possible for an air pressure"),
         ("time_utc,temp,wd\n2020-01-01 00:00,5,N\n2020-01-01 01:00,5,NO", "row 3: 'NO' in column wd"),
         ("time,temp\n2020-01-01 00:00,5", "state no zone"),
         ("time_utc,warmth\n2020-01-01 00:00,5", "no column temperature_c"),

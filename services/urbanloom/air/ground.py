@@ -21,11 +21,11 @@ from urbanloom.geo.arrays import Bools, Floats, Objects
 from urbanloom.geo.cover import Classes, cover_shares
 from urbanloom.geo.crs import place
 from urbanloom.geo.features import read_features
-from urbanloom.geo.files import open_data
+from urbanloom.geo.files import RASTER_KINDS, open_data
 from urbanloom.geo.gaps import filled, refuse_codes
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.people import read_people
-from urbanloom.geo.rasters import RASTER_KINDS
+from urbanloom.geo.rasters import read_onto
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import TABLE_KINDS
 from urbanloom.geo.traffic import read_traffic
@@ -146,7 +146,7 @@ def read_ground(sources: GroundSources, sites: Floats, crs: CRS, cell_m: float) 
         classes,
         {name: sources.signs.get(name, usual_sign(name)) for name in layers},
         known,
-        filled(grid.read(sources.heights)) if sources.heights else None,
+        filled(read_onto(grid, sources.heights)) if sources.heights else None,
         traffic.is_counted,
         traffic.warnings,
     )
@@ -181,7 +181,7 @@ def _quantity(source: Source, grid: Grid) -> Floats:
     """A raster's or polygons' own values, or the sum per hectare of those of points."""
     with open_data(source, (*RASTER_KINDS, *TABLE_KINDS), "a raster, points or polygons") as data:
         if data.kind in RASTER_KINDS:
-            return grid.read(source, data)
+            return read_onto(grid, source, data)
         features = read_features(source, data).require("points", "polygons")
     values = np.nan_to_num(refuse_codes(features.table.numbers(source.column or "value"), source))
     shapes = features.to(grid.crs)

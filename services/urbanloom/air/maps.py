@@ -17,8 +17,7 @@ from urbanloom.air.pollutants import unit_of
 from urbanloom.air.windows import Windows
 from urbanloom.errors import InputError, LimitError
 from urbanloom.geo.arrays import Bools, Floats
-from urbanloom.geo.grids import Grid, writing_raster
-from urbanloom.geo.rasters import Raster
+from urbanloom.geo.grids import Grid, Raster, writing_raster
 
 MAX_CELLS = 400_000_000
 _TILE_M, _TILE_CELLS = 1280, 128

@@ -13,11 +13,11 @@ from urbanloom.errors import InputError, some
 from urbanloom.geo.arrays import Floats, Objects
 from urbanloom.geo.crs import WGS84, place
 from urbanloom.geo.features import moved, read_features
-from urbanloom.geo.files import open_data
-from urbanloom.geo.grids import Grid
+from urbanloom.geo.files import RASTER_KINDS, open_data
+from urbanloom.geo.grids import Grid, Raster
 from urbanloom.geo.osm import OSM_KINDS
 from urbanloom.geo.osm_places import read_osm_cover
-from urbanloom.geo.rasters import RASTER_KINDS, Raster, read_raster
+from urbanloom.geo.rasters import read_raster
 from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import numbers_with
 from urbanloom.geo.tables import TABLE_KINDS

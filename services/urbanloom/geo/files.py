@@ -18,8 +18,10 @@ from urbanloom.geo.source import Source
 from urbanloom.geo.unpacking import Unpacker
 
 POINTS_ELSEWHERE = "it keeps some of its data in another file, which is not read. Save it as one file."
-_NOT_DATA = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd", ".tfw", ".tifw", ".ovr")
-_NOT_DATA += (".msk", ".wld", ".j2w", ".jp2w")
+_NOT_DATA = (
+    *(".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd"),
+    *(".tfw", ".tifw", ".j2w", ".jp2w", ".wld", ".ovr", ".msk"),
+)
 
 
 class Kind(Enum):

@@ -9,6 +9,7 @@ from urbanloom.geo.arrays import Floats
 from urbanloom.geo.source import Source
 
 _CODES = (-999, -9999, -32767, -32768, -99999)
+_HIGH_CODES = (9999, 32767, 65535, 99999)
 
 
 def filled(layers: Floats) -> Floats:
@@ -17,6 +18,14 @@ def filled(layers: Floats) -> Floats:
         return layers
     rows, columns = ndimage.distance_transform_edt(gaps, return_distances=False, return_indices=True)
     return np.asarray(layers[..., rows, columns])
+
+
+def blank_codes(heights: Floats, _: Source) -> Floats:
+    """No ground lies at any of the usual codes for no data, so in terrain they need not be declared."""
+    is_code = np.abs(heights) > 1e30
+    far = np.abs(heights) >= min(map(abs, _CODES))
+    is_code[far] |= np.isin(heights[far], [*_CODES, *_HIGH_CODES])
+    return np.where(is_code, np.float32(np.nan), heights)
 
 
 def refuse_codes(values: Floats, source: Source, holder: str = "it", codes: Sequence[int] = ()) -> Floats:

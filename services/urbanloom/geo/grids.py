@@ -1,8 +1,8 @@
 """Grids of cells: bring rasters and shapes onto one, and write it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -13,22 +13,26 @@ import rasterio
 import rasterio.shutil
 import shapely
 from affine import Affine
-from pyproj import CRS, Transformer
+from pyproj import CRS, Geod, Transformer
 from rasterio.features import rasterize
 from rasterio.warp import Resampling, reproject
 from rasterio.windows import Window
 
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.crs import WGS84, metric_crs, project
-from urbanloom.geo.files import DataFile
-from urbanloom.geo.gaps import refuse_codes
-from urbanloom.geo.rasters import Raster, read_raster
-from urbanloom.geo.source import Source
 
 _SUBCELLS = 10
 _MOST_COG_BANDS, _MOST_COG_CELLS = 48, 2**32
 # By default GDAL takes a twentieth of the machine's memory.
 GDAL_CACHE_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Raster:
+    values: Floats  # Rows by columns, NaN where there is no data.
+    transform: Affine
+    crs: CRS
+    tags: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -59,16 +63,21 @@ class Grid:
 
     @cached_property
     def cell_m(self) -> float:
-        return self._blank.cell_m
+        """The side of a square with the area of a cell, on the ground."""
+        return float(f"{np.sqrt(self._ground_m2):.3g}")
 
     @cached_property
     def cell_m2(self) -> float:
         is_metric = metric_crs(self.corners, self.crs) is self.crs
-        return abs(float(self.transform.determinant)) if is_metric else self._blank.cell_m2
+        return abs(float(self.transform.determinant)) if is_metric else self._ground_m2
 
-    @property
-    def _blank(self) -> Raster:
-        return Raster(np.broadcast_to(np.float32(0), self.shape), self.transform, self.crs)
+    @cached_property
+    def _ground_m2(self) -> float:
+        """Of the cell in the middle."""
+        corners = self.xy(np.array([0, 0, 1]) + self.shape[0] / 2, np.array([0, 1, 0]) + self.shape[1] / 2)
+        (lon, lat), *others = project(corners, self.crs, WGS84)
+        sides_m = [Geod(ellps="WGS84").inv(lon, lat, *other)[2] for other in others]
+        return float(np.prod(sides_m))
 
     def part(self, window: Window) -> "Grid":
         shape = (int(window.height), int(window.width))
@@ -109,10 +118,16 @@ class Grid:
         (left, top), (right, bottom) = np.floor(ends.min(axis=1)).astype(int), np.ceil(ends.max(axis=1)).astype(int)
         return Grid(self.transform @ Affine.translation(left, top), self.crs, (int(bottom - top), int(right - left)))
 
+    def positions(self, xy: Floats, crs: CRS) -> tuple[Floats, Floats]:
+        """The row and the column of each point, with their fractions."""
+        with np.errstate(invalid="ignore"):
+            columns, rows = self._inverse @ tuple(project(xy, crs, self.crs).T)
+        return rows, columns
+
     def cells(self, xy: Floats, crs: CRS) -> Ints:
         """Each point's cell, counted along the rows, or -1."""
         with np.errstate(invalid="ignore"):
-            column, row = np.floor(self._inverse @ tuple(project(xy, crs, self.crs).T))
+            row, column = np.floor(self.positions(xy, crs))
             inside = (row >= 0) & (row < self.shape[0]) & (column >= 0) & (column < self.shape[1])
             return np.where(inside, row * self.shape[1] + column, -1).astype(int)
 
@@ -124,17 +139,11 @@ class Grid:
     def _from_degrees(self) -> Transformer:
         return Transformer.from_crs(WGS84, self.crs, always_xy=True)
 
-    def read(self, source: Source, data: DataFile | None = None) -> Floats:
-        """A raster's values on this grid."""
-        raster = read_raster(replace(source, scale=1), (self.corners, self.crs), data)
-        refuse_codes(raster.values, source)
-        return self.resample(raster) * np.float32(source.scale)
-
     def resample(self, raster: Raster, *, counts: bool = False) -> Floats:
         """Means of finer cells, and bilinear between coarser ones. `counts`, such as of people, keep their sum."""
         if Grid.of(raster) == self:
             return raster.values.astype(np.float32)
-        method = Resampling.average if raster.cell_m <= self.cell_m * 1.01 else Resampling.bilinear
+        method = Resampling.average if Grid.of(raster).cell_m <= self.cell_m * 1.01 else Resampling.bilinear
         values = np.full(self.shape, np.nan, np.float32)
         reproject(
             raster.values.astype(np.float32),

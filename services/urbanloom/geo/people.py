@@ -7,10 +7,11 @@ import shapely
 
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.features import read_features
-from urbanloom.geo.files import open_data
+from urbanloom.geo.files import RASTER_KINDS, DataFile, open_data
 from urbanloom.geo.gaps import refuse_codes
 from urbanloom.geo.grids import Grid
-from urbanloom.geo.rasters import RASTER_KINDS, read_raster
+from urbanloom.geo.mosaic import open_mosaic
+from urbanloom.geo.rasters import parts_over
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import TABLE_KINDS
 
@@ -19,12 +20,7 @@ def read_people(source: Source, grid: Grid) -> Floats:
     """In each cell, from a raster of counts, or from points or polygons with a column population."""
     with open_data(source, (*RASTER_KINDS, *TABLE_KINDS), "a raster, points or polygons") as data:
         if data.kind in RASTER_KINDS:
-            raster = read_raster(source, (grid.corners, grid.crs), data)
-            if (raster.values < 0).any():
-                raise source.error(
-                    f'it has negative counts. If they mean no data, give missing = ["{np.nanmin(raster.values):g}"].'
-                )
-            return np.nan_to_num(grid.resample(replace(raster, values=np.nan_to_num(raster.values)), counts=True))
+            return _from_raster(source, data, grid)
         features = read_features(source, data).require("points", "polygons")
     counts = np.nan_to_num(refuse_codes(features.table.values("population"), source))
     places = features.to(grid.crs)
@@ -42,3 +38,16 @@ def read_people(source: Source, grid: Grid) -> Floats:
     if not people.any():
         raise source.error("nobody in it lives on the map. Is its crs right?")
     return people
+
+
+def _from_raster(source: Source, data: DataFile, grid: Grid) -> Floats:
+    people = np.zeros(grid.shape, np.float32)
+    with open_mosaic(source, data) as mosaic:
+        for window, raster in parts_over(mosaic, grid):
+            if (raster.values < 0).any():
+                raise source.error(
+                    f'it has negative counts. If they mean no data, give missing = ["{np.nanmin(raster.values):g}"].'
+                )
+            counts = replace(raster, values=np.nan_to_num(raster.values))
+            people[window.toslices()] = grid.part(window).resample(counts, counts=True)
+    return np.nan_to_num(people)

@@ -1,78 +1,132 @@
-"""One band of a GeoTIFF or a NetCDF variable."""
+"""A raster's values at points, on a grid, or whole. Only the last needs memory for the raster."""
 
-import tempfile
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
-import rasterio
 from affine import Affine
-from pyproj import CRS, Geod
-from rasterio.errors import RasterioError
+from pyproj import CRS
 from rasterio.windows import Window
 
 from urbanloom.errors import LimitError
 from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.crs import WGS84, crs_of, place, project
-from urbanloom.geo.files import POINTS_ELSEWHERE, DataFile, Kind, open_data, parsing, pick
+from urbanloom.geo.files import DataFile
+from urbanloom.geo.gaps import refuse_codes
+from urbanloom.geo.grids import Grid, Raster
+from urbanloom.geo.mosaic import Mosaic, open_mosaic
+from urbanloom.geo.raster_tiles import Reading
 from urbanloom.geo.source import Source
-from urbanloom.geo.spelling import numbers_with
+from urbanloom.geo.units import Quantity
 
-RASTER_KINDS = (Kind.GEOTIFF, Kind.NETCDF)
 MAX_CELLS = 1_000_000_000
-_MARGIN_CELLS = 12
+_BLOCK_SIDE = 2048
 _SAMPLES_AT_ONCE = 16_384
-_EDGE = np.linspace(0, 1, 50)
 
 
-@dataclass(frozen=True)
-class Raster:
-    values: Floats  # Rows by columns, NaN where there is no data.
-    transform: Affine
-    crs: CRS
-    unit: str = ""
-    tags: Mapping[str, str] = field(default_factory=dict)
+def read_raster(
+    source: Source,
+    around: tuple[Floats, CRS] | None = None,
+    data: DataFile | None = None,
+    most_cells: int = 0,
+    quantity: Quantity | None = None,
+) -> Raster:
+    """The whole band, or only the part `around` some points (n, 2) in a CRS, which it must reach.
 
-    @cached_property
-    def cell_m(self) -> float:
-        """The side of a square with the area of a cell, on the ground."""
-        return float(f"{np.sqrt(self.cell_m2):.3g}")
+    Past `most_cells`, it is an even sample of the cells.
+    """
+    with open_mosaic(source, data, Reading(quantity)) as mosaic:
+        mosaic.require_one_band()
+        if around:
+            mosaic = mosaic.around(*around)
+        grid = mosaic.grid
+        step = int(np.ceil(np.sqrt(grid.size / most_cells))) if most_cells else 1
+        _require_readable(source, grid.size // step**2)
+        values = mosaic.read(_whole(grid), step=step)[0]
+    stretch = Affine.scale(grid.shape[1] / values.shape[1], grid.shape[0] / values.shape[0])
+    return Raster(values, grid.transform @ stretch, grid.crs, mosaic.tags)
 
-    @cached_property
-    def cell_m2(self) -> float:
-        """On the ground, in the middle of the raster."""
-        rows, columns = self.values.shape
-        corners = _apply(self.transform, np.array([[0, 0], [1, 0], [0, 1]]) + np.array([columns, rows]) / 2)
-        (lon, lat), *others = project(corners, self.crs, WGS84)
-        sides_m = [Geod(ellps="WGS84").inv(lon, lat, *other)[2] for other in others]
-        return float(np.prod(sides_m))
 
-    def sample(self, xy: Floats, crs: CRS) -> Floats:
-        """Bilinear values at points. NaN in a cell without data; its neighbours lean on the cells that have."""
-        parts = np.array_split(xy, len(xy) // _SAMPLES_AT_ONCE + 1)
-        return np.concatenate(
-            [self._bilinear(*_apply(~self.transform, project(part, crs, self.crs)).T) for part in parts]
-        )
+def each_band(mosaic: Mosaic) -> Iterator[Floats]:
+    """The whole bands of one file, one after the other."""
+    tile = mosaic.main
+    _require_readable(mosaic.source, tile.grid.size)
+    with tile.open() as dataset:
+        for band in tile.bands:
+            yield tile.read(dataset, [band], _whole(tile.grid), tile.grid.shape)[0]
 
-    def _bilinear(self, x: Floats, y: Floats) -> Floats:
-        rows, columns = self.values.shape
-        inside = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
-        x, y = np.where(inside, x, 0), np.where(inside, y, 0)
-        inside &= ~np.isnan(self.values[y.astype(int), x.astype(int)])
-        total, weight = np.zeros(len(x)), np.zeros(len(x))
-        for (row, down), (column, across) in product(_neighbours(y, rows), _neighbours(x, columns)):
-            values = self.values.take(row * columns + column)
-            share = down * across * ~np.isnan(values)
-            total += share * np.nan_to_num(values)
-            weight += share
-        return np.asarray(np.divide(total, weight, out=np.full(len(x), np.nan), where=inside))
+
+def read_onto(grid: Grid, source: Source, data: DataFile | None = None, quantity: Quantity | None = None) -> Floats:
+    """A raster's values on a grid: means of finer cells, and bilinear between coarser ones."""
+    values = np.full(grid.shape, np.nan, np.float32)
+    with open_mosaic(source, data, Reading(quantity, refuse_codes)) as mosaic:
+        for window, raster in parts_over(mosaic, grid):
+            values[window.toslices()] = grid.part(window).resample(raster)
+    return values
+
+
+def parts_over(mosaic: Mosaic, grid: Grid) -> Iterator[tuple[Window, Raster]]:
+    """Windows of a grid, each with the block of the raster that lies under it."""
+    mosaic.require_one_band()
+    mosaic = mosaic.around(grid.corners, grid.crs)
+    if mosaic.grid.size <= _BLOCK_SIDE**2:
+        side = max(grid.shape)
+    else:
+        side = max(int(_BLOCK_SIDE * mosaic.grid.cell_m / grid.cell_m), 1)
+    for window in grid.windows(side):
+        block = mosaic.cells_around(grid.part(window).corners, grid.crs)
+        if block is not None:
+            _require_readable(mosaic.source, block.width * block.height)
+            under = mosaic.grid.part(block)
+            yield window, Raster(mosaic.read(block)[0], under.transform, under.crs, mosaic.tags)
+
+
+def sample(mosaic: Mosaic, xy: Floats, crs: CRS, within: tuple[float, float] | None = None) -> Floats:
+    """Bilinear values at points. NaN in a cell without data; its neighbours lean on the cells that have.
+
+    Only the blocks with points are read, one at a time. Cells beyond `within` count as no data.
+    """
+    mosaic.require_one_band()
+    rows, columns = mosaic.grid.positions(xy, crs)
+    samples = np.full(len(xy), np.nan)
+    for points in _by_block(mosaic, rows, columns):
+        top = int(rows[points].min())
+        left = int(columns[points].min())
+        window = Window(left, top, int(columns[points].max()) + 1 - left, int(rows[points].max()) + 1 - top)
+        window = mosaic.grid.around(window, 1)
+        block = mosaic.read(window)[0]
+        if within:
+            block[(block < within[0]) | (block > within[1])] = np.nan
+        for part in np.array_split(points, len(points) // _SAMPLES_AT_ONCE + 1):
+            samples[part] = _bilinear(block, rows[part] - window.row_off, columns[part] - window.col_off)
+    return samples
+
+
+def _by_block(mosaic: Mosaic, rows: Floats, columns: Floats) -> list[Ints]:
+    """The points that lie on the grid, in groups. A file of strips is read in blocks as wide as it is."""
+    height, width = mosaic.grid.shape
+    points = np.flatnonzero((rows >= 0) & (rows < height) & (columns >= 0) & (columns < width))
+    if not len(points):
+        return []
+    if mosaic.grid.size <= _BLOCK_SIDE**2:
+        return [points]
+    block_width = max(mosaic.main.grid.shape[1], _BLOCK_SIDE) if mosaic.main.in_strips else _BLOCK_SIDE
+    block_height = max(_BLOCK_SIDE**2 // block_width, 1)
+    blocks = rows[points].astype(int) // block_height * width + columns[points].astype(int) // block_width
+    order = np.argsort(blocks, kind="stable")
+    return np.split(points[order], np.flatnonzero(np.diff(blocks[order])) + 1)
+
+
+def _bilinear(block: Floats, rows: Floats, columns: Floats) -> Floats:
+    height, width = block.shape
+    total = np.zeros(len(rows))
+    weight = np.zeros(len(rows))
+    for (row, down), (column, across) in product(_neighbours(rows, height), _neighbours(columns, width)):
+        values = block.take(row * width + column)
+        share = np.where(np.isnan(values), 0, down * across)
+        total += share * np.nan_to_num(values)
+        weight += share
+    has_data = ~np.isnan(block[rows.astype(int), columns.astype(int)])
+    return np.asarray(np.divide(total, weight, out=np.full(len(rows), np.nan), where=has_data))
 
 
 def _neighbours(position: Floats, cells: int) -> list[tuple[Ints, Floats]]:
@@ -82,116 +136,10 @@ def _neighbours(position: Floats, cells: int) -> list[tuple[Ints, Floats]]:
     return [(np.maximum(before, 0).astype(int), 1 - share), (np.minimum(before + 1, cells - 1).astype(int), share)]
 
 
-def read_raster(
-    source: Source, around: tuple[Floats, CRS] | None = None, data: DataFile | None = None, most_cells: int = 0
-) -> Raster:
-    """The whole band, or only the part `around` some points (n, 2) in a CRS, which it must reach.
-
-    Past `most_cells`, it is an even sample of the cells.
-    """
-    if data is None:
-        with open_data(source, RASTER_KINDS, "a raster (GeoTIFF or NetCDF)") as opened:
-            return read_raster(source, around, opened, most_cells)
-    with open_raster(source, data) as dataset:
-        return _read_band(source, dataset, source.band or int(dataset.count == 1), around, most_cells)
+def _whole(grid: Grid) -> Window:
+    return Window(0, 0, grid.shape[1], grid.shape[0])
 
 
-def read_bands(source: Source, data: DataFile) -> Iterator[tuple[str, Raster]]:
-    """Each band with its description, or only the source's `band`."""
-    with open_raster(source, data) as dataset:
-        descriptions = dataset.descriptions
-        for band in [source.band] if source.band else dataset.indexes:
-            raster = _read_band(source, dataset, band, None)
-            yield descriptions[band - 1] or "", raster
-
-
-def raster_crs(source: Source, dataset: Any) -> CRS:
-    if dataset.transform.is_identity or dataset.transform.is_degenerate:
-        raise source.error("it is a plain image: it does not say where it lies. Export it as a GeoTIFF.")
-    return crs_of(source, dataset.crs or (WGS84 if "degrees_east" in dataset.tags().values() else None))
-
-
-def missing_values(source: Source) -> list[float]:
-    return list(numbers_with(".", pd.Series(list(source.missing), dtype="str")).dropna()) if source.missing else []
-
-
-def _read_band(
-    source: Source, dataset: Any, band: int, around: tuple[Floats, CRS] | None, most_cells: int = 0
-) -> Raster:
-    crs = raster_crs(source, dataset)
-    if band not in dataset.indexes:
-        raise source.error(f"it has {dataset.count} bands, and one is needed here. Pick it with band = 1.")
-    transform = dataset.transform
-    if crs.is_geographic and transform.c >= 180:  # Longitudes from 0 to 360.
-        transform = Affine.translation(-360, 0) @ transform
-    window = Window(0, 0, dataset.width, dataset.height)
-    if around:
-        window = _window_around(source, window, transform, crs, *around)
-    step = max(np.sqrt(window.width * window.height / most_cells), 1) if most_cells else 1
-    rows, columns = (int(np.ceil(side / step)) for side in (window.height, window.width))
-    if rows * columns > MAX_CELLS:
+def _require_readable(source: Source, cells: int) -> None:
+    if cells > MAX_CELLS:
         raise LimitError(f"{source.name}: at most {MAX_CELLS:,} cells can be read. Use larger cells or a smaller area.")
-    stored = dataset.read(band, window=window, out_shape=(rows, columns), masked=True)
-    scale, offset, unit = dataset.scales[band - 1], dataset.offsets[band - 1], dataset.units[band - 1]
-    # Floats first, so that unsigned heights cannot wrap when subtracted.
-    values = stored.astype(np.promote_types(stored.dtype, np.float32)).filled(np.nan)
-    values[np.isin(values, np.array(missing_values(source), values.dtype)) | np.isinf(values)] = np.nan
-    values *= scale * source.scale
-    values += offset * source.scale
-    transform = transform @ Affine.translation(window.col_off, window.row_off)
-    return Raster(
-        values, transform @ Affine.scale(window.width / columns, window.height / rows), crs, unit or "", dataset.tags()
-    )
-
-
-@contextmanager
-def open_raster(source: Source, data: DataFile) -> Iterator[Any]:
-    """GDAL would follow a VRT, a mask or an overview to anywhere. So it is told the driver, and sees few files."""
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        parsing(source, replace(data, path=(link := _linked(source, data.path, Path(scratch)))), RasterioError),
-        warnings.catch_warnings(action="ignore"),
-        # No overview is used: it may hold means, and the mean of two codes is a third.
-        rasterio.Env(GDAL_PAM_ENABLED=data.kind == Kind.GEOTIFF, GDAL_OVERVIEW_OVERSAMPLING_THRESHOLD="0"),
-    ):
-        name, driver = str(link), "netCDF" if data.kind == Kind.NETCDF else "GTiff"
-        if data.kind == Kind.NETCDF:
-            with rasterio.open(name, driver=driver) as container:
-                variables = [path.rpartition(":")[2] for path in container.subdatasets]
-                variables = variables or [container.tags(1).get("NETCDF_VARNAME", "")]
-            name = f'NETCDF:"{name}":{pick(source, data.layer or source.column, variables, "layer")}'
-        with rasterio.open(name, driver=driver) as dataset:
-            if dataset.tags(ns="OVERVIEWS"):
-                raise source.error(POINTS_ELSEWHERE)
-            yield dataset
-
-
-def _linked(source: Source, raster: Path, folder: Path) -> Path:
-    """With only the sidecars that place it."""
-    if any(Path(f"{raster}{suffix}").exists() for suffix in (".msk", ".MSK")):
-        raise source.error(POINTS_ELSEWHERE)
-    worlds = (raster.with_suffix(suffix) for suffix in (".tfw", ".tifw", ".TFW", ".TIFW", ".wld"))
-    for file in filter(Path.exists, {raster, Path(f"{raster}.aux.xml"), *worlds}):
-        (folder / file.name).symlink_to(file.resolve())
-    return folder / raster.name
-
-
-def _window_around(source: Source, whole: Window, transform: Affine, own: CRS, xy: Floats, crs: CRS) -> Window:
-    size = np.array([whole.width, whole.height])
-    low, high = xy.min(axis=0), xy.max(axis=0)
-    box = low + np.array(list(product(_EDGE, _EDGE))) * (high - low)
-    cells = _apply(~transform, project(box, crs, own))
-    cells = cells[np.isfinite(cells).all(axis=1)]
-    if not len(cells) or (cells.max(axis=0) < 0).any() or (cells.min(axis=0) > size).any():
-        raise source.error(
-            f"it does not cover the area. It lies around {place(_apply(transform, size[None] / 2), own)}, and the "
-            f"area around {place(xy, crs)}. Is it the right file, and is its crs right?"
-        )
-    start = np.maximum(cells.min(axis=0) - _MARGIN_CELLS, 0).astype(int)
-    stop = np.minimum(cells.max(axis=0) + _MARGIN_CELLS, size).astype(int)
-    return Window(*start.tolist(), *(stop - start).tolist())
-
-
-def _apply(transform: Any, xy: Floats) -> Floats:
-    with np.errstate(invalid="ignore"):
-        return np.column_stack(transform @ (xy[:, 0], xy[:, 1]))

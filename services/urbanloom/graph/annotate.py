@@ -11,12 +11,14 @@ from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats, Objects, ranges
 from urbanloom.geo.crs import place
 from urbanloom.geo.features import read_features
-from urbanloom.geo.files import DataFile, open_data
+from urbanloom.geo.files import RASTER_KINDS, DataFile, open_data
 from urbanloom.geo.lines import point_at
-from urbanloom.geo.rasters import RASTER_KINDS, read_raster
+from urbanloom.geo.mosaic import open_mosaic
+from urbanloom.geo.raster_tiles import Reading
+from urbanloom.geo.rasters import sample
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import TABLE_KINDS
-from urbanloom.graph.levels import fill_gaps, plausible, read_levels
+from urbanloom.graph.levels import QUANTITIES, as_levels, fill_gaps, read_levels
 from urbanloom.network.streets import LEVELS, Streets
 
 _SAMPLE_EVERY_M = 5.0
@@ -45,9 +47,9 @@ def annotate(
     xy = point_at(streets.lines[row], (ranges(np.zeros_like(counts), counts) + 0.5) / counts[row])
     with open_data(layer, (*RASTER_KINDS, *TABLE_KINDS), "a raster, a vector layer or a table of stations") as data:
         if data.kind in RASTER_KINDS:
-            raster = read_raster(layer, (xy, streets.crs), data)
-            raster.values[:] = plausible(raster.values, exposure, layer)
-            method, samples = "raster", raster.sample(xy, streets.crs)
+            with open_mosaic(layer, data, Reading(QUANTITIES[exposure])) as mosaic:
+                samples = as_levels(sample(mosaic.around(xy, streets.crs), xy, streets.crs), exposure)
+            method = "raster"
         else:
             method, samples = _from_vectors(
                 layer, data, exposure, streets, xy, max_line_distance_m, max_station_distance_m
@@ -91,7 +93,7 @@ def _from_vectors(
 ) -> tuple[str, Floats]:
     features = read_features(layer, data)
     table = features.table
-    if not (column := layer.column or table.find(LEVELS[exposure], exposure, "value")):
+    if not (column := layer.column or table.find_quantity(LEVELS[exposure], exposure, "value")):
         raise layer.error(
             f'say which column holds the {exposure}, with column = "...". It has {some(table.frame.columns, 20)}.'
         )
@@ -106,12 +108,12 @@ def _from_vectors(
         return method, _interpolate(shapes, levels, xy, station_reach_m)
     points = shapely.points(xy)
     if method == "lines":
-        sample, shape = shapely.STRtree(shapes).query_nearest(points, max_distance=line_reach_m)
+        point, shape = shapely.STRtree(shapes).query_nearest(points, max_distance=line_reach_m)
     else:
-        shape, sample = shapely.STRtree(points).query(shapely.make_valid(shapes), "intersects")
+        shape, point = shapely.STRtree(points).query(shapely.make_valid(shapes), "intersects")
     # Contours nest, so where shapes overlap the highest counts.
     samples = np.full(len(xy), np.nan)
-    np.fmax.at(samples, sample, levels[shape])
+    np.fmax.at(samples, point, levels[shape])
     return method, samples
 
 

@@ -8,17 +8,15 @@ import numpy as np
 from urbanloom.geo.arrays import Bools
 from urbanloom.geo.crs import place
 from urbanloom.geo.features import read_area
-from urbanloom.geo.rasters import Raster, read_raster
 from urbanloom.geo.source import Source
 from urbanloom.graph import joining, pruning
+from urbanloom.graph.heights import open_terrain
 from urbanloom.graph.levels import fill_gaps
 from urbanloom.graph.reading import read_raw_streets
 from urbanloom.graph.rows import make_rows
-from urbanloom.graph.segments import LAND_M, Segments
+from urbanloom.graph.segments import Segments
 from urbanloom.graph.steps import with_steps_risen
 from urbanloom.network.streets import Streets
-
-_FEET = ("ft", "foot", "feet", "us survey foot", "us-ft")
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,8 @@ def build_graph(
     progress(0.0, "reading streets")
     segments, missing_nodes, dropped_km = _walkable_segments(streets, area)
     progress(0.6, "reading heights")
-    rows, way, along = make_rows(segments, _read_terrain(terrain, segments) if terrain else None)
+    with open_terrain(terrain, segments) as ground:
+        rows, way, along = make_rows(segments, ground)
     share = float(np.average(~np.isnan(rows["height_u_m"] + rows["height_v_m"]), weights=rows["length_m"]))
     if terrain and (share < min_terrain_share or not share):
         raise terrain.error(
@@ -82,14 +81,6 @@ def _walkable_segments(streets: Source, area: Source | None) -> tuple[Segments, 
         raw.missing_nodes,
         dropped_km,
     )
-
-
-def _read_terrain(source: Source, segments: Segments) -> Raster:
-    raster = read_raster(source, around=(segments.xyz[segments.degree > 0, :2], segments.crs))
-    if raster.unit.lower() in _FEET and source.scale == 1:
-        raster.values[:] *= 0.3048
-    raster.values[(raster.values < LAND_M[0]) | (raster.values > LAND_M[1])] = np.nan
-    return raster
 
 
 def _warnings(segments: Segments, terrain_share: float, dropped_km: dict[str, float]) -> list[str]:

@@ -1,15 +1,23 @@
 """The rise of each span of street, from terrain or from 3-D lines."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from pyproj import CRS
 from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import spsolve
 
 from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.geo.rasters import Raster
-from urbanloom.graph.segments import Segments
+from urbanloom.geo.gaps import blank_codes
+from urbanloom.geo.mosaic import Mosaic, open_mosaic
+from urbanloom.geo.raster_tiles import Reading
+from urbanloom.geo.rasters import sample
+from urbanloom.geo.source import Source
+from urbanloom.geo.units import HEIGHT
+from urbanloom.graph.segments import LAND_M, Segments
 from urbanloom.graph.stations import FLIGHTS, Stations, find_stations
 from urbanloom.network.chains import degrees
 
@@ -20,6 +28,31 @@ _FAINT_PULL = 1e-9
 # What a rise rests on.
 RISE_FROM = ("none", "terrain", "geometry", "ends", "estimated", "step_count")
 NONE, TERRAIN, GEOMETRY, ENDS, ESTIMATED, STEP_COUNT = range(len(RISE_FROM))
+# Terrain may go on under the sea.
+_GROUND = Reading(replace(HEIGHT, least=-np.inf), blank_codes)
+
+
+@dataclass(frozen=True)
+class Terrain:
+    mosaic: Mosaic
+    crs: CRS  # Of the streets.
+
+    @property
+    def cell_m(self) -> float:
+        return self.mosaic.grid.cell_m
+
+    def heights_m(self, xy: Floats) -> Floats:
+        return sample(self.mosaic, xy, self.crs, within=LAND_M)
+
+
+@contextmanager
+def open_terrain(source: Source | None, segments: Segments) -> Iterator[Terrain | None]:
+    if source is None:
+        yield None
+        return
+    with open_mosaic(source, reading=_GROUND) as mosaic:
+        junctions = segments.xyz[segments.degree > 0, :2]
+        yield Terrain(mosaic.around(junctions, segments.crs), segments.crs)
 
 
 @dataclass(frozen=True)
@@ -35,7 +68,7 @@ class Profile:
     rise_from: pd.Categorical
 
 
-def find_profile(segments: Segments, terrain: Raster | None) -> Profile:
+def find_profile(segments: Segments, terrain: Terrain | None) -> Profile:
     is_flight, is_deck = segments.where("kind", *FLIGHTS), ~segments.where("structure", "")
     span_m = max(terrain.cell_m if terrain else 0, MIN_SPAN_M)
     # A flight or a bridge runs straight between its ends, and the arcs of a directed 3-D layer stay as they are.
@@ -46,13 +79,17 @@ def find_profile(segments: Segments, terrain: Raster | None) -> Profile:
 
     if terrain:
         u, v = stations.node[first], stations.node[last]
+        short = np.flatnonzero(~is_deck & ~is_flight & (run_m < span_m))
+        before, after, share = _span_through(stations.xyz[first[short], :2], stations.xyz[last[short], :2], span_m)
+        # All points are sampled together, so that the terrain is read once.
+        sampled_m = terrain.heights_m(np.concatenate([before, after, stations.xyz[stations.is_knot, :2]]))
+        before_m, after_m, knot_m = np.split(sampled_m, [len(short), 2 * len(short)])
         height_m = np.full(stations.node.max() + 1, np.nan)
-        height_m[stations.node[stations.is_knot]] = terrain.sample(stations.xyz[stations.is_knot, :2], segments.crs)
+        height_m[stations.node[stations.is_knot]] = knot_m
         height_m = _off_the_ground(height_m, u, v, run_m, is_deck, ~is_deck & ~is_flight)
         start_m, end_m = height_m[u], height_m[v]
         rise_m, rise_from = end_m - start_m, np.where(is_deck, ENDS, TERRAIN)
-        short = np.flatnonzero(~is_deck & ~is_flight & (run_m < span_m))
-        wider_m = _over_a_span(terrain, segments, stations.xyz[first[short], :2], stations.xyz[last[short], :2], span_m)
+        wider_m = (after_m - before_m) * share
         rise_m[short] = np.where(np.isnan(wider_m), rise_m[short], wider_m)
     else:
         start_m, end_m = stations.xyz[first, 2], stations.xyz[last, 2]
@@ -84,9 +121,9 @@ def _off_the_ground(height_m: Floats, u: Ints, v: Ints, run_m: Floats, deck: Boo
     return height_m
 
 
-def _over_a_span(terrain: Raster, segments: Segments, start: Floats, end: Floats, span_m: float) -> Floats:
-    """The rise of short chains, from the slope of a whole span through each."""
+def _span_through(start: Floats, end: Floats, span_m: float) -> tuple[Floats, Floats, Floats]:
+    """A short chain takes its slope from a whole span through it: that span's ends, and the chain's share."""
     chord_m = np.hypot(*(end - start).T)
     reach = (end - start) * (span_m / 2 / np.maximum(chord_m, 1e-9))[:, None]
-    before_m, after_m = (terrain.sample((start + end) / 2 + side * reach, segments.crs) for side in (-1, 1))
-    return np.asarray((after_m - before_m) * chord_m / span_m)
+    middle = (start + end) / 2
+    return middle - reach, middle + reach, chord_m / span_m

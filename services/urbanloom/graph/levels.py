@@ -1,30 +1,34 @@
 """Levels of noise, air pollution and heat: reading them, and filling their gaps."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from urbanloom.errors import InputError
 from urbanloom.geo.arrays import Floats, Objects
-from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import NO_VALUE
 from urbanloom.geo.table import Table
+from urbanloom.geo.units import CONCENTRATION, SOUND_LEVEL, TEMPERATURE, measures
 from urbanloom.network.streets import LEVELS, Streets
 
 GAP_PERCENTILE = 10
-_PLAUSIBLE = {"noise": (0, 140, "dB"), "air": (0, 5000, "µg/m³"), "heat": (-60, 90, "°C")}
-_KELVIN = 273.15
+QUANTITIES = {"noise": SOUND_LEVEL, "air": CONCENTRATION, "heat": TEMPERATURE}
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _BAND = (
     rf"^(?:(?P<below>[<≤]=?)|(?P<above>[>≥]=?))?\s*(?P<low>{_NUMBER})\s*(?P<plus>\+)?"
-    rf"(?:(?:[-\u2013\u2014]|to)\s*<?\s*(?P<high>{_NUMBER}))?\s*(?:[^\W\d]|°|\(|$)[^\d]*(?:/m\^?3\)?)?$"
+    rf"(?:(?:[-\u2013\u2014]|to)\s*<?\s*(?P<high>{_NUMBER}))?\s*(?P<unit>(?:[^\W\d]|°|\(|$)[^\d]*(?:/m\^?3\)?)?)$"
 )
 
 
-def read_levels(table: Table, column: str, exposure: str) -> Floats:
-    """A column of numbers or of bands. "20-30 µg/m³" is 25; ">70" lies half a usual band above 70."""
+def read_levels(table: Table, column: str, exposure: str, *, is_main: bool = True) -> Floats:
+    """A column of numbers or of bands. "20-30 µg/m³" is 25; ">70" lies half a usual band above 70.
+
+    The source's keys `unit` and `scale` are about its main column only.
+    """
     texts = table.text(column)
     if not texts.str.contains(r"^[<>≤≥]|\d\s*(?:[-\u2013\u2014+]|to)|\d\s*[^\d\s.,eE']").any():
-        return plausible(table.numbers(column), exposure, table.source)
+        return as_levels(table.quantity(column, QUANTITIES[exposure], is_main=is_main), exposure)
     bands = texts.str.extract(_BAND)
     blank = texts.str.lower().isin({*NO_VALUE, *map(str.lower, table.source.missing)})
     if (wrong := bands["low"].isna() & ~blank).any():
@@ -38,21 +42,26 @@ def read_levels(table: Table, column: str, exposure: str) -> Floats:
     widths = pd.DataFrame({"low": low, "width": high - low}).dropna().drop_duplicates()["width"]
     beyond = (bands["above"].notna() | bands["plus"].notna()).astype(int) - bands["below"].notna()
     levels = ((low + high) / 2).fillna(low + beyond * (widths.median() / 2 if len(widths) else 0))
-    return plausible(levels.clip(lower=0).mask(blank).to_numpy() * table.source.scale, exposure, table.source)
+    values = levels.clip(lower=0).mask(blank).to_numpy(copy=True)
+    if is_main:
+        table.source.use("scale", "missing")
+        values *= table.source.scale
+
+    # A band's own unit counts before that of its column.
+    column = table.require(column)
+    cell_units = bands["unit"].fillna("").str.strip().where(~blank, "")
+    for unit in cell_units.unique():
+        chosen = (cell_units == unit).to_numpy()
+        part = table.rows(chosen)
+        if unit and any(measures(unit, quantity) for quantity in QUANTITIES.values()):
+            part = replace(part, unit_row={column: unit})
+        values[chosen] = part.converted(column, values[chosen], QUANTITIES[exposure], is_main=is_main)
+    return as_levels(values, exposure)
 
 
-def plausible(levels: Floats, exposure: str, source: Source) -> Floats:
-    """Refuse what cannot be a level, since an undeclared -9999 would steer every route. Kelvin becomes Celsius."""
-    low, high, unit = _PLAUSIBLE[exposure]
-    if exposure == "heat" and (levels > _KELVIN + low).any() and not (levels < _KELVIN + low).any():
-        levels = levels - _KELVIN
-    if (wrong := (levels < low) | (levels > high)).any():
-        value = f"{levels[wrong][0]:g}"
-        raise source.error(
-            f"{value} cannot be a level of {exposure}, which lies from {low} to {high} {unit}. "
-            f"If it means no data, give missing = [{value}]; for another unit, give scale."
-        )
-    return levels
+def as_levels(values: Floats, exposure: str) -> Floats:
+    """An instrument may read clean air as a little below zero, but no route gains by it."""
+    return np.maximum(values, 0) if exposure == "air" else values
 
 
 def fill_gaps(streets: Streets) -> Streets:

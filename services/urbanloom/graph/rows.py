@@ -7,8 +7,7 @@ import pandas as pd
 
 from urbanloom.geo.arrays import Bools, Floats, Ints, ranges
 from urbanloom.geo.lines import Lines
-from urbanloom.geo.rasters import Raster
-from urbanloom.graph.heights import Profile, find_profile
+from urbanloom.graph.heights import Profile, Terrain, find_profile
 from urbanloom.graph.segments import Segments
 from urbanloom.graph.stations import END
 from urbanloom.network.chains import degrees
@@ -17,7 +16,7 @@ from urbanloom.network.streets import LEVELS, Streets
 _FROM_THE_WAY = ("kind", "name", "highway", "structure", "step_free", *LEVELS.values())
 
 
-def make_rows(segments: Segments, terrain: Raster | None) -> tuple[Streets, Ints, Ints]:
+def make_rows(segments: Segments, terrain: Terrain | None) -> tuple[Streets, Ints, Ints]:
     """Also the way that each row comes from, and whether the row follows that (1) or runs against it (-1)."""
     segments, flipped = _in_standard_order(segments)
     profile = find_profile(segments, terrain)

@@ -12,11 +12,13 @@ from urbanloom.geo.crs import place
 from urbanloom.geo.source import Source
 from urbanloom.landcover.confusion import Confusion
 from urbanloom.landcover.covers import Cover
-from urbanloom.landcover.labels import numbered, open_labels, unknown_values
-from urbanloom.landcover.legend import Legend
+from urbanloom.landcover.labels import Labels, RasterLabels, VectorLabels, numbered, open_labels, require_known
+from urbanloom.landcover.legend import MAX_CLASSES, Legend
 
 _WINDOW_PX, _BLOCK_PX = 2048, 128
 _Z_95 = 1.96
+# A raster of labels has a value in every cell, so one of these fills those without a label.
+_USUAL_BLANKS = {"0", "255", "65535", "-1", "-9999", "-32768"}
 
 
 @dataclass(frozen=True)
@@ -28,30 +30,24 @@ class Assessment:
 
 
 def assess(cover: Cover, source: Source, classes: Classes) -> Assessment:
-    raster, legend = cover.codes.raster, _legend(cover, classes)
-    kinds, found, clusters = len(legend.names), [], 0
-    mapped = np.zeros(kinds)
+    raster = cover.codes.raster
     with open_labels(source, raster.grid.crs) as labels:
-        warnings = unknown_values(source, labels.values, legend)
-        for window in raster.windows(_WINDOW_PX):
-            said, true = numbered(raster.read(window)[0], cover.legend), labels.on(raster.grid.part(window), legend)
-            mapped += np.bincount(said.ravel() + 1, minlength=kinds + 1)[1:]
-            rows, columns = np.nonzero(both := (said >= 0) & (true >= 0))
-            # Neighbouring pixels err together, so a block of them counts as one observation.
-            cluster = (
-                np.arange(len(rows)) if labels.are_points else rows // _BLOCK_PX * _BLOCK_PX + columns // _BLOCK_PX
-            )
-            keys, counts = np.unique(
-                ((clusters + cluster) * kinds + true[both]) * kinds + said[both], return_counts=True
-            )
-            found.append(np.array([keys // kinds**2, keys // kinds % kinds, keys % kinds, counts]))
-            clusters += cluster.max(initial=0) + 1
-    cluster, true, said, counts = np.hstack(found)
-    if not len(counts):
+        legend, warnings = _with_unmapped_classes(_legend(cover, classes), labels)
+        mapped, observations = _compare(cover, labels, legend)
+        if isinstance(labels, VectorLabels) and labels.are_points:
+            total = len(labels.points(legend)[0])
+            if (lost := total - observations["count"].sum()) > 0:
+                warnings.append(
+                    f"{source.name}: {lost:,} of its {total:,} points lie off the map or where that has no data, "
+                    "and were left out."
+                )
+    if observations.empty:
         raise source.error(
             f"no label lies on the map, which is around {place(raster.grid.corners, raster.grid.crs)}. "
             "Is it the right file, and is its crs right?"
         )
+    kinds = len(legend.names)
+    cluster, true, said, counts = observations[["cluster", "true", "said", "count"]].to_numpy().T
     confusion = Confusion(
         legend.names, np.bincount(true * kinds + said, counts, kinds**2).reshape(kinds, kinds).astype(float)
     )
@@ -75,6 +71,70 @@ def assess(cover: Cover, source: Source, classes: Classes) -> Assessment:
         high_ha=np.minimum(share + half, 1) * total_ha,
     )
     return Assessment(confusion, table, estimate(true == said, np.ones(kinds)), warnings)
+
+
+def _with_unmapped_classes(legend: Legend, labels: Labels) -> tuple[Legend, list[str]]:
+    """Where the truth is a class that the map never gives, the map is wrong. Also returns warnings."""
+    source = labels.source
+    unknown = labels.values - set(legend.numbers())
+    blank = unknown & _USUAL_BLANKS if isinstance(labels, RasterLabels) else set()
+    require_known(source, labels.values, legend)
+    warnings = []
+    if blank:
+        warnings.append(f"{source.name}: the labels {some(sorted(blank))} are in no class, and were left out.")
+    unmapped = sorted(unknown - blank)
+    if not unmapped:
+        return legend, warnings
+    if len(legend.names) + len(unmapped) > MAX_CLASSES:
+        raise source.error(f"{len(unmapped):,} of its classes are not on the map. Is it the right column?")
+    warnings.append(
+        f"{source.name}: the labels {some(unmapped, 10)} are in no class of the map, which counts as wrong there. "
+        "If they belong to one, give classes; if they mean no label, give missing."
+    )
+    names = list(legend.names)
+    codes = dict(legend.label_codes)
+    for value in unmapped:
+        if not value.lstrip("-").isdecimal():
+            names.append(value)
+            continue
+        # The labels' code 1 need not be the map's class_1.
+        name = f"label_{value}" if f"class_{value}" in names else f"class_{value}"
+        names.append(name)
+        codes[name] = [int(value)]
+    return replace(legend, names=names, label_codes=codes), warnings
+
+
+def _compare(cover: Cover, labels: Labels, legend: Legend) -> tuple[Floats, pd.DataFrame]:
+    """The pixels that are mapped as each class, and the count of each cluster, true class and mapped class."""
+    raster = cover.codes.raster
+    kinds = len(legend.names)
+    points = labels.points(legend) if isinstance(labels, VectorLabels) and labels.are_points else None
+    if points:
+        point_rows, point_columns = np.floor(raster.grid.positions(points[0], raster.grid.crs))
+    mapped = np.zeros(kinds)
+    found = []
+    for number, window in enumerate(raster.windows(_WINDOW_PX)):
+        classes = numbered(raster.read(window)[0], cover.legend)
+        mapped += np.bincount(classes.ravel() + 1, minlength=kinds + 1)[1:]
+        if points:
+            # Each point is an observation, even where several share a cell.
+            rows = point_rows - window.row_off
+            columns = point_columns - window.col_off
+            cluster = np.flatnonzero((rows >= 0) & (rows < window.height) & (columns >= 0) & (columns < window.width))
+            true = points[1][cluster]
+            said = classes[rows[cluster].astype(int), columns[cluster].astype(int)]
+        else:
+            # Neighbouring pixels err together, so a block of them counts as one observation.
+            truth = labels.on(raster.grid.part(window), legend)
+            rows, columns = np.nonzero(truth >= 0)
+            side = _WINDOW_PX // _BLOCK_PX
+            cluster = (number * side + rows // _BLOCK_PX) * side + columns // _BLOCK_PX
+            true = truth[rows, columns]
+            said = classes[rows, columns]
+        keys = (cluster * kinds + true) * kinds + said
+        keys, counts = np.unique(keys[said >= 0], return_counts=True)
+        found.append(np.column_stack([keys // kinds**2, keys // kinds % kinds, keys % kinds, counts]))
+    return mapped, pd.DataFrame(np.concatenate(found), columns=["cluster", "true", "said", "count"])
 
 
 def _stratified(

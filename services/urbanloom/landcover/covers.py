@@ -16,7 +16,7 @@ from urbanloom.geo.arrays import Floats, Objects
 from urbanloom.geo.cover import LABEL_CODES, tagged_classes
 from urbanloom.geo.mosaic import open_mosaic
 from urbanloom.geo.source import Source
-from urbanloom.landcover.labels import RasterLabels, numbered, require_one_band
+from urbanloom.landcover.labels import RasterLabels, numbered
 from urbanloom.landcover.legend import Legend
 
 _WINDOW_PX = 1024
@@ -57,7 +57,7 @@ class Cover:
 @contextmanager
 def open_cover(source: Source) -> Iterator[Cover]:
     with open_mosaic(source) as raster:
-        require_one_band(raster)
+        raster.require_one_band()
         codes, own = RasterLabels(source, raster), tagged_classes(raster.tags, source)
         legend = Legend.of(own, () if own else codes.values)
         yield Cover(

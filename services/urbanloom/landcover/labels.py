@@ -15,7 +15,7 @@ from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats, Ints, Objects
 from urbanloom.geo.cells import label
 from urbanloom.geo.features import read_features
-from urbanloom.geo.files import Kind, open_all
+from urbanloom.geo.files import RASTER_KINDS, open_all
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.mosaic import Mosaic, mosaic_of
 from urbanloom.geo.source import Source
@@ -30,7 +30,6 @@ _MOST_CODES = 1000
 class RasterLabels:
     source: Source
     raster: Mosaic
-    are_points = False
 
     @cached_property
     def values(self) -> set[str]:
@@ -61,6 +60,12 @@ class VectorLabels:
     def values(self) -> set[str]:
         return set(self.classes)
 
+    def points(self, legend: Legend) -> tuple[Floats, Ints]:
+        """The coordinates of each point, and its place in the legend or -1."""
+        xy, rows = shapely.get_coordinates(self.shapes.geometries, return_index=True)
+        numbers = legend.numbers()
+        return xy, np.array([numbers.get(str(name), -1) for name in self.classes])[rows]
+
     def on(self, grid: Grid, legend: Legend) -> Ints:
         near, numbers = np.sort(self.shapes.query(shapely.polygons(grid.corners))), legend.numbers()
         shapes = [(self.shapes.geometries[row], numbers.get(str(self.classes[row]), -1)) for row in near]
@@ -75,9 +80,9 @@ Labels = RasterLabels | VectorLabels
 def open_labels(source: Source, crs: CRS) -> Iterator[Labels]:
     """For an image in a CRS."""
     with open_all(source) as files:
-        if any(file.kind == Kind.GEOTIFF for file in files.values()):
+        if any(file.kind in RASTER_KINDS for file in files.values()):
             raster = mosaic_of(source, files)
-            require_one_band(raster)
+            raster.require_one_band()
             yield RasterLabels(source, raster)
             return
     features = read_features(source).require("points", "polygons")
@@ -95,24 +100,23 @@ def numbered(codes: Floats, legend: Legend) -> Ints:
     return np.asarray(places[which].reshape(codes.shape))
 
 
-def require_one_band(raster: Mosaic) -> None:
-    if len(raster.bands) > 1:
-        raise raster.source.error(
-            f"it has {len(raster.bands)} bands, and one of codes is needed here. Pick it with band = 1."
-        )
-
-
 def class_column(table: Table) -> Objects:
     """In lower case, with "" for a row that has no class."""
     texts = table.text(table.source.column or "class").str.casefold().str.replace(r"^(-?\d+)[.,]0*$", r"\1", regex=True)
     return np.asarray(texts.mask(texts.isin({*NO_VALUE, *map(str.casefold, table.source.missing)}), ""), object)
 
 
-def unknown_values(source: Source, values: set[str], legend: Legend) -> list[str]:
-    """A warning, if some of the labels are in no class."""
+def require_known(source: Source, values: set[str], legend: Legend) -> None:
     if not values:
         raise source.error("it holds no labels.")
+    if not values & set(legend.numbers()):
+        raise source.error(
+            f"it holds {some(sorted(values), 10)}, and none is a code or name of {some(legend.names, 10)}."
+        )
+
+
+def unknown_values(source: Source, values: set[str], legend: Legend) -> list[str]:
+    """A warning, if some of the labels are in no class."""
+    require_known(source, values, legend)
     unknown = sorted(values - set(legend.numbers()))
-    if len(unknown) == len(values):
-        raise source.error(f"it holds {some(unknown, 10)}, and none is a code or name of {some(legend.names, 10)}.")
-    return [f"{source.name}: the labels {some(unknown, 10)} are in no class, and were left out."] * bool(unknown)
+    return [f"{source.name}: the labels {some(unknown, 10)} are in no class, and were left out."] if unknown else []

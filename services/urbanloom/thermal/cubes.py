@@ -1,7 +1,7 @@
-"""Maps of temperature over time, from GeoTIFF or NetCDF, read an hour at a time."""
+"""Maps of temperature over time, from rasters or NetCDF, read an hour at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,16 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from affine import Affine
+from pyproj import CRS
+from pyproj.exceptions import CRSError
 
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.crs import crs_of
-from urbanloom.geo.files import DataFile, Kind, open_all, pick
+from urbanloom.geo.files import RASTER_KINDS, DataFile, Kind, open_all, pick
 from urbanloom.geo.grids import Grid
-from urbanloom.geo.rasters import RASTER_KINDS, missing_values, read_bands
+from urbanloom.geo.mosaic import Mosaic, open_mosaic, raster_files
+from urbanloom.geo.raster_tiles import Reading
+from urbanloom.geo.rasters import each_band
 from urbanloom.geo.source import Source
-from urbanloom.thermal.units import AIR_C, celsius
+from urbanloom.geo.table import Table
+from urbanloom.geo.units import AIR_TEMPERATURE, Quantity, convert
 
 _AT_ONCE = 4_000_000
+_Y_NAMES = ("y", "lat", "latitude")
+_X_NAMES = ("x", "lon", "longitude")
 
 
 @dataclass(frozen=True)
@@ -29,75 +36,115 @@ class Frame:
 
 
 @contextmanager
-def open_frames(source: Source, possible: tuple[int, int] = AIR_C) -> Iterator[Iterator[Frame] | None]:
+def open_frames(source: Source, quantity: Quantity = AIR_TEMPERATURE) -> Iterator[Iterator[Frame] | None]:
     """The frames of every raster in a file, a folder or an archive, all on one grid. None if it holds no raster."""
     with open_all(source) as files:
-        rasters = {
-            name: data for name, data in files.items() if data.kind in RASTER_KINDS and not name.endswith(".ovr")
-        }
-        yield _frames(source, rasters, possible) if rasters else None
+        has_rasters = any(data.kind in RASTER_KINDS for data in files.values())
+        yield _frames(source, raster_files(source, files), quantity) if has_rasters else None
 
 
-def _frames(source: Source, files: dict[str, DataFile], possible: tuple[int, int]) -> Iterator[Frame]:
+def _frames(source: Source, files: Mapping[str, DataFile], quantity: Quantity) -> Iterator[Frame]:
     grid = None
+    storage: set[bool] = set()
     for name, data in files.items():
         own = replace(source, filename=f"{source.name}/{name}") if len(files) > 1 else source
-        for time, own_grid, values, unit in (_from_netcdf if data.kind == Kind.NETCDF else _from_geotiff)(own, data):
-            if own_grid is not grid and own_grid != (grid or own_grid):
+        if data.kind == Kind.NETCDF:
+            frames = _from_netcdf(own, data, quantity)
+        else:
+            frames = _from_bands(own, data, quantity, storage)
+        for frame in frames:
+            if grid is not None and frame.grid is not grid and frame.grid != grid:
                 raise own.error("it is on another grid than the files before it.")
-            grid = own_grid
-            yield Frame(time, grid, celsius(values, own, possible, unit).astype(np.float32))
+            grid = frame.grid
+            yield frame
 
 
-def _from_geotiff(source: Source, data: DataFile) -> Iterator[tuple[Any, Grid, Floats, str]]:
+def _from_bands(source: Source, data: DataFile, quantity: Quantity, storage: set[bool]) -> Iterator[Frame]:
+    """`storage` notes whether the files so far hold bare bytes, as a layer of quality flags does."""
+    with open_mosaic(source, data, Reading(quantity)) as mosaic:
+        storage.add(mosaic.main.dtypes[0] == "uint8")
+        if len(storage) > 1:
+            raise source.error(
+                "it is stored in another way than the files before it, so one may hold quality flags and not "
+                'temperatures. Pick the maps with layer = "...", which may be any part of their names.'
+            )
+        for time, values in zip(_band_times(mosaic), each_band(mosaic), strict=True):
+            yield Frame(time, mosaic.grid, values)
+
+
+def _band_times(mosaic: Mosaic) -> list[pd.Timestamp | None]:
     """A band's description may be its time, as in the maps that Urbanloom writes."""
-    for description, raster in read_bands(source, data):
-        is_dated = re.match(r"\d{4}-\d\d-\d\d[T ]\d\d", description)
-        time = pd.to_datetime(description if is_dated else "", utc=True, errors="coerce")
-        yield (None if pd.isna(time) else time.floor("h")), Grid.of(raster), raster.values, raster.unit
+    texts = [name if re.match(r"\d{4}-\d\d-\d\d[T ]\d\d", name) else "" for name in mosaic.bands]
+    if not any(texts):
+        return [None] * len(texts)
+    source = replace(mosaic.source, timezone=mosaic.source.timezone or "UTC", columns={}, day_first=False)
+    times = Table(source, pd.DataFrame({"band": texts}, list(mosaic.main.bands))).times("band")
+    return [None if pd.isna(time) else time.floor("h") for time in times]
 
 
-def _from_netcdf(source: Source, data: DataFile) -> Iterator[tuple[Any, Grid, Floats, str]]:
-    from urbanloom.thermal.netcdf import open_netcdf, utc_hours  # xarray is slow to import.
+def _from_netcdf(source: Source, data: DataFile, quantity: Quantity) -> Iterator[Frame]:
+    from urbanloom.thermal.netcdf import open_netcdf, utc_hours, valid_values  # xarray is slow to import.
 
+    source.use("layer", "column", "scale")
+    if source.band:
+        raise source.error("band does not pick a map of a NetCDF file. Pick its hours with the request's own keys.")
     with open_netcdf(source, data) as dataset:
-        fields = [
-            str(name)
-            for name, field in dataset.items()
-            if field.ndim >= 2 and name not in ("longitude", "latitude", "lon", "lat")
-        ]
-        field = dataset[pick(source, source.layer or source.column or "tas" * ("tas" in fields), fields, "layer")]
-        axes = [
-            next((name for name in names if name in field.dims and name in field.coords), "")
-            for names in (("y", "lat", "latitude"), ("x", "lon", "longitude"))
-        ]
-        if not all(axes) or set(field.dims) - {"time", *axes}:
+        fields = [str(name) for name, field in dataset.items() if field.ndim >= 2 and _is_data(str(name), dataset)]
+        wanted = data.layer or source.column or ("tas" if "tas" in fields else "")
+        field = dataset[pick(source, wanted, fields, "layer")]
+        axes = [next((name for name in names if name in field.indexes), "") for names in (_Y_NAMES, _X_NAMES)]
+        others = [name for name in field.dims if name not in ("time", *axes)]
+        if not all(axes) or any(field.sizes[name] > 1 for name in others):
             raise source.error(
                 f"{field.name} is over {', '.join(map(str, field.dims))}, but time, y and x with their coordinates are "
                 "needed."
             )
-        y, x = (field[axis].values.astype(float) for axis in axes)
-        if any(len(axis) < 2 or np.ptp(np.diff(axis)) > 0.02 * abs(axis[1] - axis[0]) for axis in (x, y)):
-            raise source.error("its cells are not evenly spaced.")
-        mapping = dataset[name].attrs if (name := field.attrs.get("grid_mapping")) in dataset.variables else {}
-        # UrbClim states no system, and is always in ETRS89-LAEA.
-        assumed = (
-            "EPSG:4326"
-            if axes[0] != "y"
-            else "EPSG:3035"
-            if field.name == "tas" and 1e6 < x.min() < 8e6 and y.min() > 8e5
-            else None
-        )
-        crs = crs_of(source, mapping.get("crs_wkt") or mapping.get("spatial_ref") or assumed)
-        wide, high = np.ptp(x) / (len(x) - 1), np.ptp(y) / (len(y) - 1)
-        grid = Grid(Affine(wide, 0, x.min() - wide / 2, 0, -high, y.max() + high / 2), crs, (len(y), len(x)))
+        y, x = (field[axis].to_numpy().astype(float) for axis in axes)
+        grid = _grid(source, dataset, field, axes)
         times = utc_hours(source, field) if "time" in field.dims else [None]
-        field = (field if "time" in field.dims else field.expand_dims("time")).transpose("time", *axes)
-        missing, step = np.array(missing_values(source), np.float32), max(_AT_ONCE // grid.size, 1)
+        step = max(_AT_ONCE // grid.size, 1)
         for first in range(0, len(times), step):
-            block = field[first : first + step].values.astype(np.float32)[
-                :, :: 1 if y[0] > y[-1] else -1, :: 1 if x[0] < x[-1] else -1
-            ]
-            block = np.where(np.isin(block, missing), np.nan, block * source.scale)
+            part = field.isel(time=slice(first, first + step), missing_dims="ignore").transpose(..., *axes)
+            block = valid_values(source, part).astype(np.float32).reshape(-1, *grid.shape)
+            block = block[:, :: 1 if y[0] > y[-1] else -1, :: 1 if x[0] < x[-1] else -1]
+            block = convert(source, block * source.scale, quantity, str(field.attrs.get("units", "")))
             for time, values in zip(times[first : first + step], block, strict=True):
-                yield time, grid, values, str(field.attrs.get("units", ""))
+                yield Frame(time, grid, values)
+
+
+def _is_data(name: str, dataset: Any) -> bool:
+    bounds = {axis.attrs.get("bounds") for axis in dataset.coords.values()}
+    return name not in (*_X_NAMES, *_Y_NAMES, *bounds)
+
+
+def _grid(source: Source, dataset: Any, field: Any, axes: list[str]) -> Grid:
+    y, x = (field[axis].to_numpy().astype(float) for axis in axes)
+    if any(len(axis) < 2 or np.ptp(np.diff(axis)) > 0.02 * abs(axis[1] - axis[0]) for axis in (x, y)):
+        raise source.error("its cells are not evenly spaced.")
+    if field[axes[1]].attrs.get("units") == "km":
+        x = x * 1000
+        y = y * 1000
+    assumed = None
+    if axes[0] != "y":
+        assumed = "EPSG:4326"
+    elif field.name == "tas" and 1e6 < x.min() < 8e6 and y.min() > 8e5:
+        assumed = "EPSG:3035"  # UrbClim states no system, and is always in ETRS89-LAEA.
+    crs = crs_of(source, _mapping(source, dataset, field) or assumed)
+    if crs.is_geographic and x.min() >= 180:
+        x = x - 360
+    wide = np.ptp(x) / (len(x) - 1)
+    high = np.ptp(y) / (len(y) - 1)
+    return Grid(Affine(wide, 0, x.min() - wide / 2, 0, -high, y.max() + high / 2), crs, (len(y), len(x)))
+
+
+def _mapping(source: Source, dataset: Any, field: Any) -> CRS | None:
+    name = field.attrs.get("grid_mapping")
+    if source.crs or name not in dataset.variables:
+        return None
+    stated = dataset[name].attrs
+    if not {"crs_wkt", "spatial_ref", "grid_mapping_name"} & set(stated):
+        return None
+    try:
+        return CRS.from_cf(stated)
+    except (CRSError, KeyError) as error:
+        raise source.error(f'its grid mapping {name} is not understood. Give its crs, such as "EPSG:3035".') from error

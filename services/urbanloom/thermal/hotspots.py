@@ -16,8 +16,8 @@ from urbanloom.geo.arrays import Bools, Floats
 from urbanloom.geo.crs import WGS84, project
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.source import Source
+from urbanloom.geo.units import TEMPERATURE
 from urbanloom.thermal.cubes import open_frames
-from urbanloom.thermal.units import SURFACE_C
 
 PERCENTILES = (10, 30, 50, 70, 90, 95)
 _INDEX_FROM_C = 5  # The thesis's index divides by the temperature.
@@ -52,9 +52,9 @@ class Heat:
 def read_heat(source: Source, hours_utc: Sequence[int] = ()) -> Heat:
     """A cell needs a value in every map, or its mean would be of other weather than its neighbours'."""
     total, count, grid, index = 0.0, 0, None, dict[str, list[Floats]]()
-    with open_frames(source, SURFACE_C) as frames:
+    with open_frames(source, TEMPERATURE) as frames:
         if frames is None:
-            raise source.error("a map of temperature (GeoTIFF or NetCDF) is needed here.")
+            raise source.error("a raster of temperature is needed here.")
         for frame in frames:
             if hours_utc and (frame.time is None or frame.time.hour not in hours_utc):
                 continue

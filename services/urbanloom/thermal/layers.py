@@ -12,14 +12,16 @@ from urbanloom.geo.cover import Classes, cover_shares
 from urbanloom.geo.crs import WGS84, project
 from urbanloom.geo.gaps import filled
 from urbanloom.geo.grids import Grid
-from urbanloom.geo.rasters import read_raster
+from urbanloom.geo.mosaic import open_mosaic
+from urbanloom.geo.rasters import read_onto
 from urbanloom.geo.source import Source
+from urbanloom.geo.units import HEIGHT
 
 MAX_CELLS = 9_000_000
 ELEVATION = "elevation"
 _RELIEF_M = (200, 600)
 _LEAST_COVERED = 0.5
-_FINEST_M, _HIGHEST_M = 50, 9000
+_FINEST_M = 50
 _NO_LAYERS = "Give land_cover, elevation or layers: something must tell one place from another."
 
 
@@ -33,10 +35,11 @@ class LayerSources:
         """That of the elevation, or else of another layer, in metres and with cells of 50 m or more."""
         if not (source := self.others.get(ELEVATION) or next(iter(self.others.values()), self.land_cover)):
             raise InputError(_NO_LAYERS)
-        own = Grid.of(read_raster(source))
-        return Grid.over(
-            own.corners, own.crs, cell_m or max(own.cell_m if own.crs.is_geographic else own.transform.a, _FINEST_M)
-        )
+        with open_mosaic(source) as mosaic:
+            own = mosaic.grid
+        in_metres = own.crs.axis_info[0].unit_name == "metre"
+        own_m = own.transform.a if in_metres else own.cell_m
+        return Grid.over(own.corners, own.crs, cell_m or max(own_m, _FINEST_M))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +79,8 @@ def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -
         raise LimitError(f"A grid may have {MAX_CELLS:,} cells, not {grid.size:,}. Use larger cells or a smaller area.")
     values, classes = {}, sources.classes or (base.classes if base else {})
     for name, source in sources.others.items():
-        values[name] = _covering(grid.read(source), source)
-        if name == ELEVATION and (wrong := np.abs(values[name]) > _HIGHEST_M).any():
-            raise source.error(
-                f"no ground lies at {values[name][wrong][0]:g} m. For a code for no data, give missing; "
-                "for another unit, give scale."
-            )
+        quantity = HEIGHT if name == ELEVATION else None
+        values[name] = _covering(read_onto(grid, source, quantity=quantity), source)
     if sources.land_cover:
         shares, classes = cover_shares(sources.land_cover, classes, grid)
         if twice := set(classes) & set(values):

@@ -1,6 +1,7 @@
 """The thermal service's RPCs. Each imports the libraries that only it needs, so that serving starts light."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,6 @@ from urbanloom.thermal.forecast import Forecast, Town
 from urbanloom.thermal.layers import ELEVATION, LayerSources, read_layers
 from urbanloom.thermal.model import read_model, write_model
 from urbanloom.thermal.stress import Spell
-from urbanloom.thermal.units import ZERO_C
 from urbanloom.thermal.weather.reading import read_weather
 from urbanloom.v1 import thermal_pb2 as pb
 from urbanloom.v1.common_pb2 import Point
@@ -37,6 +37,9 @@ def classify_weather(
     from urbanloom.thermal.weather.kinds import classify
 
     weather = read_weather(job.input(request.weather), _lonlat(request.place) if request.HasField("place") else None)
+    if request.HasField("place") and not weather.is_era5:
+        raise InputError("place picks a point of ERA5, but this weather is of one station. Leave place out.")
+    weather = weather.complete()
     days, kinds = classify(weather, **given(request, "types", "seed"))
     return pb.ThermalServiceClassifyWeatherResponse(
         days=job.keep(write_table(days, job.folder / "days")),
@@ -89,6 +92,7 @@ def train(request: pb.ThermalServiceTrainRequest, job: Job) -> pb.ThermalService
         hours=len(lessons.hours),
         layers=sorted(lessons.layers.values),
         weather_variables=lessons.weather.columns,
+        station_faults=[asdict(fault) for fault in lessons.observed.faults],
         warnings=warnings,
         **_stated(trained.scores),
     )
@@ -226,7 +230,7 @@ def retrieve_surface(
         (air.transmittance, air.upwelling, air.downwelling) if request.HasField("atmosphere") else None,
     )
     name = "temperature" if scene.is_surface else "brightness_temperature"
-    rasters = {name: (scene.kelvin - ZERO_C, "degC")} | (
+    rasters = {name: (scene.celsius, "degC")} | (
         {} if scene.vapour is None else {"water_vapour": (scene.vapour, "g/cm2")}
     )
     written: dict[str, Any] = {
@@ -237,8 +241,9 @@ def retrieve_surface(
         **written,
         sensor=scene.sensor,
         date=scene.date,
-        mean_c=np.nanmean(scene.kelvin) - ZERO_C,
+        mean_c=float(np.nanmean(scene.celsius)),
         cloud_share=scene.cloud_share,
+        masked_shares=scene.masked_shares,
         warnings=scene.warnings,
     )
 

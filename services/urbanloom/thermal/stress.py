@@ -7,7 +7,7 @@ import pandas as pd
 import thermofeel
 
 from urbanloom.geo.arrays import Floats
-from urbanloom.thermal.units import ZERO_C
+from urbanloom.geo.units import conversion
 from urbanloom.thermal.weather.reading import dew_point_c
 
 TROPICAL_C = 20
@@ -46,7 +46,8 @@ class Spell:
         bands["max_c"] = np.maximum(bands.get("max_c", values_c), values_c)
         if "humidity_gkg" in hour:
             dew_c = np.minimum(dew_point_c(hour["humidity_gkg"]), values_c)
-            humidex = thermofeel.calculate_humidex(values_c + ZERO_C, dew_c + ZERO_C) - ZERO_C
+            _, to_kelvin = conversion("°C", "K")
+            humidex = thermofeel.calculate_humidex(values_c + to_kelvin, dew_c + to_kelvin) - to_kelvin
             bands["max_humidex"] = np.maximum(bands.get("max_humidex", humidex), humidex)
             bands["discomfort_hours"] = bands.get("discomfort_hours", 0) + 1.0 * (humidex >= GREAT_DISCOMFORT)
         if (since_dusk_h := (hour.name + self._ahead).hour) == 0:

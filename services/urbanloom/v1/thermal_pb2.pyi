@@ -52,6 +52,20 @@ class Atmosphere(_message.Message):
     downwelling: float
     def __init__(self, transmittance: _Optional[float] = ..., upwelling: _Optional[float] = ..., downwelling: _Optional[float] = ...) -> None: ...
 
+class StationFault(_message.Message):
+    __slots__ = ("station", "kind", "readings", "first", "last")
+    STATION_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    READINGS_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    station: str
+    kind: str
+    readings: int
+    first: _timestamp_pb2.Timestamp
+    last: _timestamp_pb2.Timestamp
+    def __init__(self, station: _Optional[str] = ..., kind: _Optional[str] = ..., readings: _Optional[int] = ..., first: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., last: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
 class ThermalServiceClassifyWeatherRequest(_message.Message):
     __slots__ = ("weather", "place", "types", "seed")
     WEATHER_FIELD_NUMBER: _ClassVar[int]
@@ -127,7 +141,7 @@ class ThermalServiceTrainRequest(_message.Message):
     def __init__(self, temperature: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., stations: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., architecture: _Optional[_Union[Architecture, str]] = ..., weather_types: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather_type: _Optional[int] = ..., cell_m: _Optional[float] = ..., steps: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class ThermalServiceTrainResponse(_message.Message):
-    __slots__ = ("model", "folds", "stations", "held_out", "architecture", "rmse_k", "mean_fold_rmse_k", "mae_k", "bias_k", "mape_pct", "pearson", "baseline_rmse_k", "baseline_mae_k", "coverage", "values", "contenders", "hours", "layers", "weather_variables", "warnings")
+    __slots__ = ("model", "folds", "stations", "held_out", "architecture", "rmse_k", "mean_fold_rmse_k", "mae_k", "bias_k", "mape_pct", "pearson", "baseline_rmse_k", "baseline_mae_k", "coverage", "values", "contenders", "hours", "layers", "weather_variables", "warnings", "station_faults")
     class ContendersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -155,6 +169,7 @@ class ThermalServiceTrainResponse(_message.Message):
     LAYERS_FIELD_NUMBER: _ClassVar[int]
     WEATHER_VARIABLES_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    STATION_FAULTS_FIELD_NUMBER: _ClassVar[int]
     model: _common_pb2.Artifact
     folds: _common_pb2.Artifact
     stations: _common_pb2.Artifact
@@ -175,7 +190,8 @@ class ThermalServiceTrainResponse(_message.Message):
     layers: _containers.RepeatedScalarFieldContainer[str]
     weather_variables: _containers.RepeatedScalarFieldContainer[str]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, model: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., folds: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., stations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., held_out: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., architecture: _Optional[_Union[Architecture, str]] = ..., rmse_k: _Optional[float] = ..., mean_fold_rmse_k: _Optional[float] = ..., mae_k: _Optional[float] = ..., bias_k: _Optional[float] = ..., mape_pct: _Optional[float] = ..., pearson: _Optional[float] = ..., baseline_rmse_k: _Optional[float] = ..., baseline_mae_k: _Optional[float] = ..., coverage: _Optional[float] = ..., values: _Optional[int] = ..., contenders: _Optional[_Mapping[str, float]] = ..., hours: _Optional[int] = ..., layers: _Optional[_Iterable[str]] = ..., weather_variables: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    station_faults: _containers.RepeatedCompositeFieldContainer[StationFault]
+    def __init__(self, model: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., folds: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., stations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., held_out: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., architecture: _Optional[_Union[Architecture, str]] = ..., rmse_k: _Optional[float] = ..., mean_fold_rmse_k: _Optional[float] = ..., mae_k: _Optional[float] = ..., bias_k: _Optional[float] = ..., mape_pct: _Optional[float] = ..., pearson: _Optional[float] = ..., baseline_rmse_k: _Optional[float] = ..., baseline_mae_k: _Optional[float] = ..., coverage: _Optional[float] = ..., values: _Optional[int] = ..., contenders: _Optional[_Mapping[str, float]] = ..., hours: _Optional[int] = ..., layers: _Optional[_Iterable[str]] = ..., weather_variables: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., station_faults: _Optional[_Iterable[_Union[StationFault, _Mapping]]] = ...) -> None: ...
 
 class ThermalServicePredictRequest(_message.Message):
     __slots__ = ("model", "weather", "points", "times")
@@ -388,7 +404,14 @@ class ThermalServiceRetrieveSurfaceRequest(_message.Message):
     def __init__(self, scene: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., atmosphere: _Optional[_Union[Atmosphere, _Mapping]] = ...) -> None: ...
 
 class ThermalServiceRetrieveSurfaceResponse(_message.Message):
-    __slots__ = ("temperature", "brightness_temperature", "water_vapour", "sensor", "date", "mean_c", "cloud_share", "warnings")
+    __slots__ = ("temperature", "brightness_temperature", "water_vapour", "sensor", "date", "mean_c", "cloud_share", "warnings", "masked_shares")
+    class MaskedSharesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     TEMPERATURE_FIELD_NUMBER: _ClassVar[int]
     BRIGHTNESS_TEMPERATURE_FIELD_NUMBER: _ClassVar[int]
     WATER_VAPOUR_FIELD_NUMBER: _ClassVar[int]
@@ -397,6 +420,7 @@ class ThermalServiceRetrieveSurfaceResponse(_message.Message):
     MEAN_C_FIELD_NUMBER: _ClassVar[int]
     CLOUD_SHARE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    MASKED_SHARES_FIELD_NUMBER: _ClassVar[int]
     temperature: _common_pb2.Artifact
     brightness_temperature: _common_pb2.Artifact
     water_vapour: _common_pb2.Artifact
@@ -405,7 +429,8 @@ class ThermalServiceRetrieveSurfaceResponse(_message.Message):
     mean_c: float
     cloud_share: float
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, temperature: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., brightness_temperature: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., water_vapour: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., sensor: _Optional[str] = ..., date: _Optional[str] = ..., mean_c: _Optional[float] = ..., cloud_share: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    masked_shares: _containers.ScalarMap[str, float]
+    def __init__(self, temperature: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., brightness_temperature: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., water_vapour: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., sensor: _Optional[str] = ..., date: _Optional[str] = ..., mean_c: _Optional[float] = ..., cloud_share: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ..., masked_shares: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class ThermalServiceExplainSurfaceRequest(_message.Message):
     __slots__ = ("temperature", "land_cover", "classes", "heights", "water_vapour", "plots", "plot_size_m", "land_use", "surroundings_m", "centre", "seed")

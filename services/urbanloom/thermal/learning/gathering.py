@@ -10,15 +10,15 @@ from urbanloom.geo.series import stamp
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
 from urbanloom.thermal.cubes import open_frames
-from urbanloom.thermal.layers import LayerSources, read_layers
+from urbanloom.thermal.layers import ELEVATION, LayerSources, read_layers
 from urbanloom.thermal.learning.lessons import Lessons
 from urbanloom.thermal.model import TIMELESS, features_of
 from urbanloom.thermal.observations import from_maps, from_stations
+from urbanloom.thermal.stations import read_stations
 from urbanloom.thermal.weather.features import refuse_shifted
 from urbanloom.thermal.weather.reading import read_weather
 
 _LEAST_HOURS = 48
-_LEAST_PRESENT = 0.9
 
 
 def gather(
@@ -35,15 +35,19 @@ def gather(
 ) -> tuple[Lessons, list[str]]:
     """Also returns warnings."""
     if stations:
-        observed = from_stations(temperature, stations, sources.grid(cell_m), scratch / "observed")
+        layers = read_layers(sources, sources.grid(cell_m))
+        network = read_stations(temperature, stations, layers.grid, layers.values.get(ELEVATION))
+        observed = from_stations(network, layers.grid, scratch / "observed")
+        warnings = network.warnings
     elif cell_m:
         raise InputError("cell_m is for stations. A model of maps keeps their grid.")
     else:
         with open_frames(temperature) as frames:
             if frames is None:
-                raise temperature.error("it is not a GeoTIFF or NetCDF map. For a table of series, give stations too.")
+                raise temperature.error("it is not a raster. For a table of series, give stations too.")
             observed = from_maps(temperature, frames, scratch / "observed")
-    layers, warnings = read_layers(sources, observed.grid), list(observed.warnings)
+        layers = read_layers(sources, observed.grid)
+        warnings = []
     context, usable = layers.context(observed.grid), layers.known.ravel()[observed.cells]
     if observed.stations is not None and not usable.all():
         warnings.append(f"{(~usable).sum()} stations stand where a layer has no data, and are left out.")
@@ -63,9 +67,9 @@ def gather(
             pd.DataFrame(),
         ), warnings
 
-    read, times = read_weather(weather, layers.lonlat), observed.mean_c.index
-    present = read.hours.loc[read.hours.index.intersection(times)].notna().mean()
-    hours = read.hours.drop(columns=(patchy := present.index[present < _LEAST_PRESENT])).dropna()
+    times = observed.mean_c.index
+    read = read_weather(weather, layers.lonlat).complete(times)
+    hours = read.hours
     joined = hours.index.intersection(times).sort_values()
     if len(joined) < _LEAST_HOURS:
         spans = (f"{stamp(own.min())} to {stamp(own.max())}" for own in (read.hours.index, times))
@@ -74,7 +78,7 @@ def gather(
             f"{' and '.join(spans)}."
         )
     refuse_shifted(observed.mean_c.sort_index(), hours["temperature_c"])
-    warnings += [*read.warnings, *(f"The weather often lacks {name}, so that is not used." for name in patchy)]
+    warnings += read.warnings
     warnings += [f"{len(times) - len(joined):,} of {len(times):,} hours have no weather, and are left out."] * (
         len(joined) < len(times)
     )

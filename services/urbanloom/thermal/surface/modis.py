@@ -9,22 +9,30 @@ from pyproj import CRS, Transformer
 from scipy.interpolate import RegularGridInterpolator
 from scipy.spatial import KDTree
 
+from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.crs import WGS84
 from urbanloom.geo.files import DataFile, parsing
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.source import Source
 from urbanloom.thermal.surface import radiation
+from urbanloom.thermal.surface.quality import CLOUD
 from urbanloom.thermal.surface.scene import Scene
 
 _CELL_M, _REACH_M = 1000, 2600  # Pixels at the edge of the swath are nearly 5 km wide.
-_LAST_VALID_COUNT = 32_767
+_LAST_VALID_COUNT = 32_767  # Those above it flag a dead or a saturated detector, among others.
+_UNUSABLE = 15  # The index of uncertainty of a pixel that could not be calibrated.
 
 
 def retrieve_modis(source: Source, data: DataFile) -> Scene:
     with parsing(source, data, HDF4Error, KeyError, IndexError):
         granule = SD(str(data.path))
         try:
+            if "EV_1KM_Emissive" not in granule.datasets():
+                raise source.error(
+                    f"a MODIS Level 1B granule at 1 km (MOD021KM or MYD021KM) is needed here, but it holds "
+                    f"{some(granule.datasets())}."
+                )
             t31, t32 = (
                 radiation.modis_brightness(_band(granule, "EV_1KM_Emissive", 10 + band, "radiance"), band)
                 for band in (0, 1)
@@ -47,14 +55,18 @@ def retrieve_modis(source: Source, data: DataFile) -> Scene:
     clouded = (red + near > 0.9) | (t32 < 265) | ((red + near > 0.7) & (t32 < 285))
     grid, (kelvin, vapour) = _gridded(lon, lat, np.where(clouded, np.nan, [kelvin, vapour]))
     warning = "Clouds are masked by brightness and cold alone, which misses thin ones."
-    return Scene(grid, kelvin, True, "MODIS", date[1] if date else "", float(clouded.mean()), vapour, [warning])
+    share = float(clouded.mean())
+    return Scene(grid, kelvin, True, "MODIS", date[1] if date else "", share, vapour, [warning], {CLOUD: share})
 
 
 def _band(granule: SD, name: str, index: int, quantity: str) -> Floats:
     bands = granule.select(name)
     counts, stated = bands[index], bands.attributes()
     values = stated[f"{quantity}_scales"][index] * (counts - stated[f"{quantity}_offsets"][index])
-    return np.where(counts <= _LAST_VALID_COUNT, values, np.nan)
+    is_usable = counts <= _LAST_VALID_COUNT
+    if f"{name}_Uncert_Indexes" in granule.datasets():
+        is_usable &= granule.select(f"{name}_Uncert_Indexes")[index] & 0b1111 != _UNUSABLE
+    return np.where(is_usable, values, np.nan)
 
 
 def _gridded(lon: Floats, lat: Floats, swaths: Floats) -> tuple[Grid, Floats]:

@@ -1,7 +1,7 @@
 """The planning factors of Zhao, Li and Chai (2021), for each plot or grid cell."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
@@ -14,9 +14,10 @@ from urbanloom.geo.cover import members
 from urbanloom.geo.crs import WGS84, metric_crs, project
 from urbanloom.geo.features import read_features
 from urbanloom.geo.grids import Grid
-from urbanloom.geo.rasters import read_raster
+from urbanloom.geo.mosaic import open_mosaic
+from urbanloom.geo.rasters import read_onto, read_raster
 from urbanloom.geo.source import Source
-from urbanloom.thermal.units import SURFACE_C, celsius
+from urbanloom.geo.units import HEIGHT, TEMPERATURE, Quantity
 
 # Each factor, and what it needs.
 FACTORS = {
@@ -35,6 +36,7 @@ MAX_PLOTS = 500_000
 _MOST_CELLS = 100_000_000
 _FLOOR_M, _TALLEST_M = 3.0, 830
 _LEAST_KNOWN = 0.8
+_WATER_VAPOUR = Quantity("a column of water vapour", "cm", 0, 12)
 
 
 @dataclass(frozen=True)
@@ -94,30 +96,33 @@ def _layers(ground: Ground) -> tuple[Grid, dict[str, Floats]]:
         raise InputError(
             "classes must say which codes are building, green or both, such as { building = [3], green = [1, 2] }."
         )
-    heat = read_raster(ground.temperature)
-    heat = replace(heat, values=celsius(heat.values, ground.temperature, SURFACE_C, heat.unit))
-    cover = read_raster(ground.land_cover, (Grid.of(heat).corners, heat.crs))
-    grid = Grid.of(cover)
+    if ground.heights and "building" not in ground.classes:
+        raise ground.heights.error("heights are used only for buildings. Give the class building, or leave them out.")
+    with open_mosaic(ground.temperature) as heat, open_mosaic(ground.land_cover) as whole:
+        area = (heat.grid.corners, heat.grid.crs)
+        grid = whole.around(*area).grid
     if grid.crs != metric_crs(grid.corners, grid.crs) or grid.transform.e > 0:
         grid = Grid.over(grid.corners, grid.crs, grid.cell_m)
     if grid.size > _MOST_CELLS:
         raise LimitError(
             f"{ground.land_cover.name}: {_MOST_CELLS:,} cells of it can be used. Crop the temperature to the city."
         )
+    cover = read_raster(ground.land_cover, area)
     shares = {name: grid.resample(member) for name, member in members(cover, ground.classes, ground.land_cover)}
     names = {"building": "building_density", "green": "green_share"}
-    layers = {"temperature_c": grid.resample(heat), **{names[name]: share for name, share in shares.items()}}
-    if ground.heights and "building" in shares:
-        heights_m = grid.read(ground.heights)
+    layers = {"temperature_c": read_onto(grid, ground.temperature, quantity=TEMPERATURE)}
+    layers |= {names[name]: share for name, share in shares.items()}
+    if ground.heights:
+        heights_m = read_onto(grid, ground.heights, quantity=HEIGHT)
         if np.nanmax(heights_m) > _TALLEST_M or np.nanmedian(heights_m) > 100:
             raise ground.heights.error(
-                "heights above the ground in metres are needed here. For other units, give scale."
+                "heights above the ground in metres are needed here. For other units, give unit."
             )
         layers["floor_area_density"] = np.where(
             shares["building"] == 0, 0, shares["building"] * np.maximum(heights_m / _FLOOR_M, 1)
         )
     if ground.water_vapour:
-        layers["water_vapour"] = grid.read(ground.water_vapour)
+        layers["water_vapour"] = read_onto(grid, ground.water_vapour, quantity=_WATER_VAPOUR)
     return grid, layers
 
 

@@ -11,6 +11,9 @@ from urbanloom.thermal.surface.scene import Scene
 
 
 def retrieve(source: Source, atmosphere: tuple[float, float, float] | None = None) -> Scene:
+    source.use("layer")
+    if source.scale != 1 or source.band:
+        raise source.error("a scene's metadata give its bands and their scale, so it takes no band or scale.")
     with open_all(source) as files:
         if granules := [name for name, data in files.items() if data.kind == Kind.HDF4]:
             if atmosphere:

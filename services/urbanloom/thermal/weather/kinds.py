@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from urbanloom.errors import InputError
-from urbanloom.thermal.weather.reading import Weather
+from urbanloom.thermal.weather.reading import LONGEST_GAP_H, Weather
 
 _LEAST_HOURS, _DAYS_PER_TYPE = 20, 5
 _QUADRANTS = np.array(["north", "east", "south", "west"])
@@ -25,7 +25,10 @@ def classify(weather: Weather, types: int | None = None, seed: int = 0) -> tuple
     """
     days = _days(weather)
     if not 2 <= (types := types or max(min(12, len(days) // _DAYS_PER_TYPE), 2)) <= len(days) // 2:
-        raise InputError(f"The weather has {len(days)} whole days, which is too few for {types} types.")
+        raise InputError(
+            f"The weather has {len(days)} whole days, which is too few for {types} types. A whole day has "
+            f"{_LEAST_HOURS} hours, and gaps of up to {LONGEST_GAP_H} hours are bridged."
+        )
     measures = days.filter(list(_WORDS))
     measures = measures.assign(**{name: np.log1p(days[name]) for name in {"rain_mm"} & set(days)})
     standard = ((measures - measures.mean()) / measures.std()).fillna(0)

@@ -7,29 +7,23 @@ import pandas as pd
 
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats
-from urbanloom.geo.files import Kind, open_all, open_data
+from urbanloom.geo.files import DataFile, open_all, open_data
 from urbanloom.geo.series import stamp
 from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import zone
-from urbanloom.geo.tables import TABLE_KINDS, read_table
-from urbanloom.thermal.units import celsius
-from urbanloom.thermal.weather.formats import from_epw, from_era5, from_table
+from urbanloom.geo.tables import TABLE_KINDS
+from urbanloom.geo.units import check, conversion
+from urbanloom.thermal.weather import totals
+from urbanloom.thermal.weather.epw import from_epw, is_epw
+from urbanloom.thermal.weather.era5 import from_era5, is_era5
+from urbanloom.thermal.weather.tables import from_table
+from urbanloom.thermal.weather.variables import QUANTITIES
 
 VARIABLES = ("temperature_c", "humidity_gkg", "rain_mm", "wind_u_ms", "wind_v_ms", "wind_ms", "radiation_wm2")
-_POSSIBLE = {
-    "relative_humidity_pct": (0, 105),
-    "humidity_gkg": (0, 50),
-    "pressure_hpa": (400, 1100),
-    "rain_mm": (-0.1, 400),
-    "wind_u_ms": (-80, 80),
-    "wind_v_ms": (-80, 80),
-    "wind_ms": (0, 80),
-    "wind_kmh": (0, 290),
-    "wind_direction": (0, 360),
-    "radiation_wm2": (-20, 1500),
-}
-_LONGEST_GAP_H = 3
+LONGEST_GAP_H = 3
+_LEAST_PRESENT = 0.9
 _SEA_LEVEL_HPA = 1013.25
+_DRIEST_PCT = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,24 +31,36 @@ class Weather:
     hours: pd.DataFrame  # Those that have a temperature, with the VARIABLES that the source has.
     ahead_h: float = 0.0  # Of local time, where that is known.
     warnings: tuple[str, ...] = ()
+    is_era5: bool = False
+
+    def complete(self, times: pd.Index | None = None) -> "Weather":
+        """Without the variables that it often lacks at these times, and then without the hours that lack any."""
+        needed = self.hours if times is None else self.hours.loc[self.hours.index.intersection(times)]
+        present = needed.notna().mean()
+        patchy = present.index[present < _LEAST_PRESENT]
+        warnings = [f"The weather often lacks {name}, so that is not used." for name in patchy]
+        hours = self.hours.drop(columns=patchy).dropna()
+        return Weather(hours, self.ahead_h, (*self.warnings, *warnings), self.is_era5)
 
 
 def read_weather(source: Source, lonlat: Floats | None = None) -> Weather:
+    """ERA5, EPW or a table. `lonlat` is where to take ERA5, by default in its middle."""
     with open_all(source) as files:
-        if gridded := [data for data in files.values() if data.kind == Kind.NETCDF]:
-            raw, lon = from_era5(source, gridded, lonlat)
-            return Weather(_hourly(raw, source), round(lon / 15))
+        if gridded := {name: data for name, data in files.items() if is_era5(data)}:
+            raw, lon, warnings = from_era5(source, gridded, lonlat)
+            ahead_h = _ahead_h(source, raw.index[0]) if source.timezone else round(lon / 15)
+            return Weather(_hourly(raw, source, ahead_h), ahead_h, tuple(warnings), is_era5=True)
+        if any(map(_is_grib, files.values())):
+            raise source.error("it is GRIB, which is not read. Download ERA5 as NetCDF.")
     with open_data(source, TABLE_KINDS, "weather (ERA5, EPW or a table)") as data:
-        with data.path.open("rb") as file:
-            if b"LOCATION," in file.readline(1000) and file.readline(1000).startswith(b"DESIGN CONDITIONS"):
-                raw, ahead_h = from_epw(source, data)
-                return Weather(_hourly(raw, source), ahead_h)
-        raw, unknown = from_table(read_table(source, data))
-    ahead_h = raw.index[0].tz_convert(zone(source.timezone or "UTC")).utcoffset().total_seconds() / 3600
+        if is_epw(data):
+            raw, ahead_h = from_epw(source, data)
+            return Weather(_hourly(raw, source, ahead_h), ahead_h)
+        raw, ahead_h, unknown = from_table(source, data)
     warning = (
         f"{source.name}: the columns {some(unknown, 10)} are not used. To use one, name it in columns, such as rain_mm."
     )
-    return Weather(_hourly(raw, source), ahead_h, (warning,) * bool(unknown))
+    return Weather(_hourly(raw, source, ahead_h), ahead_h, (warning,) if unknown else ())
 
 
 def dew_point_c(humidity_gkg: Floats) -> Floats:
@@ -62,60 +68,82 @@ def dew_point_c(humidity_gkg: Floats) -> Floats:
     return np.asarray(243.5 * log / (17.67 - log))
 
 
+def _is_grib(data: DataFile) -> bool:
+    with data.path.open("rb") as file:
+        head = file.read(8)
+    return head.startswith(b"GRIB") and head[7:] in (b"\1", b"\2")
+
+
+def _ahead_h(source: Source, time: pd.Timestamp) -> float:
+    """ERA5 is in UTC, so its timezone says only where a day begins."""
+    source.use("timezone")
+    try:
+        return float(time.tz_convert(zone(source.timezone)).utcoffset() / totals.HOUR)
+    except (KeyError, ValueError, OSError) as error:
+        raise source.error(f"'{source.timezone}' is not a zone, like Europe/Lisbon or +01:00.") from error
+
+
 def _saturation_hpa(temperature_c: pd.Series) -> pd.Series:
     """Bolton (1980)."""
     return 6.112 * np.exp(17.67 * temperature_c / (temperature_c + 243.5))
 
 
-def _hourly(raw: pd.DataFrame, source: Source) -> pd.DataFrame:
-    raw = raw.dropna(axis=1, how="all")
+def _hourly(raw: pd.DataFrame, source: Source, ahead_h: float) -> pd.DataFrame:
+    raw = raw.dropna(axis=1, how="all").sort_index(kind="stable")
+    raw = raw[~raw.reset_index().duplicated().to_numpy()]
+    _refuse_inconsistent(raw, source, ahead_h)
+    rates = _derived(raw)
+    hours = rates.groupby(rates.index.floor("h")).mean().asfreq("h")
+    if "rain_mm" in raw:
+        hours["rain_mm"] = totals.by_hour(raw["rain_mm"])
+    if "radiation_jm2" in raw:
+        hours["radiation_wm2"] = totals.by_hour(raw["radiation_jm2"]) / 3600
+    for name in ("rain_mm", "radiation_wm2"):
+        if name in hours:
+            hours[name] = hours[name].clip(lower=0)
+            check(source, hours[name].to_numpy(), QUANTITIES[name])
+    hours = hours[[name for name in VARIABLES if name in hours]]
+
+    # Only short gaps are bridged.
+    gap_h = hours.apply(lambda values: values.isna().groupby(values.notna().cumsum()).transform("sum"))
+    hours = hours.fillna(hours.interpolate(limit_area="inside").where(gap_h <= LONGEST_GAP_H))
+    return hours.dropna(subset="temperature_c").rename_axis("time")
+
+
+def _refuse_inconsistent(raw: pd.DataFrame, source: Source, ahead_h: float) -> None:
     if "temperature_c" not in raw:
         raise source.error("it has no temperatures.")
-    for name in {"temperature_c", "dew_point_c"} & set(raw):
-        raw[name] = celsius(raw[name].to_numpy(), source)
-    for name in (name for name in raw if name in _POSSIBLE):
-        if len(wrong := raw[name].dropna().loc[lambda values, name=name: ~values.between(*_POSSIBLE[name])]):
-            raise source.error(
-                f"{wrong.iloc[0]:g} is not a possible {name}. Is it in another unit? If it means no data, give missing "
-                f'= ["{wrong.iloc[0]:g}"].',
-                stamp(wrong.index[0]),
-            )
-    raw = raw[~raw.reset_index().duplicated().to_numpy()]
     if raw.index.has_duplicates:
         raise source.error(
             f"it has two different rows for {stamp(raw.index[raw.index.duplicated()][0])}. For one station of several, "
             "give keep."
         )
-    by_hour = _derived(raw).groupby(raw.index.floor("h"))
-    hours = (
-        by_hour.mean().assign(**{name: by_hour[name].sum(min_count=1) for name in {"rain_mm"} & set(raw)}).asfreq("h")
-    )
-    # Only short gaps are bridged.
-    is_short = hours.apply(
-        lambda values: values.isna().groupby(values.notna().cumsum()).transform("sum") <= _LONGEST_GAP_H
-    )
-    hours = hours.fillna(hours.interpolate(limit_area="inside").where(is_short))
-    return hours.dropna(subset="temperature_c").rename_axis("time")
+    starts_a_day = (raw.index + ahead_h * totals.HOUR).hour.isin([23, 0, 1]) | (raw.index.hour == 0)
+    if len(raw) > 2 and starts_a_day.all() and raw.index.diff().min() >= 23 * totals.HOUR:
+        raise source.error("it has a value for each day or month, but weather by the hour is needed.")
+    if "dew_point_c" in raw and (raw["dew_point_c"] - raw["temperature_c"]).median() > 1:
+        raise source.error("its dew point lies above its temperature. Is one of them in another unit?")
+    if "relative_humidity_pct" in raw and raw["relative_humidity_pct"].max() <= _DRIEST_PCT:
+        raise source.error("its relative humidity never passes 1%. Give it in percent, and not as a fraction.")
 
 
 def _derived(raw: pd.DataFrame) -> pd.DataFrame:
-    made = raw.copy()
+    """All that is averaged over an hour."""
+    made = raw.drop(columns=["rain_mm", "radiation_jm2"], errors="ignore").rename(columns={"rain_mm_h": "rain_mm"})
     if "humidity_gkg" not in raw and {"dew_point_c", "relative_humidity_pct"} & set(raw):
-        vapour_hpa = (
-            _saturation_hpa(raw["dew_point_c"])
-            if "dew_point_c" in raw
-            else _saturation_hpa(raw["temperature_c"]) * raw["relative_humidity_pct"] / 100
-        )
-        pressure_hpa = (
-            raw["pressure_hpa"].fillna(raw["pressure_hpa"].mean()) if "pressure_hpa" in raw else _SEA_LEVEL_HPA
-        )
+        given = raw.reindex(columns=["dew_point_c", "relative_humidity_pct", "pressure_hpa"])
+        from_relative_hpa = _saturation_hpa(raw["temperature_c"]) * given["relative_humidity_pct"] / 100
+        vapour_hpa = _saturation_hpa(given["dew_point_c"]).fillna(from_relative_hpa)
+        pressure_hpa = given["pressure_hpa"].fillna(given["pressure_hpa"].mean()).fillna(_SEA_LEVEL_HPA)
         made["humidity_gkg"] = 622 * vapour_hpa / (pressure_hpa - 0.378 * vapour_hpa)
     if "wind_kmh" in raw and "wind_ms" not in raw:
-        made["wind_ms"] = raw["wind_kmh"] / 3.6
+        factor, _ = conversion("km/h", "m/s")
+        made["wind_ms"] = raw["wind_kmh"] * factor
     if {"wind_u_ms", "wind_v_ms"} <= set(raw):
         made["wind_ms"] = made.get("wind_ms", np.hypot(raw["wind_u_ms"], raw["wind_v_ms"]))
-    elif {"wind_ms", "wind_direction"} <= set(made):  # The direction is where it comes from, and a calm has none.
+    elif {"wind_ms", "wind_direction"} <= set(made):
+        # The direction is where the wind comes from, and a calm has none.
         angle = np.radians(raw["wind_direction"].mask(made["wind_ms"] == 0, 0))
-        made["wind_u_ms"], made["wind_v_ms"] = -made["wind_ms"] * np.sin(angle), -made["wind_ms"] * np.cos(angle)
-    positive = {name: made[name].clip(lower=0) for name in {"rain_mm", "radiation_wm2"} & set(made)}
-    return made.assign(**positive)[[name for name in VARIABLES if name in made]]
+        made["wind_u_ms"] = -made["wind_ms"] * np.sin(angle)
+        made["wind_v_ms"] = -made["wind_ms"] * np.cos(angle)
+    return made

@@ -1,0 +1,124 @@
+"""The hourly temperatures of a network of stations, checked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from urbanloom.errors import some
+from urbanloom.geo.arrays import Floats
+from urbanloom.geo.features import read_features
+from urbanloom.geo.grids import Grid
+from urbanloom.geo.series import stamp, timed
+from urbanloom.geo.source import Source
+from urbanloom.geo.station_checks import AIR_TEMPERATURE as TOLERANCES
+from urbanloom.geo.station_checks import Fault, check_stations
+from urbanloom.geo.table import Table
+from urbanloom.geo.tables import read_table
+from urbanloom.geo.unit_names import split_header
+from urbanloom.geo.units import AIR_TEMPERATURE
+
+_LEAST_STATIONS = 10
+# Dry air cools by this much as it rises, which is the most that height can explain.
+_LAPSE_K_PER_M = 0.0098
+
+
+@dataclass(frozen=True, eq=False)
+class Stations:
+    hourly_c: pd.DataFrame  # A column for each station, in the order of their cells.
+    cells: pd.Series
+    faults: list[Fault]
+    warnings: list[str]
+
+
+def read_stations(source: Source, places: Source, grid: Grid, elevation_m: Floats | None = None) -> Stations:
+    """`source` has a column for each station, or rows of station, time and temperature_c."""
+    cells = _read_cells(places, grid)
+    readings = _read_readings(source, places, cells.index)
+    hourly_c = readings.groupby([readings.index.floor("h"), "station"])["c"].mean().unstack()
+    cells = cells[hourly_c.columns].sort_values(kind="stable")
+    off_grid = cells.index[cells < 0]
+    warnings = [f"The stations {some(off_grid)} lie off the layers, and are left out."] if len(off_grid) else []
+    cells = cells.drop(off_grid)
+    if len(cells) < _LEAST_STATIONS:
+        raise places.error(
+            f"{len(cells)} stations with data lie on the layers, and a model needs {_LEAST_STATIONS}. Is its crs right?"
+        )
+
+    allowance_k = None
+    if elevation_m is not None:
+        heights_m = pd.Series(elevation_m.ravel()[cells], cells.index)
+        allowance_k = _LAPSE_K_PER_M * (heights_m - heights_m.median()).abs()
+    hourly_c, faults = check_stations(hourly_c[cells.index], TOLERANCES, allowance_k)
+    hourly_c = hourly_c.dropna(how="all").dropna(axis=1, how="all")
+    faulty = list(dict.fromkeys(fault.station for fault in faults))
+    if hourly_c.shape[1] < _LEAST_STATIONS:
+        raise source.error(
+            f"{hourly_c.shape[1]} stations pass the checks, and a model needs {_LEAST_STATIONS}. "
+            f"{' '.join(map(str, faults[:3]))}"
+        )
+    if faults:
+        count = sum(fault.readings for fault in faults)
+        warnings.append(f"{count:,} hourly readings of {some(faulty, 10)} failed the checks, and are left out.")
+    return Stations(hourly_c, cells[hourly_c.columns], faults, warnings)
+
+
+def _read_cells(places: Source, grid: Grid) -> pd.Series:
+    features = read_features(places).require("points")
+    names = features.table.text(features.table.find("station", "id", "name") or "station")
+    if names.duplicated().any():
+        raise features.table.error(int(names.duplicated().argmax()), "an earlier row has the same station.")
+    return pd.Series(grid.cells(shapely.get_coordinates(features.geometry), features.crs), names)
+
+
+def _read_readings(source: Source, places: Source, stations: pd.Index) -> pd.DataFrame:
+    """Columns station and c, by time."""
+    times, table = timed(read_table(source))
+    spelt = {name.casefold(): name for name in stations}
+    readings = _from_rows(table, times) if table.find("station") else _from_columns(table, times, set(spelt))
+    if unknown := [name for name in readings["station"].unique() if name.casefold() not in spelt]:
+        raise source.error(f"{some(unknown)} are not among the stations of {places.name}.")
+    return readings.assign(station=readings["station"].str.casefold().map(spelt)).dropna()
+
+
+def _from_rows(table: Table, times: pd.DatetimeIndex) -> pd.DataFrame:
+    column = table.source.column or table.find_quantity("temperature_c", "temperature", "air_temperature", "temp")
+    column = table.require(column or "temperature_c")
+    _refuse_groups(table, times, column)
+    values = table.quantity(column, AIR_TEMPERATURE)
+    return pd.DataFrame({"station": table.text("station").to_numpy(), "c": values}, times)
+
+
+def _refuse_groups(table: Table, times: pd.DatetimeIndex, values: str) -> None:
+    """Several rows for one station and time may be of other quantities, heights or sensors."""
+    keys = pd.MultiIndex.from_arrays([times, table.text("station")])
+    is_repeated = keys.duplicated(keep=False)
+    if not is_repeated.any():
+        return
+    repeated = table.frame[is_repeated].drop(columns=values).set_axis(keys[is_repeated])
+    splits = (repeated.groupby(level=[0, 1]).nunique() > 1).any()
+    if splits.any():
+        column = repeated.loc[:, splits].nunique().idxmin()
+        time, station = keys[is_repeated][0]
+        kinds = table.text(column).unique()
+        raise table.source.error(
+            f"station {station} has several rows for {stamp(time)}, and the column {column} holds {some(kinds)}. "
+            f'Pick one, such as with keep = {{ "{column}" = ["{kinds[0]}"] }}.'
+        )
+
+
+def _from_columns(table: Table, times: pd.DatetimeIndex, stations: set[str]) -> pd.DataFrame:
+    if table.source.column:
+        raise table.source.error("column is for rows with a station each, but it has no column station.")
+    parts = []
+    for column in map(str, table.frame.columns):
+        if not table.text(column).str.match(r"\W*\d").any():
+            continue
+        # A header may add the unit to a station's name.
+        station = column if column.casefold() in stations else split_header(column)[0]
+        values = table.quantity(column, AIR_TEMPERATURE)
+        parts.append(pd.DataFrame({"station": np.full(len(values), station), "c": values}, times))
+    if not parts:
+        raise table.source.error("it has no column station, and no column of numbers for each station.")
+    return pd.concat(parts)

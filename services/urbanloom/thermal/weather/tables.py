@@ -1,0 +1,138 @@
+"""Weather from a table, as stations and weather services publish it."""
+
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from urbanloom.errors import some
+from urbanloom.geo.arrays import Floats
+from urbanloom.geo.files import DataFile
+from urbanloom.geo.series import timed
+from urbanloom.geo.source import Source
+from urbanloom.geo.spelling import zone
+from urbanloom.geo.table import Table
+from urbanloom.geo.tables import read_table
+from urbanloom.geo.units import measures
+from urbanloom.thermal.weather.variables import OTHER_KIND, QUANTITIES
+
+# Each column's other names. A header may add a unit to any of them.
+_NAMES = {
+    "temperature_c": ("temperature", "temp", "air_temperature", "air_temp", "t_c", "temperature_2m", "tmpc", "tmpf"),
+    "dew_point_c": ("dew_point", "dewp", "dew_point_2m", "dew_point_temperature", "dwpc", "dwpf"),
+    "relative_humidity_pct": ("relative_humidity", "rh", "relative_humidity_2m", "relh"),
+    "humidity_gkg": (),
+    "pressure_hpa": ("surface_pressure", "pressure", "pres"),
+    "rain_mm": ("p01m", "p01i"),
+    "wind_u_ms": ("u_ms",),
+    "wind_v_ms": ("v_ms",),
+    "wind_ms": ("sknt",),
+    "wind_kmh": (),
+    "wind_direction": ("wd", "wind_from", "wind_direction_10m", "drct"),
+    "radiation_wm2": (),
+}
+# These names leave the unit open, so they count only where the file states it.
+_NAMES_WITH_UNIT = {
+    "relative_humidity_pct": ("humidity",),
+    "humidity_gkg": ("specific_humidity",),
+    "rain_mm": ("precipitation", "precip", "rain", "rainfall"),
+    "wind_ms": ("wind_speed", "wind_mean", "wind", "wind_speed_10m"),
+    "radiation_wm2": ("radiation", "rad", "global_radiation", "shortwave_radiation", "solar_radiation", "ghi"),
+}
+# Airport reports, as the Iowa Environmental Mesonet serves them, have the unit in the name.
+_UNIT_IN_NAME = {"tmpf": "°F", "dwpf": "°F", "sknt": "knot", "sped": "mph", "p01i": "inch/h", "p01m": "mm/h"}
+_COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
+_NO_DIRECTION = ("C", "CALM", "CV", "VAR", "VARIABLE", "VRB")
+_OFFSET = re.compile(r"\d:\d\d(?:\.\d+)? ?(?:UTC)?([+-]\d\d:?\d\d)$")
+
+
+def from_table(source: Source, data: DataFile) -> tuple[pd.DataFrame, float, list[str]]:
+    """Also returns its hours ahead of UTC, and the columns that were not understood."""
+    table = _read(source, data)
+    offsets = (_OFFSET.search(str(cell)) for cell in table.frame.iloc[0])
+    local_zone = table.source.timezone or next((offset[1] for offset in offsets if offset), "UTC")
+    times, table = timed(table)
+    ahead_h = times[0].tz_convert(zone(local_zone)).utcoffset().total_seconds() / 3600
+
+    in_names = {str(name): _UNIT_IN_NAME[name.lower()] for name in table.frame if name.lower() in _UNIT_IN_NAME}
+    table = replace(table, unit_row={**in_names, **{name: unit for name, unit in table.unit_row.items() if unit}})
+    found = _find_columns(table)
+    values = {}
+    for name, column in found.items():
+        if name == "wind_direction":
+            values[name] = table.converted(column, _degrees(table, column), QUANTITIES[name], is_main=False)
+            continue
+        if name in OTHER_KIND and _has_unit_of(table, column, OTHER_KIND[name]):
+            name = OTHER_KIND[name]
+        # The keys unit and scale are about the temperature, and so about a dew point without a unit.
+        is_main = name == "temperature_c" or (name == "dew_point_c" and not _has_unit_of(table, column, name))
+        values[name] = table.quantity(column, QUANTITIES[name], is_main=is_main)
+    unknown = [str(column) for column in table.frame.columns if column not in found.values()]
+    return pd.DataFrame(values, times), ahead_h, unknown
+
+
+def _read(source: Source, data: DataFile) -> Table:
+    """Open-Meteo puts a table of the place, with its clock, above that of the weather."""
+    with data.path.open("rb") as file:
+        names = file.readline(1000).strip().split(b",")
+        if b"utc_offset_seconds" not in names:
+            return read_table(source, data)
+        place = dict(zip(names, file.readline(1000).strip().split(b","), strict=False))
+        below = file.read()
+    offset_s = place.get(b"utc_offset_seconds", b"")
+    if not re.fullmatch(rb"-?\d{1,5}", offset_s):
+        raise source.error("it has no number for utc_offset_seconds.", "row 2")
+    # Its times keep that one offset through the changes of the clocks.
+    hours, minutes = divmod(abs(int(offset_s)) // 60, 60)
+    clock = f"{'-' if int(offset_s) < 0 else '+'}{hours:02}:{minutes:02}"
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "weather.csv")
+        path.write_bytes(b"\n\n" + below)
+        return read_table(replace(source, timezone=source.timezone or clock), replace(data, path=path))
+
+
+def _find_columns(table: Table) -> dict[str, str]:
+    found = {}
+    for name, others in _NAMES.items():
+        column = table.find(name)
+        if name == "temperature_c" and table.source.column:
+            column = table.require(table.source.column)
+        column = column or table.find_quantity(name, *others) or _find_with_unit(table, name)
+        if column:
+            found[name] = column
+    # A column that the request has named for one variable is not also another.
+    named = {table.find(name): name for name in _NAMES if name in table.source.columns}
+    found = {name: column for name, column in found.items() if named.get(column, name) == name}
+    if "temperature_c" not in found:
+        raise table.source.error(
+            f"it has no column temperature_c, but {some(table.frame.columns, 20)}. Say which it is: columns = "
+            f'{{ temperature_c = "..." }}.'
+        )
+    return found
+
+
+def _find_with_unit(table: Table, name: str) -> str | None:
+    for other in _NAMES_WITH_UNIT.get(name, ()):
+        column = table.find_quantity(other)
+        if column and any(_has_unit_of(table, column, kind) for kind in (name, OTHER_KIND.get(name, name))):
+            return column
+    return None
+
+
+def _has_unit_of(table: Table, column: str, name: str) -> bool:
+    quantity = QUANTITIES[name]
+    return any(
+        unit and measures(unit, quantity) for unit in table.stated_units(column, quantity, is_main=False).unique()
+    )
+
+
+def _degrees(table: Table, column: str) -> Floats:
+    texts = table.text(column).str.upper()
+    degrees = np.array(texts.map({point: 22.5 * number for number, point in enumerate(_COMPASS)}), float)
+    # Any other text is an error: O is east in German, and west in Spanish.
+    others = ~texts.isin([*_COMPASS, *_NO_DIRECTION]).to_numpy()
+    degrees[others] = table.rows(others).numbers(column)
+    return degrees
