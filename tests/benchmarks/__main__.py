@@ -16,6 +16,7 @@ for name in sys.argv[1:] or [
     "study",
     "evaluation",
     "build",
+    "formats",
     "queries",
     "algorithms",
     "traffic",

@@ -9,12 +9,13 @@ from urbanloom.errors import InputError, InternalError
 from urbanloom.geo.source import Source
 from urbanloom.mobility.closures import Closure, Zone
 from urbanloom.mobility.engine.run import simulate
+from urbanloom.mobility.formats.counts import read_counts
 from urbanloom.mobility.formats.events import read_events
 from urbanloom.mobility.formats.exports import write_events
 from urbanloom.mobility.formats.markup import read_tree
 from urbanloom.mobility.formats.network import read_network
 from urbanloom.mobility.results.convergence import judge
-from urbanloom.mobility.results.counts import compare_counts, read_counts
+from urbanloom.mobility.results.counts import compare_counts
 from urbanloom.mobility.results.emissions import SPEEDS_KMH, fleet_factors
 from urbanloom.mobility.results.hbefa import read_hbefa
 from urbanloom.mobility.results.tally import Tally

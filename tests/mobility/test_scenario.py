@@ -78,7 +78,7 @@ def test_a_fault_is_named_before_anything_runs(grid, name, old, new, message):
 
 
 def test_an_activity_that_cars_cannot_leave_is_named(grid):
-    grid.edit("network.xml", "</nodes>", '<node id="end" x="0" y="0"/></nodes>')
+    grid.edit("network.xml", "</nodes>", '<node id="end" x="499999" y="5000000"/></nodes>')
     grid.edit(
         "network.xml",
         "</links>",
@@ -117,7 +117,7 @@ def test_a_setting_that_would_be_ignored_is_refused(grid, setting, named):
 def test_the_papers_config_is_refused_with_all_that_it_needs(shared):
     with pytest.raises(InputError) as refusal:
         refuse_unimplemented(read_config(Source(shared / "data/mobility/bilbao-design/config.xml.gz")), [])
-    for setting in ("kinematicWaves", "PassingQ", "vehiclesSource", "accessEgressType"):
+    for setting in ("kinematicWaves", "PassingQ", "vehiclesSource"):
         assert setting in str(refusal.value)
 
 

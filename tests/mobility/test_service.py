@@ -103,3 +103,25 @@ def test_fit_through_the_service(city, fetch, shared):
     folder = shared / "data/mobility/ipf/simpleworld"
     result = city.call("mobility.Fit", sample=folder / "ind.csv", totals=[folder / "age.csv", folder / "sex.csv"])
     assert fetch(result.weights).groupby("zone")["weight"].sum().tolist() == pytest.approx([12, 10, 11])
+
+
+def test_analyse_takes_a_baseline_at_its_own_speeds(city, fetch, grid, tmp_path):
+    def output(name):
+        simulated = city.call(
+            "mobility.Simulate",
+            scenario=grid.folder,
+            sample_share=1,
+            write_events=True,
+        )
+        (folder := tmp_path / name).mkdir()
+        (folder / "output_events.xml.gz").write_bytes(fetch(simulated.events).read_bytes())
+        (folder / "output_network.xml").write_bytes(network.read_bytes())
+        return folder, simulated.co2_kg
+
+    network = grid.folder / "network.xml"
+    before, before_kg = output("before")
+    network.write_text(network.read_text().replace('freespeed="10"', 'freespeed="5"'))
+    after, after_kg = output("after")
+    analysed = city.call("mobility.Analyse", output=after, baseline=before, sample_share=1)
+    assert analysed.changes["co2_city_kg"] == pytest.approx(after_kg - before_kg)
+    assert after_kg > 1.1 * before_kg

@@ -12,6 +12,7 @@ from urbanloom.errors import some
 from urbanloom.geo.arrays import Objects
 from urbanloom.geo.cells import WKT
 from urbanloom.geo.crs import WGS84, crs_of, project
+from urbanloom.geo.damage import refuse_damaged_rows
 from urbanloom.geo.files import DataFile
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
@@ -60,7 +61,8 @@ def has_places(table: Table) -> bool:
     return is_layer or bool(_coordinate_columns(table) or table.find(*_PAIRS) or _wkt_column(table, points=True))
 
 
-def features_of(table: Table) -> Features:
+def features_of(table: Table, *, allow_strays: bool = False) -> Features:
+    """Only a caller that lists the places which lie far away should `allow_strays`."""
     source, own_crs = table.source, None
     if isinstance(table.frame, gpd.GeoDataFrame) and not (source.x or source.y):
         geometry, own_crs = np.asarray(table.frame.geometry), table.frame.attrs.get("crs", table.frame.crs)
@@ -92,6 +94,8 @@ def features_of(table: Table) -> Features:
             "Are latitude and longitude swapped?" if could_be_degrees else 'If they are metres, give crs = "EPSG:...".'
         )
         raise table.error(int(row[wrong.argmax()]), f"longitude {x:.10g}, latitude {y:.10g} is not on Earth. {advice}")
+    if not allow_strays:
+        refuse_damaged_rows(table, geometry, xy, row, crs)
     return Features(table, geometry, crs)
 
 

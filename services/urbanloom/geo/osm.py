@@ -1,13 +1,14 @@
 """OpenStreetMap ways as arrays.
 
 Osmium rewrites the extract as lines of text (OPL), and Arrow parses those, so no Python runs for each
-object. Nodes are joined to ways here, so negative ids and any order of objects work.
+object. That is several times faster than pyosmium's own loop: see docs/performance.md.
+Nodes are joined to ways here, so negative ids and any order of objects work.
 """
 
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -18,11 +19,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from urbanloom.geo.arrays import Bools, Floats, Ints, Objects
+from urbanloom.geo.crs import WGS84
 from urbanloom.geo.files import DataFile, Kind, parsing
 from urbanloom.geo.source import Source
+from urbanloom.geo.strays import believable_m, find_stray_vertex, rough_metres
 
 OSM_KINDS = (Kind.OSM_PBF, Kind.OSM_XML)
 _BLOCK_BYTES = 2**19
+_VERSIONS_ADVICE = (
+    "Is it a history file, or joined from extracts of different dates? Keep one version of each "
+    "object, as osmium time-filter does."
+)
 
 
 @dataclass(frozen=True)
@@ -37,38 +44,100 @@ class OsmWays:
 
 
 def read_ways(source: Source, data: DataFile, key: str, other_keys: Sequence[str], *, node_value: str) -> OsmWays:
-    """The ways that have the tag `key`, and which of their nodes have `key=node_value`."""
-    ways, nodes = _WayParser([key, *other_keys]), []
+    """The ways that have the tag `key`, and which of their nodes have `key=node_value`.
+
+    An extract is refused if it has a node astray, or two versions of an object.
+    """
+    ways = _WayParser(list(dict.fromkeys([key, *other_keys, "bridge", "tunnel"])))
+    nodes = []
     with tempfile.TemporaryDirectory() as scratch:
         text = Path(scratch, "extract.opl")
         with parsing(source, data, RuntimeError, ValueError, osmium.InvalidLocationError):
-            _rewrite(data, key, text)
+            _rewrite(source, data, key, text)
         for lines in _batches(text):
             ways.add(lines.filter(pc.and_not(pc.starts_with(lines, "w"), pc.ends_with(lines, " N"))))
             is_node = pc.and_not(pc.starts_with(lines, "n"), pc.ends_with(lines, " y"))
             nodes.append(_parse_nodes(lines.filter(is_node), f"[T,]{key}={node_value}[, ]"))
     if not ways.parts:
         raise source.error(f"the extract has no ways tagged {key}. Is it the right file, and whole?")
-    tags, way, references = ways.finish()
+    way_ids, tags, way, references = ways.finish(source)
     pa.default_memory_pool().release_unused()
-    node, ids = pd.factorize(references)
-    wanted = pd.Index(ids)
-    lonlat, marked = np.full((len(ids), 2), np.nan), np.zeros(len(ids), bool)
-    for node_ids, places, has_value in nodes:
-        used = (at := wanted.get_indexer(node_ids)) >= 0
-        lonlat[at[used]], marked[at[used]] = places[used], has_value[used]
-    return OsmWays(tags, way, node, lonlat, np.flatnonzero(marked))
+    node, node_ids = pd.factorize(references)
+    lonlat, marked = _locate(source, pd.Index(node_ids), nodes)
+    found = OsmWays(tags, way, node, lonlat, marked)
+    _refuse_stray_node(source, found, way_ids, node_ids)
+    return replace(found, tags=tags[[key, *other_keys]])
 
 
-def _rewrite(data: DataFile, key: str, target: Path) -> None:
+def _locate(
+    source: Source,
+    wanted: pd.Index,
+    nodes: list[tuple[Ints, Floats, Bools]],
+) -> tuple[Floats, Ints]:
+    """Where some nodes lie, and which of them are marked."""
+    lonlat = np.full((len(wanted), 2), np.nan)
+    marked = np.zeros(len(wanted), bool)
+    for ids, places, has_value in nodes:
+        at = wanted.get_indexer(ids)
+        used = at >= 0
+        at = at[used]
+        earlier = lonlat[at]
+        lonlat[at] = places[used]
+        marked[at] = has_value[used]
+        # Another version may have stood in an earlier batch, or in this one.
+        other = np.where(np.isnan(earlier), lonlat[at], earlier)
+        moved = (other != places[used]).any(axis=1)
+        if moved.any():
+            node = f"node {ids[used][moved.argmax()]}"
+            raise source.error(f"it is there twice, in different places. {_VERSIONS_ADVICE}", node)
+    if np.isnan(lonlat).all():
+        raise source.error(
+            "the extract has ways but none of their nodes. Export it with its nodes: in Overpass, "
+            "end the query with (._;>;); out body;",
+        )
+    return lonlat, np.flatnonzero(marked)
+
+
+def _refuse_stray_node(source: Source, ways: OsmWays, way_ids: Ints, node_ids: Ints) -> None:
+    within_way = ways.way[1:] == ways.way[:-1]
+    way = ways.way[1:][within_way]
+    stray = find_stray_vertex(
+        rough_metres(ways.lonlat, WGS84),
+        ways.node[:-1][within_way],
+        ways.node[1:][within_way],
+        believable_m(ways.tags)[way],
+    )
+    if stray:
+        lon, lat = ways.lonlat[stray.vertex]
+        raise source.error(
+            f"its node {node_ids[stray.vertex]} lies at lat {lat:.5f}, lon {lon:.5f}, about "
+            f"{stray.distance_m / 1000:,.0f} km from the next, node {node_ids[stray.neighbour]}, which "
+            "is taken for damage. Move the node back, or remove it from the extract. If the way is "
+            "right, add nodes along that stretch.",
+            f"way {way_ids[way[stray.segment]]}",
+        )
+
+
+def _rewrite(source: Source, data: DataFile, key: str, target: Path) -> None:
     file = osmium.io.File(str(data.path), "pbf" if data.kind == Kind.OSM_PBF else "osm")
     only_wanted_ways = osmium.filter.KeyFilter(key)
     only_wanted_ways.enable_for(osmium.osm.WAY)
-    with (
-        osmium.io.Reader(file, osmium.osm.NODE | osmium.osm.WAY) as reader,
-        osmium.SimpleWriter(osmium.io.File(str(target), "opl,add_metadata=false")) as writer,
-    ):
-        osmium.apply(reader, only_wanted_ways, writer)
+    try:
+        with (
+            osmium.io.Reader(file, osmium.osm.NODE | osmium.osm.WAY) as reader,
+            osmium.SimpleWriter(osmium.io.File(str(target), "opl,add_metadata=false")) as writer,
+        ):
+            if reader.header().has_multiple_object_versions:
+                raise source.error(f"it holds several versions of its objects. {_VERSIONS_ADVICE}")
+            osmium.apply(reader, only_wanted_ways, writer)
+    except RuntimeError as error:
+        if version := re.search(r"with(?:out version| version (\S+))", str(error)):
+            stated = f"version {version[1]}" if version[1] else "no version"
+            raise source.error(
+                f"it states {stated} of OpenStreetMap's format, and only 0.6 is read. Export it again, "
+                'or if it has nodes and ways as 0.6 does, begin it with <osm version="0.6">.',
+            ) from error
+        raise
 
 
 def _batches(text: Path) -> Iterator[pa.Array]:
@@ -113,20 +182,33 @@ class _WayParser:
             (_numbers(ids, "w", pa.int64()), codes, np.diff(nodes.offsets), _numbers(nodes.values, "Nn", pa.int64()))
         )
 
-    def finish(self) -> tuple[pd.DataFrame, Ints, Ints]:
-        """The tags, and each vertex's way and node id."""
+    def finish(self, source: Source) -> tuple[Ints, pd.DataFrame, Ints, Ints]:
+        """The ways' ids and tags, and each vertex's way and node id."""
         ids, codes, counts, references = map(np.concatenate, zip(*self.parts, strict=True))
         columns = zip(self._column, codes.T, self._values, strict=False)
         tags = pd.DataFrame({key: pd.Categorical.from_codes(code, list(values)) for key, code, values in columns})
-        # Extracts that were joined repeat the ways along their seam.
         way = np.repeat(np.arange(len(ids)), counts)
-        once = ~pd.Index(ids).duplicated()[way]
-        return tags, way[once], references[once]
+        # Extracts that were joined repeat the ways along their seam.
+        repeated = pd.Index(ids).duplicated()
+        if repeated.any():
+            _refuse_versions(source, ids, tags, np.split(references, np.cumsum(counts)[:-1]))
+        once = ~repeated[way]
+        return ids, tags, way[once], references[once]
 
     def _decode(self, tag: str) -> tuple[int, int]:
         key, _, value = tag.partition("=")
         known = self._values[self._column[key]]
         return self._column[key], known.setdefault(_unescape(value), len(known))
+
+
+def _refuse_versions(source: Source, ids: Ints, tags: pd.DataFrame, nodes: list[Ints]) -> None:
+    versions = tags.assign(_id=ids, _nodes=[own.tobytes() for own in nodes]).drop_duplicates()
+    differing = versions["_id"][versions["_id"].duplicated()]
+    if len(differing):
+        raise source.error(
+            f"it is there twice, with different nodes or tags. {_VERSIONS_ADVICE}",
+            f"way {differing.iloc[0]}",
+        )
 
 
 def _fields(lines: pa.Array, count: int) -> list[pa.Array]:

@@ -9,8 +9,10 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from urbanloom.errors import InputError
 from urbanloom.geo.arrays import Objects
 from urbanloom.geo.crs import WGS84
+from urbanloom.geo.damage import refuse_damaged_polygons
 from urbanloom.geo.features import Features
 from urbanloom.geo.files import DataFile, parsing
 from urbanloom.geo.source import Source
@@ -45,6 +47,15 @@ def read_osm_layer(source: Source, data: DataFile, layer: str, keys: tuple[str, 
     )
     tags, shapes = tags.astype("str").fillna(""), np.asarray(found.geometry)
     kept = (tags != "").any(axis=1).to_numpy() & ~shapely.is_missing(shapes) & ~shapely.is_empty(shapes)
+    if layer == "multipolygons":
+        ids = found[["osm_way_id", "osm_id"]][kept]
+
+        def error(position: int, problem: str) -> InputError:
+            way, relation = ids.iloc[position]
+            name = f"relation {relation}" if pd.isna(way) else f"way {way}"
+            return source.error(f"it {problem}", name)
+
+        refuse_damaged_polygons(shapes[kept], WGS84, error)
     return tags[kept].reset_index(drop=True), shapes[kept]
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from urbanloom.geo.arrays import Floats
 from urbanloom.geo.table import Table
+from urbanloom.geo.units import Quantity
 
 POLICY = ["areas", "start_hour", "duration_h"]
 AREA_JOINER = "+"
@@ -35,7 +37,8 @@ def in_percent(kpi: str) -> str:
 
 def policies_in(table: Table) -> pd.DataFrame:
     areas = [join_areas(split_areas(combination)) for combination in table.text("areas")]
-    policies = pd.DataFrame({"areas": areas, **{name: table.numbers(name) for name in POLICY[1:]}})
+    policies = pd.DataFrame({"areas": areas, "start_hour": table.numbers("start_hour")})
+    policies["duration_h"] = _durations_h(table)
     valid = (
         (policies["areas"] != "")
         & policies["start_hour"].between(0, 48)
@@ -46,3 +49,8 @@ def policies_in(table: Table) -> pd.DataFrame:
             int(valid.argmin()), "a policy needs areas, a start_hour of 0 to 48, and a duration_h above 0 and up to 48."
         )
     return policies
+
+
+def _durations_h(table: Table) -> Floats:
+    column = table.find_quantity("duration_h", "duration") or table.require("duration_h")
+    return table.quantity(column, Quantity("a duration", "h"), is_main=False)

@@ -8,7 +8,7 @@ import shapely
 from pyproj import CRS
 
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Objects
+from urbanloom.geo.arrays import Floats, Objects
 from urbanloom.geo.crs import WGS84, metric_crs
 from urbanloom.geo.features import Features, read_features
 from urbanloom.geo.files import DataFile, open_data
@@ -17,6 +17,7 @@ from urbanloom.geo.source import Source
 from urbanloom.geo.speed_limits import speed_kmh
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import TABLE_KINDS
+from urbanloom.geo.units import Quantity
 
 # From the busiest down. The traffic stands in where a layer has none: it is about the median of Bradford's roads.
 ROAD_CLASSES = pd.DataFrame(
@@ -35,7 +36,9 @@ _NO_CARS = (
     *("footway", "path", "cycleway", "steps", "pedestrian", "track", "bridleway", "corridor", "service", "busway"),
     *("construction", "proposed", "platform", "raceway", "elevator", "services", "rest_area", "bus_guideway"),
 )
-_MOST_VEHICLES = 1_000_000
+DAILY_TRAFFIC = Quantity("a day's traffic", "vehicles/day", 0, 1_000_000)
+HOURLY_TRAFFIC = Quantity("an hour's traffic", "vehicles/h", 0, 50_000)
+_SPEED = Quantity("a speed on a road", "km/h", 0, 400)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,18 +66,13 @@ def read_traffic(source: Source, crs: CRS | None = None) -> Traffic:
         is_osm = data.kind in OSM_KINDS
         features = _from_osm(source, data) if is_osm else read_features(source, data).require("lines")
     table, roads = features.table, pd.DataFrame(index=range(len(features.table)))
-    counted = table.find(source.column) if source.column else table.find("vehicles_per_day", "aadt", "aadf")
-    for name, column in {
-        "vehicles_per_day": counted,
-        **{name: table.find(name) for name in ("heavy_per_day", "speed_kmh")},
-    }.items():
-        if column:
-            roads[name] = values = table.numbers(column)
-            if (wrong := (values < 0) | (values > _MOST_VEHICLES)).any():
-                value = values[position := int(wrong.argmax())]
-                raise table.error(
-                    position, f'{column} cannot be {value:g}. If it means no data, give missing = ["{value:g}"].'
-                )
+    counted = table.require(source.column) if source.column else _daily_traffic_column(table)
+    if counted:
+        roads["vehicles_per_day"] = table.quantity(counted, DAILY_TRAFFIC)
+    if heavy := table.find("heavy_per_day") or _with_unit(table, DAILY_TRAFFIC, "heavy"):
+        roads["heavy_per_day"] = table.quantity(heavy, DAILY_TRAFFIC, is_main=False)
+    if (speeds_kmh := _speeds_kmh(table)) is not None:
+        roads["speed_kmh"] = speeds_kmh
     if has_classes := bool(table.find("highway")):
         names = table.text("highway").str.lower()
         roads["rank"] = names.map({name: rank_of(name) for name in names.unique()}).to_numpy()
@@ -105,6 +103,39 @@ def read_traffic(source: Source, crs: CRS | None = None) -> Traffic:
         raise source.error("it has no roads for cars.")
     crs = crs or metric_crs(shapely.get_coordinates(features.geometry), features.crs)
     return Traffic(features.to(crs)[kept], crs, roads[kept].reset_index(drop=True), bool(counted), warnings)
+
+
+def _daily_traffic_column(table: Table) -> str | None:
+    named = table.find_quantity("vehicles_per_day", "aadt", "aadf")
+    return named or _with_unit(table, DAILY_TRAFFIC, "vehicles", "flow", "volume", "count")
+
+
+def _with_unit(table: Table, quantity: Quantity, *names: str) -> str | None:
+    """The first of some columns for which the file states a unit."""
+    for name in names:
+        column = table.find_quantity(name)
+        if column and (table.stated_units(column, quantity, is_main=False) != "").any():
+            return column
+    return None
+
+
+def _speeds_kmh(table: Table) -> Floats | None:
+    if column := table.find("speed_kmh") or _with_unit(
+        table,
+        _SPEED,
+        "speed",
+        "speed_limit",
+        "maxspeed",
+    ):
+        return table.quantity(column, _SPEED, is_main=False)
+    if table.find("maxspeed"):  # A layer made from OpenStreetMap keeps its tag.
+        return np.asarray(table.text("maxspeed").map(speed_kmh), float)
+    if column := table.find("speed", "speed_limit"):
+        raise table.source.error(
+            f"its column {column} states no unit. Call it speed_kmh or speed_mph, or if it is in "
+            f'km/h, give columns = {{ speed_kmh = "{column}" }}.',
+        )
+    return None
 
 
 def _from_osm(source: Source, data: DataFile) -> Features:

@@ -7,6 +7,7 @@ import unicodedata
 # dots or underscores. Pint itself reads C as coulomb, F as farad and kt as kilotonne.
 _DEGREES = r"(?:°|o|deg|degrees?|grad)?"
 _PER_M3 = r"(?:/?m3|m-3|perm3|(?:/|per)cubicmet(?:er|re))"
+_VEHICLES_PER = r"(?:vehs?|vehicles|cars|kfz)(?:/|per)"
 _SPELLINGS = {
     "": r"|-+|\?|~|none|n/?a|nan|null|unknown|nounits?|unitless|unspecified",
     "1": r"1|0-1|fraction|dimensionless",
@@ -49,11 +50,21 @@ _SPELLINGS = {
     "W.h/m2": r"wh/?m2|whm-2",
     "kW.h/m2": r"kwh/?m2|kwhm-2",
     "degree": r"°|deg|degrees?|degreetrue|degreescompass",
+    "hour-1": rf"{_VEHICLES_PER}(?:h|hr|hour)|vph",
+    "day-1": rf"{_VEHICLES_PER}(?:d|day|24h)|vpd",
 }
 _UNITS = re.compile("|".join(f"({pattern})" for pattern in _SPELLINGS.values()))
 _NAMES = list(_SPELLINGS)
 _BRACKETS = re.compile(r"[\[(]([^\[\]()]*(?:\(A\))?)[])]")
 _OF_TEMPERATURE = re.compile(r"temp|dew|heat|lst|^t(?:a|d|air|2m|min|max|mean|avg)?$|^(?:air|min|max|mean)$")
+_FLOW = re.compile(
+    r"(vehicles|cars|counts?|heavy|flow|volume)[\s_(\[]*(?:per[\s_]*|1?/)(hour|h|day|d)[)\]]?",
+    re.IGNORECASE,
+)
+_DURATION = re.compile(
+    r"(duration)[\s_(\[]+(?:in[\s_])?(hours|h|minutes|min|seconds|s)[)\]]?",
+    re.IGNORECASE,
+)
 _MOST_WORDS = 4
 
 
@@ -75,6 +86,11 @@ def split_header(header: str) -> tuple[str, str]:
 
     The unit is "" where the header has none that is known.
     """
+    if flow := _FLOW.fullmatch(header):
+        return flow[1], f"vehicles/{flow[2]}"
+    # Only after this word is "min" a unit.
+    if duration := _DURATION.fullmatch(header):
+        return duration[1], duration[2].lower()
     for bracket in reversed(list(_BRACKETS.finditer(header))):
         if _known(bracket[1]) not in (None, "", "1"):
             return (header[: bracket.start()] + header[bracket.end() :]).strip(" _"), bracket[1]

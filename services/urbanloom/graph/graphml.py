@@ -1,4 +1,4 @@
-"""GraphML, written a column at a time. Networkx would build a tree of the whole file first."""
+"""GraphML, written a column at a time. Networkx takes many times as long: see docs/performance.md."""
 
 from collections.abc import Iterator
 from pathlib import Path

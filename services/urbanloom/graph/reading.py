@@ -36,8 +36,7 @@ def read_raw_streets(source: Source) -> RawStreets:
 def _from_osm(source: Source, data: DataFile) -> RawStreets:
     osm = read_ways(source, data, "highway", TAGS, node_value="elevator")
     vertex, lonlat = osm.node, osm.lonlat
-    if not (located := ~np.isnan(lonlat[:, 0])).any():
-        raise source.error("the extract has ways but none of their nodes. Export it with its nodes.")
+    located = ~np.isnan(lonlat[:, 0])
     crs = metric_crs(lonlat[located], WGS84)
     xyz = np.column_stack([project(lonlat, WGS84, crs), np.full(len(lonlat), np.nan)])
     # A way is broken at a missing node, not drawn straight across the gap.

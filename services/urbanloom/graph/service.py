@@ -29,6 +29,8 @@ from urbanloom.v1 import graph_pb2 as pb
 
 
 def build(request: pb.GraphServiceBuildRequest, job: Job) -> pb.GraphServiceBuildResponse:
+    if request.HasField("min_terrain_share") and not request.HasField("terrain"):
+        raise InputError("min_terrain_share is given, but no terrain. Give terrain, or remove it.")
     built = build_graph(
         job.input(request.streets),
         job.optional_input(request.terrain),
@@ -79,6 +81,10 @@ def annotate(request: pb.GraphServiceAnnotateRequest, job: Job) -> pb.GraphServi
         reach = given(request, "max_line_distance_m", "max_station_distance_m")
         streets, coverage = annotate_streets(streets, exposure, layer, **reach)
         response.coverage[exposure].CopyFrom(response.Coverage(**asdict(coverage)))
+    methods = {coverage.method for coverage in response.coverage.values()}
+    for key, method in (("max_line_distance_m", "lines"), ("max_station_distance_m", "stations")):
+        if given(request, key) and method not in methods:
+            raise InputError(f"{key} is given, but no layer holds {method}. Remove it.")
     response.graph.CopyFrom(job.keep(write_streets(streets, job.folder / "graph")))
     return response
 
@@ -126,6 +132,8 @@ def _walkways(request: pb.GraphServiceRouteRequest | pb.GraphServiceReachRequest
     walker, catalogue = make_walker(**given(request.walker)), make_catalogue(**given(request, "catalogue"))
     if request.HasField("plan"):
         return query.load(request.plan, _read_with_plan, query.load(request.graph, read_streets), walker, catalogue)
+    if request.catalogue:
+        raise InputError("catalogue changes what a plan's assets do. Give a plan, or remove it.")
     return query.load(request.graph, _read_without_plan, walker)
 
 

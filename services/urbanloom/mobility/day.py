@@ -6,15 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.lib.recfunctions import require_fields
 
-from urbanloom.geo.arrays import Bools, Ints, Objects, Records, ranges
+from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, Records, ranges
 from urbanloom.geo.source import Source
 from urbanloom.geo.writers import write_arrays
 
 NEVER = -1
 TRIP = np.dtype(
     [
-        ("distance_m", "f8"),
+        ("distance_m", "f8"),  # Like the departure and the arrival, it is from door to door.
         ("first", "i8"),  # Where its passages begin in the day. The first is over the start link, which is not driven.
         ("passages", "i4"),
         ("person", "i4"),
@@ -25,6 +26,12 @@ TRIP = np.dtype(
         ("from_activity", "i2"),
         ("to_activity", "i2"),
         ("mode", "i2"),
+        ("has_access", "?"),  # Whether it begins with a walk to its start link.
+        ("has_egress", "?"),  # Whether it ends with a walk from its end link.
+        ("access_s", "i4"),
+        ("egress_s", "i4"),
+        ("access_m", "f4"),
+        ("egress_m", "f4"),
     ],
     align=True,
 )
@@ -68,6 +75,11 @@ class Run:
     innovated_until: int  # The last iteration in which persons made new plans.
 
 
+def ridden_m(trips: Records) -> Floats:
+    """Each trip's distance without its access and egress walks."""
+    return np.asarray(trips["distance_m"] - trips["access_m"] - trips["egress_m"])
+
+
 def save_day(day: Day, stem: Path) -> Path:
     return write_arrays(vars(day) | {"persons": day.persons.astype(str)}, stem)
 
@@ -76,7 +88,11 @@ def load_day(source: Source, links: int) -> Day:
     try:
         with np.load(source.path) as saved:
             names = saved["persons"].astype(object), saved["activities"].tolist(), saved["modes"].tolist()
-            day = Day(*names, saved["trips"].astype(TRIP), saved["link"], saved["entered_s"], int(saved["stuck"]))
+            trips = require_fields(
+                saved["trips"],
+                TRIP,
+            )  # A day without walks may lack their fields.
+            day = Day(*names, trips, saved["link"], saved["entered_s"], int(saved["stuck"]))
         # The kernels trust these, so a file that is not ours must not reach them.
         first, stop = day.trips["first"], day.trips["first"] + day.trips["passages"]
         used = day.link[ranges(first, day.trips["passages"])]

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+from urbanloom.errors import InputError
 from urbanloom.geo.source import Source
 from urbanloom.mobility.closures import Closure
 from urbanloom.mobility.day import Run
@@ -23,6 +24,7 @@ from urbanloom.mobility.matsim.outputs import output_file, read_run
 from urbanloom.mobility.matsim.staging import stage
 from urbanloom.mobility.matsim.translation import OUTPUT, translate
 from urbanloom.mobility.scenario import Scenario, naming_files
+from urbanloom.mobility.walks import NO_WALKS, access_type
 
 Progress = Callable[[float], object]
 
@@ -57,6 +59,11 @@ class Matsim:
     def __call__(
         self, scenario: Scenario, closures: Sequence[Closure], iterations: int, seed: int, progress: Progress
     ) -> Outcome:
+        if access_type(scenario.config) != NO_WALKS and not self.jar.routes_access_walks:
+            raise InputError(
+                f"{scenario.config.name}: this scenario has access walks, which the MATSim jar is too "
+                "old to route. Set routing.accessEgressType to none, or use the built-in engine.",
+            )
         folder, names = Path(tempfile.mkdtemp(dir=self.scratch)), {*scenario.files, *["changes"] * bool(closures)}
         config = translate(
             naming_files(scenario, names), old_dialect=self.jar.old_dialect, iterations=iterations, seed=seed

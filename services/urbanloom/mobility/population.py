@@ -20,7 +20,11 @@ STEP = np.dtype(
         ("facility", "i4"),  # Or -1.
         ("end_s", "f4"),  # NaN if not stated, as are the next two.
         ("duration_s", "f4"),
-        ("travel_s", "f4"),
+        ("travel_s", "f4"),  # Like distance_m, it leaves out the walks.
+        ("access_s", "f4"),  # The walk to the start link. NaN if there is none.
+        ("access_m", "f4"),
+        ("egress_s", "f4"),  # The walk from the end link.
+        ("egress_m", "f4"),
         ("taste", "f4"),  # What the place adds to the score. See engine/places.py.
         ("activity", "i2"),
         ("mode", "i2"),
@@ -73,6 +77,7 @@ class Population:
     modes: list[str]
     facilities: Objects
     plans: Plans
+    beyond_builtin: tuple[str, ...] = ()  # What the file holds that only MATSim itself can run.
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,6 +1,7 @@
 """The road network: directed links between nodes."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +35,8 @@ class Roads:
     crs: CRS | None = None
     cell_m: float = 7.5  # The room that a standing car takes.
     bans_turns: bool = False
+    # Links' attributes such as accesstime_car, with NaN where a link lacks one.
+    walk_s: Mapping[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -76,6 +79,30 @@ class Roads:
         """The links of the mode's largest part in which every link can be reached from every other."""
         return largest_part(self.tail, self.head, self.allows(mode), len(self.xy))
 
+    def main_part(self, mode: str) -> Bools:
+        """Where a trip by the mode may begin if its activity names no link that allows it.
+
+        That is the connected part, unless most links lie outside it, as in a one-way corridor.
+        """
+        allowed = self.allows(mode)
+        connected = self.connected(mode)
+        return connected if 2 * connected.sum() > allowed.sum() else allowed
+
+    def entries(self, mode: str) -> Ints:
+        """For each link: itself, or else the nearest that the mode may use. There must be one."""
+        entries = np.arange(len(self))
+        barred = ~self.allows(mode)
+        if barred.any():
+            entries[barred] = self.nearest(self.middle[barred], self.main_part(mode))
+        return entries
+
+    def nearest_points(self, xy: Floats, links: Ints) -> Floats:
+        """For each point, the nearest one on the straight line between its link's nodes."""
+        start = self.xy[self.tail[links]]
+        along = self.xy[self.head[links]] - start
+        share = ((xy - start) * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12)
+        return np.asarray(start + np.clip(share, 0, 1)[:, None] * along)
+
     def nearest(self, xy: Floats, usable: Bools) -> Ints:
         """MATSim's link for each point: of the usable links at the nearest node, the first that is nearest."""
         links = np.flatnonzero(usable)
@@ -84,9 +111,7 @@ class Roads:
         node = KDTree(self.xy[nodes]).query(xy)[1]
         counts = np.diff(start)[node]
         point, link = np.repeat(np.arange(len(xy)), counts), meeting[ranges(start[node], counts)]
-        along, away = self.xy[self.head[link]] - self.xy[self.tail[link]], xy[point] - self.xy[self.tail[link]]
-        share = np.clip((along * away).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12), 0, 1)
-        distance = np.hypot(*(away - share[:, None] * along).T).round(6)
+        distance = np.hypot(*(xy[point] - self.nearest_points(xy[point], link)).T).round(6)
         return np.asarray(link[np.lexsort((link, distance, point))[np.cumsum(counts) - counts]])
 
 

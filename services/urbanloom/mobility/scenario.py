@@ -14,15 +14,18 @@ from urbanloom.geo.arrays import Ints, Records
 from urbanloom.geo.source import Source
 from urbanloom.mobility.formats.changes import NO_CHANGES, read_changes
 from urbanloom.mobility.formats.config import Config, read_config, write_config
+from urbanloom.mobility.formats.crs_names import named_crs
 from urbanloom.mobility.formats.facilities import Facilities, read_facilities
 from urbanloom.mobility.formats.folders import find_file, find_named
 from urbanloom.mobility.formats.markup import repack
-from urbanloom.mobility.formats.network import named_crs, read_network
+from urbanloom.mobility.formats.network import read_network
 from urbanloom.mobility.formats.plans import read_plans
 from urbanloom.mobility.formats.schedule import Schedule, read_schedule
 from urbanloom.mobility.population import Population
+from urbanloom.mobility.reachability import refuse_cut_off
 from urbanloom.mobility.roads import Roads
 from urbanloom.mobility.settings import PLACE_WEIGHT, default_config, network_modes
+from urbanloom.mobility.walks import BY_DISTANCE, settle_access_type, with_walks
 
 FORMAT = 1
 NOTES = "scenario.json"
@@ -84,10 +87,18 @@ def read_scenario(
         )
     own = read_config(_config_in(folder)) if folder else None
     settings = read_config(config) if config else own or default_config(sample_share)
+    vehicles_source = settings["qsim"].get("vehiclesSource", "defaultVehicle")
+    if "vehicles" in files and vehicles_source == "defaultVehicle":
+        raise InputError(
+            f"vehicles is given, but {settings.name} leaves qsim.vehiclesSource at defaultVehicle, so "
+            "neither engine would use them. Set it, or remove vehicles.",
+        )
     files = _files(settings, folder, own if folder and config else None, files)
-    roads = read_network(
-        files["network"], settings["network"].get("inputCRS", settings["global"].get("coordinateSystem"))
-    )
+    if "transit_vehicles" in files and "schedule" not in files:
+        raise InputError(
+            "transit_vehicles is given, but there is no schedule. Give one, or remove them.",
+        )
+    roads = read_network(files["network"], settings)
     _check_crs(settings, roads, files["network"])
     facilities = read_facilities(files["facilities"], roads) if "facilities" in files else Facilities()
     scenario = Scenario(
@@ -104,6 +115,11 @@ def read_scenario(
         bool(notes.get("converged")),
     )
     _check_plans(scenario)
+    plans = scenario.population.plans
+    if not (config or folder) and with_walks(plans).any():
+        settings["routing"].params["accessEgressType"] = BY_DISTANCE
+    # A kept scenario's plans were learnt without walks, unless they or its config have them.
+    settle_access_type(settings, roads, plans, by_default=not (notes or scenario.rules_of_2019))
     return scenario
 
 
@@ -198,8 +214,10 @@ def _files(
 def _check_crs(config: Config, roads: Roads, network: Source) -> None:
     keys = {"global": "coordinateSystem", "plans": "inputCRS", "facilities": "inputCRS", "transit": "inputScheduleCRS"}
     for module, key in keys.items():
+        if network.crs and module == "global":
+            continue
         stated = named_crs(Source(Path(config.name)), config[module].get(key))
-        if stated and roads.crs and stated != roads.crs and not (network.crs and module == "global"):
+        if stated and roads.crs and stated != roads.crs:
             raise InputError(
                 f"{config.name}: {module}.{key} is {stated.name}, but {network.name} is in {roads.crs.name}. "
                 "Project the files to one coordinate system."
@@ -209,19 +227,17 @@ def _check_crs(config: Config, roads: Roads, network: Source) -> None:
 def _check_plans(scenario: Scenario) -> None:
     roads, population, plans = scenario.roads, scenario.population, scenario.population.plans
 
-    def refuse(wrong: Records, problem: str) -> None:
-        if wrong.any():
-            slot, row = np.argwhere(wrong)[0]
-            step, place = plans.steps[slot, row], f"person {population.ids[plans.person[row]]}"
-            words = problem.format(activity=population.activities[step["activity"]], link=roads.ids[step["link"]])
-            raise scenario.files["plans"].error(words, place)
-
-    end_s, duration_s = plans.steps["end_s"], plans.steps["duration_s"]
-    endless = ~(np.where(np.isnan(end_s), duration_s, end_s) < np.inf)
-    refuse(plans.in_use(trips=True) & endless, "the activity {activity} has neither an end time nor a duration.")
-    for mode in network_modes(scenario.config):
-        refuse(
-            plans.in_use() & (roads.allows(mode) & ~roads.connected(mode))[plans.steps["link"]],
-            f"the activity {{activity}} is on link {{link}}, which is cut off from the rest of the network for "
-            f"{mode.replace('{', '').replace('}', '')}. Connect the link, or move the activity.",
+    steps = plans.steps
+    stated_s = np.where(np.isnan(steps["end_s"]), steps["duration_s"], steps["end_s"])
+    endless = plans.in_use(trips=True) & ~np.isfinite(stated_s)
+    if endless.any():
+        slot, row = np.argwhere(endless)[0]
+        activity = population.activities[steps["activity"][slot, row]]
+        raise scenario.files["plans"].error(
+            f"the activity {activity} has neither an end time nor a duration.",
+            f"person {population.ids[plans.person[row]]}",
         )
+    for number, mode in enumerate(population.modes):
+        if mode in network_modes(scenario.config):
+            trips = plans.in_use(trips=True) & (plans.steps["mode"] == number)
+            refuse_cut_off(scenario.files["plans"], roads, population, mode, trips)

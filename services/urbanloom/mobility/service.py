@@ -20,13 +20,14 @@ from urbanloom.mobility.city.network import build_network as build_roads
 from urbanloom.mobility.day import load_day, save_day
 from urbanloom.mobility.engines import Engine, Matsim, builtin
 from urbanloom.mobility.experiment import Experiment, Findings
+from urbanloom.mobility.formats.counts import read_counts
 from urbanloom.mobility.formats.exports import write_trips
 from urbanloom.mobility.formats.network import read_network, write_network
 from urbanloom.mobility.formats.plans_writer import write_plans
 from urbanloom.mobility.matsim.jar import Jar
-from urbanloom.mobility.matsim.outputs import read_output_network, read_run
+from urbanloom.mobility.matsim.outputs import read_baseline_network, read_output_network, read_run
 from urbanloom.mobility.results import tables
-from urbanloom.mobility.results.counts import compare_counts, read_counts
+from urbanloom.mobility.results.counts import compare_counts
 from urbanloom.mobility.results.emissions import POLLUTANTS, Factors, fleet_factors
 from urbanloom.mobility.results.hbefa import read_hbefa
 from urbanloom.mobility.results.kpis import kpi_table
@@ -113,6 +114,10 @@ def simulate(request: pb.MobilityServiceSimulateRequest, job: Job) -> pb.Mobilit
     roads, out = scenario.roads, job.folder
     areas, counts = _areas(request.areas, roads, job), _counts(request.counts, roads, job)
     closures = [make_closure(roads, areas, **given(closure)) for closure in request.closures]
+    if areas and closures and all(own.links and not own.areas for own in request.closures):
+        raise InputError(
+            "areas is given, but every closure lists only links. Name some, or remove it.",
+        )
     iterations = request.iterations if request.HasField("iterations") else configured_iterations(scenario.config)
     zone = areas.zone() if areas and not closures else None
     outcome, findings = Experiment(
@@ -141,7 +146,10 @@ def analyse(request: pb.MobilityServiceAnalyseRequest, job: Job) -> pb.MobilityS
     areas, counts = _areas(request.areas, roads, job), _counts(request.counts, roads, job)
     factors, baseline = _factors(request.emissions, roads, job), job.optional_input(request.baseline)
     run = read_run(output, roads)
-    before = Tally(read_run(baseline, roads).day, roads, factors) if baseline else None
+    before = None
+    if baseline:
+        earlier_roads = read_baseline_network(baseline, roads)
+        before = Tally(read_run(baseline, earlier_roads).day, earlier_roads, factors)
     findings = Findings(
         run, Tally(run.day, roads, factors), request.sample_share, areas.zone() if areas else None, before
     )
@@ -152,12 +160,22 @@ def analyse(request: pb.MobilityServiceAnalyseRequest, job: Job) -> pb.MobilityS
 
 def sweep(request: pb.MobilityServiceSweepRequest, job: Job) -> pb.MobilityServiceSweepResponse:
     _engine(request.engine, job)
+    repeated_count = request.repeated_policies if request.HasField("repeated_policies") else 12
+    if request.seeds > 1 and not repeated_count:
+        raise InputError(
+            "seeds is given, but repeated_policies is 0, so nothing is repeated. Change one.",
+        )
+    has_hours = request.start_hours or request.durations_h
+    if has_hours and request.HasField("policies") and not request.combinations:
+        raise InputError(
+            "With policies, start_hours and durations_h only describe the space around them, which "
+            "needs combinations too. Give combinations, or remove them.",
+        )
     scenario = _warm_scenario(request.baseline, request.engine, job)
     roads, factors = scenario.roads, _factors(request.emissions, scenario.roads, job)
     areas = Areas.read(job.input(request.areas), roads)
     options = given(request, "combinations", "start_hours", "durations_h", "samples", "seed")
     space, policies = sweeps.design(areas, job.optional_input(request.policies), **options)
-    repeated_count = request.repeated_policies if request.HasField("repeated_policies") else 12
     iterations = request.iterations if request.HasField("iterations") else 15
     seeds = [(request.seed + offset) % 2**32 for offset in range((request.seeds or 3) if repeated_count else 1)]
     common = {"scenario": request.baseline, "iterations": iterations, "engine": request.engine}
@@ -205,6 +223,8 @@ def sweep(request: pb.MobilityServiceSweepRequest, job: Job) -> pb.MobilityServi
 def trial(request: pb.MobilityServiceTrialRequest, job: Job) -> pb.MobilityServiceTrialResponse:
     if request.HasField("closure") != request.HasField("baseline_day"):
         raise InputError("Give both closure and baseline_day, or neither.")
+    if not request.HasField("closure") and (unused := given(request, "areas", "emissions")):
+        raise InputError(f"A trial without a closure takes no {' or '.join(unused)}.")
     engine, scenario = _engine(request.engine, job), _warm_scenario(request.scenario, request.engine, job)
     roads = scenario.roads
     closures = (

@@ -103,9 +103,18 @@ def default_config(sample_share: float) -> Config:
     modules = (
         group("controller", lastIteration=100),
         # A sample's cars come in lumps, so storage is cut by less than flow.
-        group("qsim", endTime="36:00:00", flowCapacityFactor=sample_share, storageCapacityFactor=sample_share**0.75),
+        group(
+            "qsim",
+            endTime="36:00:00",
+            flowCapacityFactor=sample_share,
+            storageCapacityFactor=sample_share**0.75,
+        ),
         group("scoring", group("scoringParameters", *modes, *activities)),
         group("replanning", *strategies, fractionOfIterationsToDisableInnovation=0.8),
+        group(
+            "routing",
+            accessEgressType="none",
+        ),  # The modes' constants allow for getting to a car.
         group("subtourModeChoice", considerCarAvailability="true"),
     )
     return Config("the default config", {module.name: module for module in modules})

@@ -15,6 +15,7 @@ from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
 from urbanloom.mobility.areas import Areas
 from urbanloom.mobility.closures import Zone
+from urbanloom.mobility.day import ridden_m
 from urbanloom.mobility.results import kpis
 from urbanloom.mobility.results.emissions import POLLUTANTS
 from urbanloom.mobility.results.tables import link_table
@@ -142,7 +143,7 @@ class _Traffic:
         self._is_bound = (inside[trips["from_link"]] | inside[trips["to_link"]])[self._cars["trip"]]
         self._grams = [baseline.hot_grams(self._cars, number) for number in range(len(POLLUTANTS))]
         self._persons, drives = len(baseline.day.persons), trips["passages"] > 0
-        self._day_m = np.bincount(trips["person"][drives], trips["distance_m"][drives], self._persons)
+        self._day_m = np.bincount(trips["person"][drives], ridden_m(trips)[drives], self._persons)
 
     def displaced(self, start_s: float, end_s: float) -> dict[str, float]:
         """A trapped trip starts or ends inside, so its driver cannot just go round."""

@@ -45,6 +45,12 @@ MACHINES = ("ramp", "escalator", "lift", "inclined_lift")
 LINKS = (*MACHINES, "path")
 SCREENS = {"noise_panel": "noise", "air_panel": "air", "shade": "heat"}
 _LIFT_REACH_M = 15.0
+# The terms that only some assets have.
+_ONLY_FOR = {
+    **dict.fromkeys(("speed_ms", "wait_s", "min_deg", "max_deg", "min_rise_m"), MACHINES),
+    "leaves": tuple(SCREENS),
+    "cooling_c": ("shade",),
+}
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,10 @@ def make_catalogue(catalogue: Mapping[str, Mapping[str, float]] | None = None, *
     for asset, changes in (catalogue or {}).items():
         if asset not in terms:
             raise InputError(f"catalogue.{asset} is not a known asset. {suggest(asset, terms)}")
+        for key in changes:
+            if asset not in _ONLY_FOR.get(key, terms):
+                kinds = ", ".join(_ONLY_FOR[key])
+                raise InputError(f"catalogue.{asset}.{key} applies only to {kinds}. Remove it.")
         terms[asset] = replace(terms[asset], **changes)
     return Catalogue(terms, **horizon)
 

@@ -1,5 +1,6 @@
 """Assets that a planner has drawn as lines: a plan, candidates, or what exists but is not mapped."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from urbanloom.geo.features import read_features
 from urbanloom.geo.lines import point_at, share_at
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
+from urbanloom.geo.units import Quantity
 from urbanloom.network.assets import NO_ASSETS, Assets, price_links
 from urbanloom.network.catalogue import LINKS, MACHINES, SCREENS, USUAL_TERMS, Catalogue
 from urbanloom.network.streets import Streets
@@ -33,6 +35,12 @@ class Drawing:
     def numbers(self, column: str) -> Floats:
         return self.table.numbers(column) if self.table.find(column) else np.full(len(self.table), np.nan)
 
+    def rise_m(self) -> Floats:
+        column = self.table.find("rise_m") or self.table.find_quantity("rise")
+        if not column:
+            return np.full(len(self.table), np.nan)
+        return self.table.quantity(column, Quantity("a rise", "m", -1000, 1000), is_main=False)
+
     def text(self, *columns: str) -> Objects:
         column = self.table.find(*columns)
         return np.asarray(self.table.text(column) if column else [""] * len(self.table), dtype=object)
@@ -46,6 +54,12 @@ def read_drawing(source: Source, streets: Streets, *, other_assets: tuple[str, .
         raise table.error(int(broken.argmax()), "an asset must be one unbroken line.")
     if (far := ~np.isfinite(shapely.length(lines))).any():
         raise table.error(int(far.argmax()), "it lies nowhere near the streets. Is the crs right?")
+    prices = [name for name in map(str, table.frame) if re.match(r"(?i)price(?![a-z])", name)]
+    if prices and not table.find("price_eur"):
+        raise source.error(
+            f"its column {prices[0]} is not read, since prices are in euros. Convert it to a column "
+            f'price_eur, or if it is in euros, give columns = {{ price_eur = "{prices[0]}" }}.',
+        )
     names = pd.Series(Drawing(table, lines, lines).text("asset")).str.lower().str.replace(r"[ -]+", "_", regex=True)
     known = [*USUAL_TERMS, *other_assets]
     if (unknown := ~names.isin([*known, ""])).any():
@@ -115,7 +129,7 @@ def _link_shapes(drawing: Drawing, streets: Streets) -> pd.DataFrame:
     (start, start_gap_m), (end, end_gap_m) = (streets.snap(shapely.get_point(lines, index)) for index in (0, -1))
     if (far := np.maximum(start_gap_m, end_gap_m) > MAX_GAP_M).any():
         raise drawing.table.error(int(chosen[far][0]), f"both ends must lie within {MAX_GAP_M:.0f} m of a street.")
-    given_m, ground_m = drawing.numbers("rise_m")[chosen], streets.height_m(end) - streets.height_m(start)
+    given_m, ground_m = drawing.rise_m()[chosen], streets.height_m(end) - streets.height_m(start)
     # A rise is given as a size: the ground says which end is the top.
     rise_m = np.where(np.isnan(given_m), ground_m, np.abs(given_m) * np.where(ground_m < 0, -1, 1))
     if (unknown := np.isnan(rise_m)).any():

@@ -8,9 +8,10 @@ import shapely
 from urbanloom.errors import InputError, some
 from urbanloom.geo.arrays import Bools, Floats, Objects
 from urbanloom.geo.crs import WGS84, place, project
-from urbanloom.geo.features import read_features
+from urbanloom.geo.features import features_of
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
+from urbanloom.geo.tables import read_table
 from urbanloom.network.streets import Spots, Streets
 from urbanloom.network.walking import Walker, is_passable
 
@@ -37,12 +38,15 @@ class Places:
         )
 
 
-def read_places(source: Source) -> Places:
+def read_places(source: Source, skip_unsnapped: bool = False) -> Places:
     """Points, or a point inside each polygon. A row whose weight is 0 or blank is left out."""
-    features = read_features(source).require("points", "polygons")
+    features = features_of(read_table(source), allow_strays=skip_unsnapped).require(
+        "points",
+        "polygons",
+    )
     table = features.table
     column = source.column or table.find("weight")
-    weight = np.nan_to_num(table.numbers(column)) if column else np.ones(len(table))
+    weight = np.nan_to_num(table.values(column)) if column else np.ones(len(table))
     if (negative := weight < 0).any():
         value = f"{weight[negative][0]:g}"
         raise table.error(

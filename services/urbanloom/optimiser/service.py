@@ -35,6 +35,10 @@ _NOT_PUBLISHED = (
 
 
 def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
+    if request.other_graphs and request.HasField("variations") and not request.variations:
+        raise InputError(
+            "other_graphs is given, but variations is 0, so they would not be used. Change one.",
+        )
     setting, skipped = _setting(request, request.graph, job)
     others = [_setting(request, graph, job)[0] for graph in request.other_graphs]
     districts, checkpoint = job.optional_input(request.districts), job.restore()
@@ -102,6 +106,14 @@ def evaluate(request: pb.OptimiserServiceEvaluateRequest, query: Context) -> pb.
 def compare(request: pb.OptimiserServiceCompareRequest, job: Job) -> pb.OptimiserServiceCompareResponse:
     from urbanloom.optimiser import indicators  # Only this job needs scipy.stats, which is slow to import.
 
+    if request.search.variations or request.search.other_graphs:
+        raise InputError(
+            "A comparison does not vary the problem. Remove search.variations and search.other_graphs.",
+        )
+    if request.search.algorithm or (request.search.operators and request.operators):
+        raise InputError(
+            "List what to compare in algorithms and operators, and leave those keys out of search.",
+        )
     algorithms = dict.fromkeys(request.algorithms or Request.Algorithm.values()[1:])
     operators = dict.fromkeys(request.operators or [request.search.operators or Request.OPERATORS_GUIDED])
     searches = []
@@ -138,8 +150,8 @@ def _setting(
         existing = context.load(request.existing, read_assets, streets, catalogue).as_built()
     setting = Setting(
         streets,
-        context.load(request.origins, read_places),
-        context.load(request.destinations, read_places),
+        context.load(request.origins, read_places, request.skip_unsnapped),
+        context.load(request.destinations, read_places, request.skip_unsnapped),
         nearest=request.pairing == Request.PAIRING_NEAREST,
         walker=make_walker(**given(request.walker)),
         weights=dict(request.weights),

@@ -27,7 +27,7 @@ def read_matrices(source: Source, zones: pd.Index) -> dict[str, Floats]:
     table = read_table(source)
     if table.find("destination"):
         rows = pd.DataFrame({name: table.text(name) for name in ("origin", "destination")})
-        rows["trips"] = table.numbers(source.column or "trips")
+        rows["trips"] = table.values("trips")
         rows["activity"] = table.text("activity").str.lower() if table.find("activity") else "work"
     else:
         origin, *columns = map(str, table.frame.columns)

@@ -54,6 +54,10 @@ def synthesise(
 ) -> Synthetic:
     if totals and residents:
         raise InputError("Give totals or residents, not both: the totals say how many there are.")
+    if categories and not totals:
+        raise InputError(
+            "categories says whom the columns of totals count. Give totals, or remove it.",
+        )
     if not frontage(roads).any():
         raise InputError("The network has no connected links that allow cars.")
     random, shapes = np.random.default_rng(seed), read_polygons(zones, roads, "zone") if zones else {}
@@ -168,6 +172,7 @@ def _plan_days(
     link, away_m = nearest_links(roads, xy[used])
     (steps["x"], steps["y"]), steps["link"] = xy[used][site].round(1).T, link[site]
     steps["links"], steps["facility"], steps["duration_s"] = UNROUTED, -1, np.nan
+    steps["access_s"] = steps["egress_s"] = np.nan
     return steps, np.bincount(owner), int((away_m[site] > _FAR_M).sum())
 
 

@@ -11,6 +11,7 @@ from urbanloom.mobility.engine.kernels import inlined, inner, kernel
 from urbanloom.mobility.engine.routing import leaves_at, selected_plan
 from urbanloom.mobility.engine.rules import DRIVEN, TIMETABLE
 from urbanloom.mobility.engine.transit import find_journey, journey_utility
+from urbanloom.mobility.engine.walks import walk_seconds
 from urbanloom.mobility.engine.world import World
 from urbanloom.mobility.population import Plans
 from urbanloom.network.paths import Search, offer
@@ -82,8 +83,12 @@ def go_on(world: World, plans: Plans, journal: Journal, person: int, position: i
         trip.to_link = there.link
         trip.from_activity = here.activity
         trip.to_activity = there.activity
+        walked_m = _add_walks(trip, here)
+        now += trip.access_s
         if mode.kind == DRIVEN:
             _take_to_the_road(world, plans, journal, agent, here, row)
+            trip.distance_m += walked_m
+            is_late |= trip.has_access  # A walk ends after the links have moved in that second.
             await_road(world, journal, person, now + is_late, is_late)
             return
         travel_s = here.travel_s
@@ -96,9 +101,24 @@ def go_on(world: World, plans: Plans, journal: Journal, person: int, position: i
             trip.mode = here.mode if found.rides else table.walk
         elif math.isnan(trip.distance_m):
             trip.distance_m = mode.detour * math.hypot(there.x - here.x, there.y - here.y)
-        if now + travel_s > world.traffic.end_s:
+        trip.distance_m += walked_m
+        if now + travel_s + trip.egress_s > world.traffic.end_s:
             return
-        now = trip.arrival_s = math.ceil(now + travel_s)
+        now = trip.arrival_s = math.ceil(now + travel_s) + trip.egress_s
+
+
+@inlined
+def _add_walks(trip: Records, step: Records) -> float:
+    """Give a trip the walks that its step plans. Returns their metres."""
+    if not math.isnan(step.access_s):
+        trip.has_access = True
+        trip.access_s = walk_seconds(step.access_s)
+        trip.access_m = step.access_m
+    if not math.isnan(step.egress_s):
+        trip.has_egress = True
+        trip.egress_s = walk_seconds(step.egress_s)
+        trip.egress_m = step.egress_m
+    return float(trip.access_m) + float(trip.egress_m)
 
 
 @inlined

@@ -1,15 +1,28 @@
 """What the built-in engine refuses before it runs."""
 
+from pathlib import Path
+
 import numpy as np
 
 from urbanloom.errors import InputError, LimitError
+from urbanloom.geo.source import Source
 from urbanloom.mobility.engine.replanning import MOST_PLANS, STRATEGIES, configured_strategies
-from urbanloom.mobility.engine.rules import FREE_FLOW, TIMETABLE, UNKNOWN, choice_modes, require
+from urbanloom.mobility.engine.rules import (
+    DRIVEN,
+    FREE_FLOW,
+    ROUTED,
+    TIMETABLE,
+    UNKNOWN,
+    choice_modes,
+    require,
+)
 from urbanloom.mobility.engine.support import refuse_unimplemented
 from urbanloom.mobility.engine.world import World
+from urbanloom.mobility.reachability import refuse_cut_off
 from urbanloom.mobility.roads import CAR
 from urbanloom.mobility.scenario import Scenario
 from urbanloom.mobility.settings import driven_modes, network_modes, values
+from urbanloom.mobility.walks import NO_WALKS, access_type
 
 # Sets of modes, and of a plan's trips, are held as bits.
 MOST_MODES = MOST_TRIPS = 60
@@ -25,19 +38,34 @@ def check_config(scenario: Scenario) -> None:
     ]
     if scenario.roads.bans_turns:
         others.append("the network's disallowedNextLinks")
-    refuse_unimplemented(config, others)
+    if access_type(config) != NO_WALKS:
+        if "walk" in network_modes(config):
+            others.append("access walks (routing.accessEgressType) with walk among networkModes")
+        if config["facilities"].get("facilitiesSource") == "onePerActivityLinkInPlansFile":
+            others.append("access walks with facilitiesSource = onePerActivityLinkInPlansFile")
+    if scenario.schedule and scenario.schedule.chains_departures:
+        others.append("the schedule's chainedDeparture")
+    refuse_unimplemented(config, [*others, *scenario.population.beyond_builtin])
     if scenario.population.plans.length.max() > MOST_TRIPS + 1 or len(modes_in_play(scenario, 1)) > MOST_MODES:
         raise LimitError(f"The built-in engine takes {MOST_TRIPS} trips in a plan, and {MOST_MODES} modes.")
 
 
 def modes_in_play(scenario: Scenario, iterations: int) -> list[str]:
     """Those of the plans, in their order, and then those that persons may switch to."""
-    names = {name for name, _ in configured_strategies(scenario.config) if iterations}
+    return list(dict.fromkeys([*scenario.population.modes, *_offered_modes(scenario, iterations)]))
+
+
+def _offered_modes(scenario: Scenario, iterations: int) -> list[str]:
+    if not iterations:
+        return []
+    names = {name for name, _ in configured_strategies(scenario.config)}
     for_subtours, for_days = choice_modes(scenario.config)
-    offered = for_subtours * ("SubtourModeChoice" in names) + for_days * bool(
-        {"ChangeTripMode", "ChangeSingleTripMode"} & names
-    )
-    return list(dict.fromkeys([*scenario.population.modes, *offered]))
+    offered = []
+    if "SubtourModeChoice" in names:
+        offered += for_subtours
+    if names & {"ChangeTripMode", "ChangeSingleTripMode"}:
+        offered += for_days
+    return offered
 
 
 def check_rules(scenario: Scenario, world: World, in_play: list[str]) -> None:
@@ -54,5 +82,22 @@ def check_rules(scenario: Scenario, world: World, in_play: list[str]) -> None:
         config, np.array(population.activities)[np.unique(activity[unscored])], "activityParams with a typicalDuration"
     )
     for mode in {*in_play, *[CAR] * (FREE_FLOW in kinds)} & set(network_modes(config)):
-        if not scenario.roads.connected(mode).any():
-            raise InputError(f"{config.name} routes {mode} on the network, but no connected links allow that mode.")
+        if not scenario.roads.allows(mode).any():
+            raise InputError(
+                f"{config.name} routes {mode} on the network, but no link allows that mode.",
+            )
+
+
+def check_ways(scenario: Scenario, world: World, iterations: int) -> None:
+    """Each trip needs a way on the network of every mode that it has, or may switch to."""
+    population = scenario.population
+    trips = population.plans.in_use(trips=True)
+    offered = _offered_modes(scenario, iterations)
+    graphs = network_modes(scenario.config)
+    for number, mode in enumerate(modes_in_play(scenario, iterations)):
+        rules = world.modes[number]
+        if rules["kind"] not in (DRIVEN, ROUTED, FREE_FLOW):
+            continue
+        own = trips if mode in offered else trips & (population.plans.steps["mode"] == number)
+        source = scenario.files.get("plans", Source(Path("the plans")))
+        refuse_cut_off(source, scenario.roads, population, graphs[rules["network"]], own)

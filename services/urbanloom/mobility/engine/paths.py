@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urbanloom.geo.arrays import Bools, Floats, Ints
+from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.mobility.closures import Gates, opens_at
 from urbanloom.mobility.engine.kernels import inlined, inner
 from urbanloom.mobility.roads import Roads
@@ -14,6 +14,7 @@ from urbanloom.network.paths import Graph, Search, offer, shortest_tree, take_ne
 # Drivers do not plan to slip through just before a closure: a little delay would cost them hours.
 MARGIN_S = 300
 _LANDMARKS = 8
+_NO_WAY = 1e12  # Longer than any way, but finite, so that two of them cancel.
 _ARC = np.dtype([("link", "i4"), ("head", "i4"), ("length_m", "f8")])
 _VISIT = np.dtype([("cost", "f8"), ("time_s", "f8"), ("left", "f8")])
 
@@ -44,16 +45,23 @@ class Scratch(NamedTuple):
         return cls(Search.among(len(roads.xy)), np.zeros(len(roads.xy), _VISIT))
 
 
-def make_networks(roads: Roads, usable: Sequence[Bools], least_s: Floats) -> Networks:
-    first, access = np.zeros((len(usable), len(roads.xy) + 1), np.int32), np.zeros((len(usable), len(roads)), np.int32)
-    bounds, arcs = np.zeros((len(usable), len(roads.xy), 2, 2 * _LANDMARKS), np.float32), [np.zeros(0, _ARC)]
-    for number, allowed in enumerate(usable):
-        if not len(links := np.flatnonzero(allowed)):
+def make_networks(roads: Roads, modes: Sequence[str], visited: Ints, least_s: Floats) -> Networks:
+    """`visited` are the links of the activities, and `least_s` is each link's shortest time."""
+    first = np.zeros((len(modes), len(roads.xy) + 1), np.int32)
+    access = np.zeros((len(modes), len(roads)), np.int32)
+    bounds = np.zeros((len(modes), len(roads.xy), 2, 2 * _LANDMARKS), np.float32)
+    arcs = [np.zeros(0, _ARC)]
+    for number, mode in enumerate(modes):
+        allowed = roads.allows(mode)
+        if not allowed.any():
             continue
+        access[number] = roads.entries(mode)
+        # A way between two links of the connected part never leaves it.
+        connected = roads.connected(mode)
+        links = np.flatnonzero(connected if connected[access[number, visited]].all() else allowed)
         graph = Graph.of(roads.tail[links], roads.head[links], len(roads.xy))
         first[number], out = graph.start + sum(map(len, arcs)), links[graph.out]
         arcs.append(np.rec.fromarrays([out, roads.head[out], roads.length_m[out]], dtype=_ARC))
-        access[number, links], access[number, ~allowed] = links, roads.nearest(roads.middle[~allowed], allowed)
         bounds[number] = _bounds(graph, least_s[links], roads.length_m[links])
     return Networks(first, np.concatenate(arcs), roads.tail, roads.head, roads.length_m, access, bounds)
 
@@ -68,7 +76,7 @@ def _bounds(graph: Graph, least_s: Floats, length_m: Floats) -> Floats:
             bounds[:, measure, number, 0] = shortest_tree(graph, weight, landmark)[0]
             bounds[:, measure, number, 1] = -shortest_tree(backward, weight, landmark)[0]
         away = np.minimum(away if number else np.inf, bounds[:, 1, number, 0])
-    return np.nan_to_num(bounds, posinf=0, neginf=0).reshape(graph.nodes, 2, -1)
+    return np.nan_to_num(bounds, posinf=_NO_WAY, neginf=-_NO_WAY).reshape(graph.nodes, 2, -1)
 
 
 @inlined
@@ -90,7 +98,8 @@ def find_path(
 ) -> float:
     """When the traveller (graph, mode, cost of a second, cost of a metre) reaches a node.
 
-    The way is left in the search's `via`. One who meets a closed link waits for it to open.
+    There must be a way, which is left in the search's `via`.
+    One who meets a closed link waits for it to open.
     """
     graph, mode, per_s, per_m = traveller
     search, visits, first, bounds = scratch.search, scratch.visits, networks.first[graph], networks.bounds[graph]

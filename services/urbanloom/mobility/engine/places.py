@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urbanloom.geo.arrays import Ints, Records, offsets
+from urbanloom.geo.arrays import Bools, Ints, Records, offsets
 from urbanloom.mobility.engine import chance
 from urbanloom.mobility.engine.kernels import inlined, inner
 from urbanloom.mobility.roads import CAR
 from urbanloom.mobility.scenario import Scenario
+from urbanloom.mobility.settings import network_modes
 
 _FLEXIBLE = ("shop", "leis")
 _CONSIDERED = 16
@@ -27,6 +28,7 @@ class Places(NamedTuple):
 
     first: Ints
     steps: Records
+    movable: Bools  # By link: whether every network mode can get there and back.
 
 
 def flexible_places(scenario: Scenario) -> Places:
@@ -34,8 +36,15 @@ def flexible_places(scenario: Scenario) -> Places:
     plans, activities = scenario.population.plans, scenario.population.activities
     flexible = np.array([name.lower().startswith(_FLEXIBLE) for name in activities])
     steps = plans.steps[plans.in_use() & (np.arange(len(plans.steps))[:, None] == plans.selected[plans.person])]
-    steps = steps[flexible[steps["activity"]] & scenario.roads.connected(CAR)[steps["link"]]]
-    return Places(offsets(steps["activity"], len(activities)), steps[np.argsort(steps["activity"], kind="stable")])
+    roads = scenario.roads
+    movable = np.ones(len(roads), bool)
+    if flexible.any():
+        for mode in network_modes(scenario.config):
+            if roads.allows(mode).any():
+                movable &= roads.connected(mode)[roads.entries(mode)]
+    steps = steps[flexible[steps["activity"]] & (movable & roads.connected(CAR))[steps["link"]]]
+    in_order = steps[np.argsort(steps["activity"], kind="stable")]
+    return Places(offsets(steps["activity"], len(activities)), in_order, movable)
 
 
 @inner
@@ -43,7 +52,8 @@ def change_place(plan: Records, places: Places, per_s: float, per_m: float, pers
     """Move one flexible activity to a place nearby. The rates are what driving costs."""
     position, options = 0, 0
     for index in range(1, len(plan) - 1):
-        if places.first[plan[index].activity + 1] > places.first[plan[index].activity]:
+        activity = plan[index].activity
+        if places.first[activity + 1] > places.first[activity] and places.movable[plan[index].link]:
             options += 1
             position = index if chance.one_of(options, key, index) == 0 else position
     if not options:

@@ -163,9 +163,14 @@ def _move_links(world: World, plans: Plans, journal: Journal, streets: _Streets,
                 if is_waiting and journal.entered_s[agent.at] == NEVER:
                     journal.entered_s[agent.at] = now
                 if arrives:
-                    journal.trips[agent.row].arrival_s, journal.counts[1] = now, journal.counts[1] - 1
-                    journal.trips[agent.row].passages = agent.at + 1 - journal.trips[agent.row].first
-                    go_on(world, plans, journal, person, agent.row + 1 - plans.row[person], now)
+                    journal.counts[1] -= 1
+                    trip = journal.trips[agent.row]
+                    trip.passages = agent.at + 1 - trip.first
+                    arrival_s = now + trip.egress_s
+                    if arrival_s <= world.traffic.end_s:
+                        trip.arrival_s = arrival_s
+                        position = agent.row + 1 - plans.row[person]
+                        go_on(world, plans, journal, person, position, arrival_s)
                 else:
                     _let_through(streets, agents, number, person, now)
         streets.links[number].busy, streets.busy_links[still_busy] = busy, number

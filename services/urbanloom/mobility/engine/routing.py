@@ -13,6 +13,7 @@ from urbanloom.mobility.engine.kernels import inlined, inner, kernel
 from urbanloom.mobility.engine.paths import MARGIN_S, LinkTimes, Scratch, find_path, link_seconds
 from urbanloom.mobility.engine.rules import BEELINE, DRIVEN, FREE_FLOW, ROUTED, TIMETABLE
 from urbanloom.mobility.engine.transit import find_journey
+from urbanloom.mobility.engine.walks import ACCESS, EGRESS, walk_seconds, walk_to_link
 from urbanloom.mobility.engine.world import World
 from urbanloom.mobility.population import UNROUTED, Plans
 from urbanloom.mobility.roads import Roads
@@ -89,8 +90,10 @@ def _route_from(first: int, world: World, plans: Plans, router: Router, status: 
             weight = chance.lognormal(world.route_randomness, chance.mix(key, person))
             time_s = 0.0
             for trip in range(len(plan) - 1):
-                # MATSim plans with the stated end time, even where the trip before makes that impossible.
-                time_s = leaves_at(world, plan[trip], time_s if math.isnan(plan[trip].end_s) else 0.0)
+                # By default MATSim plans with the stated end time, even for one who comes later.
+                if not (math.isnan(plan[trip].end_s) or world.traffic.plans_with_delays):
+                    time_s = 0.0
+                time_s = leaves_at(world, plan[trip], time_s)
                 time_s += _route(world, plans, router, person, trip, weight, time_s)
     return len(status)
 
@@ -103,6 +106,7 @@ def _is_unfit(world: World, plans: Plans, router: Router, plan: Records) -> bool
         kind = world.modes[step.mode].kind
         if kind != TIMETABLE and (step.links == UNROUTED or (kind != DRIVEN and not step.travel_s >= 0)):
             return True
+        time_s += walk_seconds(step.access_s)
         if step.links > 0 and len(world.gates.windows):
             for link in plans.routes[step.route + 1 : step.route + step.links]:
                 if opens_at(world.gates, link, step.mode, time_s, MARGIN_S) > time_s:
@@ -110,6 +114,7 @@ def _is_unfit(world: World, plans: Plans, router: Router, plan: Records) -> bool
                 time_s += link_seconds(router.expected, link, time_s)
         elif step.travel_s > 0:
             time_s += step.travel_s
+        time_s += walk_seconds(step.egress_s)
     return False
 
 
@@ -119,6 +124,7 @@ def _route(world: World, plans: Plans, router: Router, person: int, trip: int, w
     plan, group, networks = selected_plan(plans, person), world.group[person], world.networks
     here, there, mode = plan[trip], plan[trip + 1], world.modes[plan[trip].mode]
     here.links, here.distance_m = 0, mode.detour * math.hypot(there.x - here.x, there.y - here.y)
+    here.access_s = here.egress_s = math.nan
     if mode.kind == TIMETABLE:
         find_journey(world.timetable, world.scoring, group, here, there, time_s)
         here.links, here.travel_s = UNROUTED, world.timetable.found[0].time_s - time_s
@@ -135,6 +141,10 @@ def _route(world: World, plans: Plans, router: Router, person: int, trip: int, w
         here.travel_s = int(known.travel_s * mode.slowness) * (start != end)
         here.distance_m *= start != end
         return float(here.travel_s)
+    if world.walks.wanted:
+        here.access_s, here.access_m = walk_to_link(world.walks, here, mode.network, ACCESS, start)
+        here.egress_s, here.egress_m = walk_to_link(world.walks, there, mode.network, EGRESS, end)
+        time_s += walk_seconds(here.access_s)
     rates, times = world.scoring.travel[group, here.mode], router.expected if mode.kind == DRIVEN else router.free
     per_s = max(world.scoring.rates[group].performing - rates.per_s, _LEAST_COST_PER_S)
     travel_s = _search(
@@ -142,7 +152,7 @@ def _route(world: World, plans: Plans, router: Router, person: int, trip: int, w
     )
     here.travel_s = int(travel_s + link_seconds(times, end, time_s) * (mode.kind == ROUTED and start != end))
     _keep_route(world, plans, router.scratch.search.via, here, start, end)
-    return float(here.travel_s)
+    return float(walk_seconds(here.access_s) + here.travel_s + walk_seconds(here.egress_s))
 
 
 @inlined

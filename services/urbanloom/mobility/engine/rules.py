@@ -61,6 +61,7 @@ class Traffic(NamedTuple):
     remove_stuck: bool
     waiting_first: bool
     earlier_of_end_and_duration: bool
+    plans_with_delays: bool  # Whether a router knows that a late arrival puts off the next trip.
     rules_of_2019: bool
 
 
@@ -75,6 +76,7 @@ def traffic_rules(config: Config, *, rules_of_2019: bool) -> Traffic:
         qsim.group.flag("removeStuckVehicles"),
         qsim.group.flag("insertingWaitingVehiclesBeforeDrivingVehicles", True),
         config["plans"].get("activityDurationInterpretation") == "minOfDurationAndEndTime",
+        config["plans"].get("tripDurationHandling") == "shiftActivityEndTimes",
         rules_of_2019,
     )
 
@@ -89,12 +91,13 @@ def mode_rules(config: Config, modes: Sequence[str], *, timetable: bool) -> Reco
     # Stating one teleported mode drops the defaults, as in MATSim.
     stated = {own.get("mode"): Values(config, own) for own in routing.named("teleportedModeParameters")}
     defaults = {} if stated or routing.flag("clearDefaultTeleportedModeParams") else _TELEPORTED
+    usual_detour = Values(config, routing).number("beelineDistanceFactor", 1.3, above=0)
     table = np.zeros(len(modes), _MODE)
     for row, mode in zip(table, modes, strict=True):
         own, (speed_ms, slowness) = stated.get(mode, Values(config, Group(""))), defaults.get(mode, (0, 0))
         row["speed_ms"] = own.number("teleportedModeSpeed", speed_ms, 0.01 * bool(own.group.get("teleportedModeSpeed")))
         row["slowness"] = own.number("teleportedModeFreespeedFactor", slowness, 0)
-        row["detour"] = own.number("beelineDistanceFactor", 1.3, above=0)
+        row["detour"] = own.number("beelineDistanceFactor", usual_detour, above=0)
         if mode in networks:
             row["kind"], row["network"] = DRIVEN if mode in driven_modes(config) else ROUTED, networks.index(mode)
         elif timetable and mode in config["transit"].words("transitModes", "pt"):

@@ -8,12 +8,13 @@ import pandas as pd
 from urbanloom.mobility.closures import Closure, Gates
 from urbanloom.mobility.day import NEVER, Day, Run
 from urbanloom.mobility.engine import chance
-from urbanloom.mobility.engine.checks import check_config, check_rules, modes_in_play
+from urbanloom.mobility.engine.checks import check_config, check_rules, check_ways, modes_in_play
 from urbanloom.mobility.engine.link_times import Stopwatch
 from urbanloom.mobility.engine.queues import run_day
 from urbanloom.mobility.engine.replanning import make_replanning, replan
 from urbanloom.mobility.engine.routing import CHANGED, Router, route_plans
 from urbanloom.mobility.engine.scoring import score_day
+from urbanloom.mobility.engine.walks import drop_routes_without_walks
 from urbanloom.mobility.engine.world import make_world
 from urbanloom.mobility.population import Population
 from urbanloom.mobility.scenario import Scenario
@@ -34,7 +35,9 @@ def simulate(
     modes = list(dict.fromkeys([*in_play, "car", "walk"]))
     world, rules = make_world(scenario, closures, modes), make_replanning(scenario, modes, iterations)
     check_rules(scenario, world, in_play)
+    check_ways(scenario, world, iterations)
     plans = population.plans.with_slots(min(rules.memory, len(population.plans.steps) + iterations) + 1)
+    drop_routes_without_walks(scenario, plans)
     stopwatch = Stopwatch(scenario)
     router = Router.on_empty_roads(stopwatch.free, scenario.roads, plans)
     status, executed, rows = np.full(len(population), CHANGED, np.int8), np.zeros(len(population)), []

@@ -5,7 +5,7 @@ import math
 from urbanloom.geo.arrays import Floats, Records
 from urbanloom.mobility.day import NEVER
 from urbanloom.mobility.engine.agents import Journal
-from urbanloom.mobility.engine.kernels import inner, kernel
+from urbanloom.mobility.engine.kernels import inlined, inner, kernel
 from urbanloom.mobility.engine.routing import selected_plan
 from urbanloom.mobility.engine.rules import DAY_S
 from urbanloom.mobility.engine.world import World
@@ -19,14 +19,23 @@ def score_day(world: World, plans: Plans, journal: Journal, executed: Floats) ->
     for person in range(len(executed)):
         plan, row, group = selected_plan(plans, person), plans.row[person], world.group[person]
         trips, rates, activities = journal.trips[row:], scoring.rates[group], scoring.activities[group]
+        walk = world.timetable.walk
+        walking = scoring.travel[group, walk]
         score, done, modes_used = 0.0, 0, 0
         while done < len(plan) - 1 and trips[done].arrival_s != NEVER:
             trip, travel, there = trips[done], scoring.travel[group, trips[done].mode], plan[done + 1]
             if math.isnan(journal.utility[row + done]):
-                score += travel.constant + travel.per_s * (trip.arrival_s - trip.departure_s)
-                score += travel.per_m * trip.distance_m
+                ridden_s = trip.arrival_s - trip.departure_s - trip.access_s - trip.egress_s
+                score += _leg(travel, ridden_s, trip.distance_m - trip.access_m - trip.egress_m)
             else:
                 score += journal.utility[row + done]
+            if trip.has_access:
+                score += _leg(walking, trip.access_s, trip.access_m)
+            if trip.has_egress:
+                score += _leg(walking, trip.egress_s, trip.egress_m)
+            if (trip.has_access or trip.has_egress) and not modes_used >> walk & 1:
+                score += walking.daily
+                modes_used |= 1 << walk
             score += there.taste + (0.0 if modes_used >> trip.mode & 1 else travel.daily)
             modes_used, done = modes_used | 1 << trip.mode, done + 1
             if trips[done].departure_s != NEVER:
@@ -45,6 +54,11 @@ def score_day(world: World, plans: Plans, journal: Journal, executed: Floats) ->
             score = scoring.learning_rate * score + (1 - scoring.learning_rate) * old
         executed[person] = plans.score[plans.selected[person], person] = score
     return stuck
+
+
+@inlined
+def _leg(rates: Records, travel_s: float, distance_m: float) -> float:
+    return float(rates.constant + rates.per_s * travel_s + rates.per_m * distance_m)
 
 
 @inner

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from urbanloom.errors import InputError
 from urbanloom.mobility.formats.config import Config, Group
 from urbanloom.mobility.formats.markup import seconds
+from urbanloom.mobility.walks import ACCESS_TYPES
 
 # These only steer MATSim's outputs, threads and checks, or engines that no accepted config selects.
 _HARMLESS_MODULES = (
@@ -15,10 +16,12 @@ _HARMLESS_MODULES = (
 _ACCEPTED = {
     "global": "randomSeed coordinateSystem numberOfThreads defaultDelimiter insistingOnDeprecatedConfigVersion",
     "network": "inputNetworkFile inputCRS inputChangeEventsFile timeVariantNetwork laneDefinitionsFile",
-    "plans": "inputPlansFile inputCRS networkRouteType removingUnnecessaryPlanAttributes tripDurationHandling "
+    "plans": "inputPlansFile inputCRS networkRouteType removingUnnecessaryPlanAttributes "
     "handlingOfPlansWithoutRoutingMode insistingOnUsingDeprecatedPersonAttributeFile",
     "facilities": "inputFacilitiesFile inputCRS facilitiesSource idPrefix inputFacilityAttributesFile "
-    "insistingOnUsingDeprecatedFacilitiesAttributeFile",
+    "insistingOnUsingDeprecatedFacilitiesAttributeFile addEmptyActivityOption "
+    "assigningLinksToFacilitiesIfMissing assigningOpeningTime oneFacilityPerLink "
+    "removingLinksAndCoordinates",
     "vehicles": "vehiclesFile",
     "controller": "firstIteration lastIteration outputDirectory overwriteFiles runId routingAlgorithmType createGraphs "
     "createGraphsInterval cleanItersAtEnd compressionType createScoringFunctionType dumpDataAtEnd eventsFileFormat "
@@ -38,7 +41,8 @@ _ACCEPTED = {
     "replanning": "maxAgentPlanMemorySize fractionOfIterationsToDisableInnovation ExternalExeConfigTemplate "
     "ExternalExeTimeOut ExternalExeTmpFileRootDir",
     "strategysettings": "strategyName weight subpopulation disableAfterIteration",
-    "routing": "networkModes routingRandomness clearDefaultTeleportedModeParams networkRouteConsistencyCheck",
+    "routing": "networkModes routingRandomness clearDefaultTeleportedModeParams networkRouteConsistencyCheck "
+    "beelineDistanceFactor",
     "teleportedModeParameters": "mode beelineDistanceFactor teleportedModeSpeed teleportedModeFreespeedFactor",
     "timeAllocationMutator": "mutationRange mutationAffectsDuration latestActivityEndTime",
     "subtourModeChoice": "modes chainBasedModes considerCarAvailability",
@@ -56,6 +60,7 @@ _ONLY = {
     "plans": {
         "activityDurationInterpretation": "tryEndTimeThenDuration minOfDurationAndEndTime",
         "subpopulationAttributeName": "subpopulation",
+        "tripDurationHandling": "ignoreDelays shiftActivityEndTimes",
     },
     "controller": {"mobsim": "qsim", "enableLinkToLinkRouting": "false"},
     "qsim": {
@@ -73,7 +78,10 @@ _ONLY = {
     "activityParams": {"typicalDurationScoreComputation": "relative uniform"},
     "replanning": {"planSelectorForRemoval": "WorstPlanSelector"},
     "replanningAnnealer": {"activateAnnealingModule": "false"},
-    "routing": {"accessEgressType": "none", "insertingAccessEgressWalk": "false"},
+    "routing": {
+        "accessEgressType": " ".join(ACCESS_TYPES),
+        "accessEgressConsistencyCheck": "reroute disable",
+    },
     "timeAllocationMutator": {"mutateAroundInitialEndTimeOnly": "false", "mutationRangeStep": "1"},
     "subtourModeChoice": {
         "behavior": "fromSpecifiedModesToSpecifiedModes",

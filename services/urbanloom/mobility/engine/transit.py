@@ -14,7 +14,18 @@ from urbanloom.mobility.formats.schedule import Schedule
 from urbanloom.mobility.settings import values
 
 _MOST_RIDES = 6
-_CALL = np.dtype([("stop", "i8"), ("arrive_s", "f8"), ("depart_s", "f8"), ("along_m", "f8")])
+_CALL = np.dtype(
+    [
+        ("stop", "i8"),
+        ("arrive_s", "f8"),
+        ("depart_s", "f8"),
+        ("along_m", "f8"),
+        ("boards", "?"),
+        ("alights", "?"),
+    ],
+    align=True,
+)
+_TRANSFER = np.dtype([("stop", "i8"), ("time_s", "f8"), ("walk_m", "f8")])
 # How someone came to a stop, or to the end of the trip.
 _JOURNEY = np.dtype([(name, "f8") for name in ("time_s", "walk_m", "wait_s", "ride_m", "rides")])
 
@@ -29,8 +40,8 @@ class Timetable(NamedTuple):
     departures_s: Floats
     first_service: Ints
     services: Ints  # That call at each stop.
-    first_neighbour: Ints
-    neighbours: Ints  # The stops within a walk of each.
+    first_transfer: Ints
+    transfers: Records  # From each stop to itself and to those within a walk.
     walk: int  # The mode.
     walk_ms: float
     detour: float
@@ -49,10 +60,20 @@ class Timetable(NamedTuple):
 
 def make_timetable(schedule: Schedule, config: Config, walk: int, walking: Records) -> Timetable:
     router, services, xy = values(config, "transitRouter"), schedule.services, schedule.stop_xy
-    calls = [call for own in services for call in zip(own.stops, own.arrive_s, own.depart_s, own.along_m, strict=True)]
+    calls = [
+        call
+        for own in services
+        for call in zip(
+            own.stops,
+            own.arrive_s,
+            own.depart_s,
+            own.along_m,
+            own.boards,
+            own.alights,
+            strict=True,
+        )
+    ]
     table, counts = np.array(calls, _CALL), [len(own.stops) for own in services]
-    pairs = KDTree(xy).query_pairs(router.number("maxBeelineWalkConnectionDistance", 100, 0), output_type="ndarray")
-    stop, neighbour = np.unique(np.concatenate([pairs, pairs[:, ::-1]]), axis=0).T
     return Timetable(
         xy,
         np.cumsum([0, *counts]),
@@ -61,8 +82,7 @@ def make_timetable(schedule: Schedule, config: Config, walk: int, walking: Recor
         np.concatenate([[], *(own.departures_s for own in services)]),
         offsets(table["stop"], len(xy)),
         np.repeat(np.arange(len(services)), counts)[np.argsort(table["stop"], kind="stable")],
-        offsets(stop, len(xy)),
-        neighbour.astype(np.int64),
+        *_transfers(schedule, router.number("maxBeelineWalkConnectionDistance", 100, 0), walking),
         walk,
         float(walking["speed_ms"]),
         float(walking["detour"]),
@@ -77,6 +97,29 @@ def make_timetable(schedule: Schedule, config: Config, walk: int, walking: Recor
         np.zeros(len(xy)),
         np.zeros(1, _JOURNEY),
     )
+
+
+def _transfers(schedule: Schedule, reach_m: float, walking: Records) -> tuple[Ints, Records]:
+    """A change takes the time that the schedule states for its two stops, or else the walk."""
+    xy = schedule.stop_xy
+    near = KDTree(xy).query_pairs(reach_m, output_type="ndarray")
+    staying = np.repeat(np.arange(len(xy)), 2).reshape(-1, 2)
+    stated = np.array(list(schedule.transfers_s), int).reshape(-1, 2)
+    listed = np.concatenate([stated, staying, near, near[:, ::-1]])
+    pairs, first = np.unique(listed, axis=0, return_index=True)
+    is_stated = first < len(stated)
+    speed_ms = walking["speed_ms"] or math.nan  # A scenario with a timetable is then refused.
+    transfers = np.zeros(len(pairs), _TRANSFER)
+    transfers["stop"] = pairs[:, 1]
+    walk_m = walking["detour"] * np.hypot(*(xy[pairs[:, 1]] - xy[pairs[:, 0]]).T)
+    transfers["time_s"] = walk_m / speed_ms
+    transfers["time_s"][is_stated] = np.array(list(schedule.transfers_s.values()))[first[is_stated]]
+    transfers["walk_m"] = np.where(
+        is_stated,
+        np.minimum(walk_m, transfers["time_s"] * speed_ms),
+        walk_m,
+    )
+    return offsets(pairs[:, 0], len(xy)), transfers
 
 
 @inlined
@@ -158,7 +201,11 @@ def _ride(table: Timetable, service: int, rides: int, latest_s: float) -> None:
     run, boarded = len(departures_s), -1
     for index in range(table.first_call[service], table.first_call[service + 1]):
         call = table.calls[index]
-        if boarded >= 0 and departures_s[run] + call.arrive_s < min(table.ridden[call.stop].time_s, latest_s):
+        can_alight = boarded >= 0 and call.alights
+        if can_alight and departures_s[run] + call.arrive_s < min(
+            table.ridden[call.stop].time_s,
+            latest_s,
+        ):
             entry = table.calls[boarded]
             table.ridden[call.stop] = table.before[entry.stop]
             journey = table.ridden[call.stop]
@@ -167,20 +214,16 @@ def _ride(table: Timetable, service: int, rides: int, latest_s: float) -> None:
             journey.time_s, journey.rides = departures_s[run] + call.arrive_s, rides
         waiting = table.before[call.stop]
         ready_s = waiting.time_s + (table.transfer_s if waiting.rides else 0) - call.depart_s
-        if run > 0 and departures_s[run - 1] >= ready_s:
+        if call.boards and run > 0 and departures_s[run - 1] >= ready_s:
             run, boarded = int(np.searchsorted(departures_s, ready_s)), index
 
 
 @inlined
 def _transfer(table: Timetable, stop: int) -> None:
-    if table.ridden[stop].time_s < table.best[stop].time_s:
-        table.best[stop] = table.ridden[stop]
-    for index in range(table.first_neighbour[stop], table.first_neighbour[stop + 1]):
-        other = table.neighbours[index]
-        walk_m = table.detour * math.hypot(
-            table.xy[other, 0] - table.xy[stop, 0], table.xy[other, 1] - table.xy[stop, 1]
-        )
-        if table.ridden[stop].time_s + walk_m / table.walk_ms < table.best[other].time_s:
-            table.best[other] = table.ridden[stop]
-            table.best[other].time_s += walk_m / table.walk_ms
-            table.best[other].walk_m += walk_m
+    for transfer in table.transfers[table.first_transfer[stop] : table.first_transfer[stop + 1]]:
+        if table.ridden[stop].time_s + transfer.time_s < table.best[transfer.stop].time_s:
+            table.best[transfer.stop] = table.ridden[stop]
+            journey = table.best[transfer.stop]
+            journey.time_s += transfer.time_s
+            journey.walk_m += transfer.walk_m
+            journey.wait_s += transfer.time_s - transfer.walk_m / table.walk_ms

@@ -11,6 +11,7 @@ from urbanloom.mobility.engine import rules
 from urbanloom.mobility.engine.paths import Networks, make_networks
 from urbanloom.mobility.engine.rules import Scoring, Traffic
 from urbanloom.mobility.engine.transit import Timetable, make_timetable
+from urbanloom.mobility.engine.walks import Walks, make_walks
 from urbanloom.mobility.formats.schedule import Schedule
 from urbanloom.mobility.scenario import Scenario
 from urbanloom.mobility.settings import network_modes, values
@@ -27,6 +28,7 @@ class World(NamedTuple):
     changes: Records
     gates: Gates
     timetable: Timetable
+    walks: Walks
     modes: Records
     traffic: Traffic
     scoring: Scoring
@@ -42,8 +44,9 @@ def make_world(scenario: Scenario, closures: Sequence[Closure], modes: list[str]
     top_speed_ms = roads.speed_ms.copy()
     np.maximum.at(top_speed_ms, scenario.changes["link"], scenario.changes["speed_ms"])
     walk = modes.index("walk")
+    visited = population.plans.steps["link"][population.plans.in_use()]
     return World(
-        make_networks(roads, [roads.connected(mode) for mode in network_modes(config)], roads.length_m / top_speed_ms),
+        make_networks(roads, network_modes(config), visited, roads.length_m / top_speed_ms),
         Graph.of(roads.head, roads.tail, len(roads.xy)),
         roads.speed_ms,
         roads.flow_per_s,
@@ -52,6 +55,7 @@ def make_world(scenario: Scenario, closures: Sequence[Closure], modes: list[str]
         scenario.changes,
         Gates.of(closures, roads, modes),
         make_timetable(scenario.schedule or Schedule(), config, walk, mode_rules[walk]),
+        make_walks(scenario, mode_rules[walk]),
         mode_rules,
         rules.traffic_rules(config, rules_of_2019=scenario.rules_of_2019),
         rules.scoring_rules(config, groups, population.activities, modes),

@@ -1,12 +1,12 @@
 """A MATSim config as a tree. Both dialects are read into today's names."""
 
-import re
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from urbanloom.geo.source import Source
+from urbanloom.mobility.formats import legacy
 from urbanloom.mobility.formats.markup import escape, heading, read_tree, reading
 
 _OLD_MODULES = {
@@ -18,22 +18,11 @@ _OLD_MODULES = {
     "parallelEventHandling": "eventsManager",
 }
 _OLD_PARAMS = {"BrainExpBeta": "brainExpBeta", "PathSizeLogitBeta": "pathSizeLogitBeta"}
-# The first format of configs had numbered keys where there now are parameter sets.
-_NUMBERED = {
-    ("scoring", "activityParams"): {
-        "activityType": "activityType",
-        "activityPriority": "priority",
-        **{
-            f"activity{key[0].upper()}{key[1:]}": key
-            for key in "typicalDuration minimalDuration openingTime latestStartTime earliestEndTime closingTime".split()  # noqa: SIM905
-        },
-    },
-    ("replanning", "strategysettings"): {
-        "Module": "strategyName",
-        "ModuleProbability": "weight",
-        "ModuleDisableAfterIteration": "disableAfterIteration",
-        "ModuleSubpopulation": "subpopulation",
-    },
+# These are read, but never written.
+_OTHER_NAMES = {
+    "changeLegMode": "changeMode",
+    "ReplanningAnnealer": "replanningAnnealer",
+    "jdeqsim": "JDEQSim",
 }
 
 
@@ -81,9 +70,10 @@ def read_config(source: Source) -> Config:
                 raise ValueError(f"<{module.tag}> is not read. Write what it stands for into the config.")
             name = module.attrib["name"]
             config.old_dialect |= name in _OLD_MODULES
-            _fill(config[_OLD_MODULES.get(name, name)], module)
-    for (name, kind), keys in _NUMBERED.items():
-        _gather(config[name], kind, keys)
+            _fill(config[(_OLD_MODULES | _OTHER_NAMES).get(name, name)], module)
+        for name in ("scoring", "replanning", "routing"):
+            _gather_old_keys(config[name])
+    _rename_old_settings(config)
     return config
 
 
@@ -115,9 +105,47 @@ def _fill(group: Group, element: Element) -> None:
             _fill(inner, child)
 
 
-def _gather(module: Group, kind: str, keys: dict[str, str]) -> None:
-    sets: dict[str, Group] = {}
-    for name in list(module.params):
-        if (match := re.fullmatch(r"(\w+)_(\d+)", name)) and match[1] in keys:
-            sets.setdefault(match[2], Group(kind)).params[keys[match[1]]] = module.params.pop(name)
-    module.sets += sets.values()
+def _gather_old_keys(module: Group) -> None:
+    """Move keys such as traveling or activityType_0 into parameter sets."""
+    # MATSim applies such keys to the default subpopulation, whose sets may lie one level down.
+    nested = module.named("scoringParameters")
+    defaults = [inner for inner in nested if inner.get("subpopulation", "default") == "default"]
+    holder = defaults[0] if defaults else module
+    sets = {(inner.name, inner.get("mode")): inner for inner in [*module.sets, *holder.sets]}
+    for key in list(module.params):
+        place = legacy.place_of(module.name, key)
+        if not place:
+            continue
+        value = module.get(key)
+        del module.params[key]
+        if not value:
+            continue
+        if (place.kind, place.which) not in sets:
+            mode = {"mode": place.which} if place.kind in legacy.SETS_BY_MODE else {}
+            module.sets.append(Group(place.kind, mode))
+            sets[place.kind, place.which] = module.sets[-1]
+        stated = sets[place.kind, place.which].params.setdefault(place.key, value)
+        if stated != value:
+            raise ValueError(
+                f"{module.name}.{key} is {value}, but {place.key} of {place.which} is {stated}. "
+                "They are the same setting, so remove one.",
+            )
+
+
+def _rename_old_settings(config: Config) -> None:
+    for settings in config["replanning"].named("strategysettings"):
+        name = settings.get("strategyName")
+        if name in legacy.STRATEGY_NAMES:
+            settings.params["strategyName"] = legacy.STRATEGY_NAMES[name]
+    routing = config["routing"]
+    if routing.flag("insertingAccessEgressWalk"):
+        routing.params.setdefault("accessEgressType", "accessEgressModeToLink")
+    routing.params.pop("insertingAccessEgressWalk", None)
+    # The module scenario once held the switches of other modules.
+    if "scenario" in config.modules:
+        switches = config["scenario"]
+        if switches.flag("useTransit"):
+            config["transit"].params["useTransit"] = "true"
+        for key in list(switches.params):
+            if key in ("useTransit", "useVehicles", "useKnowledge") or not switches.flag(key):
+                del switches.params[key]

@@ -6,23 +6,34 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Ints, ranges
+from urbanloom.geo.arrays import Bools, Ints, ranges
 from urbanloom.geo.writers import as_text
-from urbanloom.mobility.day import Day
+from urbanloom.mobility.day import Day, ridden_m
 from urbanloom.mobility.formats.markup import clock, escape, heading, write_gzipped
 from urbanloom.mobility.roads import Roads
 
 _WHO, _CAR = 'person="{person}" link="{link}"', 'person="{person}" vehicle="{person}"'
 _TRAFFIC = f'{_CAR} link="{{link}}" networkMode="{{mode}}" relativePosition="1.0"'
+_WALKED = (
+    '"travelled" person="{person}" distance="{distance_m}" mode="walk"',
+    f'"arrival" {_WHO} legMode="walk"',
+)
+_STAGE = tuple(f'"{kind}" {_WHO} actType="{{mode}} interaction"' for kind in ("actstart", "actend"))
 # What happens at each moment of a trip. The moments are in the order in which a trip has them.
 _MOMENTS = {
-    "depart": (f'"actend" {_WHO} actType="{{activity}}"', f'"departure" {_WHO} legMode="{{mode}}"'),
+    "leave": (f'"actend" {_WHO} actType="{{activity}}"',),
+    "begin_access": (f'"departure" {_WHO} legMode="walk"',),
+    "end_access": (*_WALKED, *_STAGE),
+    "depart": (f'"departure" {_WHO} legMode="{{mode}}"',),
     "board": (f'"PersonEntersVehicle" {_CAR}',),
     "start": (f'"vehicle enters traffic" {_TRAFFIC}',),
     "cross": ('"left link" link="{behind}" vehicle="{person}"', '"entered link" link="{link}" vehicle="{person}"'),
     "park": (f'"vehicle leaves traffic" {_TRAFFIC}', f'"PersonLeavesVehicle" {_CAR}'),
     "land": ('"travelled" person="{person}" distance="{distance_m}" mode="{mode}"',),
-    "arrive": (f'"arrival" {_WHO} legMode="{{mode}}"', f'"actstart" {_WHO} actType="{{activity}}"'),
+    "alight": (f'"arrival" {_WHO} legMode="{{mode}}"',),
+    "begin_egress": (*_STAGE, f'"departure" {_WHO} legMode="walk"'),
+    "end_egress": _WALKED,
+    "arrive": (f'"actstart" {_WHO} actType="{{activity}}"',),
     "strand": (f'"stuckAndAbort" {_WHO} legMode="{{mode}}"',),
 }
 _BATCH = 50_000
@@ -37,6 +48,9 @@ def write_trips(day: Day, roads: Roads, path: Path) -> Path:
     trips, number = day.trips[day.arrived], day.leg[day.arrived] + 1
     person, mode = pd.Series(day.persons[trips["person"]], dtype="str"), np.array(day.modes, object)[trips["mode"]]
     start, end, activities = roads.middle[trips["from_link"]], roads.middle[trips["to_link"]], np.array(day.activities)
+    before = np.where(trips["has_access"], "walk-", "").astype(object)
+    after = np.where(trips["has_egress"], "-walk", "").astype(object)
+    walked_m = trips["access_m"] + trips["egress_m"]
     table = {
         "person": person,
         "trip_number": number,
@@ -45,7 +59,9 @@ def write_trips(day: Day, roads: Roads, path: Path) -> Path:
         "trav_time": list(map(clock, (trips["arrival_s"] - trips["departure_s"]).tolist())),
         "traveled_distance": trips["distance_m"].round().astype(int),
         "euclidean_distance": np.hypot(*(end - start).T).round().astype(int),
-        **dict.fromkeys(("main_mode", "longest_distance_mode", "modes"), mode),
+        "main_mode": mode,
+        "longest_distance_mode": np.where(walked_m > ridden_m(trips), "walk", mode),
+        "modes": before + mode + after,
         "start_activity_type": activities[trips["from_activity"]],
         "end_activity_type": activities[trips["to_activity"]],
         "start_link": roads.ids[trips["from_link"]],
@@ -63,11 +79,21 @@ def _events(day: Day, roads: Roads) -> Iterator[str]:
         list(map(escape, some)) for some in (day.persons, roads.ids, day.modes, day.activities)
     )
     forms = ["".join(f'<event time="{{time}}.0" type={event}/>\n' for event in events) for events in _MOMENTS.values()]
-    moments, arrive = _moments(day), list(_MOMENTS).index("arrive")
+    moments = _moments(day)
+    end_access, end_egress, arrive = map(
+        list(_MOMENTS).index,
+        ("end_access", "end_egress", "arrive"),
+    )
     yield heading() + '<events version="1.0">\n'
     for first in range(0, len(moments), _BATCH):
         batch = moments[first : first + _BATCH]
-        trips = day.trips[batch[:, 1]][["person", "mode", "from_activity", "to_activity", "distance_m"]].tolist()
+        own = day.trips[batch[:, 1]]
+        own["distance_m"] = np.select(
+            [batch[:, 2] == end_access, batch[:, 2] == end_egress],
+            [own["access_m"], own["egress_m"]],
+            ridden_m(own),
+        )
+        trips = own[["person", "mode", "from_activity", "to_activity", "distance_m"]].tolist()
         yield "".join(
             forms[kind].format(
                 time=time_s,
@@ -94,15 +120,43 @@ def _moments(day: Day) -> Ints:
     end_s = max(
         trips["arrival_s"].max(initial=0), trips["departure_s"].max(initial=0), day.entered_s[crossed].max(initial=0)
     )
+    # Without a walk, a leg starts and ends on the activities' own links.
+    start_link = trips["from_link"].copy()
+    end_link = trips["to_link"].copy()
+    start_link[drove] = np.where(trips["has_access"][drove], day.link[first], start_link[drove])
+    parked = drove & arrived
+    end_link[parked] = np.where(trips["has_egress"][parked], day.link[last], end_link[parked])
+    start_s = trips["departure_s"] + trips["access_s"]
+    alight_s = trips["arrival_s"] - trips["egress_s"]
+    set_out = drove | arrived | ~trips["has_access"]
+    walked_on = arrived & trips["has_egress"]
+
+    def of(chosen: Bools, time_s: Ints, link: Ints) -> tuple[Ints, Ints, Ints]:
+        return time_s[chosen], every[chosen], link[chosen]
+
     columns = {
-        "depart": (trips["departure_s"], every, trips["from_link"]),
-        "board": (trips["departure_s"][drove], every[drove], 0),
+        "leave": (trips["departure_s"], every, trips["from_link"]),
+        "begin_access": of(trips["has_access"], trips["departure_s"], trips["from_link"]),
+        "end_access": of(trips["has_access"] & set_out, start_s, start_link),
+        "depart": of(set_out, start_s, start_link),
+        "board": of(drove, start_s, start_link),
         "start": (day.entered_s[first], every[drove], day.link[first]),
-        "cross": (day.entered_s[crossed], np.repeat(every[drove], counts[drove] - 1), day.link[crossed]),
-        "park": (trips["arrival_s"][drove & arrived], every[drove & arrived], day.link[last]),
-        "land": (trips["arrival_s"][~drove & arrived], every[~drove & arrived], 0),
-        "arrive": (trips["arrival_s"][arrived], every[arrived], trips["to_link"][arrived]),
-        "strand": (end_s, every[~arrived], trips["from_link"][~arrived]),
+        "cross": (
+            day.entered_s[crossed],
+            np.repeat(every[drove], counts[drove] - 1),
+            day.link[crossed],
+        ),
+        "park": (alight_s[parked], every[parked], day.link[last]),
+        "land": of(~drove & arrived, alight_s, end_link),
+        "alight": of(arrived, alight_s, end_link),
+        "begin_egress": of(walked_on, alight_s, end_link),
+        "end_egress": of(walked_on, trips["arrival_s"], trips["to_link"]),
+        "arrive": of(arrived, trips["arrival_s"], trips["to_link"]),
+        "strand": of(
+            ~arrived,
+            np.full(len(trips), max(end_s, start_s[set_out].max(initial=0))),
+            trips["from_link"],
+        ),
     }
     parts = [
         np.stack(

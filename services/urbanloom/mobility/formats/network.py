@@ -1,8 +1,6 @@
 """MATSim networks, versions 1 and 2."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,43 +9,28 @@ import shapely
 from pyproj import CRS
 
 from urbanloom.geo.arrays import Bools
-from urbanloom.geo.crs import crs_of
 from urbanloom.geo.source import Source
 from urbanloom.mobility.formats import markup
+from urbanloom.mobility.formats.config import Config
+from urbanloom.mobility.formats.crs_names import named_crs
 from urbanloom.mobility.formats.markup import Attributes, attribute, escape, number
+from urbanloom.mobility.formats.network_checks import check_network
 from urbanloom.mobility.roads import CAR, Roads
 
 CRS_ATTRIBUTE = "coordinateReferenceSystem"
 _OWN_CRS = "crs"  # MATSim tries to transform a file that has its attribute, and some builds cannot.
 _NOTED = (CRS_ATTRIBUTE, _OWN_CRS, "hbefa_road_type", "shape", "disallowedNextLinks")
-_MATSIM_CRS = {
-    "gk4": "EPSG:31468",
-    "dhdn_gk4": "EPSG:31468",
-    "ch1903_lv03": "EPSG:21781",
-    "ch1903_lv03_gt": "EPSG:21781",
-    "ch1903_lv03_plus": "EPSG:2056",
-    "ch1903_lv03_plus_gt": "EPSG:2056",
-    "dhdn_soldnerberlin": "EPSG:3068",
-    "wgs84_svy21": "EPSG:3414",
-    "nad83_utm17n": "EPSG:26917",
-}
+_WALK_TIMES = ("accesstime_", "egresstime_")  # Each is followed by a mode.
 _MOST = 1e9  # Links for transit may state an infinite speed or capacity.
 
 
-def named_crs(source: Source, name: str) -> CRS | None:
-    """A coordinate system as MATSim names it. Atlantis is nowhere."""
-    if name.lower() in ("", "atlantis"):
-        return None
-    if zone := re.fullmatch(r"WGS84_UTM(\d+)([NS])", name):
-        name = f"EPSG:{(32600 if zone[2] == 'N' else 32700) + int(zone[1])}"
-    return crs_of(replace(source, crs=""), _MATSIM_CRS.get(name.lower(), name))
-
-
-def read_network(source: Source, config_crs: str = "") -> Roads:
+def read_network(source: Source, config: Config | None = None) -> Roads:
+    """Its CRS is the source's, else the file's own, else the config's."""
     nodes: list[tuple[str, float, float]] = []
     links: list[tuple[str, str, str, float, float, float, float, str]] = []
     notes: dict[tuple[int, str], str] = {}  # Attributes by link and name. Link -1 is the network.
     stated: Attributes = {}
+    walk_s: dict[str, dict[int, float]] = {}
 
     def start(tag: str, at: Attributes) -> None:
         if tag == "link":
@@ -60,8 +43,13 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
             stated.update(at)
 
     def end(tag: str, text: str) -> None:
-        if tag == "attribute" and stated["name"] in _NOTED:
-            notes[len(links) - 1, stated["name"]] = text
+        if tag != "attribute":
+            return
+        name = stated["name"]
+        if name in _NOTED:
+            notes[len(links) - 1, name] = text
+        elif links and name.startswith(_WALK_TIMES):
+            walk_s.setdefault(name, {})[len(links) - 1] = number(text)
 
     markup.scan(source, ["network"], start, end)
     if not links or not nodes:
@@ -92,14 +80,14 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
             raise ValueError("capperiod and effectivecellsize must be above 0.")
     source.use("crs")
     own_crs = source.crs or notes.get((-1, _OWN_CRS)) or notes.get((-1, CRS_ATTRIBUTE), "")
-    crs = named_crs(source, own_crs) or named_crs(source, config_crs)
+    crs = named_crs(source, own_crs) or _configured_crs(config or Config())
     if crs and (crs.is_geographic or crs.axis_info[0].unit_name != "metre"):
         raise source.error(f"its coordinates ({crs.name}) are not metres. Project the network and the plans first.")
 
     def noted(name: str) -> list[str]:
         return [notes.get((position, name), "") for position in range(len(link))]
 
-    return Roads(
+    roads = Roads(
         node["id"].to_numpy(object),
         node[["x", "y"]].to_numpy(),
         link["id"].to_numpy(object),
@@ -114,8 +102,16 @@ def read_network(source: Source, config_crs: str = "") -> Roads:
         shapely.from_wkt([shape or None for shape in noted("shape")], on_invalid="ignore"),
         crs,
         cell_m,
-        bans_turns=any(noted("disallowedNextLinks")),
+        bans_turns=any(turns not in ("", "{}") for turns in noted("disallowedNextLinks")),
+        walk_s={name: pd.Series(times).reindex(link.index).to_numpy() for name, times in walk_s.items()},
     )
+    check_network(source, roads)
+    return roads
+
+
+def _configured_crs(config: Config) -> CRS | None:
+    name = config["network"].get("inputCRS", config["global"].get("coordinateSystem"))
+    return named_crs(Source(Path(config.name)), name)
 
 
 def write_network(roads: Roads, path: Path) -> Path:

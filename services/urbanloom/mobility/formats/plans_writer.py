@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from urbanloom.geo.arrays import Bools, Floats, Records, ranges
+from urbanloom.geo.arrays import Bools, Floats, Ints, Records, ranges
 from urbanloom.mobility.formats.markup import attribute, clock, escape, heading, write_gzipped
 from urbanloom.mobility.formats.plans import TASTE
 from urbanloom.mobility.population import UNROUTED, Population
@@ -24,6 +24,7 @@ def write_plans(population: Population, roads: Roads, path: Path) -> Path:
 class _Writer:
     def __init__(self, population: Population, roads: Roads) -> None:
         self._population = population
+        self._roads = roads
         self._links, self._activities, self._modes, self._facilities = (
             pa.array(map(escape, names), pa.string())
             for names in (roads.ids, population.activities, population.modes, population.facilities)
@@ -83,9 +84,21 @@ class _Writer:
         start, end = steps["link"].copy(), np.roll(steps["link"], -1)
         start[drives], end[drives] = links[(np.cumsum(counts) - counts)[drives]], links[np.cumsum(counts)[drives] - 1]
         timed = _stated("trav_time", _clocks(steps["travel_s"]))
+        mode = self._modes.take(pa.array(steps["mode"], mask=~has_trip))
+        has_access = drives & ~np.isnan(steps["access_s"])
+        has_egress = drives & ~np.isnan(steps["egress_s"])
+        # MATSim needs the trip's mode on each leg of a trip that has several.
+        opening, closing = attribute("routingMode", "|").split("|")
+        routing_mode = _around(
+            f"<attributes>{opening}",
+            _only(mode, has_access | has_egress),
+            f"{closing}</attributes>",
+        )
         route = _joined(
             timed,
-            "><route",
+            ">",
+            routing_mode,
+            "<route",
             _stated("type", pc.if_else(drives, "links", "generic")),
             _stated("start_link", self._links.take(start)),
             _stated("end_link", self._links.take(end)),
@@ -95,8 +108,69 @@ class _Writer:
             _grouped(self._links.take(links), counts, " "),
             "</route></leg>\n",
         )
-        mode = _stated("mode", self._modes.take(pa.array(steps["mode"], mask=~has_trip)))
-        return _around("<leg", mode, pc.if_else(is_routed, route, "/>\n"))
+        legs = _around("<leg", _stated("mode", mode), pc.if_else(is_routed, route, "/>\n"))
+        if not (has_access | has_egress).any():
+            return legs
+        reached = np.roll(steps, -1)
+        access = _joined(
+            self._walk_texts(
+                steps["access_s"],
+                steps["access_m"],
+                steps["link"],
+                start,
+                routing_mode,
+            ),
+            self._stage_texts(steps, start, mode),
+        )
+        egress = _joined(
+            self._stage_texts(reached, end, mode),
+            self._walk_texts(
+                steps["egress_s"],
+                steps["egress_m"],
+                end,
+                reached["link"],
+                routing_mode,
+            ),
+        )
+        return _joined(_only(access, has_access), legs, _only(egress, has_egress))
+
+    def _walk_texts(
+        self,
+        walk_s: Floats,
+        walk_m: Floats,
+        start: Ints,
+        end: Ints,
+        routing_mode: pa.Array,
+    ) -> pa.Array:
+        timed = _stated("trav_time", _clocks(np.ceil(walk_s)))
+        return _joined(
+            '<leg mode="walk"',
+            timed,
+            ">",
+            routing_mode,
+            '<route type="generic"',
+            _stated("start_link", self._links.take(start)),
+            _stated("end_link", self._links.take(end)),
+            timed,
+            _stated("distance", _numbers(walk_m)),
+            "></route></leg>\n",
+        )
+
+    def _stage_texts(self, places: Records, links: Ints, mode: pa.Array) -> pa.Array:
+        """The activities at which walks between some places and their links meet the network."""
+        x, y = self._roads.nearest_points(np.column_stack([places["x"], places["y"]]), links).T
+        return _joined(
+            _around('<activity type="', mode, ' interaction"'),
+            _stated("link", self._links.take(links)),
+            _stated("x", _numbers(x)),
+            _stated("y", _numbers(y)),
+            ' max_dur="00:00:00"/>\n',
+        )
+
+
+def _only(texts: pa.Array, kept: Bools) -> pa.Array:
+    """Null where not kept."""
+    return pc.if_else(kept, texts, None)
 
 
 def _numbers(values: Floats) -> pa.Array:

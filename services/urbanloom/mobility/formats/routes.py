@@ -1,6 +1,6 @@
 """Turns the text of many routes into links, and checks them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -18,23 +18,28 @@ class RouteParser:
     def parse(
         self,
         texts: list[str],
-        steps: Records,
-        routed: Ints,
+        ends: Ints,
+        route_modes: Ints,
         modes: Sequence[str],
-        owners: Sequence[str],
+        owner: Callable[[int], str],
         *,
         by_nodes: bool,
     ) -> tuple[Ints, Ints]:
-        """The links of the routes that leave the `routed` steps, end to end, and how many each has: 0 for none.
+        """The links of the routes, end to end, and how many each has: 0 for none.
 
+        Each route has a start and an end link in `ends`, a number among `modes`, and an `owner`.
         Version 4 lists the nodes between the start link and the end link. Later ones list the links.
         """
-        roads, start, end = self._roads, steps["link"][routed], steps["link"][routed + 1]
+        roads = self._roads
+        start, end = ends.T
 
         def refuse(wrong: Bools, route: Ints, names: Records, problem: str) -> None:
             if wrong.any():
                 at = int(wrong.argmax())
-                raise self._source.error(problem.format(names[at]), f"a route of person {owners[routed[route[at]]]}")
+                raise self._source.error(
+                    problem.format(names[at]),
+                    f"a route of person {owner(route[at])}",
+                )
 
         words = pc.ascii_split_whitespace(pa.array([text or None for text in texts], pa.string()))
         route, words = np.asarray(pc.list_parent_indices(words)), words.flatten()
@@ -57,7 +62,7 @@ class RouteParser:
 
         first, last = np.diff(route, prepend=-1) != 0, np.diff(route, append=-1) != 0
         names, allowed = roads.ids[links], np.array([roads.allows(mode) for mode in modes]).reshape(-1, len(roads))
-        mode = steps["mode"][routed][route]
+        mode = route_modes[route]
         broken = ~first & (roads.tail[links] != roads.head[np.roll(links, 1)])
         refuse(broken, route, names, "link {} does not begin where the one before it ends.")
         refuse(~first & ~allowed[mode, links], route, names, "link {} does not allow its mode.")

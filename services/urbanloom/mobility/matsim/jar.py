@@ -36,6 +36,11 @@ class Jar:
     def old_dialect(self) -> bool:
         return "org/matsim/core/config/groups/ScoringConfigGroup.class" not in self.contents
 
+    @property
+    def routes_access_walks(self) -> bool:
+        """Whether a config can ask it for them."""
+        return any(name.endswith("ConfigGroup$AccessEgressType.class") for name in self.contents)
+
     def run(self, folder: Path, on_iteration: Callable[[int], object]) -> None:
         """Run the folder's config.xml. The JVM stays in this process group, so it ends with the job."""
         heap_mb, causes = int(self.memory_mb * _HEAP_SHARE), dict[str, None]()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from urbanloom.geo.source import Source
@@ -26,7 +27,21 @@ def output_file(folder: Source, name: str) -> Source:
 def read_output_network(folder: Source) -> Roads:
     folder.use("crs")
     network = replace(output_file(folder, "network"), crs=folder.crs)
-    return read_network(network, _config(folder)["global"].get("coordinateSystem"))
+    return read_network(network, _config(folder))
+
+
+def read_baseline_network(folder: Source, roads: Roads) -> Roads:
+    """The links of `roads`, with the lengths and speeds that they had in another run."""
+    if not find_file(folder, "*output_network.xml"):
+        return roads
+    own = read_output_network(folder)
+    position = pd.Index(own.ids).get_indexer(roads.ids)
+    is_shared = position >= 0
+    return replace(
+        roads,
+        length_m=np.where(is_shared, own.length_m[position], roads.length_m),
+        speed_ms=np.where(is_shared, own.speed_ms[position], roads.speed_ms),
+    )
 
 
 def read_run(folder: Source, roads: Roads) -> Run:

@@ -5,6 +5,7 @@ import re
 from urbanloom.errors import InputError
 from urbanloom.mobility.formats.config import Config, Group
 from urbanloom.mobility.scenario import FILES
+from urbanloom.mobility.walks import access_type
 
 OUTPUT = "output"
 _ONLY_OUTPUTS = ("counts", "ptCounts", "linkStats", "planInheritance", "eventsManager")
@@ -17,6 +18,7 @@ _ONLY_NEW = {
     "qsim": {"filterSnapshots": "no", "notifyAboutStuckVehicles": "false", "personInitializedEvents": "none"},
     "replanningAnnealer": {"activateAnnealingModule": "false"},
     "routing": {
+        "accessEgressConsistencyCheck": "reroute",
         "accessEgressType": "none",
         "clearDefaultTeleportedModeParams": "false",
         "networkRouteConsistencyCheck": "abortOnInconsistency",
@@ -51,6 +53,9 @@ def translate(config: Config, *, old_dialect: bool, iterations: int, seed: int) 
     stated, config = config["controller"], config.copy()
     for name in (*_ONLY_OUTPUTS, "controller", *["hermes"] * (stated.get("mobsim") != "hermes")):
         config.modules.pop(name, None)
+    config["routing"].params["accessEgressType"] = access_type(
+        config,
+    )  # Never the jar's own default.
     for name, idle in (_ONLY_NEW if old_dialect else _ONLY_OLD).items():
         config[name].params = {key: value for key, value in config[name].params.items() if idle.get(key) != value}
     for module in config.modules.values():

@@ -9,7 +9,7 @@ from numba import njit
 
 from urbanloom.geo.arrays import Floats, Ints, Records
 from urbanloom.mobility.closures import Closure, Gates, closed_between
-from urbanloom.mobility.day import NEVER, Day
+from urbanloom.mobility.day import NEVER, Day, ridden_m
 from urbanloom.mobility.results.emissions import POLLUTANTS, SPEEDS_KMH, Factors
 from urbanloom.mobility.roads import CAR, Roads
 
@@ -54,9 +54,10 @@ class Tally:
     def grams(self) -> Floats:
         """By pollutant and link. A cold start's excess falls on the link where the car stood."""
         trips, cold_g = self.day.trips[self.day.trips["mode"] == self.day.mode(CAR)], self.factors.cold_g
-        stood_s = trips["departure_s"] - np.roll(trips["arrival_s"], 1)
+        parked_s = trips["arrival_s"] - trips["egress_s"]
+        stood_s = trips["departure_s"] + trips["access_s"] - np.roll(parked_s, 1)
         parked_h = np.where(np.diff(trips["person"], prepend=-1) == 0, stood_s // 3600, 24)
-        km = np.minimum(trips["distance_m"] // 1000, cold_g.shape[2] - 1).astype(int)
+        km = np.minimum(ridden_m(trips) // 1000, cold_g.shape[2] - 1).astype(int)
         starts = cold_g[:, np.clip(parked_h, 0, cold_g.shape[1] - 1), km] * (trips["passages"] > 1)
         return np.array(
             [
@@ -77,10 +78,11 @@ def _list_passages(
     count = 0
     for number, trip in enumerate(trips):
         stop = trip.first + trip.passages
+        parked_s = NEVER if trip.arrival_s == NEVER else trip.arrival_s - trip.egress_s
         for index in range(trip.first + 1, stop):
             own, link, goes_on = passages[count], links[index], index + 1 < stop
             own.trip, own.link, own.entered_s = number, link, entered_s[index]
-            own.left_s, count = entered_s[index + 1] if goes_on else trip.arrival_s, count + 1
+            own.left_s, count = entered_s[index + 1] if goes_on else parked_s, count + 1
             # The queue model rounds a link's time down and spends a second on each node. Neither is a delay.
             delay_s = max(own.left_s - own.entered_s - int(free_s[link]) - goes_on, 0) if own.left_s != NEVER else 0
             since_s = entered_s[index - 1] if index == trip.first + 1 else own.entered_s
