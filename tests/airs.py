@@ -1,5 +1,8 @@
 """Real data sets as requests, and a generated town whose air is known."""
 
+import tempfile
+from pathlib import Path
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -7,6 +10,11 @@ import shapely
 from pyproj import Transformer
 
 from tests.heat import CRS, NORTH, WEST, write_tif
+from urbanloom.runtime.context import Job, handle
+from urbanloom.schema.requests import make_request
+from urbanloom.schema.services import method_taking
+from urbanloom.v1 import air_pb2
+from urbanloom.v1.common_pb2 import Artifact
 
 GERMAN = [
     "Alt",
@@ -69,6 +77,26 @@ def four_data_sets(shared, folder):
         "Manchester": manchester(shared),
         "Germany": {"measurements": german, "predictors": GERMAN},
     }
+
+
+class Here(Job):
+    """Runs a handler in this process, on files where they lie."""
+
+    def __init__(self, folder):
+        self.folder = Path(tempfile.mkdtemp(dir=folder))
+
+    def call(self, method, /, **values):
+        kind = getattr(air_pb2, f"AirService{method}Request")
+        return handle(method_taking(kind.DESCRIPTOR.full_name), make_request(kind, values), self)
+
+    def keep(self, path):
+        return Artifact(id=str(path))
+
+    def progress(self, share, activity=""):
+        pass
+
+    def _fetch(self, artifact_id):
+        return Path(artifact_id)
 
 
 def degrees(east_m, south_m):

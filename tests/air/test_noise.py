@@ -1,10 +1,18 @@
 import numpy as np
+import pandas as pd
 import pytest
 import rasterio
 import shapely
 
 from tests.airs import write_shapes
 from tests.heat import NORTH, WEST
+from urbanloom.air.noise import daytime_power
+
+
+def test_the_same_traffic_at_half_of_20_kmh_is_3_db_louder():
+    roads = pd.DataFrame({"rank": 0, "vehicles_per_day": 1000.0, "speed_kmh": [10, 20], "tunnel": False})
+    crawling, slow = daytime_power(roads, 0.1)
+    assert crawling == pytest.approx(2 * slow)
 
 
 def test_a_long_road_against_the_formula_for_a_line(city, fetch, tmp_path):

@@ -81,7 +81,8 @@ def test_rlurs_published_model(city, shared, fetch):
 
 
 def test_xlurs_published_model(city, shared):
-    done = city.call("air.Train", **manchester(shared), method="escape")
+    signs = {"*": 1, "*_dist": -1, "*Natural*": -1, "*UrbGreen*": -1}
+    done = city.call("air.Train", **manchester(shared), method="escape", signs=signs)
     assert set(done.used) == {"pB_rdLength_major_25_sum", "pA_EmissionAreaWt_All_1000_wtv", "pE_majorRdDist_none_dist"}
     assert done.fitted_r2 == pytest.approx(0.300, abs=5e-4)
 

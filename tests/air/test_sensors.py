@@ -91,9 +91,10 @@ def test_live_readings_alarm_once_through_repeats_and_a_restart(tmp_path):
         exported = client.call("air.ExportReadings", network="north", **span, name="city/inputs/sensors.csv")
         hours = pd.read_csv(client.download(exported.readings.id, tmp_path / "hours.csv"))
         assert hours["raw_raw"].to_list()[:3] == [170, 150, 430]
+        # The reference was in ppb, and means are in µg/m³.
         sites = client.call("air.Average", measurements="city/inputs/sensors.csv").sites
         assert pd.read_csv(client.download(sites.id, tmp_path / "sites.csv"))["value"].item() == pytest.approx(
-            915 / 24, abs=0.3
+            1.913 * 915 / 24, abs=0.3 * 1.913
         )
         with pytest.raises(InputError, match="1 to 64 letters"):
             client.send_readings([reading(1, 1) | {"sensor": "a.>"}])

@@ -10,6 +10,7 @@ from urbanloom.errors import InputError
 from urbanloom.geo.series import timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
+from urbanloom.geo.units import TEMPERATURE
 from urbanloom.geo.writers import write_table
 
 CLEAN = "name,people,share\nSé,1200,0.25\nFoz,30,1.5\n"
@@ -202,3 +203,13 @@ def test_times_as_agencies_and_loggers_stamp_them(read, text):
 
 def test_a_unix_time_is_in_utc_whatever_the_zone(read):
     assert read("t,v\n1678752000,1", timezone="+05:00").times("t").item() == pd.Timestamp("2023-03-14T00Z")
+
+
+def test_a_row_of_totals_is_no_row_of_data(read):
+    assert_clean(read(CLEAN + "Total,1230,1.75\n"))
+    assert len(read(CLEAN + "Total,7,0.5\n")) == 3
+
+
+@pytest.mark.parametrize("units", ["-,degrees Fahrenheit\n1,50", ",°F\n1,NA"])
+def test_a_row_of_units_with_dashes_or_above_a_gap(read, units):
+    assert read(f"hour,temperature\n{units}\n2,50\n").quantity("temperature", TEMPERATURE)[-1] == pytest.approx(10)

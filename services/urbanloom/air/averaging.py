@@ -1,21 +1,22 @@
 """One mean for each site, as UK practice has it: average replicates, weight by days, adjust for bias, annualise."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from urbanloom.air.measurements import ANY_YEAR, Measurements
+from urbanloom.air.measurements import Measurements, read_measurements
+from urbanloom.air.monitors import by_day, without_faults
+from urbanloom.air.periods import ANY_YEAR
 from urbanloom.errors import LimitError, some
-from urbanloom.geo.gaps import refuse_codes
-from urbanloom.geo.series import timed
 from urbanloom.geo.source import Source
-from urbanloom.geo.tables import read_table
+from urbanloom.geo.unit_names import pollutant_in
 
 _ENOUGH, _TOO_LITTLE = 0.75, 0.25  # Of the campaign: 9 and 3 months of a year.
 _LONGEST_DAYS, _MOST_SITES = 400, 20_000
 _BLANK_SHARE, _LEAST_COMMON, _MOST_PERIODS = 0.1, 5, 60
+_MONTH_DAYS = 30.44
 
 
 @dataclass(frozen=True)
@@ -33,52 +34,39 @@ def average(
     background: Source | None = None,
     is_noise: bool = False,
 ) -> Means:
-    source, (rows, warnings) = measured.table.source, _without_blanks(measured.rows)
-    rows = rows.assign(
-        value=rows["value"] * (bias_factor or rows["bias"]), middle=rows["start"] + (rows["end"] - rows["start"]) / 2
-    )
-    # Tubes at one place are replicates, whatever they are called.
-    rows["key"] = (
-        rows.round({"x": 0, "y": 0}).groupby(["x", "y"], sort=False).ngroup()
-        if measured.crs
-        else pd.factorize(rows["site"].str.casefold())[0]
-    )
+    rows, warnings = _without_blanks(measured.rows)
+    warnings = measured.warnings + warnings
+    rows["key"] = pd.factorize(rows["key"])[0]
     if rows["key"].max() >= _MOST_SITES:
-        raise LimitError(f"{source.name}: there may be {_MOST_SITES:,} sites.")
-    years, periods = sorted(rows["middle"].dt.year.unique()), _agreement(rows)
-    if year and years != [ANY_YEAR] and (rows := rows[rows["middle"].dt.year == year]).empty:
-        raise source.error(f"it has nothing in {year}, only in {some(years, 20)}.")
-    if (rows["end"].max() - rows["start"].min()).days > _LONGEST_DAYS:
-        raise source.error(f"it spans {some(years, 20)}. Pick one with averaging.year = {years[-1]}.")
-    if rows["middle"].dt.month.nunique() > 1:
-        periods = _agreement(rows)
+        raise LimitError(f"{measured.source.name}: there may be {_MOST_SITES:,} sites.")
+    rows = rows.assign(value=rows["value"] * (bias_factor or rows["bias"]), middle=_middles(rows))
+    all_years = rows
+    rows = _of_year(rows, year, measured.source)
+    periods = _agreement(rows if rows["middle"].dt.month.nunique() > 1 else all_years)
+
     if is_noise:  # Decibels do not add up, but energies do.
         rows = rows.assign(value=10 ** (rows["value"] / 10))
-    daily, by_site = _daily(rows), rows.groupby("key")
-    months = rows["middle"].dt.to_period("M").groupby(rows["key"]).nunique()
-    share = np.maximum(daily.count() / len(daily), months / max(months.max(), len(daily) / 30.5) * (len(daily) > 300))
-    reference = (
-        _background(background, daily.index) if background else daily.loc[:, share >= max(share.max() - 0.1, _ENOUGH)]
-    )
+    else:
+        rows, faults = without_faults(rows)
+        warnings += faults
+        if rows.empty:
+            raise measured.source.error(f"none of its readings can be used. {' '.join(faults)}")
+    daily, cover = _daily(rows)
+    share = _shares(rows, cover)
     factors = pd.Series(1.0, daily.columns)
-    if len(short := daily.columns[share < _ENOUGH]) and not is_noise:
-        if reference.empty:
-            warnings.append(
-                "No site measured throughout, so the means are for different times. Give averaging.background."
-            )
-        else:
-            factors[short] = [(reference.mean() / reference[daily[key].notna()].mean()).mean() for key in short]
-    if len(daily) < 270:
-        if background:
-            factors *= (_background(background, daily.index, whole_year=True).mean() / reference.mean()).mean()
-        else:
-            warnings.append(f"The measurements span {len(daily)} days, so their means are not annual ones.")
-    means = daily.mean() * factors
+    if not is_noise:
+        stations = _background(background, measured.pollutant, warnings) if background else None
+        factors = _annualisation(daily, share, stations, background, warnings)
+    if len(daily) < 270 and (is_noise or not background):
+        warnings.append(f"The measurements span {len(daily)} days, so their means are not annual ones.")
+
+    means = (daily * cover).sum() / cover.sum() * factors
+    by_site = rows.groupby("key")
     sites = pd.DataFrame(
         {
             "site": by_site["site"].agg(_common_name),
             "value": (10 * np.log10(means) if is_noise else means).round(9),
-            "months": (daily.count() / 30.44).round(1),
+            "months": (cover.sum() / _MONTH_DAYS).round(1),
             "tubes": by_site.size(),
             "annualisation": factors,
         }
@@ -86,6 +74,54 @@ def average(
     if (scant := (share < min(_TOO_LITTLE, share.max() / 2)) | sites["value"].isna()).any():
         warnings.append(f"Left out, since they measured for too short a time: {some(sites['site'][scant], 10)}.")
     return Means(sites[~scant].reset_index(drop=True), periods, warnings)
+
+
+def _middles(rows: pd.DataFrame) -> pd.Series:
+    return rows["start"] + (rows["end"] - rows["start"]) / 2
+
+
+def _of_year(rows: pd.DataFrame, year: int, source: Source) -> pd.DataFrame:
+    years = sorted(rows["middle"].dt.year.unique())
+    if year and years != [ANY_YEAR]:
+        rows = rows[rows["middle"].dt.year == year]
+        if rows.empty:
+            raise source.error(f"it has nothing in {year}, only in {some(years, 20)}.")
+    if (rows["end"].max() - rows["start"].min()).days > _LONGEST_DAYS:
+        raise source.error(f"it spans {some(years, 20)}. Pick one with averaging.year = {years[-1]}.")
+    return rows
+
+
+def _shares(rows: pd.DataFrame, cover: pd.DataFrame) -> pd.Series:
+    """How much of the campaign each site measured. Over a year, each month with a value counts."""
+    share = cover.mean()
+    if len(cover) <= 300:
+        return share
+    months = rows["middle"].dt.to_period("M").groupby(rows["key"]).nunique()
+    return np.maximum(share, months / max(months.max(), len(cover) / 30.5))
+
+
+def _annualisation(
+    daily: pd.DataFrame,
+    share: pd.Series,
+    stations: pd.DataFrame | None,
+    background: Source | None,
+    warnings: list[str],
+) -> pd.Series:
+    """The factor that takes each site's mean to that of the campaign, or with stations of the year."""
+    if stations is not None and background:
+        reference = _complete(stations, daily.index, background)
+    else:
+        reference = daily.loc[:, share >= max(share.max() - 0.1, _ENOUGH)]
+    factors = pd.Series(1.0, daily.columns)
+    short = daily.columns[share < _ENOUGH]
+    if len(short) and reference.empty:
+        warnings.append("No site measured throughout, so the means are for different times. Give averaging.background.")
+    elif len(short):
+        factors[short] = [(reference.mean() / reference[daily[key].notna()].mean()).mean() for key in short]
+    if len(daily) < 270 and stations is not None and background:
+        year = pd.date_range(f"{daily.index[len(daily) // 2].year}-01-01", periods=365)
+        factors *= (_complete(stations, year, background).mean() / reference.mean()).mean()
+    return factors
 
 
 def _without_blanks(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -101,29 +137,37 @@ def _without_blanks(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return rows, warnings
 
 
-def _daily(rows: pd.DataFrame) -> pd.DataFrame:
-    """Days by sites: the mean of the tubes that were out."""
-    days, (site, keys) = pd.date_range(rows["start"].min(), rows["end"].max()), pd.factorize(rows["key"], sort=True)
-    steps = np.zeros((2, len(days), len(keys)))
-    for edge, sign in (("start", 1), ("end", -1)):
-        for step, amounts in zip(steps, (rows["value"].to_numpy(), 1), strict=True):
-            np.add.at(step, (days.get_indexer(rows[edge]), site), sign * amounts)
-    sums, counts = (pd.DataFrame(step.cumsum(axis=0)[:-1], days[:-1], keys) for step in steps)
-    return (sums / counts).where(counts > 0)
+def _daily(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Days by sites: the mean of the tubes that were out, and the share of the day that they cover."""
+    rows = by_day(rows)
+    days = pd.date_range(rows["start"].min(), rows["end"].max())
+    site, keys = pd.factorize(rows["key"], sort=True)
+
+    def total(amounts: pd.Series) -> pd.DataFrame:
+        steps = np.zeros((len(days), len(keys)))
+        np.add.at(steps, (days.get_indexer(rows["start"]), site), amounts)
+        np.subtract.at(steps, (days.get_indexer(rows["end"]), site), amounts)
+        return pd.DataFrame(steps.cumsum(axis=0)[:-1], days[:-1], keys)
+
+    cover = total(rows["cover"]).round(12)
+    means = total(rows["value"] * rows["cover"]) / cover
+    return means.where(cover > 0), cover.clip(0, 1)
 
 
-def _background(source: Source, days: pd.DatetimeIndex, *, whole_year: bool = False) -> pd.DataFrame:
-    """Days by stations, from a table with times and a column for each station."""
-    times, table = timed(read_table(replace(source, timezone=source.timezone or "UTC")))
-    names = (
-        [table.require(source.column)] if source.column else [name for name in table.frame if table.is_numeric(name)]
-    )
-    levels = {name: refuse_codes(table.numbers(name), source, name, [-200]) for name in names}
-    series = pd.DataFrame(levels, times.tz_convert(None).floor("D"))
-    if whole_year:
-        days = pd.date_range(f"{days[len(days) // 2].year}-01-01", periods=365)
-    daily = series.groupby(level=0).mean().reindex(days)
-    if (usable := daily.loc[:, daily.count() >= _ENOUGH * len(days)]).empty:
+def _background(source: Source, pollutant: str, warnings: list[str]) -> pd.DataFrame:
+    """Days by stations. Only their seasons count, so a column may be of another pollutant."""
+    if pollutant_in(source.column):
+        pollutant = ""
+    measured = read_measurements(source, None, pollutant, is_background=True)
+    rows, faults = without_faults(_without_blanks(measured.rows)[0])
+    warnings += [f"{source.name}: {warning}" for warning in measured.warnings + faults]
+    return _daily(rows)[0] if len(rows) else pd.DataFrame()
+
+
+def _complete(stations: pd.DataFrame, days: pd.DatetimeIndex, source: Source) -> pd.DataFrame:
+    daily = stations.reindex(days)
+    usable = daily.loc[:, daily.count() >= _ENOUGH * len(days)]
+    if usable.empty:
         raise source.error(
             f"no station in it has values for three quarters of the days from {days[0]:%F} to {days[-1]:%F}."
         )
@@ -132,9 +176,8 @@ def _background(source: Source, days: pd.DatetimeIndex, *, whole_year: bool = Fa
 
 def _agreement(rows: pd.DataFrame) -> pd.DataFrame:
     is_annual = ((rows["end"] - rows["start"]).dt.days > 300).all()
-    by_period = rows.pivot_table("value", "key", rows["middle"].dt.strftime("%Y" if is_annual else "%Y-%m")).iloc[
-        :, -_MOST_PERIODS:
-    ]
+    period = rows["middle"].dt.to_period("Y" if is_annual else "M")
+    by_period = rows.pivot_table("value", "key", period).iloc[:, -_MOST_PERIODS:].rename(columns=str)
     both = by_period.notna().T.astype(int) @ by_period.notna()
     ranks = by_period.corr("spearman")
     plain = by_period.corr()

@@ -1,7 +1,6 @@
 """Calibrate a low-cost sensor against a reference, and test it on later hours."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,13 +9,9 @@ import pandas as pd
 
 from urbanloom.air.correction import METHODS, Calibration
 from urbanloom.errors import InputError, some
-from urbanloom.geo.gaps import refuse_codes
-from urbanloom.geo.series import timed
-from urbanloom.geo.source import Source
-from urbanloom.geo.tables import read_table
 from urbanloom.validation import scores
 
-_LEAST_HOURS, _COMPLETE = 48, 0.75
+_LEAST_HOURS = 48
 _CUTS, _LEAST_GAIN = (0.25, 0.5, 0.75), 0.02
 _WEEK = pd.Timedelta(days=7)
 _MOST_LAG_H, _CLEARER = 12, 0.1
@@ -33,24 +28,6 @@ class Calibrated:
     @property
     def tested(self) -> pd.DataFrame:
         return self.hours[~self.hours["training"] & ~self.hours["warming_up"]].dropna(subset=["value", "reference"])
-
-
-def read_hours(source: Source, columns: Sequence[str]) -> pd.DataFrame:
-    """Means by the hour. One with under three quarters of its usual readings has none."""
-    times, table = timed(read_table(source))
-    readings = pd.DataFrame({name: table.numbers(name) for name in columns}, times)
-    if (readings.groupby(level=0).nunique() > 1).any(axis=None, bool_only=False) and times.duplicated().mean() > 0.1:
-        raise source.error("it has several different values for one time. Pick one series with keep.")
-    for name, values in readings.items():
-        refuse_codes(values.to_numpy(), source, name, [-200])
-    by_hour = readings.groupby(level=0).mean().resample("h")
-    counts = by_hour.count()
-    return by_hour.mean().where(counts >= _COMPLETE * counts.where(counts > 0).median()).dropna(how="all")
-
-
-def stated_unit(source: Source) -> str:
-    table = read_table(source)
-    return str(table.text("unit").iloc[0]) if table.find("unit") else ""
 
 
 def calibrate(

@@ -33,6 +33,8 @@ class Calibration:
     hours: pd.DataFrame  # The channels, the main one first.
     reference: Floats
     seed: int
+    pollutant: str = ""  # Of the reference, as is the unit.
+    unit: str = ""
     _fits: dict[tuple[bool, ...], Any] = field(default_factory=dict)
 
     def correct(self, raw: pd.DataFrame) -> Floats:
@@ -55,9 +57,14 @@ class Calibration:
 
 
 def write_calibration(calibration: Calibration, folder: Path) -> Path:
-    begin_model(
-        folder, FORMAT, {"method": calibration.method, "channels": list(calibration.hours), "seed": calibration.seed}
-    )
+    notes = {
+        "method": calibration.method,
+        "channels": list(calibration.hours),
+        "seed": calibration.seed,
+        "pollutant": calibration.pollutant,
+        "unit": calibration.unit,
+    }
+    begin_model(folder, FORMAT, notes)
     write_arrays({"hours": calibration.hours.to_numpy(), "reference": calibration.reference}, folder / "hours")
     return folder
 
@@ -66,5 +73,10 @@ def read_calibration(source: Source) -> Calibration:
     with reading_model(source, "air.Calibrate", FORMAT) as notes, np.load(source.path / "hours.npz") as arrays:
         hours = pd.DataFrame(arrays["hours"], columns=notes["channels"])
         return Calibration(
-            list(METHODS)[list(METHODS).index(notes["method"])], hours, arrays["reference"], notes["seed"]
+            list(METHODS)[list(METHODS).index(notes["method"])],
+            hours,
+            arrays["reference"],
+            notes["seed"],
+            notes.get("pollutant", ""),
+            notes.get("unit", ""),
         )

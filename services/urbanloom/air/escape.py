@@ -1,6 +1,6 @@
 """Least squares, and ESCAPE's supervised forward selection for it (Beelen et al. 2013)."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -13,76 +13,55 @@ _LEAST_GAIN, _MOST_P, _MOST_VIF = 0.01, 0.1, 3
 _LEAST_SITES, _LEAST_SHARE = 3, 0.1
 
 
-@dataclass(frozen=True)
-class Squares:
-    """An ordinary least squares fit. The intercept comes first."""
+def least_squares(features: Floats, values: Floats) -> Any:
+    """The results of statsmodels. The intercept comes first."""
+    from statsmodels.regression.linear_model import OLS  # It is slow to import.
 
-    design: Floats
-    values: Floats
-    inverse: Floats
-    coefficients: Floats
+    return OLS(values, _with_intercept(features), hasconst=True).fit()
 
-    @classmethod
-    def of(cls, features: Floats, values: Floats) -> "Squares":
-        design = np.column_stack([np.ones(len(values)), features])
-        inverse = np.linalg.pinv(design.T @ design, hermitian=True)
-        return cls(design, values, inverse, inverse @ design.T @ values)
 
-    @property
-    def errors(self) -> Floats:
-        return np.asarray(self.values - self.design @ self.coefficients)
+def inflation_factors(fit: Any) -> Floats:
+    """Each predictor's VIF."""
+    design = fit.model.exog
+    return np.asarray(fit.normalized_cov_params.diagonal() * design.var(axis=0) * len(design))[1:]
 
-    @property
-    def freedom(self) -> int:
-        return max(self.design.shape[0] - self.design.shape[1], 1)
 
-    @property
-    def variance(self) -> float:
-        return max(float(self.errors @ self.errors) / self.freedom, 1e-300)
-
-    def p_values(self) -> Floats:
-        return np.asarray(
-            2
-            * stats.t.sf(np.abs(self.coefficients) / np.sqrt(self.variance * self.inverse.diagonal()), self.freedom)[1:]
-        )
-
-    def vifs(self) -> Floats:
-        return np.asarray((self.inverse.diagonal() * self.design.var(axis=0) * len(self.values))[1:])
-
-    def leverage(self, design: Floats) -> Floats:
-        return np.asarray(np.einsum("ij,ij->i", design @ self.inverse, design))
-
-    def cooks_distances(self) -> Floats:
-        leverage = self.leverage(self.design).clip(0, 1 - 1e-9)
-        return np.asarray(self.errors**2 * leverage / (self.design.shape[1] * self.variance * (1 - leverage) ** 2))
+def _with_intercept(features: Floats) -> Floats:
+    return np.column_stack([np.ones(len(features)), features])
 
 
 def choose(sites: Sites, seed: int) -> Choice:
     columns = sites.varying(max(_LEAST_SITES, _LEAST_SHARE * len(sites)))
-    features, signs, chosen = stats.zscore(sites.of(columns)), sites.signs(columns), list[int]()
-    total = unexplained = sites.values.var(ddof=1)
-    while len(chosen) < min(len(columns), len(sites) - 3):
-        trials = {
-            new: Squares.of(features[:, [*chosen, new]], sites.values)
-            for new in range(len(columns))
-            if new not in chosen
-        }
-        allowed = {
-            new: fit.variance
-            for new, fit in trials.items()
-            if (fit.coefficients[1:] * signs[[*chosen, new]] >= 0).all()
-        }
-        if not allowed or unexplained - min(allowed.values()) <= _LEAST_GAIN * total:
-            break
-        chosen.append(min(allowed, key=allowed.__getitem__))
-        unexplained = allowed[chosen[-1]]
+    features = stats.zscore(sites.of(columns))
+    signs = sites.signs(columns)
+    chosen = _add_predictors(features, signs, sites.values)
     while chosen:
-        fit = Squares.of(features[:, chosen], sites.values)
-        faults = (fit.p_values() - _MOST_P, fit.vifs() - _MOST_VIF, -fit.coefficients[1:] * signs[chosen])
-        if (worst := next((fault for fault in faults if fault.max() > 0), None)) is None:
+        fit = least_squares(features[:, chosen], sites.values)
+        faults = (fit.pvalues[1:] - _MOST_P, inflation_factors(fit) - _MOST_VIF, -fit.params[1:] * signs[chosen])
+        worst = next((fault for fault in faults if fault.max() > 0), None)
+        if worst is None:
             break
         del chosen[int(worst.argmax())]
     return {"columns": [columns[number] for number in chosen]}
+
+
+def _add_predictors(features: Floats, signs: Floats, values: Floats) -> list[int]:
+    """Takes the best one whose signs hold, for as long as the adjusted R² gains enough."""
+    chosen: list[int] = []
+    total = unexplained = values.var(ddof=1)
+    while len(chosen) < min(len(signs), len(values) - 3):
+        variances = {}
+        for new in (column for column in range(len(signs)) if column not in chosen):
+            design = _with_intercept(features[:, [*chosen, new]])
+            coefficients = np.linalg.lstsq(design, values)[0]
+            if (coefficients[1:] * signs[[*chosen, new]] >= 0).all():
+                errors = values - design @ coefficients
+                variances[new] = errors @ errors / (len(values) - design.shape[1])
+        if not variances or unexplained - min(variances.values()) <= _LEAST_GAIN * total:
+            break
+        chosen.append(min(variances, key=variances.__getitem__))
+        unexplained = variances[chosen[-1]]
+    return chosen
 
 
 def choose_all(sites: Sites, seed: int) -> Choice:
@@ -98,8 +77,11 @@ class Linear(Fit):
 
     def __init__(self, sites: Sites, choice: Choice) -> None:
         super().__init__(sites, choice["columns"])
-        self.squares = Squares.of(self.unit(sites.of(self.columns)), sites.values)
+        self._fit = least_squares(self.unit(sites.of(self.columns)), sites.values)
 
     def estimate(self, unit: Floats, place: Floats) -> tuple[Floats, Floats]:
-        design, fit = np.column_stack([np.ones(len(unit)), unit]), self.squares
-        return design @ fit.coefficients, np.sqrt(fit.variance * (1 + fit.leverage(design)))
+        design = _with_intercept(unit)
+        leverage = np.einsum("ij,ij->i", design @ self._fit.normalized_cov_params, design)
+        # An exact fit has no error, but intervals are scaled by dividing by it.
+        variance = max(self._fit.scale, 1e-300)
+        return design @ self._fit.params, np.sqrt(variance * (1 + leverage))

@@ -7,13 +7,13 @@ import pandas as pd
 import shapely
 
 from urbanloom.air.model import Model
-from urbanloom.air.pollutants import NOISE
 from urbanloom.errors import InputError, LimitError
 from urbanloom.geo.arrays import Floats, ranges
 from urbanloom.geo.crs import WGS84, project
 from urbanloom.geo.features import read_features
 from urbanloom.geo.series import timed
 from urbanloom.geo.source import Source
+from urbanloom.geo.unit_names import NOISE
 
 MAX_STEPS = 100_000
 COLUMNS = ("lon", "lat", "time_s", "until_s", "indoor_factor", "breathing_m3_per_h")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from urbanloom.air.averaging import Means
-from urbanloom.air.ground import Ground, GroundSources, Predictor, read_ground, usual_sign
+from urbanloom.air.ground import Ground, GroundSources, Predictor, read_ground
 from urbanloom.air.measurements import SITE_COLUMNS, Measurements
 from urbanloom.air.model import PREDICTOR_SETS
 from urbanloom.air.sites import Sites
@@ -19,10 +19,10 @@ from urbanloom.geo.table import Table
 
 LEAST_SITES, MAX_SITES = 12, 2000
 _NOT_PREDICTORS = re.compile(
-    r"(^|_)(f?id|.*id_int|objectid|x|y|[xy]_?coord|lon|lat|year|month)$|itude|easting|northing|^column \d|^bias",
+    r"(^|_)(f?id|.*id_int|objectid|x|y|[xy]_?coord|lon|lat|year|month)$"
+    r"|latitude|longitude|easting|northing|^column \d|^bias",
     re.IGNORECASE,
 )
-_DISTANCE = re.compile(r"^(?!.*inv).*dist", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def from_layers(
     measured: Measurements, means: Means, sources: GroundSources, predictor_set: str, patterns: Sequence[str]
 ) -> Gathered:
     if not measured.crs:
-        raise measured.table.source.error("it has no coordinates. Name them with x and y, or give averaging.sites.")
+        raise measured.source.error("it has no coordinates. Name them with x and y, or give averaging.sites.")
     _require_count(len(means.sites))
     xy = means.sites[["x", "y"]].to_numpy()
     ground, warnings = read_ground(sources, xy, measured.crs, 5 if predictor_set == "thesis" else 10), []
@@ -65,7 +65,10 @@ def from_table(
     needs_signs: bool,
 ) -> Gathered:
     _require_count(len(means.sites))
-    table, source = measured.table, measured.table.source
+    table = measured.tables[0]
+    source = measured.source
+    if len(measured.tables) > 1:
+        raise InputError("Give roads: an OSM extract or a layer of lines. Or give the predictors in one table.")
     taken = {measured.column, table.find(*SITE_COLUMNS), *(table.find(name) for name in (source.x, source.y) if name)}
     if patterns:
         columns = [name for name in _matching(patterns, table.frame.columns) if name != measured.column]
@@ -83,11 +86,17 @@ def from_table(
         for name in _matching([pattern], columns)
         for sign in [signs[pattern]]
     }
-    usual = {name: -1 if _DISTANCE.match(name) else usual_sign(name) or 1 for name in columns if needs_signs}
-    predictors = {name: Predictor(sign=int(np.sign((usual | given).get(name, 0)))) for name in columns}
+    predictors = {name: Predictor(sign=int(np.sign(given.get(name, 0)))) for name in columns}
+    warnings = []
+    if needs_signs and (unsigned := [name for name in columns if name not in given]):
+        warnings.append(
+            f"ESCAPE fixes each predictor's sign beforehand, but signs gives none for {some(unsigned)}. "
+            "These may move the level either way."
+        )
     xy = means.sites[["x", "y"]].to_numpy() if measured.crs else np.zeros((len(means.sites), 2))
     values = predictor_columns(table, columns, fill).iloc[means.sites["row"]].reset_index(drop=True)
-    return Gathered(list(means.sites["site"]), Sites(means.sites["value"].to_numpy(), values, xy, predictors), None, [])
+    sites = Sites(means.sites["value"].to_numpy(), values, xy, predictors)
+    return Gathered(list(means.sites["site"]), sites, None, warnings)
 
 
 def predictor_columns(table: Table, columns: Sequence[str], fill: float | None) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """All that is known of a city's ground: roads with their traffic, and layers on one grid."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -35,15 +34,8 @@ POPULATION, ROADS = "population", "roads"
 REACH_M = 1000
 MAX_SIDE_M = 150_000
 _AROUND_SITES_M, _BEYOND_ROADS_M, _MOST_CELLS = 5000, 50, 9_000_000
-# A street is no tree, and a car park no park.
-_LOWER = re.compile(
-    r"(?<!s)tree|forest|wood|grass|green(?!house)|(?<!car)(?<!car.)park(?!ing)|natur|water|agri|farm|meadow", re.I
-)
-_RAISE = re.compile(
-    r"buil[dt]|indust|resid|(\b|_|[hl]d)res|urban|roof|(?<!s)port|road|street|traffic|parking|car.?park|asphalt"
-    r"|(?<!play)ground|imperv|emission|popul",
-    re.I,
-)
+# The classes of land cover that all services know by these names, and which way each moves a level.
+_CLASS_SIGNS = {"building": 1, "industry": 1, "road": 1, "tree": -1, "grass": -1, "water": -1}
 
 
 @dataclass(frozen=True)
@@ -139,21 +131,18 @@ def read_ground(sources: GroundSources, sites: Floats, crs: CRS, cell_m: float) 
         known &= ~np.isnan(layer)
     if not known.any():
         raise InputError("The layers have no place in common with the sites. Is each one's crs right?")
+    signs = {POPULATION: 1} | {name: _CLASS_SIGNS.get(name.lower(), 0) for name in classes} | dict(sources.signs)
     return Ground(
         grid,
         roads_around(traffic.table, traffic.lines, grid),
         {name: np.nan_to_num(layer) if name in classes else filled(layer) for name, layer in layers.items()},
         classes,
-        {name: sources.signs.get(name, usual_sign(name)) for name in layers},
+        {name: signs.get(name, 0) for name in layers},
         known,
         filled(read_onto(grid, sources.heights)) if sources.heights else None,
         traffic.is_counted,
         traffic.warnings,
     )
-
-
-def usual_sign(name: str) -> int:
-    return -1 if _LOWER.search(name) else int(bool(_RAISE.search(name)))
 
 
 def roads_around(table: pd.DataFrame, lines: Objects, grid: Grid) -> gpd.GeoDataFrame:
@@ -183,7 +172,7 @@ def _quantity(source: Source, grid: Grid) -> Floats:
         if data.kind in RASTER_KINDS:
             return read_onto(grid, source, data)
         features = read_features(source, data).require("points", "polygons")
-    values = np.nan_to_num(refuse_codes(features.table.numbers(source.column or "value"), source))
+    values = np.nan_to_num(refuse_codes(features.table.values("value"), source))
     shapes = features.to(grid.crs)
     if shapely.get_dimensions(shapes).any():
         return np.asarray(

@@ -13,7 +13,6 @@ from rasterio.features import geometry_mask
 from urbanloom.air.buffers import Buffers
 from urbanloom.air.ground import POPULATION, Ground
 from urbanloom.air.model import Model
-from urbanloom.air.pollutants import unit_of
 from urbanloom.air.windows import Windows
 from urbanloom.errors import InputError, LimitError
 from urbanloom.geo.arrays import Bools, Floats
@@ -72,7 +71,7 @@ def write_maps(
     folder: Path,
     progress: Callable[[float], None],
 ) -> Mapped:
-    grid, unit = grid_over(model.ground, cell_m, area), unit_of(model.notes.pollutant)
+    grid, unit = grid_over(model.ground, cell_m, area), model.unit
     paths = {name: folder / f"{name}.tif" for name in ("concentration", "uncertainty", "applicable")}
     totals, above, greatest, windows = np.zeros(5), Counter[str](), 0.0, list(grid.windows(tile_side(cell_m)))
     with (

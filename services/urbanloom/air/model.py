@@ -12,6 +12,7 @@ from urbanloom.air import escape, process
 from urbanloom.air.buffers import Buffers
 from urbanloom.air.ground import Ground, Predictor, open_ground, write_ground
 from urbanloom.air.lattices import interpolated
+from urbanloom.air.pollutants import unit_of
 from urbanloom.air.sites import Choice, Fit, Sites
 from urbanloom.air.windows import Windows
 from urbanloom.errors import InputError
@@ -57,6 +58,7 @@ class Notes:
     interval: float  # Times the fit's own measure of error.
     pollutant: str
     crs: str  # Of the sites, or "".
+    unit: str = ""  # If the measurements stated one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,10 @@ class Model:
     notes: Notes
     sites: Sites
     layers: Ground | None
+
+    @property
+    def unit(self) -> str:
+        return self.notes.unit or unit_of(self.notes.pollutant)
 
     @cached_property
     def fit(self) -> Fit:

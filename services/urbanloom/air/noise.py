@@ -34,6 +34,7 @@ _HEAVY = (
 )
 _A_WEIGHTS = (-26.2, -16.1, -8.6, -3.2, 0, 1.2, 1.0, -1.1)
 _REFERENCE_KMH, _SLOWEST_KMH = 70, 20
+_CRAWL_KMH = 5  # A whole day's traffic is never slower, and the density needs a floor.
 # The usual shares of a day's traffic in its day, evening and night; and Lden's penalties for them, as factors.
 _SHARES, _PENALTIES = np.array([0.75, 0.17, 0.08]), 10 ** np.array([0, 0.5, 1])
 _HEIGHT_M, _NEAR_M, _REACH_M, _LATTICE_M = 4.0, 120.0, 500.0, 30
@@ -86,22 +87,19 @@ def write_noise(
 def daytime_power(roads: pd.DataFrame, heavy_share: float) -> Floats:
     """A-weighted, in pW for each metre of each road. A tunnel gives none."""
     usual = pd.Series(ROAD_CLASSES["speed_kmh"].to_numpy(float)[roads["rank"]], roads.index)
-    speed_kmh = roads.get("speed_kmh", usual).fillna(usual).clip(_SLOWEST_KMH, 130).to_numpy()[:, None]
+    speed_kmh = roads.get("speed_kmh", usual).fillna(usual).clip(_CRAWL_KMH, 130).to_numpy()[:, None]
     vehicles = roads["vehicles_per_day"]
     heavy = np.minimum(roads.get("heavy_per_day", np.nan * vehicles).fillna(heavy_share * vehicles), vehicles)
     power = np.zeros(len(roads))
     for count, table, top_kmh in ((vehicles - heavy, _LIGHT, np.inf), (heavy, _HEAVY, 90)):
-        (rolling, by_log, propulsion, by_speed), speed = np.array(table), np.minimum(speed_kmh, top_kmh)
-        levels = np.array(
-            [rolling + by_log * np.log10(speed / _REFERENCE_KMH), propulsion + by_speed * (speed / _REFERENCE_KMH - 1)]
-        )
-        power += (
-            (10 ** ((levels + _A_WEIGHTS) / 10)).sum(axis=(0, 2))
-            * count.to_numpy()
-            * _SHARES[0]
-            / 12
-            / (1000 * speed[:, 0])
-        )
+        rolling, by_log, propulsion, by_speed = np.array(table)
+        speed = np.minimum(speed_kmh, top_kmh)
+        # Below 20 km/h a vehicle gets no quieter, but each stays longer on a metre of road.
+        ratio = np.maximum(speed, _SLOWEST_KMH) / _REFERENCE_KMH
+        levels = np.array([rolling + by_log * np.log10(ratio), propulsion + by_speed * (ratio - 1)])
+        vehicle_power = (10 ** ((levels + _A_WEIGHTS) / 10)).sum(axis=(0, 2))
+        vehicles_per_h = count.to_numpy() * _SHARES[0] / 12
+        power += vehicle_power * vehicles_per_h / (1000 * speed[:, 0])
     return np.asarray(power * ~roads["tunnel"].to_numpy())
 
 

@@ -26,6 +26,8 @@ def by_hour(
     table = pd.DataFrame(raw.values(), pd.to_datetime(list(raw), unit="us", utc=True)).sort_index().sort_index(axis=1)
     hours = table.groupby(table.index.floor("h")).mean()
     known = {"site": site, "time": hours.index, "value": values_of(hours.to_dict("records"), calibration, channel)}
+    if calibration and calibration.unit:
+        known |= {"pollutant": calibration.pollutant, "unit": calibration.unit}
     return pd.DataFrame(known).join(hours.add_prefix("raw_").reset_index(drop=True))
 
 
@@ -43,5 +45,8 @@ def write_means(
         pd.DataFrame(places.values(), list(places), ["lat", "lon"]), on="site"
     )
     days = days.assign(start=days["start"].map(stamp), end=(days["start"] + pd.Timedelta(days=1)).map(stamp))
-    means = write_table(days[["site", "lat", "lon", "start", "end", "value", "hours"]], folder / "means")
+    days = days[["site", "lat", "lon", "start", "end", "value", "hours"]]
+    if "unit" in table:
+        days = days.join(table.groupby("site")[["pollutant", "unit"]].first(), on="site")
+    means = write_table(days, folder / "means")
     return means, write_table(table.assign(time=table["time"].map(stamp)), folder / "readings")

@@ -16,7 +16,6 @@ from urbanloom.air.edits import LOCAL_M, Edited
 from urbanloom.air.ground import POPULATION, REACH_M
 from urbanloom.air.maps import grid_over, people_on, tile_side
 from urbanloom.air.model import Model
-from urbanloom.air.pollutants import unit_of
 from urbanloom.geo.arrays import Bools, Floats, Objects
 from urbanloom.geo.crs import WGS84, project
 from urbanloom.geo.grids import Grid, writing_raster
@@ -86,7 +85,7 @@ def compare(
 ) -> list[dict[str, Any]]:
     """Writes the changes, and returns each scenario's figures."""
     grid, effects = grid_over(model.ground, cell_m, shapely.union_all([own.reach for own in scenarios.values()])), []
-    with writing_raster(list(scenarios), grid, path, unit=unit_of(model.notes.pollutant)) as file:
+    with writing_raster(list(scenarios), grid, path, unit=model.unit) as file:
         for band, (name, scenario) in enumerate(scenarios.items(), 1):
             cells = []
             for window, before, after, outside in scenario.changes(grid):

@@ -1,5 +1,6 @@
 """The air service's jobs and queries. Those for live sensors are in live.py."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from urbanloom.air.edits import Edit, apply_edits
 from urbanloom.air.ground import GroundSources
 from urbanloom.air.measurements import Measurements, read_measurements
 from urbanloom.air.model import Levels, Model, read_model, write_model
-from urbanloom.air.pollutants import NOISE, limits_of, pollutant_in, unit_of
+from urbanloom.air.pollutants import limits_of
 from urbanloom.air.receptors import read_receptors
 from urbanloom.errors import InputError, LimitError
 from urbanloom.geo.arrays import Floats
@@ -24,6 +25,7 @@ from urbanloom.geo.features import features_of, read_area
 from urbanloom.geo.series import stamp
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
+from urbanloom.geo.unit_names import NOISE
 from urbanloom.geo.writers import write_table
 from urbanloom.runtime.context import Context, Job, instant
 from urbanloom.runtime.threads import use_one_thread
@@ -39,12 +41,16 @@ def warm_up() -> None:
 
 
 def average(request: pb.AirServiceAverageRequest, job: Job) -> pb.AirServiceAverageResponse:
-    measured, means, _ = _means(request, job, "")
+    measured, means = _means(request, job)
     sites = means.sites.drop(columns=["row", "x", "y"], errors="ignore")
     if measured.crs:
         sites = sites.assign(**_degrees(means.sites[["x", "y"]].to_numpy(), measured.crs))
     return pb.AirServiceAverageResponse(
-        **_tables(job, sites=sites, periods=means.periods), site_count=len(sites), warnings=means.warnings
+        **_tables(job, sites=sites, periods=means.periods),
+        site_count=len(sites),
+        pollutant=measured.pollutant,
+        unit=measured.unit,
+        warnings=means.warnings,
     )
 
 
@@ -52,9 +58,10 @@ def train(request: pb.AirServiceTrainRequest, job: Job) -> pb.AirServiceTrainRes
     from urbanloom.air import training
 
     job.progress(0, "Reading")
-    measured, means, pollutant = _means(request, job, request.pollutant)
+    measured, means = _means(request, job)
     method = enum_word(request, "method") or "best"
     predictor_set = enum_word(request, "predictor_set") or ("thesis" if method == "thesis" else "buffers")
+    _refuse_idle_keys(request, predictor_set)
     if (layers := job.inputs(request, "roads", "land_cover", "population", "heights")) or request.layers:
         others = {name: job.input(request.layers[name]) for name in sorted(request.layers)}
         signs = {name: int(np.sign(sign)) for name, sign in request.signs.items()}
@@ -63,9 +70,17 @@ def train(request: pb.AirServiceTrainRequest, job: Job) -> pb.AirServiceTrainRes
     else:
         fill = request.fill if request.HasField("fill") else None
         gathered = gathering.from_table(measured, means, request.predictors, request.signs, fill, method == "escape")
+    job.finish()  # All inputs are read, so a key without a use need not wait for the training.
     crs = measured.crs.to_wkt() if measured.crs else ""
     trained = training.train(
-        gathered, method, predictor_set, pollutant, crs, request.seed, lambda share: job.progress(share, "Validating")
+        gathered,
+        method,
+        predictor_set,
+        measured.pollutant,
+        measured.unit,
+        crs,
+        request.seed,
+        lambda share: job.progress(share, "Validating"),
     )
     sites, used = gathered.sites, trained.coefficients.dropna(subset="importance")["predictor"]
     figures: dict[str, Any] = trained.figures
@@ -171,53 +186,69 @@ def model_noise(request: pb.AirServiceModelNoiseRequest, job: Job) -> pb.AirServ
 
 
 def calibrate(request: pb.AirServiceCalibrateRequest, job: Job) -> pb.AirServiceCalibrateResponse:
-    from urbanloom.air import calibration, epa
+    from urbanloom.air import calibration, colocation, epa
     from urbanloom.air.correction import write_calibration
 
     readings = job.input(request.readings)
-    beside = job.optional_input(request.reference) or readings
-    if not (column := request.reference_column or (beside.column if request.HasField("reference") else "")):
+    if request.HasField("reference"):
+        beside = job.input(request.reference)
+        column = request.reference_column or beside.column
+        if beside.column and beside.column.casefold() != column.casefold():
+            raise InputError(f"reference_column is {column}, but reference.column is {beside.column}. Give one.")
+    else:
+        # Without column, scale does not say which of the file's columns it is for.
+        beside = readings if readings.column else replace(readings, scale=1)
+        column = request.reference_column
+        if column.casefold() in (name.casefold() for name in request.channels):
+            raise InputError(f"{column} is the reference, so it cannot be one of the channels.")
+    if not column:
         raise InputError("Give reference_column: the column that holds the reference's values.")
-    if beside is readings and column.casefold() in (name.casefold() for name in request.channels):
-        raise InputError(f"{column} is the reference, so it cannot be one of the channels.")
-    raw = calibration.read_hours(readings, request.channels)
-    reference = calibration.read_hours(beside, [column])[column]
+    raw = colocation.read_channels(readings, request.channels)
+    reference = colocation.read_reference(beside, column, request.pollutant, request.unit)
+    job.finish()
     done = calibration.calibrate(
         raw,
-        reference.shift(request.reference_shift_h, "h"),
+        reference.hours.shift(request.reference_shift_h, "h"),
         until=pd.Timestamp(request.train_until.seconds, unit="s", tz="UTC")
         if request.HasField("train_until")
         else None,
         warm_up_h=request.warm_up_h if request.HasField("warm_up_h") else None,
         seed=request.seed,
     )
-    pollutant = (
-        pollutant_in(request.pollutant)
-        if request.pollutant
-        else pollutant_in(column, *(own[0] for own in beside.keep.values() if own))
-    )
-    if not (unit := epa.unit_in(request.unit or f"{column} {calibration.stated_unit(beside)}")) and request.unit:
-        raise InputError(f"unit must be ppb, ppm, ug/m3 or mg/m3, not '{request.unit}'.")
-    targets = epa.targets(done.tested, pollutant, unit)
+    targets = epa.targets(done.tested, reference.pollutant, reference.unit)
+    labelled = replace(done.calibration, pollutant=reference.pollutant, unit=reference.unit)
+    warnings = done.warnings + reference.warnings
+    if not (reference.pollutant and reference.unit):
+        warnings.append("To judge it by the EPA's targets, give pollutant and unit.")
     return pb.AirServiceCalibrateResponse(
-        calibration=job.keep(write_calibration(done.calibration, job.folder / "calibration")),
+        calibration=job.keep(write_calibration(labelled, job.folder / "calibration")),
         **_tables(job, corrected=done.hours.set_axis(done.hours.index.map(stamp)).rename_axis("time").reset_index()),
         **done.figures,
         epa_targets=targets,
         meets_epa_targets=all(target["met"] for target in targets) if targets else None,
-        warnings=done.warnings
-        + ["To judge it by the EPA's targets, give pollutant and unit."] * (not (pollutant and unit)),
+        pollutant=reference.pollutant,
+        unit=reference.unit,
+        warnings=warnings,
     )
 
 
-def _means(request: Any, job: Job, pollutant: str) -> tuple[Measurements, Means, str]:
+def _means(request: Any, job: Job) -> tuple[Measurements, Means]:
     how = request.averaging
-    measured = read_measurements(job.input(request.measurements), job.optional_input(how.sites))
-    pollutant = (
-        pollutant_in(pollutant) or pollutant.lower() or pollutant_in(measured.column, measured.table.source.name)
-    )
+    measured = read_measurements(job.input(request.measurements), job.optional_input(how.sites), request.pollutant)
+    is_noise = measured.pollutant == NOISE
+    if is_noise and how.HasField("background"):
+        raise InputError("averaging.background has no use for noise, which is not annualised. Remove it.")
     options = given(how, "year", "bias_factor") | job.inputs(how, "background")
-    return measured, average_sites(measured, **options, is_noise=pollutant == NOISE), pollutant
+    return measured, average_sites(measured, **options, is_noise=is_noise)
+
+
+def _refuse_idle_keys(request: pb.AirServiceTrainRequest, predictor_set: str) -> None:
+    if request.classes and not request.HasField("land_cover"):
+        raise InputError("classes has no use without land_cover. Give that, or remove it.")
+    if request.HasField("heights") and predictor_set != "thesis":
+        raise InputError('heights has no use here: only predictor_set = "thesis" has a sky view. Remove it.')
+    if request.HasField("fill") and request.HasField("roads"):
+        raise InputError("fill has no use with roads: it is for a ready table of predictors. Remove it.")
 
 
 def _read_ready(source: Source) -> Model:
@@ -230,6 +261,8 @@ def _read_ready(source: Source) -> Model:
 
 def _of_table(model: Model, source: Source) -> Levels:
     _require_few(len(table := read_table(source)))
+    # The table that a model learnt from can be given just as it was for the training.
+    source.use("column", "scale", "unit")
     xy = np.zeros((len(table), 2))
     if model.sites.are_placed:
         xy = shapely.get_coordinates(shapely.centroid(features_of(table).to(CRS.from_wkt(model.notes.crs))))
@@ -253,7 +286,7 @@ def _edit(edit: pb.AirEdit, job: Job) -> Edit:
 
 
 def _named(model: Model) -> dict[str, Any]:
-    return {"pollutant": model.notes.pollutant, "unit": unit_of(model.notes.pollutant)}
+    return {"pollutant": model.notes.pollutant, "unit": model.unit}
 
 
 def _degrees(xy: Floats, crs: CRS) -> dict[str, Floats]:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from urbanloom.air.escape import Linear, Squares
+from urbanloom.air.escape import Linear, inflation_factors, least_squares
 from urbanloom.air.gathering import Gathered
 from urbanloom.air.model import Model, Notes, choose, fit
 from urbanloom.air.regressors import Regressor
@@ -38,6 +38,7 @@ def train(
     method: str,
     predictor_set: str,
     pollutant: str,
+    unit: str,
     crs: str,
     seed: int,
     progress: Callable[[float], None],
@@ -60,6 +61,7 @@ def train(
         float(scores.conformal_width(misses, _LEVEL)),
         pollutant,
         crs,
+        unit,
     )
     model = Model(notes, sites, gathered.ground)
     validation = pd.DataFrame({"site": gathered.names, "observed": observed, "predicted": predicted})
@@ -129,12 +131,13 @@ def _coefficients(model: Model) -> tuple[pd.DataFrame, Floats]:
     table = table[table["importance"] > 1e-9 * model.sites.values.std()]
     main = list(table.index if is_linear else table.index[: min(len(model.sites) // _SITES_FOR_EACH, _MOST_CHECKED)])
     features = model.sites.of(main)
-    squares = Squares.of(stats.zscore(features), model.sites.values)
-    table["vif"] = pd.Series(squares.vifs(), main)
+    squares = least_squares(stats.zscore(features), model.sites.values)
+    table["vif"] = pd.Series(inflation_factors(squares), main)
     if is_linear:
-        table["coefficient"], table["p"] = squares.coefficients[1:] / features.std(axis=0), squares.p_values()
-        table.loc["intercept", "coefficient"] = squares.coefficients[0] - table["coefficient"] @ features.mean(axis=0)
-    return table.rename_axis("predictor").reset_index(), squares.cooks_distances()
+        table["coefficient"] = squares.params[1:] / features.std(axis=0)
+        table["p"] = squares.pvalues[1:]
+        table.loc["intercept", "coefficient"] = squares.params[0] - table["coefficient"] @ features.mean(axis=0)
+    return table.rename_axis("predictor").reset_index(), squares.get_influence().cooks_distance[0]
 
 
 def _morans(errors: Floats, xy: Floats, seed: int) -> dict[str, Floats]:

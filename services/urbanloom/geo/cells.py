@@ -14,6 +14,7 @@ from python_calamine import CalamineWorkbook
 from urbanloom.geo.files import pick
 from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import NO_VALUE
+from urbanloom.geo.unit_names import is_known_unit
 
 # On a tie the comma comes last, since it may be a decimal mark.
 _SEPARATORS = "\t;|,"
@@ -165,13 +166,21 @@ def _under_header(source: Source, cells: pd.DataFrame, raw_rows: list[list[Any]]
 
 
 def _are_units(rows: pd.DataFrame) -> bool:
-    """Whether the first of two rows holds only units: in brackets, or as short words above numbers."""
-    return len(rows) == 2 and all(
-        re.fullmatch(UNIT, above)
-        or (_BARE_UNIT.fullmatch(above) and above.lower() not in NO_VALUE and _DATA_LIKE.match(below))
-        for above, below in rows.map(label).T.to_numpy()
-        if above
-    )
+    """Whether the first of two rows holds only units: in brackets, well known, or short words above numbers."""
+    if len(rows) < 2:
+        return False
+    pairs = [(above, below) for above, below in rows.map(label).T.to_numpy() if above not in ("", "-")]
+    return bool(pairs) and all(_is_unit(above, below) for above, below in pairs)
+
+
+def _is_unit(cell: str, below: str) -> bool:
+    if re.fullmatch(UNIT, cell):
+        return True
+    if cell.lower() in NO_VALUE:
+        return False
+    if below.lower() in NO_VALUE:
+        return len(cell) > 1 and is_known_unit(cell)
+    return bool(_DATA_LIKE.match(below) and (_BARE_UNIT.fullmatch(cell) or is_known_unit(cell)))
 
 
 def _header_position(cells: pd.DataFrame, counts: "np.ndarray[Any, Any]") -> int:

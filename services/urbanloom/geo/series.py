@@ -82,7 +82,6 @@ def _says_utc(header: str) -> bool:
 
 def timed(table: Table) -> tuple[pd.DatetimeIndex, Table]:
     """Each row's time in UTC, and the table without the columns that gave it."""
-    table.source.use("mend_dates")
     first = str(table.frame.columns[0])
     stamps = find_stamps(table) or Stamps(table, first, [first])
     times = stamps.table.times(stamps.column)
@@ -92,10 +91,22 @@ def timed(table: Table) -> tuple[pd.DatetimeIndex, Table]:
         raise LimitError(
             f"{table.source.name}: a series may span {MAX_YEARS} years, not {times.min().year} to {times.max().year}."
         )
-    sure, usual = int((times.dt.day > _LAST_SWAPPED_DAY).argmax()), times.diff().median()
-    before, after = _unswapped(table, times.iloc[sure::-1], -usual), _unswapped(table, times.iloc[sure:], usual)
-    times = pd.concat([before.iloc[:0:-1], after])
+    times = in_order(table, times)
     return pd.DatetimeIndex(times).as_unit("s"), replace(table, frame=table.frame.drop(columns=stamps.taken_from))
+
+
+def in_order(table: Table, times: pd.Series) -> pd.Series:
+    """Refuses, or with mend_dates puts right, the rows of a steady series with day and month swapped."""
+    table.source.use("mend_dates")
+    steps = times.diff()
+    usual = steps.median()
+    # Rows in no order jump by any amount, and so by chance as swapped ones do.
+    if not (steps.abs() < pd.Timedelta(days=1)).mean() > 0.5:
+        return times
+    sure = int((times.dt.day > _LAST_SWAPPED_DAY).argmax())
+    before = _unswapped(table, times.iloc[sure::-1], -usual)
+    after = _unswapped(table, times.iloc[sure:], usual)
+    return pd.concat([before.iloc[:0:-1], after])
 
 
 def _unswapped(table: Table, times: pd.Series, usual: pd.Timedelta) -> pd.Series:

@@ -18,7 +18,10 @@ from urbanloom.geo.cells import label
 from urbanloom.geo.source import Source
 from urbanloom.geo.unit_names import in_brackets, pollutant_in, split_header, standard_name
 
-_UNIT_COLUMNS = {"unit", "units", "uom", "unitofmeasurement", "unitsofmeasure", "einheit"}
+_UNIT_COLUMNS = (
+    *("unit", "units", "uom", "unitofmeasurement", "unitofmeasure", "unitsofmeasure"),
+    *("conc.unit", "einheit", "unité", "unitédemesure"),
+)
 
 
 @dataclass(frozen=True)
@@ -170,7 +173,7 @@ class Table:
         position = self.beside(column, _UNIT_COLUMNS, alone=is_main)
         if position is None:
             return pd.Series(of_column, index=self.frame.index, dtype="str")
-        cells = self.frame.iloc[:, position].astype("str").fillna("").str.strip()
+        cells = as_text(self.frame.iloc[:, position])
         # Agencies leave some rows' unit blank. Where all the others agree, that is theirs too.
         spelt = [unit for unit in cells.unique() if standard_name(unit)]
         if len(set(map(standard_name, spelt))) == 1:
@@ -191,10 +194,19 @@ class Table:
                     return keys.index(key)
         renamed = {_key(self.require(ours)) for ours in self.source.columns if _key(ours) in names}
         found = [position for position, key in enumerate(keys) if key in (renamed or names)]
+        found = [position for position in found if self.frame.columns[position] != column]
         if len(found) == 1:
             return found[0] if alone else None
         start = list(self.frame.columns).index(column)
         return next((position for position in found if start < position <= start + 2), None)
+
+    def is_blank(self, name: str) -> Bools:
+        """Which cells of a column have no value."""
+        return np.asarray(self._is_blank(self.require(name)))
+
+    def is_kept_by(self, column: str) -> bool:
+        """Whether the key `keep` has chosen rows by this column."""
+        return any(self._column(name) == column for name in self.source.keep)
 
     def is_numeric(self, name: str) -> bool:
         """Mostly numbers. Any other cell in it is then an error, and does not quietly cost the column."""
@@ -234,7 +246,11 @@ class Table:
         times, in_utc = self._parse_distinct_times(column, pd.Series(distinct))
         times = times.iloc[which].set_axis(texts.index)
         if (wrong := times.isna() & (texts != "")).any():
-            raise self.error(int(wrong.argmax()), f"'{texts[wrong].iloc[0]}' in column {column} is not a time.")
+            cell = texts[wrong].iloc[0]
+            problem = f"'{cell}' in column {column} is not a time."
+            if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", cell):
+                problem += " If it is a spreadsheet's count of days, format the column as dates and save it again."
+            raise self.error(int(wrong.argmax()), problem)
         return times, in_utc.iloc[which].set_axis(texts.index)
 
     def _parse_distinct_times(self, column: str, texts: pd.Series) -> tuple[pd.Series, pd.Series]:

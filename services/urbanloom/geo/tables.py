@@ -21,11 +21,12 @@ from urbanloom.geo.arrays import Bools
 from urbanloom.geo.cells import read_sheet, read_text
 from urbanloom.geo.files import DataFile, Kind, open_data, parsing, pick
 from urbanloom.geo.source import Source
-from urbanloom.geo.spelling import numbers_with
-from urbanloom.geo.table import Table
+from urbanloom.geo.spelling import DECIMAL_MARKS, numbers_with
+from urbanloom.geo.table import Table, as_text
 
 TABLE_KINDS = (Kind.TEXT, Kind.WORKBOOK, Kind.PARQUET, Kind.GEOPACKAGE, Kind.GEOJSON, Kind.SHAPEFILE)
 TABLES = "a table or a vector layer (CSV, xlsx, Parquet, GeoPackage, GeoJSON or shapefile)"
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
 
 
 def read_table(source: Source, data: DataFile | None = None) -> Table:
@@ -45,7 +46,23 @@ def read_table(source: Source, data: DataFile | None = None) -> Table:
         raise source.error("it has no rows of data.")
     for name in [*source.columns, *filter(None, [source.column])]:
         table.check_has(name)
+    if not any(value.lower() in _TOTALS for values in source.keep.values() for value in values):
+        table = _without_total(table)
     return keep_rows(table, source.keep)
+
+
+def _without_total(table: Table) -> Table:
+    """A last row called Total that sums those above it is no row of data."""
+    last = table.frame.iloc[-1]
+    if len(table) < 3 or not any(isinstance(cell, str) and cell.lower().rstrip(":") in _TOTALS for cell in last):
+        return table
+    for position in range(len(last)):
+        texts = as_text(table.frame.iloc[:, position])
+        for mark in DECIMAL_MARKS:
+            numbers = numbers_with(mark, texts)
+            if numbers.iloc[-1] and np.isclose(numbers.iloc[-1], numbers.iloc[:-1].sum(), rtol=1e-3):
+                return table.rows(np.arange(len(table)) < len(table) - 1)
+    return table
 
 
 def keep_rows(table: Table, keep: Mapping[str, Sequence[str]], *, may_be_empty: bool = False) -> Table:

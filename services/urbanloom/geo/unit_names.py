@@ -6,8 +6,8 @@ import unicodedata
 # Each unit as Pint spells it, and a pattern of its spellings in lower case, without spaces,
 # dots or underscores. Pint itself reads C as coulomb, F as farad and kt as kilotonne.
 _DEGREES = r"(?:°|o|deg|degrees?|grad)?"
-_PER_M3 = r"(?:/?m3|m-3|perm3|(?:/|per)cubicmet(?:er|re))"
 _VEHICLES_PER = r"(?:vehs?|vehicles|cars|kfz)(?:/|per)"
+_PER_M3 = r"(?:[/-]?m3|/?m-3|/nm3|perm3|(?:/|per)cubicmet(?:er|re))"
 _SPELLINGS = {
     "": r"|-+|\?|~|none|n/?a|nan|null|unknown|nounits?|unitless|unspecified",
     "1": r"1|0-1|fraction|dimensionless",
@@ -73,12 +73,22 @@ def standard_name(unit: str) -> str:
     text = unit.strip()
     if _BRACKETS.fullmatch(text):
         text = text[1:-1]
-    # Agencies add the method or the conditions, as in "ugm-3 (FIDAS)".
-    for candidate in (text, re.sub(r"\s*\(.*\)$", "", text)):
+    # Agencies add the method or the conditions, as in "ugm-3 (FIDAS)" or "ug m-3 as NO2".
+    bare = re.sub(r"\s*\(.*\)$|(?<=[3³]) +[^\W\d]{2,}\b(?![-^*\d]).*", "", text)
+    for candidate in (text, bare):
         name = _known(candidate)
         if name is not None:
             return name
     return text
+
+
+def is_known_unit(text: str) -> bool:
+    return _known(text) not in (None, "", "1")
+
+
+def usual_spelling(unit: str) -> str:
+    """A unit of concentration as a report shows it."""
+    return standard_name(unit).replace("ug/", "µg/").replace("/m3", "/m³")
 
 
 def split_header(header: str) -> tuple[str, str]:
@@ -92,13 +102,13 @@ def split_header(header: str) -> tuple[str, str]:
     if duration := _DURATION.fullmatch(header):
         return duration[1], duration[2].lower()
     for bracket in reversed(list(_BRACKETS.finditer(header))):
-        if _known(bracket[1]) not in (None, "", "1"):
+        if is_known_unit(bracket[1]):
             return (header[: bracket.start()] + header[bracket.end() :]).strip(" _"), bracket[1]
     gaps = list(re.finditer(r"(?:[\s_,.]+in)?[\s_,.]+|/(?=°|pp|[uµμ]g)", header))
     for gap in gaps[-_MOST_WORDS:]:
         name = header[: gap.start()]
         unit = header[gap.end() :]
-        if not name or _known(unit) in (None, "", "1"):
+        if not name or not is_known_unit(unit):
             continue
         # Station_F is a station, but temp_f is in Fahrenheit.
         if unit.lower() not in ("c", "f", "k") or _OF_TEMPERATURE.search(name.lower()):
@@ -131,7 +141,7 @@ _POLLUTANTS = {
     "o3": r"(?<![nsc])o3|ozon",
     "so2": r"so2|sul(?:ph|f)ur dioxide",
     "co2": r"\bco2|carbon dioxide",
-    "co": r"\bco\b|carbon monoxide",
+    "co": r"\bco\b(?!-)|carbon monoxide",
     "no": r"^no$|^no (?=[\[(]|pp[bm]|[uμ]g)|nitric oxide|nitrogen monoxide",
     "nh3": r"\bnh3|ammonia",
     "h2s": r"\bh2s",
@@ -142,10 +152,10 @@ _POLLUTANTS = {
 
 def pollutant_in(*texts: str) -> str:
     """The pollutant that the first of these headers or cells names, or ""."""
-    for text in texts:
-        plain = unicodedata.normalize("NFKC", re.sub(r"</?sub>", "", text))
-        plain = plain.lower().replace("_", " ").strip()
-        for pollutant, pattern in _POLLUTANTS.items():
-            if re.search(pattern, plain):
-                return pollutant
-    return ""
+    return next((pollutant for text in texts for pollutant in pollutants_in(text)), "")
+
+
+def pollutants_in(text: str) -> list[str]:
+    plain = unicodedata.normalize("NFKC", re.sub(r"</?sub>", "", text))
+    plain = plain.lower().replace("_", " ").strip()
+    return [pollutant for pollutant, pattern in _POLLUTANTS.items() if re.search(pattern, plain)]

@@ -1,102 +1,125 @@
 """What each of a user's files is good for, from its contents and its name."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import shapely
-from rasterio.windows import Window
 
+from urbanloom.air import levels
+from urbanloom.air.measurements import read_measurements
+from urbanloom.air.periods import period_columns
 from urbanloom.errors import InputError
-from urbanloom.geo.cover import LEGEND
+from urbanloom.geo import units
 from urbanloom.geo.features import features_of, has_places
-from urbanloom.geo.files import Kind, open_all
-from urbanloom.geo.mosaic import Mosaic, mosaic_of
+from urbanloom.geo.files import TILE_KINDS, Kind, open_all
+from urbanloom.geo.mosaic import mosaic_of
 from urbanloom.geo.osm import OSM_KINDS
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import TABLE_KINDS, read_table
+from urbanloom.geo.unit_names import pollutant_in, split_header, standard_name
+from urbanloom.starter.guesses import TEMPERATURE_WORDS, raster_role, role_by_name
 
-# The first role that a name fits. Those of rasters come before those of tables.
-_RASTER_NAMES = {
-    "labels": "label|truth",
-    "land_cover": "cover|corine|clc",
-    "population": "popul|^pop",
-    "noise": "noise|lden",
-    "air": "no2|pm2|pm10",
-    "temperature": "temp|heat|^tas|urbclim",
+_TABLE_WORDS = {
+    "labels": r"label\w*|\w*truth",
+    "stations": r"\w*stations?",
+    "origins": r"origins?|homes?|residents?|residential",
+    "destinations": r"destin\w*|services?|interests?|pois?|amenit\w*",
 }
-_TABLE_NAMES = {
-    "labels": "label|truth",
-    "stations": "station",
-    "origins": "origin|home|resident",
-    "destinations": "destin|service|interest|poi(?!nt)|amenit",
-}
-_POLLUTANT = re.compile(r"^(no2|pm ?2.?5|pm ?10)", re.IGNORECASE)
-_LOWEST_M, _HIGHEST_M, _FEW_CODES = -450, 9000, 50
+_SERIES_WORDS = {"weather": r"\w*weather\w*", "series": TEMPERATURE_WORDS}
+_POLLUTANTS = ("no2", "pm2.5", "pm10")
+_QUANTITIES = {"terrain": units.HEIGHT, "temperature": units.TEMPERATURE, "air": units.CONCENTRATION}
 
 
 @dataclass(frozen=True)
 class Item:
     path: Path
     role: str  # Or "", if it is not used.
-    column: str = ""
+    keys: dict[str, str | float] = field(default_factory=dict)  # Guesses, as keys of its source.
+    step_keys: dict[str, str | int] = field(default_factory=dict)  # The same, for the step that reads it.
     why_not: str = ""
 
 
 def identify(path: Path) -> Item:
-    source, name = Source(path), path.name.lower()
+    source = Source(path)
     try:
         with open_all(source) as files:
             kinds = {data.kind for data in files.values()}
             if kinds & set(OSM_KINDS):
                 return Item(path, "osm")
-            if Kind.GEOTIFF in kinds:
-                return Item(path, _raster_role(mosaic_of(source, files), name))
-        if name.endswith(".epw") or Kind.NETCDF in kinds:
-            return Item(path, "temperature" if re.search(_RASTER_NAMES["temperature"], name) else "weather")
+            if kinds & set(TILE_KINDS):
+                role = "terrain" if Kind.SRTM in kinds else raster_role(mosaic_of(source, files), path.name)
+                return Item(path, role, _unit_in_name(path, role))
+        if path.suffix.lower() == ".epw" or Kind.NETCDF in kinds:
+            return Item(path, role_by_name(path.name, {"temperature": TEMPERATURE_WORDS}) or "weather")
         if kinds & set(TABLE_KINDS):
-            return Item(path, *_table_role(read_table(source), name))
+            return _identify_table(read_table(source), path)
         raise source.error("it is of no kind that a first study uses.")
     except InputError as error:
         return Item(path, "", why_not=str(error))
 
 
-def _raster_role(raster: Mosaic, name: str) -> str:
-    if LEGEND in raster.tags:
-        return "land_cover"
-    if len(raster.bands) >= 3 and not re.search(_RASTER_NAMES["temperature"], name):
-        return "image"
-    if role := _by_name(name, _RASTER_NAMES):
-        return role
-    values = raster.read(Window(0, 0, *raster.grid.shape[::-1]), step=-(-max(raster.grid.shape) // 500))
-    values = np.unique(values[~np.isnan(values)])
-    if len(values) <= _FEW_CODES and not (values % 1).any():
-        return "land_cover"
-    if not _LOWEST_M < np.median(values) < _HIGHEST_M:
-        raise raster.source.error("its values are neither heights nor codes of land cover.")
-    return "terrain"
+def _unit_in_name(path: Path, role: str) -> dict[str, str | float]:
+    """As in dem_ft.tif. Services never read a file's name, so the study must say it."""
+    unit = split_header(path.stem)[1]
+    quantity = _QUANTITIES.get(role)
+    # The m in dem_30_m.tif is that of a cell's size.
+    if quantity is None or standard_name(unit) not in ("ft", "degF", "ppb", "ppm"):
+        return {}
+    try:
+        factor = units.conversion(unit, quantity.unit, pollutant_in(path.stem))[0]
+    except units.UnitError:
+        return {}
+    if role == "air":
+        return {"scale": round(factor, 4), "unit": quantity.unit}
+    return {"unit": unit}
 
 
-def _table_role(table: Table, name: str) -> tuple[str, str]:
+def _identify_table(table: Table, path: Path) -> Item:
     if not has_places(table):
-        if re.search("weather", name):
-            return "weather", ""
-        if re.search(_RASTER_NAMES["temperature"], name):
-            return "series", ""
+        if role := role_by_name(path.name, _SERIES_WORDS):
+            return Item(path, role)
         raise table.source.error("it has no coordinates, and its name has neither 'weather' nor 'temperature'.")
     dimension = shapely.get_dimensions(features_of(table).geometry).max()
-    if column := next((str(own) for own in table.frame if _POLLUTANT.match(str(own))), ""):
-        return "measurements", column
-    if role := _by_name(name, _TABLE_NAMES):
-        return role, ""
+    if pollutant := _pollutant_of(table, path):
+        return _measurements(table, path, pollutant)
+    if role := role_by_name(path.name, _TABLE_WORDS):
+        return Item(path, role)
     if people := table.find("population", "residents"):
-        return "population", people
+        return Item(path, "population", {"column": people})
     if dimension == 1:
-        return "streets", ""
+        return Item(path, "streets")
     raise table.source.error("it is not clear what it holds. Put homes, services, stations or labels in its name.")
 
 
-def _by_name(name: str, roles: dict[str, str]) -> str:
-    return next((role for role, words in roles.items() if re.search(words, name)), "")
+def _pollutant_of(table: Table, path: Path) -> str:
+    """The first of those with limits that the headers, a column of pollutants or the name has."""
+    found = {pollutant_in(str(header)) for header in table.frame.columns}
+    if column := table.find(*levels.POLLUTANT_COLUMNS):
+        found |= set(map(levels.pollutant_of_label, table.text(column).unique()))
+    elif not found & set(_POLLUTANTS) and (period_columns(table) or levels.likely_columns(table, "")):
+        found.add(pollutant_in(path.stem))
+    return next((pollutant for pollutant in _POLLUTANTS if pollutant in found), "")
+
+
+def _measurements(table: Table, path: Path, pollutant: str) -> Item:
+    keys: dict[str, str | float] = {}
+    columns = period_columns(table)
+    if not columns:
+        columns = [levels.value_column(table, pollutant)]
+        keys["column"] = columns[0]
+    stated = levels.stated_unit(levels.with_unit_noted(table, columns), columns[0])
+    if not stated:
+        in_name = split_header(path.stem)[1]
+        keys["unit"] = in_name if in_name and units.measures(in_name, units.CONCENTRATION) else "µg/m³"
+    elif stated == split_header(columns[0])[1]:
+        keys["unit"] = stated
+
+    source = Source(path, column=str(keys.get("column", "")), unit=str(keys.get("unit", "")))
+    rows = read_measurements(source, None, pollutant).rows
+    years = (rows["start"] + (rows["end"] - rows["start"]) / 2).dt.year.value_counts()
+    step_keys: dict[str, str | int] = {"pollutant": pollutant}
+    if len(years) > 1:
+        # The latest year that is about as full as any.
+        step_keys["averaging.year"] = int(years.index[years >= 0.75 * years.max()].max())
+    return Item(path, "measurements", keys, step_keys)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import moocore
 import numpy as np
 import pandas as pd
 
@@ -67,11 +68,8 @@ class Ranking:
                 )
             ]
         )
-        left, front = np.lexsort(goals.T), []
-        while len(left):  # Nothing beats the first in that order.
-            front.append(left[0])
-            left = left[(goals[left] < goals[left[0]]).any(axis=1)]
-        return np.array(front)[np.argsort(self.score[front], kind="stable")]
+        front = np.flatnonzero(moocore.is_nondominated(goals))
+        return front[np.lexsort((*goals[front].T, self.score[front]))]
 
     def to_simulate(self, count: int) -> Ints:
         """The untried policies that would be best if they turned out as well as their intervals allow."""

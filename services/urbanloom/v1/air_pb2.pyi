@@ -123,24 +123,30 @@ class Sensor(_message.Message):
     def __init__(self, network: _Optional[str] = ..., name: _Optional[str] = ..., point: _Optional[_Union[_common_pb2.Point, _Mapping]] = ..., calibration: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., channel: _Optional[str] = ..., limit: _Optional[float] = ..., clear_below: _Optional[float] = ..., window_minutes: _Optional[int] = ...) -> None: ...
 
 class AirServiceAverageRequest(_message.Message):
-    __slots__ = ("measurements", "averaging")
+    __slots__ = ("measurements", "averaging", "pollutant")
     MEASUREMENTS_FIELD_NUMBER: _ClassVar[int]
     AVERAGING_FIELD_NUMBER: _ClassVar[int]
+    POLLUTANT_FIELD_NUMBER: _ClassVar[int]
     measurements: _common_pb2.Source
     averaging: Averaging
-    def __init__(self, measurements: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., averaging: _Optional[_Union[Averaging, _Mapping]] = ...) -> None: ...
+    pollutant: str
+    def __init__(self, measurements: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., averaging: _Optional[_Union[Averaging, _Mapping]] = ..., pollutant: _Optional[str] = ...) -> None: ...
 
 class AirServiceAverageResponse(_message.Message):
-    __slots__ = ("sites", "periods", "site_count", "warnings")
+    __slots__ = ("sites", "periods", "site_count", "warnings", "pollutant", "unit")
     SITES_FIELD_NUMBER: _ClassVar[int]
     PERIODS_FIELD_NUMBER: _ClassVar[int]
     SITE_COUNT_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    POLLUTANT_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
     sites: _common_pb2.Artifact
     periods: _common_pb2.Artifact
     site_count: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, sites: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., periods: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., site_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    pollutant: str
+    unit: str
+    def __init__(self, sites: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., periods: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., site_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ...) -> None: ...
 
 class AirServiceTrainRequest(_message.Message):
     __slots__ = ("measurements", "averaging", "roads", "land_cover", "classes", "population", "heights", "layers", "predictors", "signs", "fill", "method", "predictor_set", "pollutant", "seed")
@@ -499,7 +505,7 @@ class EpaTarget(_message.Message):
     def __init__(self, name: _Optional[str] = ..., value: _Optional[float] = ..., target: _Optional[str] = ..., met: _Optional[bool] = ...) -> None: ...
 
 class AirServiceCalibrateResponse(_message.Message):
-    __slots__ = ("calibration", "corrected", "method", "contenders", "rmse", "r2", "bias", "baseline_rmse", "training_hours", "test_hours", "warm_up_h", "drift", "drift_since", "drift_bias", "epa_targets", "meets_epa_targets", "warnings")
+    __slots__ = ("calibration", "corrected", "method", "contenders", "rmse", "r2", "bias", "baseline_rmse", "training_hours", "test_hours", "warm_up_h", "drift", "drift_since", "drift_bias", "epa_targets", "meets_epa_targets", "warnings", "pollutant", "unit")
     class ContendersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -524,6 +530,8 @@ class AirServiceCalibrateResponse(_message.Message):
     EPA_TARGETS_FIELD_NUMBER: _ClassVar[int]
     MEETS_EPA_TARGETS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    POLLUTANT_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
     calibration: _common_pb2.Artifact
     corrected: _common_pb2.Artifact
     method: str
@@ -541,7 +549,9 @@ class AirServiceCalibrateResponse(_message.Message):
     epa_targets: _containers.RepeatedCompositeFieldContainer[EpaTarget]
     meets_epa_targets: bool
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, calibration: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., corrected: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., method: _Optional[str] = ..., contenders: _Optional[_Mapping[str, float]] = ..., rmse: _Optional[float] = ..., r2: _Optional[float] = ..., bias: _Optional[float] = ..., baseline_rmse: _Optional[float] = ..., training_hours: _Optional[int] = ..., test_hours: _Optional[int] = ..., warm_up_h: _Optional[float] = ..., drift: _Optional[bool] = ..., drift_since: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., drift_bias: _Optional[float] = ..., epa_targets: _Optional[_Iterable[_Union[EpaTarget, _Mapping]]] = ..., meets_epa_targets: _Optional[bool] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    pollutant: str
+    unit: str
+    def __init__(self, calibration: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., corrected: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., method: _Optional[str] = ..., contenders: _Optional[_Mapping[str, float]] = ..., rmse: _Optional[float] = ..., r2: _Optional[float] = ..., bias: _Optional[float] = ..., baseline_rmse: _Optional[float] = ..., training_hours: _Optional[int] = ..., test_hours: _Optional[int] = ..., warm_up_h: _Optional[float] = ..., drift: _Optional[bool] = ..., drift_since: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., drift_bias: _Optional[float] = ..., epa_targets: _Optional[_Iterable[_Union[EpaTarget, _Mapping]]] = ..., meets_epa_targets: _Optional[bool] = ..., warnings: _Optional[_Iterable[str]] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ...) -> None: ...
 
 class AirServiceRegisterSensorRequest(_message.Message):
     __slots__ = ("sensor",)

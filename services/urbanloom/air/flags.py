@@ -1,0 +1,59 @@
+"""The flags that say which readings of a monitor are valid."""
+
+import numpy as np
+import pandas as pd
+
+from urbanloom.errors import some
+from urbanloom.geo.arrays import Bools
+from urbanloom.geo.table import Table, as_text
+
+_GOOD = {"", "valid", "validated", "ok", "good", "ratified", "verified", "provisional"}
+_BAD = {"invalid", "not valid", "bad", "missing", "suspect", "rejected", "void", "error", "fault"}
+# The EEA's codes 2 and 3 are valid readings below the limit of detection.
+_VALIDITY = (
+    _GOOD | {"1", "2", "3", "4", "true", "yes", "y", "v"},
+    _BAD | {"0", "-1", "-99", "false", "no", "n"},
+)
+# UK-AIR's letters: ratified, provisional, verified, not yet verified, and suspect.
+_STATUS = (_GOOD | {"r", "p", "p*", "v", "n"}, _BAD | {"s"})
+# Whether 0 or 1 marks a good reading differs between networks, so only words are known here.
+_FLAGS = ("flag", "flags", "hasflags", "qc", "qcflag", "qccode", "qcname", "quality", "qualityflag")
+_MEANINGS = {
+    **dict.fromkeys(("validity", "valid", "isvalid", "validité", "validityindicator"), _VALIDITY),
+    **dict.fromkeys((*_FLAGS, "qualifier"), (_GOOD, _BAD)),
+    "status": _STATUS,
+}
+
+
+def flag_columns(table: Table, column: str) -> dict[str, int]:
+    """The position of each column that flags another, by the kind of flag."""
+    positions = {name: table.beside(column, [name]) for name in _MEANINGS}
+    return {name: position for name, position in positions.items() if position is not None}
+
+
+def valid_rows(table: Table, column: str, *, is_series: bool = True) -> Bools:
+    """Which of a column's values its flags allow. A flag of unknown meaning needs `keep`."""
+    is_valid = np.ones(len(table), bool)
+    has_value = ~table.is_blank(column)
+    for name, position in flag_columns(table, column).items():
+        header = str(table.frame.columns[position])
+        if table.is_kept_by(header):
+            continue
+        good, bad = _MEANINGS[name]
+        flags = _words(table.frame.iloc[:, position])
+        is_valid &= ~(flags.isin(bad).to_numpy() & has_value)
+        left = sorted(flags[is_valid & has_value].unique())
+        # In a table of tubes, a status is that of the site, such as open or closed.
+        if len(left) > 1 and not good.issuperset(left) and (is_series or name != "status"):
+            raise table.source.error(
+                f"column {header} flags its values as {some(map(repr, left), 10)}. Say which of "
+                f'these are valid, such as keep = {{ "{header}" = ["{left[0]}"] }}.'
+            )
+    return is_valid
+
+
+def _words(cells: pd.Series) -> pd.Series:
+    words = as_text(cells).str.lower().str.replace("\u2212", "-")
+    # UK-AIR may follow the letter with the unit, as in "V ugm-3".
+    words = words.str.replace(r"^(\S\*?) +\S*(?:m-3|/m3|pp[bm]).*", r"\1", regex=True)
+    return words.str.replace(r"[.,]0+$|^(?:na|nan|null|none|-)$", "", regex=True)
