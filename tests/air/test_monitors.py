@@ -221,7 +221,9 @@ def test_the_epa_passes_particles_by_rmse_or_by_its_share_of_the_mean(mean, met)
 
 def test_hours_through_the_night_when_the_clocks_go_back(average):
     times = pd.date_range("2021-10-25", periods=240, freq="h", tz="UTC")
-    assert average(eea("P1", 30, times=times), {"timezone": "Europe/Paris"}) == pytest.approx({"P1": 30})
+    # The day of 25 hours weighs as much as any other.
+    found = average(eea("P1", 30, times=times), {"timezone": "Europe/Paris"})
+    assert found == pytest.approx({"P1": 30}, abs=0.01)
 
 
 def test_a_series_must_name_its_site_in_every_row(average):

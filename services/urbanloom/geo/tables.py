@@ -79,9 +79,10 @@ def _has_value(table: Table, name: str, values: list[str]) -> Bools:
     which, distinct = pd.factorize(table.text(name))
     texts = pd.Series(distinct, dtype="str")
     wanted = pd.Series(values, dtype="str").str.strip().str.normalize("NFC")
-    as_text = texts.str.casefold().isin(wanted.str.casefold())
+    same_text = texts.str.casefold().isin(wanted.str.casefold())
     numbers = numbers_with(".", texts).fillna(numbers_with(",", texts))
-    return np.asarray(as_text | numbers.isin(numbers_with(".", wanted).dropna()))[which]
+    is_wanted = same_text | numbers.isin(numbers_with(".", wanted).dropna())
+    return np.asarray(is_wanted.iloc[which])
 
 
 def _read_parquet(source: Source, data: DataFile) -> pd.DataFrame:
