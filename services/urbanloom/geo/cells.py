@@ -12,6 +12,7 @@ import pandas as pd
 from python_calamine import CalamineWorkbook
 
 from urbanloom.geo.files import pick
+from urbanloom.geo.formulas import unguarded
 from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import NO_VALUE
 from urbanloom.geo.unit_names import is_known_unit
@@ -63,7 +64,7 @@ def read_text(source: Source, path: Path) -> Cells:
     except (pd.errors.ParserError, csv.Error) as error:
         detail = str(error).rpartition("error: ")[2].strip()
         raise source.error(f"its rows do not line up. Is a quote missing? ({detail})") from error
-    cells = cells.apply(lambda column: column.str.strip())
+    cells = cells.apply(lambda column: unguarded(column).str.strip())
     found = _under_header(source, cells, samples[separator])
     if len(found.frame) > 1:
         _require_whole_last_row(source, path, found.frame, samples[separator], separator)

@@ -2,7 +2,6 @@
 
 import json
 import warnings
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,29 +15,19 @@ import pyogrio
 from numpy.typing import ArrayLike
 from pyproj import CRS
 
+from urbanloom.geo.formulas import guarded
 from urbanloom.geo.lines import Lines
 
 LARGE_ROWS = 500_000
 _ROW_GROUP = 16_384
-# A spreadsheet runs a cell that starts with one of these as a formula.
-_FORMULA = r"[=+\-@\t\r]"
 
 
 def write_table(frame: pd.DataFrame, stem: Path) -> Path:
     """CSV, or Parquet when large."""
     if len(frame) > LARGE_ROWS:
         return write_parquet(frame, stem)
-    as_text(frame).to_csv(path := stem.with_suffix(".csv"), index=False, lineterminator="\n")
+    guarded(frame).to_csv(path := stem.with_suffix(".csv"), index=False, lineterminator="\n")
     return path
-
-
-def as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """With no text that a spreadsheet would run. A negative number, such as a link's id, stays as it is."""
-    texts = frame.select_dtypes(["object", "str"]).astype("str")
-    risky = {name: texts[name].str.match(_FORMULA) & ~texts[name].str.fullmatch(r"-\d+") for name in texts}
-    return frame.assign(
-        **{name: texts[name].mask(cells, ("'" + texts[name]).to_numpy()) for name, cells in risky.items()}
-    )
 
 
 def write_vectors(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None) -> Path:
@@ -73,13 +62,9 @@ def write_parquet(frame: pd.DataFrame, stem: Path) -> Path:
 
 
 def write_arrays(arrays: Mapping[str, ArrayLike], stem: Path, *, packed: bool = False) -> Path:
-    """NumPy's npz, which np.savez would stamp with the time."""
-    with zipfile.ZipFile(path := stem.with_suffix(".npz"), "w") as archive:
-        for name, array in arrays.items():
-            member = zipfile.ZipInfo(f"{name}.npy")
-            member.compress_type = zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
-            with archive.open(member, "w", force_zip64=True) as file:
-                np.save(file, array, allow_pickle=False)
+    path = stem.with_suffix(".npz")
+    save = np.savez_compressed if packed else np.savez
+    save(path, allow_pickle=False, **arrays)
     return path
 
 

@@ -10,6 +10,8 @@ import pandas as pd
 import pyogrio
 import shapely
 
+from urbanloom.geo.formulas import unguarded
+
 _TEXT_COLUMNS = (
     "origin",
     "destination",
@@ -49,7 +51,13 @@ class StepFolder:
         """A table, with any geometry as shapely objects."""
         path = self.root / self.outputs[output]
         if path.suffix == ".csv":
-            return pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+            return _read_csv(path)
         table = pd.read_parquet(path) if path.suffix == ".parquet" else pyogrio.read_arrow(path)[1].to_pandas()
         table = table.rename(columns={"geom": "geometry"})
         return table.assign(geometry=shapely.from_wkb(table["geometry"].to_numpy())) if "geometry" in table else table
+
+
+def _read_csv(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+    texts = {name: unguarded(table[name]) for name in table.select_dtypes("str")}
+    return table.assign(**texts).set_axis(unguarded(table.columns.to_series()).tolist(), axis="columns")

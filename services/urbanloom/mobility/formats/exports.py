@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from urbanloom.geo.arrays import Bools, Ints, ranges
-from urbanloom.geo.writers import as_text
+from urbanloom.geo.formulas import guarded
 from urbanloom.mobility.day import Day, ridden_m
 from urbanloom.mobility.formats.markup import clock, escape, heading, write_gzipped
 from urbanloom.mobility.roads import Roads
@@ -71,7 +71,7 @@ def write_trips(day: Day, roads: Roads, path: Path) -> Path:
         "end_x": end[:, 0],
         "end_y": end[:, 1],
     }
-    return write_gzipped(path, [as_text(pd.DataFrame(table)).to_csv(sep=";", index=False, lineterminator="\n")])
+    return write_gzipped(path, [guarded(pd.DataFrame(table)).to_csv(sep=";", index=False, lineterminator="\n")])
 
 
 def _events(day: Day, roads: Roads) -> Iterator[str]:
