@@ -64,9 +64,9 @@ class Cluster:
             process.kill()
             process.communicate()
 
-    def start_nats(self):
+    def start_nats(self, program=None):
         port = int(self.nats_url.rpartition(":")[2])
-        program = shutil.which("nats-server", path=f"{BIN}{os.pathsep}{os.environ['PATH']}")
+        program = program or shutil.which("nats-server", path=f"{BIN}{os.pathsep}{os.environ['PATH']}")
         command = [program, "-js", "-a", "127.0.0.1", "-p", str(port), "-sd", self.folder / "nats"]
         self.nats = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         self.processes.append(self.nats)

@@ -16,6 +16,10 @@ class NotFoundError(UrbanloomError):
     """No artifact, study or operation has that name."""
 
 
+class ConflictError(UrbanloomError):
+    """Going on would replace someone else's study or file, or would give their results."""
+
+
 class LimitError(UrbanloomError):
     """An input is past a stated limit, or a job ran out of memory."""
 

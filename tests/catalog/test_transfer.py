@@ -1,11 +1,12 @@
 import hashlib
 import random
+import time
 from itertools import islice
 
 import grpc
 import pytest
 
-from urbanloom.errors import InputError, InternalError
+from urbanloom.errors import ConflictError, InputError, InternalError
 from urbanloom.v1 import catalog_pb2 as pb
 from urbanloom.v1.catalog_pb2_grpc import CatalogServiceStub
 
@@ -27,6 +28,36 @@ def test_a_folder_comes_back_whole_without_its_hidden_files(client, tmp_path):
     assert {str(path.relative_to(back)): path.read_bytes() for path in back.rglob("*") if path.is_file()} == files
 
 
+def test_a_downloaded_folder_replaces_no_file_of_the_users(client, tmp_path):
+    for version in ("first", "second"):
+        (tmp_path / version).mkdir()
+        for name in ("a.txt", "b.txt"):
+            (tmp_path / version / name).write_text(f"{name}, {version} version")
+    first, second = (client.upload(tmp_path / version).id for version in ("first", "second"))
+    client.download(first, tmp_path / "back")
+    assert (client.download(second, tmp_path / "back") / "a.txt").read_text() == "a.txt, second version"
+    (tmp_path / "back/b.txt").write_text("an edit")
+    with pytest.raises(ConflictError, match=r"b\.txt would be replaced"):
+        client.download(first, tmp_path / "back")
+    assert [path.read_text() for path in sorted(tmp_path.glob("back/*"))] == ["a.txt, second version", "an edit"]
+
+
+def test_a_client_that_drops_a_stream_leaves_no_error_in_the_log(client, platform, tmp_path):
+    (tmp_path / "large").write_bytes(random.Random(2).randbytes(40_000_000))
+    request = pb.CatalogServiceDownloadRequest(artifact=client.upload(tmp_path / "large").id)
+    logged = platform.log.stat().st_size
+    for pieces_read in range(12):
+        with grpc.insecure_channel(platform.address) as channel:
+            catalog = CatalogServiceStub(channel)
+            streams = [catalog.Download(request), catalog.WatchEvents(pb.CatalogServiceWatchEventsRequest())]
+            assert len(list(islice(streams[0], pieces_read))) == pieces_read
+            if pieces_read % 2:
+                for stream in streams:
+                    stream.cancel()
+    time.sleep(0.5)
+    assert "Traceback" not in platform.log.read_text()[logged:]
+
+
 def test_a_shapefile_travels_with_its_sidecars(client, tmp_path):
     for name in ("roads.shp", "roads.DBF", "roads.shx", "rivers.dbf"):
         (tmp_path / name).write_text(name)
@@ -44,7 +75,8 @@ def test_a_malformed_folder_is_refused(platform, paths):
 
 def test_an_upload_that_is_cut_off_moves_no_name(client, platform, tmp_path):
     (tmp_path / "whole").write_text("whole")
-    whole = client.upload(tmp_path / "whole", "cut/inputs/file")
+    with pytest.warns(UserWarning, match="there is no such study"):
+        whole = client.upload(tmp_path / "whole", "cut/inputs/file")
 
     def pieces():
         yield pb.CatalogServiceUploadRequest(name="cut/inputs/file", data=b"half")

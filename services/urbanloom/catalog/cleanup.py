@@ -37,6 +37,7 @@ def clean_up(store: Store, in_use: Iterable[str], *, keep_since: datetime, now: 
         store.write(f"{_MARKERS}/{artifact_id}", b"")
         store.trash(artifact_id)
     _forget_old_work(store, kept, keep_since)
+    store.remove_unfinished_writes(before=now - TIME_IN_TRASH)
     return Tally(len(trashed), len(restored - stored.keys()), len(expired - kept))
 
 

@@ -18,7 +18,7 @@ async def receive(
 ) -> Artifact:
     """Store an upload once it is whole. One that is cut off leaves nothing."""
     filename = (first.filename or first.name).replace("\\", "/").rpartition("/")[2] or "upload"
-    with tempfile.TemporaryDirectory(prefix="urbanloom-upload-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="upload-") as scratch:
         root = target = Path(scratch, "upload")
         piece: CatalogServiceUploadRequest | None = first
         size, files = 0, set()

@@ -3,12 +3,13 @@
 import os
 import shlex
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
 import click
 
-from urbanloom.errors import UrbanloomError
+from urbanloom.errors import NotFoundError, UrbanloomError
 from urbanloom.schema.services import comment, services
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -70,11 +71,16 @@ def main() -> None:
 @main.command()
 @click.argument("study", type=click.Path(path_type=Path))
 @click.option("--out", type=_FOLDER, help="Where to write the outputs and the report.  [default: out/NAME]")
-def run(study: Path, out: Path | None) -> None:
+@click.option(
+    "--expected-revision",
+    type=click.IntRange(min=0),
+    help="Replace a different study of this name on the platform, if it is at this revision.",
+)
+def run(study: Path, out: Path | None, expected_revision: int | None) -> None:
     """Run a study, and write its outputs and report."""
     from urbanloom.cli.running import run_study_file
 
-    run_study_file(study, out)
+    run_study_file(study, out, expected_revision)
 
 
 @main.command()
@@ -160,17 +166,17 @@ def serve(names: tuple[str, ...], listen: str) -> None:
 @main.command()
 @click.argument("folder", type=_FOLDER)
 def backup(folder: Path) -> None:
-    """Write snapshots of the streams at URBANLOOM_NATS_URL. Copy the store afterwards."""
-    from urbanloom.runtime.snapshots import back_up
+    """Write and verify snapshots of the streams at URBANLOOM_NATS_URL. Copy the store afterwards."""
+    from urbanloom.runtime.backups import back_up
 
-    back_up(folder)
+    click.echo(back_up(folder))
 
 
 @main.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def restore(folder: Path) -> None:
     """Load a backup into an empty NATS, before any service starts on it."""
-    from urbanloom.runtime.snapshots import restore
+    from urbanloom.runtime.backups import restore
 
     restore(folder)
 
@@ -197,11 +203,20 @@ def events(subject: str, replay: bool, count: int | None) -> None:
 @main.command()
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--name", default="", metavar="STUDY/inputs/PATH", help="Make it this input of a study.")
-def upload(path: Path, name: str) -> None:
+@click.option("--new", is_flag=True, help="The study of that name has yet to be applied.")
+def upload(path: Path, name: str, new: bool) -> None:
     """Store a file or folder on a running platform, and print its id."""
     from urbanloom.client import Client
+    from urbanloom.schema.studies import split_input
+    from urbanloom.v1.catalog_pb2 import CatalogServiceGetStudyRequest
 
-    with Client() as client:
+    with Client() as client, warnings.catch_warnings(action="ignore"):
+        if name and not new:
+            study, _ = split_input(name)
+            try:
+                client.send(CatalogServiceGetStudyRequest(name=study))
+            except NotFoundError as error:
+                raise click.ClickException(f"{error} For a study that you will apply later, add --new.") from None
         click.echo(client.upload(path, name).id)
 
 

@@ -3,13 +3,13 @@
 import json
 import tomllib
 import uuid
-from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import click
 from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
 
 from urbanloom.errors import InputError
 from urbanloom.schema.messages import enum_words, is_map, to_dict
@@ -17,6 +17,7 @@ from urbanloom.schema.requests import make_request, rule_of
 from urbanloom.schema.services import Method, comment, services, snake_case
 from urbanloom.schema.studies import make_step, make_study
 
+_OTHER_QUERY_S = 5  # Queries may share a folder, and each holds it only while it writes.
 _EPILOG = 'A table or a list is written as in a study: \'{ file = "a.csv", crs = "EPSG:27700" }\'.'
 
 
@@ -66,26 +67,42 @@ def _placeholder(field: FieldDescriptor) -> str:
 
 
 def _call(method: Method, /, out: Path = Path(), **options: str | None) -> None:
-    from urbanloom.cli.running import platform_for, run_study
-    from urbanloom.client import Client
-    from urbanloom.client.outputs import write_json
+    from urbanloom.cli.running import run_study
 
     fields = method.descriptor.input_type.fields_by_name
     values = {name: _value(fields[name], text) for name, text in options.items() if text is not None}
     request = make_request(method.request, values)
     if not method.is_job:
-        # Not as a study's step, which would cost a worker and a report, and limit the size of the answer.
-        platform = nullcontext("") if method.is_live else platform_for({method.service.name})
-        with platform as address, Client(address) as client:
-            answer = to_dict(client.send(client.with_inputs(request)))
-        if not method.is_live:
-            write_json(out / method.handler / "result.json", answer, sort=True)
+        answer = _ask(request, "") if method.is_live else _query(method, request, out)
         click.echo(json.dumps(answer, indent=2, sort_keys=True, ensure_ascii=False))
         return
     step = make_step(method.handler, {"run": method.name, **values})
     study = make_study(f"{method.service.name}-{uuid.uuid4().hex[:8]}", [step])
-    run_study(study, Path(), out, standing=False)
+    run_study(study, Path(), out, is_single_job=True)
     click.echo((out / step.name / "result.json").read_text(encoding="utf-8"), nl=False)
+
+
+def _query(method: Method, request: Message, out: Path) -> dict[str, Any]:
+    """Not as a study's step, which would cost a report, and limit the size of the answer."""
+    from urbanloom.cli.running import platform_for
+    from urbanloom.client.output_folder import OutputFolder
+    from urbanloom.client.owners import ANYONE
+
+    name = f"{method.handler}/result.json"
+    with OutputFolder.locked(out, _OTHER_QUERY_S) as folder:
+        folder.require_replaceable([name], ANYONE)
+    with platform_for({method.service.name}) as address:
+        answer = _ask(request, address)
+    with OutputFolder.locked(out, _OTHER_QUERY_S) as folder:
+        folder.replace(folder.stage_json(name, answer, sort=True), ANYONE)
+    return answer
+
+
+def _ask(request: Message, address: str) -> dict[str, Any]:
+    from urbanloom.client import Client
+
+    with Client(address) as client:
+        return to_dict(client.send(client.with_inputs(request)))
 
 
 def _value(field: FieldDescriptor, text: str) -> Any:

@@ -1,6 +1,5 @@
 """Running a study from the terminal: progress, outputs, report and exit status."""
 
-import json
 import os
 import signal
 import sys
@@ -13,38 +12,50 @@ from pathlib import Path
 import click
 
 from urbanloom.cli.progress import study_progress
-from urbanloom.client import Client, read_study, save_outputs
+from urbanloom.cli.summary import Summary
+from urbanloom.client import Client, owners, read_study
+from urbanloom.client.output_folder import OutputFolder
+from urbanloom.client.outputs import require_room_for, save_steps
 from urbanloom.client.status import FRESH, RUNNING_AT, local_status
-from urbanloom.schema.messages import digest
+from urbanloom.errors import ConflictError
 from urbanloom.v1.catalog_pb2 import CatalogServiceDeleteStudyRequest, Step, Study
 
 
-def run_study_file(path: Path, out: Path | None) -> None:
+def run_study_file(path: Path, out: Path | None, expected_revision: int | None = None) -> None:
     study = read_study(path)
-    run_study(study, path.parent, out or Path("out", study.name))
+    run_study(study, path.parent, out or Path("out", study.name), expected_revision=expected_revision)
 
 
-def run_study(study: Study, inputs: Path, out: Path, *, standing: bool = True) -> None:
-    """Exit with status 1 unless every step succeeds. A study that is not `standing` is deleted afterwards."""
+def run_study(
+    study: Study, inputs: Path, out: Path, *, expected_revision: int | None = None, is_single_job: bool = False
+) -> None:
+    """Exit with status 1 unless every step succeeds. A single job's study is deleted afterwards."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    out.mkdir(parents=True, exist_ok=True)
-    states = local_status(study, inputs, out)
-    to_do = {step.run.partition(".")[0] for step in study.steps if states[step.name].word != FRESH}
-    needed = {step.run.partition(".")[0] for step in study.steps}
-    with platform_for(needed, to_do) as address, Client(address) as client, ExitStack() as afterwards:
-        (out / RUNNING_AT).write_text(address)
-        afterwards.callback((out / RUNNING_AT).unlink, missing_ok=True)
-        client.apply(study, inputs)
-        if not standing:
-            afterwards.callback(client.send, CatalogServiceDeleteStudyRequest(name=study.name))
-        with study_progress() as show:
-            study = client.wait_study(study.name, partial(_while_waiting, show) if to_do else show)
-        save_outputs(client, study, out)
-    for step in study.steps:
-        if step.state in (Step.STATE_FAILED, Step.STATE_CANCELLED):
-            click.echo(f"Error in step {step.name}: {step.error.message}", err=True)
-    _write_report(out)
-    if any(step.state != Step.STATE_SUCCEEDED for step in study.steps):
+    owner = owners.of_single_job(study.steps[0].run) if is_single_job else owners.of_study(study.name)
+    with OutputFolder.locked(out) as folder:
+        summary = Summary.of_single_job(study, folder) if is_single_job else Summary.of_study(study, folder)
+        require_room_for(study, inputs, folder, owner)
+        summary.require_room()
+
+        states = local_status(study, inputs, out)
+        to_do = {_service_of(step) for step in study.steps if states[step.name].word != FRESH}
+        needed = set(map(_service_of, study.steps))
+        with platform_for(needed, to_do) as address, Client(address) as client, ExitStack() as afterwards:
+            (out / RUNNING_AT).write_text(address)
+            afterwards.callback((out / RUNNING_AT).unlink, missing_ok=True)
+            applied = client.apply(study, inputs, expected_revision=expected_revision)
+            if is_single_job:
+                afterwards.callback(client.send, CatalogServiceDeleteStudyRequest(name=study.name))
+            with study_progress() as show:
+                ended = client.wait_study(study.name, partial(_while_waiting, applied, show, is_slow=bool(to_do)))
+            run = save_steps(client, ended, folder, owner)
+            summary.write_run(run)
+
+        for step in ended.steps:
+            if step.state in (Step.STATE_FAILED, Step.STATE_CANCELLED):
+                click.echo(f"Error in step {step.name}: {step.error.message}", err=True)
+        click.echo(summary.write_report(run), err=True)
+    if any(step.state != Step.STATE_SUCCEEDED for step in ended.steps):
         sys.exit(1)
 
 
@@ -60,33 +71,19 @@ def platform_for(needed: Collection[str], warm: Collection[str] = ()) -> Iterato
             yield address
 
 
-def _while_waiting(show: Callable[[Study], None], study: Study) -> None:
+def _service_of(step: Step) -> str:
+    return step.run.partition(".")[0]
+
+
+def _while_waiting(applied: Study, show: Callable[[Study], None], study: Study, *, is_slow: bool) -> None:
+    for path, artifact in applied.inputs.items():
+        if study.inputs[path].id != artifact.id:
+            raise ConflictError(
+                f"Someone replaced the input {path} of the study '{study.name}' while it ran, so its results "
+                "are not those of your files. Nothing was written. Run it again, or give it a name of its own."
+            )
     show(study)
     # The report's libraries take a second to load, and while the last step runs a core is usually free.
-    if all(step.state != Step.STATE_WAITING for step in study.steps):
+    if is_slow and all(step.state != Step.STATE_WAITING for step in study.steps):
         with suppress(ModuleNotFoundError):
             import_module("urbanloom.report.page")
-
-
-def _write_report(out: Path) -> None:
-    stamp, page = _stamp(out), out / "report.html"
-    with suppress(OSError), page.open("rb") as file:
-        if stamp.encode() in file.read(500):
-            click.echo(f"Report: {page}", err=True)
-            return
-    try:
-        from urbanloom.report.page import write_report
-    except ModuleNotFoundError:
-        page.unlink(missing_ok=True)  # It would show an earlier run.
-        click.echo("No report was written: that needs Urbanloom's extra [report].", err=True)
-    else:
-        click.echo(f"Report: {write_report(out, stamp)}", err=True)
-
-
-def _stamp(out: Path) -> str:
-    """Of all that the report is made from, so that an unchanged one is left as it is."""
-    run = json.loads((out / "run.json").read_bytes())
-    for step in run["steps"].values():
-        del step["seconds"], step["cached"]
-    sources = (path for path in Path(__file__).parents[1].glob("report/**/*.*") if path.suffix != ".pyc")
-    return digest(run, *(path.read_bytes() for path in sorted([*sources, *out.glob("*/result.json")])))

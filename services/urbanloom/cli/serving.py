@@ -18,6 +18,7 @@ from urbanloom.runtime.logs import start_logging
 from urbanloom.runtime.server import serving
 from urbanloom.runtime.settings import Settings
 from urbanloom.schema.services import find_service
+from urbanloom.scratch import guarded_scratch_folder, temporary_files_in_one_folder
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -43,7 +44,8 @@ def serve_until_stopped(names: Sequence[str], listen: str) -> None:
             click.echo(f"Serving {', '.join(warm)}. Stop with Ctrl-C.")
             await stop.wait()
 
-    asyncio.run(serve())
+    with temporary_files_in_one_folder():
+        asyncio.run(serve())
 
 
 @contextmanager
@@ -71,9 +73,9 @@ def private_platform(needed: Collection[str], warm: Collection[str]) -> Iterator
             address.set_exception(error)
 
     # A socket's path may have about 100 bytes, so it cannot lie in a deep TMPDIR.
-    short = None if len(tempfile.gettempdir()) < 70 else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="urbanloom-", dir=short) as folder:
-        thread = threading.Thread(target=lambda: asyncio.run(serve(Path(folder))), daemon=True)
+    short = tempfile.gettempdir() if len(tempfile.gettempdir()) < 70 else "/tmp"
+    with guarded_scratch_folder(Path(short)) as folder, temporary_files_in_one_folder():
+        thread = threading.Thread(target=lambda: asyncio.run(serve(folder)), daemon=True)
         thread.start()
         try:
             yield address.result()

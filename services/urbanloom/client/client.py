@@ -1,6 +1,7 @@
 """Files, jobs, queries, studies and events, through one address."""
 
 import uuid
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -14,13 +15,14 @@ from google.protobuf.message import Message
 
 from urbanloom.client.connection import Connection, is_outage
 from urbanloom.client.files import Upload, write_download
-from urbanloom.errors import NotFoundError
+from urbanloom.client.study_files import origin_of
+from urbanloom.errors import ConflictError, NotFoundError
 from urbanloom.schema.artifacts import is_id
 from urbanloom.schema.messages import find, point_to, unpack
 from urbanloom.schema.requests import make_request
 from urbanloom.schema.services import CATALOG, find_method, method_taking, services
 from urbanloom.schema.status import REQUEST_ID_KEY, to_error
-from urbanloom.schema.wiring import input_paths
+from urbanloom.schema.wiring import input_ids, input_paths, requests_of
 from urbanloom.v1 import catalog_pb2 as pb
 from urbanloom.v1.common_pb2 import Artifact, Progress, Source
 from urbanloom.v1.events_pb2 import Event
@@ -37,6 +39,7 @@ class Client:
 
     def __init__(self, address: str = "") -> None:
         self._connection = Connection(address)
+        self._applied: dict[str, pb.Study] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -105,14 +108,19 @@ class Client:
                 stored = self.describe(artifact_id).artifact
                 return Artifact(id=artifact_id, filename=upload.filename, size_bytes=stored.size_bytes)
         stub = self._connection.stub(_CATALOG["Upload"])
-        artifact: Artifact = self._connection.attempt(lambda: stub(upload.pieces(name))).artifact
-        return artifact
+        answer: pb.CatalogServiceUploadResponse = self._connection.attempt(lambda: stub(upload.pieces(name)))
+        if answer.awaits_study:
+            warnings.warn(f"{name} is stored, but there is no such study, so nothing runs.", stacklevel=2)
+        return answer.artifact
 
     def download(self, artifact: str, target: str | PathLike[str]) -> Path:
-        """Write the file or folder that has this id or name."""
+        """Write the file or folder that has this id or name.
+
+        A file replaces `target`. A folder is merged into it, and replaces only files that the platform has.
+        """
         stub = self._connection.stub(_CATALOG["Download"])
         request = pb.CatalogServiceDownloadRequest(artifact=artifact)
-        self._connection.attempt(lambda: write_download(stub(request), Path(target)))
+        self._connection.attempt(lambda: write_download(stub(request), Path(target), self._has))
         return Path(target)
 
     def describe(self, artifact: str) -> pb.CatalogServiceGetArtifactResponse:
@@ -120,20 +128,30 @@ class Client:
         answer: pb.CatalogServiceGetArtifactResponse = self.send(pb.CatalogServiceGetArtifactRequest(artifact=artifact))
         return answer
 
-    def apply(self, study: pb.Study, folder: str | PathLike[str]) -> pb.Study:
-        """Upload a study's inputs, whose paths start from `folder`, and start its steps."""
+    def apply(self, study: pb.Study, folder: str | PathLike[str], *, expected_revision: int | None = None) -> pb.Study:
+        """Upload a study's inputs, whose paths start from `folder`, and start its steps.
+
+        A different study of this name, from another file, is replaced only at `expected_revision`.
+        """
         inputs = {path: self._input(path, Path(folder)) for path in input_paths(study)}
         request = pb.CatalogServiceApplyStudyRequest(
-            name=study.name, description=study.description, steps=study.steps, inputs=inputs
+            name=study.name,
+            description=study.description,
+            steps=study.steps,
+            inputs=inputs,
+            origin=study.origin or origin_of(Path(folder)),
+            expected_revision=expected_revision,
         )
         applied: pb.Study = self.send(request).study
+        self._applied[study.name] = applied
         return applied
 
     def wait_study(self, name: str, on_progress: Callable[[pb.Study], None] | None = None) -> pb.Study:
-        """The study, once no step is running."""
+        """The study, once no step is running. Raises ConflictError if another replaces the one applied here."""
         timeout_s = _PROGRESS_EVERY_S if on_progress else _LONG_WAIT_S
         while True:
             study: pb.Study = self.send(pb.CatalogServiceWaitStudyRequest(name=name, timeout_s=timeout_s)).study
+            self._require_as_applied(study)
             if on_progress:
                 on_progress(study)
             if study.settled:
@@ -178,6 +196,23 @@ class Client:
             with suppress(NotFoundError):
                 return self.describe(file).artifact
         return self.upload(path)
+
+    def _has(self, artifact_id: str) -> bool:
+        try:
+            self.describe(artifact_id)
+        except NotFoundError:
+            return False
+        return True
+
+    def _require_as_applied(self, study: pb.Study) -> None:
+        applied = self._applied.get(study.name, study)
+        has_other_inputs = study.origin != applied.origin and input_ids(study) != input_ids(applied)
+        if has_other_inputs or requests_of(study) != requests_of(applied):
+            del self._applied[study.name]
+            raise ConflictError(
+                f"The study '{study.name}' was replaced after you applied it, so its results are not yours. "
+                "Give your study a name of its own."
+            )
 
     def _operations(self, method: str, request: Message) -> Any:
         return self._connection.attempt(lambda: self._connection.stub(_OPERATIONS[method])(request))

@@ -1,13 +1,13 @@
 """Local files as uploads, and downloads as local files."""
 
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from urbanloom.errors import InputError, suggest
+from urbanloom.errors import ConflictError, InputError, suggest
 from urbanloom.schema import artifacts
+from urbanloom.scratch import scratch_folder
 from urbanloom.v1.catalog_pb2 import CatalogServiceDownloadResponse, CatalogServiceUploadRequest
 
 _TIFF_SIDECARS = (".tfw", ".tifw", ".wld", ".prj", ".tif.aux.xml", ".tiff.aux.xml")
@@ -66,11 +66,13 @@ class Upload:
                     yield CatalogServiceUploadRequest(data=data)
 
 
-def write_download(pieces: Iterable[CatalogServiceDownloadResponse], target: Path) -> None:
+def write_download(
+    pieces: Iterable[CatalogServiceDownloadResponse], target: Path, is_stored: Callable[[str], bool]
+) -> None:
     """Put a file in place only once it is whole. A folder is merged into any that is there."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".download-") as scratch:
-        root = Path(scratch, "root")
+    with scratch_folder(target.parent, ".download-") as scratch:
+        root = scratch / "root"
         for piece in pieces:
             if not piece.HasField("artifact"):
                 path = artifacts.path_inside(root, piece.path) if piece.path else root
@@ -78,6 +80,10 @@ def write_download(pieces: Iterable[CatalogServiceDownloadResponse], target: Pat
                 with path.open("ab") as file:
                     file.write(piece.data)
         if root.is_dir():
+            for name in artifacts.folder_files(root):
+                path = artifacts.path_inside(target, name)
+                if path.exists() and not (path.is_file() and is_stored(artifacts.file_id(path))):
+                    raise ConflictError(f"{path} would be replaced, but Urbanloom did not write it. Move it first.")
             shutil.copytree(root, target, dirs_exist_ok=True, copy_function=shutil.move)
         else:
             root.replace(target)

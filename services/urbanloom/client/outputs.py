@@ -1,24 +1,52 @@
-"""A study's output folder: run.json, and a folder for each step."""
+"""A study's outputs on disk: run.json, and a folder for each step."""
 
 import json
-import shutil
+from collections.abc import Iterator
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from urbanloom.client import owners
 from urbanloom.client.client import Client
-from urbanloom.schema.artifacts import path_inside
+from urbanloom.client.output_folder import OutputFolder
+from urbanloom.errors import ConflictError
+from urbanloom.schema.artifacts import folder_files, path_inside
 from urbanloom.schema.messages import digest, enum_word, pack, to_dict, unpack
+from urbanloom.schema.services import find_method
+from urbanloom.schema.wiring import input_paths
 from urbanloom.v1.catalog_pb2 import Step, Study
+from urbanloom.v1.common_pb2 import Artifact
+
+RUN_FILE = "run.json"
+# What an output may be called is known only once it is made, but it ends in one of these.
+_SUFFIXES = ("", ".csv", ".csv.gz", ".gpkg", ".graphml", ".npz", ".parquet", ".tif", ".txt", ".xml.gz")
 
 
-def save_outputs(client: Client, study: Study, folder: Path) -> None:
-    """Write what the steps made. A step that did not succeed keeps its earlier files, marked stale."""
-    run_file = folder / "run.json"
-    earlier = _earlier_outputs(run_file)
+def save_outputs(client: Client, study: Study, folder: str | PathLike[str]) -> None:
+    """Write what the steps made. A step that did not succeed keeps its earlier files, marked stale.
+
+    Raises ConflictError, and changes nothing, if that would replace a file of someone else's.
+    """
+    owner = owners.of_study(study.name)
+    with OutputFolder.locked(Path(folder)) as out:
+        out.require_replaceable([RUN_FILE], owner)
+        run = save_steps(client, study, out, owner)
+        out.replace(out.stage_json(RUN_FILE, run), owner)
+
+
+def save_steps(client: Client, study: Study, out: OutputFolder, owner: str) -> dict[str, Any]:
+    """Write each step's folder, and return the content of run.json."""
+    earlier = _earlier_outputs(out.root / RUN_FILE)
+    staged: dict[str, Path] = {}
+    obsolete: list[str] = []
     steps = {}
     for step in study.steps:
-        old = earlier.get(step.name, {})
         succeeded = step.state == Step.STATE_SUCCEEDED
+        outputs = earlier.get(step.name, {})
+        if succeeded:
+            outputs = {name: _place(step, name) for name in sorted(step.outputs)}
+            staged |= _stage_step(client, step, outputs, out)
+            obsolete += out.written(step.name)
         steps[step.name] = {
             "run": step.run,
             "state": enum_word(step, "state"),
@@ -26,12 +54,29 @@ def save_outputs(client: Client, study: Study, folder: Path) -> None:
             "cached": step.cached,
             "definition": definition_of(step),
             **({"scenario": step.scenario, "baseline": step.baseline} if step.scenario else {}),
-            "stale": bool(old) and not succeeded,
-            "outputs": _save_step(client, step, folder, old) if succeeded else old,
+            "stale": bool(outputs) and not succeeded,
+            "outputs": outputs,
             **({"error": step.error.message} if step.HasField("error") else {}),
         }
+    out.replace(staged, owner, remove=obsolete)
     inputs = {path: study.inputs[path].id for path in sorted(study.inputs)}
-    write_json(run_file, {"name": study.name, "description": study.description, "inputs": inputs, "steps": steps})
+    return {"name": study.name, "description": study.description, "inputs": inputs, "steps": steps}
+
+
+def require_room_for(study: Study, inputs: Path, out: OutputFolder, owner: str) -> None:
+    """Raise ConflictError before a run if saving it could change its inputs, or a file of another's."""
+    places = [name for step in study.steps for name in _possible_places(step, out)]
+    targets = {path_inside(out.root, name).resolve() for name in places}
+    for path in (inputs / Path(file).expanduser() for file in input_paths(study)):
+        resolved = path.resolve()
+        is_an_output = not targets.isdisjoint([resolved, *resolved.parents])
+        holds_outputs = any(resolved in target.parents for target in targets)
+        if path.exists() and (is_an_output or holds_outputs):
+            raise ConflictError(
+                f"The outputs in {out.root} would change {path}, which is an input. Give another folder with --out."
+            )
+    files = (file for name in places for file in _files_at(name, out))
+    out.require_replaceable(files, owner)
 
 
 def definition_of(step: Step) -> str:
@@ -39,23 +84,37 @@ def definition_of(step: Step) -> str:
     return digest(step.run, pack(unpack(step.request)).value)
 
 
-def _save_step(client: Client, step: Step, folder: Path, old: dict[str, str]) -> dict[str, str]:
-    saved = {
-        name: f"{step.name}/{name}{''.join(Path(step.outputs[name].filename).suffixes)}"
-        for name in sorted(step.outputs)
-    }
-    # Only what an earlier run wrote is removed, never a file of the user's.
-    for path in (path_inside(folder, inside) for inside in old.values()):
+def _place(step: Step, output: str) -> str:
+    suffix = "".join(Path(step.outputs[output].filename).suffixes)
+    return f"{step.name}/{output}{suffix}"
+
+
+def _possible_places(step: Step, out: OutputFolder) -> Iterator[str]:
+    """Where a step's files lie since the last run, and where its other outputs might go."""
+    written = out.written(step.name)
+    made_before = {name.split("/")[1].partition(".")[0] for name in written}
+    yield from written
+    yield f"{step.name}/result.json"
+    for field in find_method(step.run).response.DESCRIPTOR.fields:
+        if field.message_type == Artifact.DESCRIPTOR and field.name not in made_before:
+            yield from (f"{step.name}/{field.name}{suffix}" for suffix in _SUFFIXES)
+
+
+def _files_at(name: str, out: OutputFolder) -> list[str]:
+    path = path_inside(out.root, name)
+    return [f"{name}/{member}" for member in folder_files(path)] if path.is_dir() else [name]
+
+
+def _stage_step(client: Client, step: Step, outputs: dict[str, str], out: OutputFolder) -> dict[str, Path]:
+    response = to_dict(unpack(client.operation(step.operation).response))
+    staged = out.stage_json(f"{step.name}/result.json", response, sort=True)
+    for output, name in outputs.items():
+        path = client.download(step.outputs[output].id, path_inside(out.staging, name))
         if path.is_dir():
-            shutil.rmtree(path)
-        elif path.relative_to(folder).as_posix() not in saved.values():
-            path.unlink(missing_ok=True)
-    for name, inside in saved.items():
-        client.download(step.outputs[name].id, path_inside(folder, inside))
-    write_json(
-        folder / step.name / "result.json", to_dict(unpack(client.operation(step.operation).response)), sort=True
-    )
-    return saved
+            staged |= {f"{name}/{member}": file for member, file in folder_files(path).items()}
+        else:
+            staged[name] = path
+    return staged
 
 
 def _earlier_outputs(run_file: Path) -> dict[str, dict[str, str]]:
@@ -64,8 +123,3 @@ def _earlier_outputs(run_file: Path) -> dict[str, dict[str, str]]:
         return {name: dict(step["outputs"]) for name, step in steps.items()}
     except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
         return {}
-
-
-def write_json(path: Path, content: dict[str, Any], *, sort: bool = False) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(content, indent=2, sort_keys=sort, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from urbanloom.client.files import Upload
+from urbanloom.client.output_folder import BOOKKEEPING
 from urbanloom.client.outputs import definition_of
 from urbanloom.errors import InputError
 from urbanloom.schema.wiring import files, input_paths, upstream
 from urbanloom.v1.catalog_pb2 import Step, Study
 
 FRESH, RUNNING, STALE, FAILED = "fresh", "running", "stale", "failed"
-RUNNING_AT = ".running"  # While a run lasts, this file in its output folder has its platform's address.
+# While a run lasts, this file in its output folder has its platform's address.
+RUNNING_AT = f"{BOOKKEEPING}/running"
 
 
 class Standing(NamedTuple):

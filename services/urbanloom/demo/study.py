@@ -10,6 +10,7 @@ import shapely
 
 from urbanloom.demo import ground, town, truth
 from urbanloom.geo.writers import write_table
+from urbanloom.scratch import scratch_folder
 
 _HOMES = {
     "West Quay": ((0, 6), 310),
@@ -26,9 +27,17 @@ CLOSED_STREET = [(4, 60), (5, 51)]  # One of the hairpins.
 
 
 def write_demo(study: Path) -> None:
-    """The study, and its inputs beside it."""
+    """The study, and its inputs beside it. A file that is there already is the user's, and stays."""
     study.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_folder(study.parent, ".demo-") as scratch:
+        _write_files(scratch / study.name)
+        # The study comes last, since it is the sign that all the files are there.
+        for path in sorted(scratch.iterdir(), key=lambda path: path.name == study.name):
+            if not study.with_name(path.name).exists():
+                path.rename(study.with_name(path.name))
 
+
+def _write_files(study: Path) -> None:
     def path(name: str) -> Path:
         return study.with_name(f"invented-{name}")
 

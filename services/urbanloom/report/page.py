@@ -1,10 +1,10 @@
 """The page: a section for each step that has one, and the state of every step."""
 
-import json
 import re
 from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -40,9 +40,8 @@ _ORDER = ("optimiser", "surrogate", "mobility", "air", "thermal", "landcover", "
 _FINDING = re.compile(r'<h2>(.*?) <small>.*?<p class="finding">(.*?)</p>', re.DOTALL)
 
 
-def write_report(folder: Path, stamp: str = "") -> Path:
-    """Write report.html and any scenarios.csv, from the output folder alone."""
-    run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+def write_report(run: dict[str, Any], folder: Path, target: Path, stamp: str = "") -> Path:
+    """Write report.html and any scenarios.csv into `target`, from run.json and its output folder alone."""
     templates = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -56,7 +55,7 @@ def write_report(folder: Path, stamp: str = "") -> Path:
     }
     sections = [
         Markup(templates.get_template("scenarios.html").render(**own))
-        for own in scenarios.prepare(folder, run["steps"])
+        for own in scenarios.prepare(folder, run["steps"], target)
     ]
     # Within a service, later steps hold the findings, and earlier ones what those rest on.
     latest_first = reversed(run["steps"].items())
@@ -82,7 +81,7 @@ def write_report(folder: Path, stamp: str = "") -> Path:
     page = templates.get_template("page.html").render(
         run=run, sections=sections, findings=findings, stamp=stamp, plotly=Markup(plotly)
     )
-    (path := folder / "report.html").write_text(page, encoding="utf-8")
+    (path := target / "report.html").write_text(page, encoding="utf-8")
     return path
 
 

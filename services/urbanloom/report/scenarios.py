@@ -32,8 +32,8 @@ class Row(NamedTuple):
     words: str = ""  # For the findings.
 
 
-def prepare(root: Path, steps: dict[str, Any]) -> list[dict[str, Any]]:
-    """Also writes scenarios.csv."""
+def prepare(root: Path, steps: dict[str, Any], target: Path) -> list[dict[str, Any]]:
+    """Also writes scenarios.csv into `target`."""
     found: dict[str, dict[str, Any]] = {}
     for name, step in steps.items():
         if "scenario" not in step:
@@ -58,7 +58,7 @@ def prepare(root: Path, steps: dict[str, Any]) -> list[dict[str, Any]]:
         table = pd.concat(
             {name: pd.DataFrame(own["rows"], columns=Row._fields) for name, own in found.items()}, names=["scenario"]
         )
-        write_table(table.drop(columns="words").reset_index("scenario"), root / "scenarios")
+        write_table(table.drop(columns="words").reset_index("scenario"), target / "scenarios")
     return list(found.values())
 
 

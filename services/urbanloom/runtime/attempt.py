@@ -37,7 +37,7 @@ class Attempt:
     async def run(self, pool: Pool) -> Outcome:
         if earlier := await asyncio.to_thread(self._earlier_result):
             return lambda record: operations.succeed(record, earlier, cached=True)
-        folder = Path(tempfile.mkdtemp(prefix="urbanloom-job-"))
+        folder = Path(tempfile.mkdtemp(prefix="job-"))
         try:
             async with pool.worker() as worker:
                 last = await first(self._converse(worker, folder), self._watch_memory(worker))

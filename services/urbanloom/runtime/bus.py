@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import math
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -31,6 +32,7 @@ FORMAT = "Urbanloom, format 1"  # Each stream's description.
 # Headers count towards NATS's 1 MiB, and going over closes the connection for good.
 MAX_MESSAGE_BYTES = 1_000_000
 _PATIENCE_S = 30
+_NO_MESSAGE = 10037
 _RECONNECT: dict[str, Any] = {"max_reconnect_attempts": -1, "reconnect_time_wait": 0.2}
 _TRANSIENT = (
     TimeoutError,
@@ -93,15 +95,51 @@ class Bus:
 
         return await persist(ask)
 
-    async def subjects(self, stream: str, pattern: str) -> list[str]:
-        """Those that hold a message. The server gives 100,000 at a time."""
-        found: set[str] = set()
+    async def answers(self) -> bool:
+        try:
+            await self.js.stream_info(STATE)
+        except (TimeoutError, nats_errors.Error):
+            return False
+        return True
+
+    async def message(self, stream: str, **query: Any) -> Any:
+        """A stored message, or None. Not by a direct get, which a lagging replica may answer."""
+        try:
+            return (await self.ask(f"STREAM.MSG.GET.{stream}", **query))["message"]
+        except js_errors.APIError as error:
+            if error.err_code != _NO_MESSAGE:
+                raise
+            return None
+
+    async def remove_through(self, stream: str, sequence: int) -> None:
+        await self.ask(f"STREAM.PURGE.{stream}", seq=sequence + 1)
+
+    async def remove_from_subject(self, stream: str, subject: str, through: float = math.inf) -> int:
+        """Remove a subject's messages up to a sequence number, oldest first. Returns how many.
+
+        They go one by one, since after a purge of one subject, NATS 2.9's consumers skip the others' messages.
+        """
+        removed = 0
+        sequence = 0
+        while found := await self.message(stream, seq=sequence + 1, next_by_subj=subject):
+            sequence = found["seq"]
+            if sequence > through:
+                break
+            with suppress(js_errors.APIError):  # Another replica has removed it.
+                await self.ask(f"STREAM.MSG.DELETE.{stream}", seq=sequence, no_erase=True)
+                removed += 1
+        return removed
+
+    async def subjects(self, stream: str, pattern: str) -> dict[str, int]:
+        """How many messages each subject holds, in their order. The server gives 100,000 at a time."""
+        found: dict[str, int] = {}
         while True:
             page = await self.ask(f"STREAM.INFO.{stream}", subjects_filter=pattern, offset=len(found))
-            new = page["state"].get("subjects", {}).keys() - found
-            found |= new
-            if not new or len(found) >= page["total"]:
-                return sorted(found)
+            counts = page["state"].get("subjects", {})
+            has_news = not counts.keys() <= found.keys()
+            found |= counts
+            if not has_news or len(found) >= page["total"]:
+                return dict(sorted(found.items()))
 
 
 async def persist(call: Callable[[], Awaitable[T]]) -> T:

@@ -7,7 +7,7 @@ and layout are no part of it, and neither is anything else in the same file.
 import ast
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec, resolve_name
@@ -48,6 +48,13 @@ def reachable(start: Name) -> dict[Name, Definition]:
             found[name] = _definition(name)
             waiting.extend(found[name].uses)
     return found
+
+
+def decorators_of(function: Name) -> set[str]:
+    """The last word of each, as the source spells it."""
+    statements = _statements_by_name(function.module).get(function.name, [])
+    definitions = [statement for statement in statements if isinstance(statement, _DEFINITIONS)]
+    return {ast.unparse(mark).rpartition(".")[2] for found in definitions for mark in found.decorator_list}
 
 
 def code_digest(definitions: dict[Name, Definition]) -> str:
@@ -130,7 +137,7 @@ def _import_of_one(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> 
     return ast.ImportFrom(statement.module, [alias], statement.level)
 
 
-def _nodes(trees: list[ast.stmt] | list[ast.expr]) -> Iterator[ast.AST]:
+def _nodes(trees: Iterable[ast.AST]) -> Iterator[ast.AST]:
     for tree in trees:
         yield from ast.walk(tree)
 

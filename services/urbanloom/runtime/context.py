@@ -140,8 +140,7 @@ class Job(Context):
 
 
 def instant(handler: T) -> T:
-    """Marks a query that takes microseconds for a small request once its models are loaded. It then needs no thread."""
-    vars(handler)["is_instant"] = True
+    """Marks a query that takes microseconds for a small request once its models are loaded. It then needs no worker."""
     return handler
 
 

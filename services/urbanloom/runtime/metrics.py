@@ -13,4 +13,7 @@ ATTEMPT_SECONDS = Histogram(
 )
 RUNNING = Gauge("urbanloom_jobs_running", "Jobs that this process is running.", ["service"])
 QUEUED = Gauge("urbanloom_jobs_queued", "Jobs that wait for a worker, across all replicas.", ["service"])
+BACKGROUND_FAULTS = Counter(
+    "urbanloom_background_faults", "Background tasks that failed, and messages that were given up.", ["task"]
+)
 MODELS = Gauge("urbanloom_models_loaded", "Models held in memory for queries.")

@@ -1,23 +1,26 @@
 """google.longrunning.Operations, which every replica answers."""
 
+import asyncio
+from itertools import islice
 from typing import Any
 
 from google.longrunning import operations_pb2
 from google.protobuf.empty_pb2 import Empty
 
 from urbanloom.errors import InputError, suggest
+from urbanloom.runtime.operation_index import OperationIndex, Summary, summary_of
 from urbanloom.runtime.operations import Operations
 from urbanloom.runtime.rpc import Call
-from urbanloom.schema.messages import enum_word
-from urbanloom.v1.common_pb2 import OperationMetadata
 
 _FILTER_KEYS = ("study", "step", "method", "parent", "state")
 _PAGE_SIZE = 100
+_READ_AT_ONCE = 20
 _PAGE_BYTES = 3_000_000
 
 
 class OperationsApi:
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Operations, index: OperationIndex) -> None:
+        self._index = index
         self._operations = operations
 
     async def get_operation(self, request: Any, _: Call) -> Any:
@@ -35,15 +38,25 @@ class OperationsApi:
         """Oldest first. The filter is terms such as `study=porto state=failed`."""
         wanted = _parse_filter(request.filter)
         page = operations_pb2.ListOperationsResponse()
+        page_bytes = 0
         page_size = request.page_size if request.page_size > 0 else _PAGE_SIZE
-        async for sequence, append in self._operations.records.appends(after=page_start(request.page_token)):
-            if append.version == 1:
-                record = await self._operations.read(append.name)
-                if all(_term(record.metadata, key) == value for key, value in wanted.items()):
+        after = page_start(request.page_token)
+        matches = (
+            (name, summary.created_at_sequence)
+            for name, summary in (await self._index.summaries()).items()
+            if summary.created_at_sequence > after and _matches(summary, wanted)
+        )
+        while batch := list(islice(matches, min(page_size, _READ_AT_ONCE))):
+            records = await asyncio.gather(*(self._operations.read(name) for name, _ in batch))
+            for (name, sequence), record in zip(batch, records, strict=True):
+                if not record.version:
+                    self._index.discard(name)
+                elif _matches(summary_of(record, sequence), wanted):  # Its state may have just changed.
                     page.operations.append(self._operations.show(record))
-                if len(page.operations) >= page_size or page.ByteSize() > _PAGE_BYTES:
+                    page_bytes += page.operations[-1].ByteSize()
+                if len(page.operations) >= page_size or page_bytes > _PAGE_BYTES:
                     page.next_page_token = str(sequence)
-                    break
+                    return page
         return page
 
 
@@ -61,5 +74,5 @@ def _parse_filter(text: str) -> dict[str, str]:
     return {key: value.strip('"') for key, _, value in terms}
 
 
-def _term(metadata: OperationMetadata, key: str) -> str:
-    return enum_word(metadata, key) if key == "state" else str(getattr(metadata, key))
+def _matches(summary: Summary, wanted: dict[str, str]) -> bool:
+    return all(getattr(summary, key) == value for key, value in wanted.items())

@@ -13,10 +13,12 @@ from urbanloom.errors import LimitError, NotFoundError, suggest
 from urbanloom.runtime import studies
 from urbanloom.runtime.bus import JOBS, SENSORS, Bus, persist
 from urbanloom.runtime.logs import current_trace
+from urbanloom.runtime.operation_index import OperationIndex
 from urbanloom.runtime.operations import Operations, new_operation
 from urbanloom.runtime.settings import Settings
 from urbanloom.runtime.state import Records
 from urbanloom.runtime.store import Store
+from urbanloom.runtime.supervisor import Supervisor
 from urbanloom.schema.artifacts import is_id, split_name
 from urbanloom.schema.messages import digest, find, fingerprint, pack, point_to
 from urbanloom.v1.air_pb2 import SensorRecord
@@ -28,8 +30,10 @@ class Platform:
     def __init__(self, settings: Settings, bus: Bus) -> None:
         self.settings = settings
         self.bus = bus
+        self.supervisor = Supervisor(settings.housekeeping_s)
         self.store = Store(settings.store)
         self.operations = Operations(bus)
+        self.operation_index = OperationIndex(bus, self.operations)
         self.studies = Records(bus, "study", StudyRecord)
         self._queued = (0.0, 0)  # When they were counted, and how many jobs.
         self._launched: deque[str] = deque(maxlen=1000)  # Spares asking again at each change of a study.

@@ -98,9 +98,13 @@ class _Server:
             await self.child.kill()
 
 
-def _find_program() -> str:
+def nats_program() -> str | None:
     folders = os.pathsep.join([os.environ.get("PATH", ""), sysconfig.get_path("scripts"), "/usr/sbin"])
-    if program := shutil.which("nats-server", path=folders):
+    return shutil.which("nats-server", path=folders)
+
+
+def _find_program() -> str:
+    if program := nats_program():
         return str(Path(program).absolute())
     raise InputError(
         "nats-server is not on PATH. Install version 2.9 or later (apt install nats-server, "

@@ -4,7 +4,6 @@ Every replica shares one durable consumer, and acknowledges last. So an append m
 or after a later one, and each consequence is safe in both cases.
 """
 
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -15,10 +14,13 @@ from urbanloom.runtime import events, studies
 from urbanloom.runtime.bus import STATE, persist
 from urbanloom.runtime.operations import QUEUED, SUCCEEDED, WAITING, fail, is_done, key_of
 from urbanloom.runtime.platform import Platform
+from urbanloom.runtime.redelivery import retry_or_give_up
 from urbanloom.schema.messages import clone
 from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
 
-log = logging.getLogger(__name__)
+REACTOR = "reactor"
+# Enough to outlast a rolling upgrade, in which only the newer replicas may know a method.
+_TRIES = 100
 _SUPERSEDED = "The step's inputs changed, or the step was removed."
 _ORPHANED = "Its parent operation has ended."
 
@@ -31,13 +33,13 @@ async def reacting(platform: Platform) -> AsyncIterator[None]:
                 await _study_changed(platform, StudyRecord.FromString(append.data))
             else:
                 await _operation_changed(platform, OperationRecord.FromString(append.data))
-        except Exception:
-            log.exception("Could not act on %s; it will come again", append.subject)
+        except Exception as error:
+            await retry_or_give_up(platform, append, error, tries=_TRIES, delay_s=platform.settings.lease_s)
         else:
             await append.ack()
 
     config = api.ConsumerConfig(
-        durable_name="reactor",
+        durable_name=REACTOR,
         deliver_subject="urbanloom.reactor",
         deliver_group="reactor",
         ack_policy=api.AckPolicy.EXPLICIT,

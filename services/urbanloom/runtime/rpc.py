@@ -1,5 +1,6 @@
 """Binds async functions to gRPC methods, with tokens, request checks, rich errors and metrics around each."""
 
+import asyncio
 import logging
 import re
 import time
@@ -43,6 +44,13 @@ async def whole(stream: AsyncIterator[Any], call: Call) -> AsyncIterator[Any]:
         raise CancelledError("The stream was cut off.") from error
 
 
+async def _send(response: Any, call: Call) -> None:
+    try:
+        await call.write(response)
+    except grpc.aio.InternalError as error:
+        raise CancelledError("The client has left.") from error
+
+
 def _handler(method: MethodDescriptor, answer: Any, tokens: Tokens | None) -> "grpc.RpcMethodHandler[Any, Any]":
     needs = READER if only_reads(method) else WRITER
 
@@ -68,14 +76,14 @@ def _handler(method: MethodDescriptor, answer: Any, tokens: Tokens | None) -> "g
         guard.count(grpc.StatusCode.OK, began)
         return response
 
-    async def respond_in_pieces(request: Any, call: Call) -> AsyncIterator[Any]:
+    async def respond_in_pieces(request: Any, call: Call) -> None:
         began = time.monotonic()
         try:
             admit(call)
             check(request)
             async with aclosing(answer(request, call)) as responses:
                 async for response in responses:
-                    yield response
+                    await _send(response, call)
         except BaseException as error:
             await guard.failed(error, call, began)
             raise
@@ -109,4 +117,6 @@ class _Guard:
             log.exception("%s failed", self._name)
         status = to_status(error)
         self.count(code := _STATUS_CODES[status.code], began)
+        if isinstance(error.__cause__, grpc.aio.InternalError):
+            raise asyncio.CancelledError  # The client has left, so there is nobody to tell.
         await call.abort(code, status.message, ((DETAILS_KEY, status.SerializeToString()),))

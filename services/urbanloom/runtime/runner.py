@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
@@ -17,7 +18,7 @@ from urbanloom.runtime.bus import JOBS, persist
 from urbanloom.runtime.logs import current_operation, current_trace
 from urbanloom.runtime.operations import QUEUED, RUNNING, fail, is_done, key_of
 from urbanloom.runtime.platform import Platform
-from urbanloom.runtime.pool import CrashError, Pool
+from urbanloom.runtime.pool import JOB_WORKER, CrashError, Pool
 from urbanloom.runtime.tasks import background, first, stop
 from urbanloom.runtime.versions import code_version
 from urbanloom.schema.messages import enum_word
@@ -43,10 +44,14 @@ async def running(platform: Platform, service: Service, *, warm: bool) -> AsyncI
     await persist(lambda: platform.bus.js.add_consumer(JOBS, config))
     queue = await platform.bus.js.pull_subscribe_bind(service.name, JOBS)
     runner = _Runner(platform, service)
+    # An alert sees no rise in a series that begins at 1, and no zero in one that has not begun.
+    metrics.RUNNING.labels(service.name)
+    for method in service.methods:
+        metrics.ATTEMPTS.labels(method.name, "crashed")
     try:
         if warm:
             await runner.pool.warm_up()
-        async with background(runner.take_jobs(queue)):
+        async with platform.supervisor.running(f"{service.name} jobs", partial(runner.take_jobs, queue)):
             yield
     finally:
         await queue.unsubscribe()
@@ -56,7 +61,7 @@ async def running(platform: Platform, service: Service, *, warm: bool) -> AsyncI
 class _Runner:
     def __init__(self, platform: Platform, service: Service) -> None:
         self._platform, self._service = platform, service
-        self.pool = Pool(service)
+        self.pool = Pool(service, JOB_WORKER)
         self._draining = asyncio.Event()
         self._held: dict[int, asyncio.Task[None]] = {}  # By the sequence number of the job's message.
 
@@ -89,7 +94,7 @@ class _Runner:
         try:
             with metrics.RUNNING.labels(self._service.name).track_inprogress():
                 async with background(self._keep_lease(message, name)):
-                    record = await self._platform.operations.update(name, lambda r: _claim(r, ticket))
+                    record = await self._claim(name, ticket)
                     if _is_held(record, ticket):
                         record = await self._attempt(record)
             # Still held means that another replica took this very message over.
@@ -99,6 +104,19 @@ class _Runner:
             log.exception("Could not record the attempt; the job will come again")
         finally:
             del self._held[ticket]
+
+    async def _claim(self, name: str, ticket: int) -> OperationRecord:
+        holder_died = False
+
+        def claim(record: OperationRecord) -> None:
+            nonlocal holder_died
+            holder_died = _is_held(record, ticket)
+            _claim(record, ticket)
+
+        record = await self._platform.operations.update(name, claim)
+        if holder_died:  # It could not count its own crash.
+            metrics.ATTEMPTS.labels(record.metadata.method, "crashed").inc()
+        return record
 
     async def _attempt(self, claimed: OperationRecord) -> OperationRecord:
         def is_ours(record: OperationRecord) -> bool:

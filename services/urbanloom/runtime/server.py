@@ -30,7 +30,6 @@ from urbanloom.runtime.reactor import reacting
 from urbanloom.runtime.rpc import Call, bind
 from urbanloom.runtime.runner import running
 from urbanloom.runtime.settings import Settings
-from urbanloom.runtime.tasks import background
 from urbanloom.schema.addresses import is_local
 from urbanloom.schema.services import CATALOG, Method, Service
 from urbanloom.schema.status import REQUEST_ID_KEY
@@ -84,25 +83,28 @@ async def serving(
         address = _bind_port(server, listen, server_credentials(settings) if settings.tls_cert else None)
         live = {
             service.name: import_module(f"{service.package}.live").Live(platform)
-            for service in models
+            for service in services
             if any(m.is_live for m in service.methods)
         }
-        names = _add_services(server, platform, services, live, tokens)
+        queries = Queries(platform)
+        stack.push_async_callback(queries.close)
+        names = _add_services(server, platform, services, live, queries, tokens)
+        supervised = platform.supervisor.running
         probes = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(probes, server)
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
         host = "127.0.0.1" if is_local(listen) else listen.rpartition(":")[0]
         if settings.metrics_port:
             stack.callback(_serve_metrics(host, settings.metrics_port).shutdown)
-            await stack.enter_async_context(background(_report_queues(platform, models)))
+            await stack.enter_async_context(supervised("queue metrics", partial(_report_queues, platform, models)))
 
         await platform.operations.listen_for_progress()
         await stack.enter_async_context(reacting(platform))
         for service in models:
             await stack.enter_async_context(running(platform, service, warm=service.name in warm))
-        for own in live.values():
-            await stack.enter_async_context(background(own.keep_up()))
-        await stack.enter_async_context(background(_report_health(probes, ["", *names], platform)))
+        for name, handlers in live.items():
+            await stack.enter_async_context(supervised(name, handlers.keep_up))
+        await stack.enter_async_context(supervised("health", partial(_report_health, probes, ["", *names], platform)))
         await server.start()
         stack.push_async_callback(server.stop, _GRACE_S)
         stack.push_async_callback(probes.enter_graceful_shutdown)
@@ -120,10 +122,9 @@ def _add_services(
     platform: Platform,
     services: Sequence[Service],
     live: dict[str, Any],
+    queries: Queries,
     tokens: Tokens | None,
 ) -> list[str]:
-    queries = Queries(platform)
-
     async def answer(method: Method, request: Any, call: Call) -> Any:
         if not method.is_job:
             return await queries.answer(method, request)
@@ -134,17 +135,12 @@ def _add_services(
         return queries.answer_in_pieces(method, request)
 
     operations = operations_proto_pb2.DESCRIPTOR.services_by_name["Operations"]
-    api = OperationsApi(platform.operations)
+    api = OperationsApi(platform.operations, platform.operation_index)
     handlers = [bind(operations, lambda name: getattr(api, name, None), tokens)]
     for service in services:
-        if service.name == CATALOG:  # It works on the platform itself, and has no science to keep out.
-            handlers.append(
-                bind(service.descriptor, partial(getattr, import_handlers(service).Catalog(platform)), tokens)
-            )
-        else:
-            answers = {m.handler: partial(answer if m.is_unary else answer_in_pieces, m) for m in service.methods}
-            answers |= {m.handler: getattr(live[service.name], m.handler) for m in service.methods if m.is_live}
-            handlers.append(bind(service.descriptor, answers.get, tokens))
+        answers = {m.handler: partial(answer if m.is_unary else answer_in_pieces, m) for m in service.methods}
+        answers |= {m.handler: getattr(live[service.name], m.handler) for m in service.methods if m.is_live}
+        handlers.append(bind(service.descriptor, answers.get, tokens))
     server.add_generic_rpc_handlers(handlers)
     return [operations.full_name, *(service.full_name for service in services)]
 
@@ -153,8 +149,9 @@ async def _report_health(probes: Any, names: list[str], platform: Platform) -> N
     statuses = health_pb2.HealthCheckResponse
     await probes.set(_ALIVE, statuses.SERVING)
     while True:
+        is_ready = platform.bus.nats.is_connected and platform.supervisor.is_healthy
         for name in names:
-            await probes.set(name, statuses.SERVING if platform.bus.nats.is_connected else statuses.NOT_SERVING)
+            await probes.set(name, statuses.SERVING if is_ready else statuses.NOT_SERVING)
         await asyncio.sleep(1)
 
 

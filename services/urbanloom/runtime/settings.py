@@ -14,12 +14,12 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _most_of_the_memory_mb() -> int:
+def _share_of_memory_mb(share: float) -> int:
     total = psutil.virtual_memory().total
     container = Path("/sys/fs/cgroup/memory.max")
     if container.exists() and (limit := container.read_text().strip()).isdigit():
         total = min(total, int(limit))
-    return int(total * 0.8 / 2**20)
+    return int(total * share / 2**20)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ class Settings:
     event_days: float = 365.0
     max_queued: int = 100_000
     workers: int = field(default_factory=_cores)
-    job_memory_mb: int = field(default_factory=_most_of_the_memory_mb)
+    job_memory_mb: int = field(default_factory=lambda: _share_of_memory_mb(0.8))
+    queries: int = 0
+    query_memory_mb: int = field(default_factory=lambda: _share_of_memory_mb(0.5))
+    reading_days: float = 30.0
+    housekeeping_s: float = 600.0
     lease_s: float = 10.0
 
     def __post_init__(self) -> None:
@@ -61,6 +65,11 @@ class Settings:
             if text := os.environ.get(variable):
                 values[setting.name] = _positive(kind, text, variable) if kind in (int, float) else kind(text)
         return cls(**values)
+
+    @property
+    def queries_at_once(self) -> int:
+        """More than the cores, so that a quick query need not wait for slow ones."""
+        return self.queries or self.workers + 2
 
     @property
     def store(self) -> str:

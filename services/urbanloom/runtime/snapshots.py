@@ -1,92 +1,92 @@
-"""Backups of the streams, by JetStream's snapshots."""
+"""One stream to a file and back, by JetStream's snapshots."""
 
 import asyncio
 import json
+import os
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from urbanloom.errors import InputError, UnavailableError
-from urbanloom.runtime.bus import JOBS, STREAMS, Bus, connect, ensure_streams
-from urbanloom.runtime.operations import QUEUED, Operations, is_done, key_of
-from urbanloom.runtime.settings import Settings
-from urbanloom.v1.runtime_pb2 import OperationRecord
+from nats.aio.msg import Msg
+from nats.aio.subscription import Subscription
+from nats.errors import Error as NatsError
 
-# The queues are made again from the operations, since two snapshots are never of one moment.
-_SAVED = [str(stream.name) for stream in STREAMS if stream.name != JOBS]
-_PIECE_BYTES, _PATIENCE_S = 2**17, 60
+from urbanloom.errors import UnavailableError
+from urbanloom.runtime.bus import Bus
 
-
-def back_up(folder: Path) -> None:
-    """STATE comes first, so every event that it has already caused is in the later snapshot of EVENTS."""
-
-    async def save() -> None:
-        async with connect(_settings().nats_url) as bus:
-            notes = {name: await _snapshot(bus, name, folder / f"{name}.tar.s2") for name in _SAVED}
-        (folder / "streams.json").write_text(json.dumps(notes, indent=2))
-
-    folder.mkdir(parents=True, exist_ok=True)
-    if any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty. Give each backup a folder of its own.")
-    asyncio.run(save())
+_PIECE_BYTES = 2**17
+_PATIENCE_S = 60
+_COMPLETE = "204"
 
 
-def restore(folder: Path) -> None:
-    async def load() -> None:
-        async with connect((settings := _settings()).nats_url) as bus:
-            if {stream.config.name for stream in await bus.js.streams_info()} & {*_SAVED, JOBS}:
-                raise InputError("That NATS already has Urbanloom's streams. Restore into an empty one.")
-            for name in _SAVED:
-                notes[name]["config"]["num_replicas"] = settings.nats_replicas
-                await _upload(bus, name, notes[name], folder / f"{name}.tar.s2")
-            await ensure_streams(bus, settings)
-            await _queue_the_unfinished(bus)
-
-    if not (folder / "streams.json").exists():
-        raise InputError(f"{folder} holds no finished backup.")
-    notes = json.loads((folder / "streams.json").read_bytes())
-    asyncio.run(load())
+class IncompleteSnapshotError(UnavailableError):
+    """Part of the snapshot did not arrive. Another try may succeed."""
 
 
-async def _snapshot(bus: Bus, name: str, path: Path) -> Any:
-    pieces = await bus.nats.subscribe(inbox := bus.nats.new_inbox())
-    answer = await _ask(bus, f"$JS.API.STREAM.SNAPSHOT.{name}", json.dumps({"deliver_subject": inbox}).encode())
-    with path.open("wb") as file:
-        while (piece := await pieces.next_msg(_PATIENCE_S)).data:
-            file.write(piece.data)
-            if piece.reply:
-                await piece.respond(b"")
+async def save_snapshot(bus: Bus, stream: str, path: Path) -> Any:
+    """Returns the stream's config and state, which restoring needs."""
+    inbox = bus.nats.new_inbox()
+    pieces = await bus.nats.subscribe(inbox)
+    reconnections = bus.nats.stats["reconnects"]
+    answer = await _ask(bus, f"$JS.API.STREAM.SNAPSHOT.{stream}", json.dumps({"deliver_subject": inbox}).encode())
+    try:
+        with path.open("wb") as file:
+            numbers = []
+            while (piece := await _next_piece(bus, pieces, reconnections)).data:
+                file.write(piece.data)
+                if piece.reply:
+                    numbers.append(int(piece.reply.rpartition(".")[2]))
+                    await piece.respond(b"")
+            file.flush()
+            await asyncio.to_thread(os.fsync, file.fileno())
+    except (TimeoutError, NatsError) as error:
+        raise IncompleteSnapshotError(f"NATS stopped sending the stream {stream}.") from error
+    finally:
+        await pieces.unsubscribe()
+    if cause := _cause_of_abort(piece):
+        raise IncompleteSnapshotError(f"NATS broke off sending the stream {stream}: {cause}.")
+    has_gaps = any(later != earlier + 1 for earlier, later in pairwise(numbers))
+    if has_gaps or bus.nats.stats["reconnects"] != reconnections:
+        raise IncompleteSnapshotError(f"Part of the stream {stream} was lost on its way from NATS.")
     return {key: answer[key] for key in ("config", "state")}
 
 
-async def _upload(bus: Bus, name: str, notes: Any, path: Path) -> None:
-    subject = (await _ask(bus, f"$JS.API.STREAM.RESTORE.{name}", json.dumps(notes).encode()))["deliver_subject"]
+async def load_snapshot(bus: Bus, stream: str, notes: Any, path: Path, replicas: int) -> Any:
+    """Returns the state of the stream that it made."""
+    request = {"config": notes["config"] | {"num_replicas": replicas}, "state": notes["state"]}
+    subject = (await _ask(bus, f"$JS.API.STREAM.RESTORE.{stream}", json.dumps(request).encode()))["deliver_subject"]
     with path.open("rb") as file:
         while piece := file.read(_PIECE_BYTES):
             await _ask(bus, subject, piece)
-    await _ask(bus, subject, b"")
+    return (await _ask(bus, subject, b""))["state"]
 
 
-async def _queue_the_unfinished(bus: Bus) -> None:
-    """A new append makes the reactor queue each again."""
+async def _next_piece(bus: Bus, pieces: Subscription, reconnections: int) -> Msg:
+    """NATS hangs up on a reader that is too slow, and then sends it no more."""
+    for _ in range(_PATIENCE_S):
+        with suppress(TimeoutError):
+            return await pieces.next_msg(timeout=1)
+        if bus.nats.stats["reconnects"] != reconnections:
+            break
+    raise TimeoutError
 
-    def requeue(record: OperationRecord) -> None:
-        record.metadata.state = QUEUED
-        record.ticket += 1  # So that it is a change even to one that was queued.
 
-    operations = Operations(bus)
-    for key in await operations.records.keys():
-        if not is_done(record := await operations.read(key)):
-            await operations.records.update(key_of(record.name), requeue)
+def _cause_of_abort(last: Msg) -> str:
+    """An aborted snapshot ends with an empty message too. From NATS 2.10, its status tells them apart."""
+    headers = last.headers or {}
+    status = headers.get("Status", _COMPLETE)
+    return "" if status == _COMPLETE else f"{status} {headers.get('Description', '')}".strip()
 
 
 async def _ask(bus: Bus, subject: str, body: bytes) -> Any:
-    answer = json.loads((await bus.nats.request(subject, body, _PATIENCE_S)).data or "{}")
+    try:
+        reply = await bus.nats.request(subject, body, _PATIENCE_S)
+    except (TimeoutError, NatsError) as error:
+        raise UnavailableError("NATS does not answer. Check that it runs with JetStream.") from error
+    if reply.data.startswith(b"-ERR"):
+        raise UnavailableError(f"NATS refused: {reply.data.decode(errors='replace')}.")
+    answer = json.loads(reply.data or "{}")
     if "error" in answer:
         raise UnavailableError(f"NATS refused: {answer['error'].get('description')}.")
     return answer
-
-
-def _settings() -> Settings:
-    if not (settings := Settings.from_environment()).nats_url:
-        raise InputError("Set URBANLOOM_NATS_URL. `urbanloom up` prints its own.")
-    return settings

@@ -1,25 +1,25 @@
 """Records in a stream. Every change is one compare-and-set append."""
 
 import asyncio
+import math
 import re
 import uuid
 from base64 import b64decode
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from nats.aio.msg import Msg
 from nats.js.errors import APIError
 
 from urbanloom.errors import UrbanloomError
-from urbanloom.runtime.bus import STATE, Bus, persist
+from urbanloom.runtime.bus import STATE, Bus
 from urbanloom.schema.messages import clone
 from urbanloom.v1.air_pb2 import SensorRecord
 from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
 
 R = TypeVar("R", OperationRecord, StudyRecord, SensorRecord)
 _WRONG_LAST_SEQUENCE = (10071, 10164)
-_NO_MESSAGE = 10037
 _RECHECK_S = 1.0
 _REMEMBERED = 64
 
@@ -36,7 +36,7 @@ class Records(Generic[R]):
         self.prefix = f"urbanloom.{stream.lower()}.{kind}."
 
     async def read(self, key: str) -> R:
-        return (await self._latest(key))[1]
+        return (await self.latest(key))[1]
 
     async def create(self, key: str, record: R) -> R:
         """Write a first record, and return whichever stands."""
@@ -55,7 +55,7 @@ class Records(Generic[R]):
             if after != known[1] and await self._append(key, after, sequence):
                 return after
         while True:
-            sequence, before = await self._latest(key)
+            sequence, before = await self.latest(key)
             after = clone(before)
             change(after)
             if after == before or await self._append(key, after, sequence):
@@ -86,32 +86,24 @@ class Records(Generic[R]):
         finally:
             await subscription.unsubscribe()
 
-    async def appends(self, key: str = "*", after: int = 0) -> AsyncIterator[tuple[int, R]]:
-        """Every append to one key or to all, with its sequence number, oldest first."""
-        while True:
-            after, record = await self._get({"seq": after + 1, "next_by_subj": self.prefix + key})
-            if not after:
-                return
-            yield after, record
-
-    async def forget(self, key: str) -> None:
-        await persist(lambda: self._bus.js.purge_stream(self._stream, subject=self.prefix + key))
+    async def forget(self, key: str, through: float = math.inf) -> int:
+        """Remove a key's appends, or those up to a sequence number. Returns how many."""
+        return await self._bus.remove_from_subject(self._stream, self.prefix + key, through)
 
     async def keys(self) -> list[str]:
-        return [own.removeprefix(self.prefix) for own in await self._bus.subjects(self._stream, f"{self.prefix}*")]
+        return list(await self.counts())
 
-    async def _latest(self, key: str) -> tuple[int, R]:
-        return await self._get({"last_by_subj": self.prefix + key}) if is_key(key) else (0, self._type())
+    async def counts(self) -> dict[str, int]:
+        """How many appends each key has in the stream."""
+        subjects = await self._bus.subjects(self._stream, f"{self.prefix}*")
+        return {subject.removeprefix(self.prefix): count for subject, count in subjects.items()}
 
-    async def _get(self, query: dict[str, Any]) -> tuple[int, R]:
-        # Not a direct get, which a lagging replica may answer; nats-py offers next_by_subj only there.
-        try:
-            message = (await self._bus.ask(f"STREAM.MSG.GET.{self._stream}", **query))["message"]
-        except APIError as error:
-            if error.err_code != _NO_MESSAGE:
-                raise
+    async def latest(self, key: str) -> tuple[int, R]:
+        """A record with its sequence number."""
+        found = await self._bus.message(self._stream, last_by_subj=self.prefix + key) if is_key(key) else None
+        if not found:
             return 0, self._type()
-        return message["seq"], self._type.FromString(b64decode(message["data"]))
+        return found["seq"], self._type.FromString(b64decode(found["data"]))
 
     async def _append(self, key: str, record: R, after: int) -> bool:
         record.version += 1

@@ -139,6 +139,14 @@ class Store:
             found = (item for page in self._objects.list(area) for item in page)
             return {item["path"].removeprefix(f"{area}/"): item["last_modified"] for item in found}
 
+    def remove_unfinished_writes(self, before: datetime) -> None:
+        """A process that is killed while it writes to a folder leaves NAME#NUMBER, which no listing shows."""
+        if isinstance(self._objects, LocalStore) and self._objects.prefix:
+            for path in self._objects.prefix.glob(f"{BYTES}/*#[0-9]*"):
+                with suppress(FileNotFoundError):
+                    if path.stat().st_mtime < before.timestamp():
+                        path.unlink()
+
     def _copy(self, artifact_id: str, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 from google.protobuf import any_pb2
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from urbanloom.errors import InputError, suggest
+from urbanloom.errors import ConflictError, InputError, suggest
 from urbanloom.runtime import operations
 from urbanloom.runtime.events import new_event
 from urbanloom.schema.artifacts import INPUTS, is_id
 from urbanloom.schema.messages import clone, digest, find, fingerprint, outputs, pack, point_to, unpack
 from urbanloom.schema.services import CATALOG
 from urbanloom.schema.status import to_status
-from urbanloom.schema.wiring import input_paths, upstream, wire
+from urbanloom.schema.wiring import input_ids, input_paths, requests_of, upstream, wire
 from urbanloom.v1.catalog_pb2 import Step, Study
 from urbanloom.v1.common_pb2 import Artifact, OperationMetadata, Source
 from urbanloom.v1.events_pb2 import EventData
@@ -46,7 +46,9 @@ def change(
     _announce(record, before.study, now)
 
 
-def apply(record: StudyRecord, definition: Study, inputs: Mapping[str, Artifact]) -> None:
+def apply(
+    record: StudyRecord, definition: Study, inputs: Mapping[str, Artifact], expected_revision: int | None = None
+) -> None:
     """Replace the steps. Each keeps its last outputs, and is asked again."""
     known = {**record.study.inputs, **inputs}
     study = Study(name=definition.name, description=definition.description, revision=record.study.revision + 1)
@@ -57,6 +59,12 @@ def apply(record: StudyRecord, definition: Study, inputs: Mapping[str, Artifact]
                 f"Give it in inputs, or upload it under the name {study.name}/{INPUTS}/{path}."
             )
         study.inputs[path].CopyFrom(known[path])
+    asks_the_same = requests_of(definition) == requests_of(record.study) and input_ids(study) == input_ids(record.study)
+    if asks_the_same:
+        study.origin = record.study.origin or definition.origin
+    else:
+        _require_right_to_replace(record.study, definition, expected_revision)
+        study.origin = definition.origin
     kept = {(step.name, step.run): step for step in record.study.steps}
     for wanted in definition.steps:
         step = study.steps.add()
@@ -68,6 +76,11 @@ def apply(record: StudyRecord, definition: Study, inputs: Mapping[str, Artifact]
     for memo in record.memos.values():
         memo.ask_again = operations.is_done(memo.job)
     record.study.CopyFrom(study)
+
+
+def exists(record: StudyRecord) -> bool:
+    """Inputs that were uploaded under its name do not make a study."""
+    return bool(record.study.steps)
 
 
 def move_input(record: StudyRecord, study: str, path: str, artifact: Artifact) -> None:
@@ -102,6 +115,7 @@ def accept(record: StudyRecord, ended: OperationRecord) -> None:
 
 def delete(record: StudyRecord) -> None:
     record.ClearField("study")
+    record.ClearField("archive")
     record.memos.clear()
 
 
@@ -114,6 +128,19 @@ def names(study: Study) -> dict[str, Artifact]:
     """What each of a study's names points to."""
     groups = {INPUTS: study.inputs, **{step.name: step.outputs for step in study.steps}}
     return {f"{study.name}/{group}/{key}": held[key] for group, held in groups.items() for key in sorted(held)}
+
+
+def _require_right_to_replace(current: Study, wanted: Study, expected_revision: int | None) -> None:
+    revision = current.revision if current.steps else 0
+    if expected_revision is not None:
+        if expected_revision != revision:
+            raise ConflictError(f"The study '{wanted.name}' is at revision {revision}, not {expected_revision}.")
+    elif current.steps and not (wanted.origin and wanted.origin == current.origin):
+        raise ConflictError(
+            f"The platform has a different study called '{wanted.name}', which was not applied from your file. "
+            f'Give yours a name of its own (name = "..."). To replace that one, give --expected-revision {revision}, '
+            "or expected_revision in the request."
+        )
 
 
 def _advance(record: StudyRecord) -> None:

@@ -1,21 +1,29 @@
 """Shapes of concurrency that leave no task behind."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
 @asynccontextmanager
 async def background(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
-    """Run `work` for as long as the block lasts."""
+    """Run `work` for as long as the block lasts. If it fails, that is logged at once."""
     task = asyncio.create_task(work)
+    task.add_done_callback(_log_failure)
     try:
         yield
     finally:
         await stop(task)
+
+
+def _log_failure(task: asyncio.Task[None]) -> None:
+    if not task.cancelled() and task.exception():
+        log.error("A background task failed", exc_info=task.exception())
 
 
 async def first(*works: Coroutine[Any, Any, T]) -> T:

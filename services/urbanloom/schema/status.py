@@ -15,6 +15,7 @@ _MAX_MESSAGE_BYTES = 1500
 _CODES: dict[type[errors.UrbanloomError], int] = {
     errors.InputError: code_pb2.INVALID_ARGUMENT,
     errors.NotFoundError: code_pb2.NOT_FOUND,
+    errors.ConflictError: code_pb2.ABORTED,
     errors.LimitError: code_pb2.RESOURCE_EXHAUSTED,
     errors.UnavailableError: code_pb2.UNAVAILABLE,
     errors.UnauthenticatedError: code_pb2.UNAUTHENTICATED,

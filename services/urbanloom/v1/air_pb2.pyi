@@ -600,7 +600,7 @@ class AirServiceExportReadingsResponse(_message.Message):
     def __init__(self, means: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., readings: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SensorRecord(_message.Message):
-    __slots__ = ("version", "sensor", "last_time", "sums", "counts", "is_over", "event")
+    __slots__ = ("version", "sensor", "last_time", "sums", "counts", "is_over", "event", "archive")
     class SumsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -622,6 +622,7 @@ class SensorRecord(_message.Message):
     COUNTS_FIELD_NUMBER: _ClassVar[int]
     IS_OVER_FIELD_NUMBER: _ClassVar[int]
     EVENT_FIELD_NUMBER: _ClassVar[int]
+    ARCHIVE_FIELD_NUMBER: _ClassVar[int]
     version: int
     sensor: Sensor
     last_time: _timestamp_pb2.Timestamp
@@ -629,7 +630,8 @@ class SensorRecord(_message.Message):
     counts: _containers.ScalarMap[int, int]
     is_over: bool
     event: _events_pb2.Event
-    def __init__(self, version: _Optional[int] = ..., sensor: _Optional[_Union[Sensor, _Mapping]] = ..., last_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., sums: _Optional[_Mapping[int, float]] = ..., counts: _Optional[_Mapping[int, int]] = ..., is_over: _Optional[bool] = ..., event: _Optional[_Union[_events_pb2.Event, _Mapping]] = ...) -> None: ...
+    archive: str
+    def __init__(self, version: _Optional[int] = ..., sensor: _Optional[_Union[Sensor, _Mapping]] = ..., last_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., sums: _Optional[_Mapping[int, float]] = ..., counts: _Optional[_Mapping[int, int]] = ..., is_over: _Optional[bool] = ..., event: _Optional[_Union[_events_pb2.Event, _Mapping]] = ..., archive: _Optional[str] = ...) -> None: ...
 
 class AirServiceModelNoiseRequest(_message.Message):
     __slots__ = ("roads", "cell_m", "heavy_share", "area")

@@ -15,7 +15,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Study(_message.Message):
-    __slots__ = ("name", "revision", "steps", "inputs", "settled", "description")
+    __slots__ = ("name", "revision", "steps", "inputs", "settled", "description", "origin")
     class InputsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -29,13 +29,15 @@ class Study(_message.Message):
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     SETTLED_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
     name: str
     revision: int
     steps: _containers.RepeatedCompositeFieldContainer[Step]
     inputs: _containers.MessageMap[str, _common_pb2.Artifact]
     settled: bool
     description: str
-    def __init__(self, name: _Optional[str] = ..., revision: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., inputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., settled: _Optional[bool] = ..., description: _Optional[str] = ...) -> None: ...
+    origin: str
+    def __init__(self, name: _Optional[str] = ..., revision: _Optional[int] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., inputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., settled: _Optional[bool] = ..., description: _Optional[str] = ..., origin: _Optional[str] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("name", "run", "request", "state", "stale", "operation", "outputs", "error", "seconds", "cached", "progress", "scenario", "baseline")
@@ -122,10 +124,12 @@ class CatalogServiceUploadRequest(_message.Message):
     def __init__(self, filename: _Optional[str] = ..., name: _Optional[str] = ..., path: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class CatalogServiceUploadResponse(_message.Message):
-    __slots__ = ("artifact",)
+    __slots__ = ("artifact", "awaits_study")
     ARTIFACT_FIELD_NUMBER: _ClassVar[int]
+    AWAITS_STUDY_FIELD_NUMBER: _ClassVar[int]
     artifact: _common_pb2.Artifact
-    def __init__(self, artifact: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
+    awaits_study: bool
+    def __init__(self, artifact: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., awaits_study: _Optional[bool] = ...) -> None: ...
 
 class CatalogServiceDownloadRequest(_message.Message):
     __slots__ = ("artifact",)
@@ -158,7 +162,7 @@ class CatalogServiceGetArtifactResponse(_message.Message):
     def __init__(self, artifact: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ...) -> None: ...
 
 class CatalogServiceApplyStudyRequest(_message.Message):
-    __slots__ = ("toml", "name", "steps", "inputs", "description")
+    __slots__ = ("toml", "name", "steps", "inputs", "description", "origin", "expected_revision")
     class InputsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -171,12 +175,16 @@ class CatalogServiceApplyStudyRequest(_message.Message):
     STEPS_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
     toml: str
     name: str
     steps: _containers.RepeatedCompositeFieldContainer[Step]
     inputs: _containers.MessageMap[str, _common_pb2.Artifact]
     description: str
-    def __init__(self, toml: _Optional[str] = ..., name: _Optional[str] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., inputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., description: _Optional[str] = ...) -> None: ...
+    origin: str
+    expected_revision: int
+    def __init__(self, toml: _Optional[str] = ..., name: _Optional[str] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., inputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., description: _Optional[str] = ..., origin: _Optional[str] = ..., expected_revision: _Optional[int] = ...) -> None: ...
 
 class CatalogServiceApplyStudyResponse(_message.Message):
     __slots__ = ("study",)
@@ -211,8 +219,10 @@ class CatalogServiceWaitStudyResponse(_message.Message):
     def __init__(self, study: _Optional[_Union[Study, _Mapping]] = ...) -> None: ...
 
 class CatalogServiceListStudiesRequest(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("awaited",)
+    AWAITED_FIELD_NUMBER: _ClassVar[int]
+    awaited: bool
+    def __init__(self, awaited: _Optional[bool] = ...) -> None: ...
 
 class CatalogServiceListStudiesResponse(_message.Message):
     __slots__ = ("names",)

@@ -118,7 +118,7 @@ class CatalogServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ApplyStudy(self, request, context):
-        """Create or replace a study, and ask each of its steps again.
+        """Create or change a study, and ask each of its steps again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -167,7 +167,7 @@ class CatalogServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CleanUp(self, request, context):
-        """Move what nothing refers to into the trash, and delete what has lain there for a day.
+        """Move what nothing refers to into the trash, delete what has lain there for a day, and shorten the platform's state.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

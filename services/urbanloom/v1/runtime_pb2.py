@@ -23,13 +23,14 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import any_pb2 as google_dot_protobuf_dot_any__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from google.rpc import status_pb2 as google_dot_rpc_dot_status__pb2
 from urbanloom.v1 import catalog_pb2 as urbanloom_dot_v1_dot_catalog__pb2
 from urbanloom.v1 import common_pb2 as urbanloom_dot_v1_dot_common__pb2
 from urbanloom.v1 import events_pb2 as urbanloom_dot_v1_dot_events__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aurbanloom/v1/runtime.proto\x12\x0curbanloom.v1\x1a\x19google/protobuf/any.proto\x1a\x17google/rpc/status.proto\x1a\x1aurbanloom/v1/catalog.proto\x1a\x19urbanloom/v1/common.proto\x1a\x19urbanloom/v1/events.proto\"\xf7\x01\n\x0fOperationRecord\x12\x0f\n\x07version\x18\x01 \x01(\x03\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x31\n\x08metadata\x18\x03 \x01(\x0b\x32\x1f.urbanloom.v1.OperationMetadata\x12%\n\x07request\x18\x04 \x01(\x0b\x32\x14.google.protobuf.Any\x12&\n\x08response\x18\x05 \x01(\x0b\x32\x14.google.protobuf.Any\x12!\n\x05\x65rror\x18\x06 \x01(\x0b\x32\x12.google.rpc.Status\x12\x0e\n\x06ticket\x18\x07 \x01(\x04\x12\x10\n\x08\x63hildren\x18\x08 \x03(\t\"\xfb\x02\n\x0bStudyRecord\x12\x0f\n\x07version\x18\x01 \x01(\x03\x12\"\n\x05study\x18\x02 \x01(\x0b\x32\x13.urbanloom.v1.Study\x12\r\n\x05nonce\x18\x03 \x01(\t\x12\x33\n\x05memos\x18\x04 \x03(\x0b\x32$.urbanloom.v1.StudyRecord.MemosEntry\x12#\n\x06\x65vents\x18\x05 \x03(\x0b\x32\x13.urbanloom.v1.Event\x12\x12\n\nsuperseded\x18\x06 \x03(\t\x12\x13\n\x0btraceparent\x18\x07 \x01(\t\x1aW\n\x04Memo\x12*\n\x03job\x18\x01 \x01(\x0b\x32\x1d.urbanloom.v1.OperationRecord\x12\x10\n\x08\x61nswered\x18\x02 \x01(\t\x12\x11\n\task_again\x18\x03 \x01(\x08\x1aL\n\nMemosEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x1e.urbanloom.v1.StudyRecord.Memo:\x02\x38\x01\"h\n\x0e\x41rtifactRecord\x12(\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12,\n\nprovenance\x18\x02 \x01(\x0b\x32\x18.urbanloom.v1.Provenance\"\xb7\x02\n\nWorkerCall\x12*\n\x08progress\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.ProgressH\x00\x12\x0f\n\x05\x66\x65tch\x18\x02 \x01(\tH\x00\x12\x0e\n\x04keep\x18\x03 \x01(\tH\x00\x12\x0e\n\x04save\x18\x04 \x01(\x0cH\x00\x12\x11\n\x07restore\x18\x05 \x01(\x08H\x00\x12\x31\n\x07\x66\x61n_out\x18\x06 \x01(\x0b\x32\x1e.urbanloom.v1.WorkerCall.BatchH\x00\x12(\n\x08response\x18\x07 \x01(\x0b\x32\x14.google.protobuf.AnyH\x00\x12#\n\x05\x65rror\x18\x08 \x01(\x0b\x32\x12.google.rpc.StatusH\x00\x1a/\n\x05\x42\x61tch\x12&\n\x08messages\x18\x01 \x03(\x0b\x32\x14.google.protobuf.AnyB\x06\n\x04\x63\x61ll\"\xb4\x02\n\x0bWorkerReply\x12.\n\x04task\x18\x01 \x01(\x0b\x32\x1e.urbanloom.v1.WorkerReply.TaskH\x00\x12\x0e\n\x04path\x18\x02 \x01(\tH\x00\x12*\n\x08\x61rtifact\x18\x03 \x01(\x0b\x32\x16.urbanloom.v1.ArtifactH\x00\x12\x14\n\ncheckpoint\x18\x04 \x01(\x0cH\x00\x12\x33\n\tresponses\x18\x05 \x01(\x0b\x32\x1e.urbanloom.v1.WorkerCall.BatchH\x00\x1a\x65\n\x04Task\x12%\n\x07request\x18\x01 \x01(\x0b\x32\x14.google.protobuf.Any\x12\x0e\n\x06\x66older\x18\x02 \x01(\t\x12\x11\n\toperation\x18\x03 \x01(\t\x12\x13\n\x0btraceparent\x18\x04 \x01(\tB\x07\n\x05replyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aurbanloom/v1/runtime.proto\x12\x0curbanloom.v1\x1a\x19google/protobuf/any.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17google/rpc/status.proto\x1a\x1aurbanloom/v1/catalog.proto\x1a\x19urbanloom/v1/common.proto\x1a\x19urbanloom/v1/events.proto\"\xf7\x01\n\x0fOperationRecord\x12\x0f\n\x07version\x18\x01 \x01(\x03\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x31\n\x08metadata\x18\x03 \x01(\x0b\x32\x1f.urbanloom.v1.OperationMetadata\x12%\n\x07request\x18\x04 \x01(\x0b\x32\x14.google.protobuf.Any\x12&\n\x08response\x18\x05 \x01(\x0b\x32\x14.google.protobuf.Any\x12!\n\x05\x65rror\x18\x06 \x01(\x0b\x32\x12.google.rpc.Status\x12\x0e\n\x06ticket\x18\x07 \x01(\x04\x12\x10\n\x08\x63hildren\x18\x08 \x03(\t\"\x8c\x03\n\x0bStudyRecord\x12\x0f\n\x07version\x18\x01 \x01(\x03\x12\"\n\x05study\x18\x02 \x01(\x0b\x32\x13.urbanloom.v1.Study\x12\r\n\x05nonce\x18\x03 \x01(\t\x12\x33\n\x05memos\x18\x04 \x03(\x0b\x32$.urbanloom.v1.StudyRecord.MemosEntry\x12#\n\x06\x65vents\x18\x05 \x03(\x0b\x32\x13.urbanloom.v1.Event\x12\x12\n\nsuperseded\x18\x06 \x03(\t\x12\x13\n\x0btraceparent\x18\x07 \x01(\t\x12\x0f\n\x07\x61rchive\x18\x08 \x01(\t\x1aW\n\x04Memo\x12*\n\x03job\x18\x01 \x01(\x0b\x32\x1d.urbanloom.v1.OperationRecord\x12\x10\n\x08\x61nswered\x18\x02 \x01(\t\x12\x11\n\task_again\x18\x03 \x01(\x08\x1aL\n\nMemosEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12-\n\x05value\x18\x02 \x01(\x0b\x32\x1e.urbanloom.v1.StudyRecord.Memo:\x02\x38\x01\"\x9c\x01\n\x07\x41rchive\x12\x10\n\x08previous\x18\x01 \x01(\t\x12,\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1b.urbanloom.v1.Archive.Entry\x1aQ\n\x05\x45ntry\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04\x62ody\x18\x03 \x01(\x0c\"h\n\x0e\x41rtifactRecord\x12(\n\x08\x61rtifact\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12,\n\nprovenance\x18\x02 \x01(\x0b\x32\x18.urbanloom.v1.Provenance\"\x88\x03\n\nWorkerCall\x12*\n\x08progress\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.ProgressH\x00\x12\x0f\n\x05\x66\x65tch\x18\x02 \x01(\tH\x00\x12\x0e\n\x04keep\x18\x03 \x01(\tH\x00\x12\x0e\n\x04save\x18\x04 \x01(\x0cH\x00\x12\x11\n\x07restore\x18\x05 \x01(\x08H\x00\x12\x31\n\x07\x66\x61n_out\x18\x06 \x01(\x0b\x32\x1e.urbanloom.v1.WorkerCall.BatchH\x00\x12(\n\x08response\x18\x07 \x01(\x0b\x32\x14.google.protobuf.AnyH\x00\x12#\n\x05\x65rror\x18\x08 \x01(\x0b\x32\x12.google.rpc.StatusH\x00\x12%\n\x05piece\x18\t \x01(\x0b\x32\x14.google.protobuf.AnyH\x00\x12\x13\n\tpreparing\x18\n \x01(\x08H\x00\x12\x13\n\x0bmodels_held\x18\x0b \x01(\x05\x1a/\n\x05\x42\x61tch\x12&\n\x08messages\x18\x01 \x03(\x0b\x32\x14.google.protobuf.AnyB\x06\n\x04\x63\x61ll\"\xb4\x02\n\x0bWorkerReply\x12.\n\x04task\x18\x01 \x01(\x0b\x32\x1e.urbanloom.v1.WorkerReply.TaskH\x00\x12\x0e\n\x04path\x18\x02 \x01(\tH\x00\x12*\n\x08\x61rtifact\x18\x03 \x01(\x0b\x32\x16.urbanloom.v1.ArtifactH\x00\x12\x14\n\ncheckpoint\x18\x04 \x01(\x0cH\x00\x12\x33\n\tresponses\x18\x05 \x01(\x0b\x32\x1e.urbanloom.v1.WorkerCall.BatchH\x00\x1a\x65\n\x04Task\x12%\n\x07request\x18\x01 \x01(\x0b\x32\x14.google.protobuf.Any\x12\x0e\n\x06\x66older\x18\x02 \x01(\t\x12\x11\n\toperation\x18\x03 \x01(\t\x12\x13\n\x0btraceparent\x18\x04 \x01(\tB\x07\n\x05replyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,22 +39,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_STUDYRECORD_MEMOSENTRY']._loaded_options = None
   _globals['_STUDYRECORD_MEMOSENTRY']._serialized_options = b'8\001'
-  _globals['_OPERATIONRECORD']._serialized_start=179
-  _globals['_OPERATIONRECORD']._serialized_end=426
-  _globals['_STUDYRECORD']._serialized_start=429
-  _globals['_STUDYRECORD']._serialized_end=808
-  _globals['_STUDYRECORD_MEMO']._serialized_start=643
-  _globals['_STUDYRECORD_MEMO']._serialized_end=730
-  _globals['_STUDYRECORD_MEMOSENTRY']._serialized_start=732
-  _globals['_STUDYRECORD_MEMOSENTRY']._serialized_end=808
-  _globals['_ARTIFACTRECORD']._serialized_start=810
-  _globals['_ARTIFACTRECORD']._serialized_end=914
-  _globals['_WORKERCALL']._serialized_start=917
-  _globals['_WORKERCALL']._serialized_end=1228
-  _globals['_WORKERCALL_BATCH']._serialized_start=1173
-  _globals['_WORKERCALL_BATCH']._serialized_end=1220
-  _globals['_WORKERREPLY']._serialized_start=1231
-  _globals['_WORKERREPLY']._serialized_end=1539
-  _globals['_WORKERREPLY_TASK']._serialized_start=1429
-  _globals['_WORKERREPLY_TASK']._serialized_end=1530
+  _globals['_OPERATIONRECORD']._serialized_start=212
+  _globals['_OPERATIONRECORD']._serialized_end=459
+  _globals['_STUDYRECORD']._serialized_start=462
+  _globals['_STUDYRECORD']._serialized_end=858
+  _globals['_STUDYRECORD_MEMO']._serialized_start=693
+  _globals['_STUDYRECORD_MEMO']._serialized_end=780
+  _globals['_STUDYRECORD_MEMOSENTRY']._serialized_start=782
+  _globals['_STUDYRECORD_MEMOSENTRY']._serialized_end=858
+  _globals['_ARCHIVE']._serialized_start=861
+  _globals['_ARCHIVE']._serialized_end=1017
+  _globals['_ARCHIVE_ENTRY']._serialized_start=936
+  _globals['_ARCHIVE_ENTRY']._serialized_end=1017
+  _globals['_ARTIFACTRECORD']._serialized_start=1019
+  _globals['_ARTIFACTRECORD']._serialized_end=1123
+  _globals['_WORKERCALL']._serialized_start=1126
+  _globals['_WORKERCALL']._serialized_end=1518
+  _globals['_WORKERCALL_BATCH']._serialized_start=1463
+  _globals['_WORKERCALL_BATCH']._serialized_end=1510
+  _globals['_WORKERREPLY']._serialized_start=1521
+  _globals['_WORKERREPLY']._serialized_end=1829
+  _globals['_WORKERREPLY_TASK']._serialized_start=1719
+  _globals['_WORKERREPLY_TASK']._serialized_end=1820
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,7 @@
+import datetime
+
 from google.protobuf import any_pb2 as _any_pb2
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.rpc import status_pb2 as _status_pb2
 from urbanloom.v1 import catalog_pb2 as _catalog_pb2
 from urbanloom.v1 import common_pb2 as _common_pb2
@@ -32,7 +35,7 @@ class OperationRecord(_message.Message):
     def __init__(self, version: _Optional[int] = ..., name: _Optional[str] = ..., metadata: _Optional[_Union[_common_pb2.OperationMetadata, _Mapping]] = ..., request: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., response: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., error: _Optional[_Union[_status_pb2.Status, _Mapping]] = ..., ticket: _Optional[int] = ..., children: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StudyRecord(_message.Message):
-    __slots__ = ("version", "study", "nonce", "memos", "events", "superseded", "traceparent")
+    __slots__ = ("version", "study", "nonce", "memos", "events", "superseded", "traceparent", "archive")
     class Memo(_message.Message):
         __slots__ = ("job", "answered", "ask_again")
         JOB_FIELD_NUMBER: _ClassVar[int]
@@ -56,6 +59,7 @@ class StudyRecord(_message.Message):
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     SUPERSEDED_FIELD_NUMBER: _ClassVar[int]
     TRACEPARENT_FIELD_NUMBER: _ClassVar[int]
+    ARCHIVE_FIELD_NUMBER: _ClassVar[int]
     version: int
     study: _catalog_pb2.Study
     nonce: str
@@ -63,7 +67,25 @@ class StudyRecord(_message.Message):
     events: _containers.RepeatedCompositeFieldContainer[_events_pb2.Event]
     superseded: _containers.RepeatedScalarFieldContainer[str]
     traceparent: str
-    def __init__(self, version: _Optional[int] = ..., study: _Optional[_Union[_catalog_pb2.Study, _Mapping]] = ..., nonce: _Optional[str] = ..., memos: _Optional[_Mapping[str, StudyRecord.Memo]] = ..., events: _Optional[_Iterable[_Union[_events_pb2.Event, _Mapping]]] = ..., superseded: _Optional[_Iterable[str]] = ..., traceparent: _Optional[str] = ...) -> None: ...
+    archive: str
+    def __init__(self, version: _Optional[int] = ..., study: _Optional[_Union[_catalog_pb2.Study, _Mapping]] = ..., nonce: _Optional[str] = ..., memos: _Optional[_Mapping[str, StudyRecord.Memo]] = ..., events: _Optional[_Iterable[_Union[_events_pb2.Event, _Mapping]]] = ..., superseded: _Optional[_Iterable[str]] = ..., traceparent: _Optional[str] = ..., archive: _Optional[str] = ...) -> None: ...
+
+class Archive(_message.Message):
+    __slots__ = ("previous", "entries")
+    class Entry(_message.Message):
+        __slots__ = ("sequence", "time", "body")
+        SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+        TIME_FIELD_NUMBER: _ClassVar[int]
+        BODY_FIELD_NUMBER: _ClassVar[int]
+        sequence: int
+        time: _timestamp_pb2.Timestamp
+        body: bytes
+        def __init__(self, sequence: _Optional[int] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., body: _Optional[bytes] = ...) -> None: ...
+    PREVIOUS_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    previous: str
+    entries: _containers.RepeatedCompositeFieldContainer[Archive.Entry]
+    def __init__(self, previous: _Optional[str] = ..., entries: _Optional[_Iterable[_Union[Archive.Entry, _Mapping]]] = ...) -> None: ...
 
 class ArtifactRecord(_message.Message):
     __slots__ = ("artifact", "provenance")
@@ -74,7 +96,7 @@ class ArtifactRecord(_message.Message):
     def __init__(self, artifact: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ...) -> None: ...
 
 class WorkerCall(_message.Message):
-    __slots__ = ("progress", "fetch", "keep", "save", "restore", "fan_out", "response", "error")
+    __slots__ = ("progress", "fetch", "keep", "save", "restore", "fan_out", "response", "error", "piece", "preparing", "models_held")
     class Batch(_message.Message):
         __slots__ = ("messages",)
         MESSAGES_FIELD_NUMBER: _ClassVar[int]
@@ -88,6 +110,9 @@ class WorkerCall(_message.Message):
     FAN_OUT_FIELD_NUMBER: _ClassVar[int]
     RESPONSE_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    PIECE_FIELD_NUMBER: _ClassVar[int]
+    PREPARING_FIELD_NUMBER: _ClassVar[int]
+    MODELS_HELD_FIELD_NUMBER: _ClassVar[int]
     progress: _common_pb2.Progress
     fetch: str
     keep: str
@@ -96,7 +121,10 @@ class WorkerCall(_message.Message):
     fan_out: WorkerCall.Batch
     response: _any_pb2.Any
     error: _status_pb2.Status
-    def __init__(self, progress: _Optional[_Union[_common_pb2.Progress, _Mapping]] = ..., fetch: _Optional[str] = ..., keep: _Optional[str] = ..., save: _Optional[bytes] = ..., restore: _Optional[bool] = ..., fan_out: _Optional[_Union[WorkerCall.Batch, _Mapping]] = ..., response: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., error: _Optional[_Union[_status_pb2.Status, _Mapping]] = ...) -> None: ...
+    piece: _any_pb2.Any
+    preparing: bool
+    models_held: int
+    def __init__(self, progress: _Optional[_Union[_common_pb2.Progress, _Mapping]] = ..., fetch: _Optional[str] = ..., keep: _Optional[str] = ..., save: _Optional[bytes] = ..., restore: _Optional[bool] = ..., fan_out: _Optional[_Union[WorkerCall.Batch, _Mapping]] = ..., response: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., error: _Optional[_Union[_status_pb2.Status, _Mapping]] = ..., piece: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., preparing: _Optional[bool] = ..., models_held: _Optional[int] = ...) -> None: ...
 
 class WorkerReply(_message.Message):
     __slots__ = ("task", "path", "artifact", "checkpoint", "responses")

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 from toy import toy_pb2 as pb
 from urbanloom.errors import InputError
@@ -43,6 +44,14 @@ def branch(request, job):
     return pb.ToyServiceBranchResponse(leaves=[leaf for child in job.map(children) for leaf in child.leaves])
 
 
+def build(request, job):
+    for name in request.names:
+        path = job.folder / "folder" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(name)
+    return pb.ToyServiceBuildResponse(folder=job.keep(job.folder / "folder"))
+
+
 def fail(request, job):
     hoard = []
     while request.way == request.WAY_EAT_MEMORY and len(hoard) < 100:
@@ -67,3 +76,27 @@ def _read(source):
 def peek(request, query):
     text = query.load(request.text, _read)
     return pb.ToyServicePeekResponse(text=text, text_id=request.text.file, loads=len(loads))
+
+
+def _load_slowly(source):
+    time.sleep(float(source.path.read_text()))
+
+
+def ponder(request, query):
+    if request.note:
+        with Path(request.note).open("a") as note:
+            print(os.getpid(), file=note)
+    if request.segfault:
+        os.kill(os.getpid(), signal.SIGSEGV)
+    if request.HasField("model"):
+        query.load(request.model, _load_slowly)
+    hoard = b"x" * (request.hold_mb * 2**20)
+    until = time.monotonic() + request.busy_s
+    while time.monotonic() < until:
+        hash(hoard)
+    return pb.ToyServicePonderResponse(pid=os.getpid())
+
+
+def pour(request, query):
+    for _ in range(request.megabytes):
+        yield pb.ToyServicePourResponse(data=bytes(2**20), pid=os.getpid())

@@ -5,12 +5,16 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from urbanloom.catalog import transfer
 from urbanloom.catalog.cleanup import clean_up
+from urbanloom.catalog.history import history_page
+from urbanloom.catalog.housekeeping import keep_house, shorten_state
 from urbanloom.errors import InputError, NotFoundError, suggest
 from urbanloom.runtime import events, studies
-from urbanloom.runtime.operations import is_done, key_of
+from urbanloom.runtime.bus import STATE, stored
+from urbanloom.runtime.operations import is_done
 from urbanloom.runtime.operations_api import page_start
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.rpc import Call, whole
@@ -19,14 +23,12 @@ from urbanloom.schema.studies import make_study, parse_study, split_input
 from urbanloom.schema.wiring import files
 from urbanloom.v1 import catalog_pb2 as pb
 from urbanloom.v1.common_pb2 import Artifact
-from urbanloom.v1.runtime_pb2 import StudyRecord
+from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
 
 _KEEP_DAYS = 30
-_SETTLED = timedelta(days=1)  # By then, all that an operation's end causes has been done.
-_HISTORY_PAGE = 500
 
 
-class Catalog:
+class Live:
     def __init__(self, platform: Platform) -> None:
         self._platform, self._store = platform, platform.store
 
@@ -38,9 +40,10 @@ class Catalog:
         if first.name:
             study, path = split_input(first.name)
         artifact = await transfer.receive(self._store, first, pieces)
-        if first.name:
-            await self._platform.change_study(study, lambda r: studies.move_input(r, study, path, artifact))
-        return pb.CatalogServiceUploadResponse(artifact=artifact)
+        if not first.name:
+            return pb.CatalogServiceUploadResponse(artifact=artifact)
+        record = await self._platform.change_study(study, lambda r: studies.move_input(r, study, path, artifact))
+        return pb.CatalogServiceUploadResponse(artifact=artifact, awaits_study=not studies.exists(record))
 
     async def download(
         self, request: pb.CatalogServiceDownloadRequest, _: Call
@@ -73,7 +76,9 @@ class Catalog:
             stored = await self._platform.resolve(given.id)
             filename = given.filename or path.rpartition("/")[2]
             inputs[path] = Artifact(id=stored.id, filename=filename, size_bytes=stored.size_bytes)
-        record = await self._platform.change_study(study.name, lambda r: studies.apply(r, study, inputs))
+        study.origin = request.origin
+        expected = request.expected_revision if request.HasField("expected_revision") else None
+        record = await self._platform.change_study(study.name, lambda r: studies.apply(r, study, inputs, expected))
         return pb.CatalogServiceApplyStudyResponse(study=await self._show(record, study.name))
 
     async def get_study(self, request: pb.CatalogServiceGetStudyRequest, _: Call) -> pb.CatalogServiceGetStudyResponse:
@@ -85,7 +90,7 @@ class Catalog:
     ) -> pb.CatalogServiceWaitStudyResponse:
         record = await self._platform.studies.wait(
             request.name,
-            lambda record: record.study.settled or not record.HasField("study"),
+            lambda record: record.study.settled or not studies.exists(record),
             request.timeout_s if request.HasField("timeout_s") else None,
         )
         return pb.CatalogServiceWaitStudyResponse(study=await self._show(record, request.name))
@@ -93,26 +98,18 @@ class Catalog:
     async def list_studies(
         self, request: pb.CatalogServiceListStudiesRequest, _: Call
     ) -> pb.CatalogServiceListStudiesResponse:
-        return pb.CatalogServiceListStudiesResponse(names=[record.study.name for record in await self._studies()])
+        return pb.CatalogServiceListStudiesResponse(names=await self._names(awaited=request.awaited))
 
     async def list_history(
         self, request: pb.CatalogServiceListHistoryRequest, _: Call
     ) -> pb.CatalogServiceListHistoryResponse:
-        await self._require(await self._platform.studies.read(request.name), request.name)
-        page = pb.CatalogServiceListHistoryResponse()
-        async for sequence, record in self._platform.studies.appends(request.name, page_start(request.page_token)):
-            for event in record.events:
-                if (data := event.data).name:
-                    page.moves.add(name=data.name, artifact=data.artifact, revision=data.revision, time=event.time)
-            if len(page.moves) >= _HISTORY_PAGE:
-                page.next_page_token = str(sequence)
-                break
-        return page
+        await self._require_names(request.name)
+        return await history_page(self._platform, request.name, page_start(request.page_token))
 
     async def delete_study(
         self, request: pb.CatalogServiceDeleteStudyRequest, _: Call
     ) -> pb.CatalogServiceDeleteStudyResponse:
-        await self._require(await self._platform.studies.read(request.name), request.name)
+        await self._require_names(request.name)
         await self._platform.change_study(request.name, studies.delete)
         return pb.CatalogServiceDeleteStudyResponse()
 
@@ -130,37 +127,49 @@ class Catalog:
     async def clean_up(self, request: pb.CatalogServiceCleanUpRequest, _: Call) -> pb.CatalogServiceCleanUpResponse:
         now = datetime.now(UTC)
         keep_since = now - timedelta(days=request.keep_days if request.HasField("keep_days") else _KEEP_DAYS)
-        by_operation, parents, old = dict[str, set[str]](), dict[str, str](), set[str]()
-        async for _sequence, record in self._platform.operations.records.appends():
-            by_operation[record.name], parents[record.name] = ids_in(record.SerializeToString()), record.metadata.parent
-            if is_done(record) and record.metadata.end_time.ToDatetime(UTC) < keep_since:
-                del by_operation[record.name]
-                if record.metadata.end_time.ToDatetime(UTC) < now - _SETTLED:
-                    old.add(record.name)
-        standing = [record.study for record in await self._studies()]
-        by_study = [ids_in(study.SerializeToString()) for study in standing]
-        # A step's result is in its operation, and a parent reads its children's.
-        old -= {step.operation for study in standing for step in study.steps} | {
-            name for name in old if parents[name] in by_operation
-        }
-        for name in old:
-            await self._platform.operations.records.forget(key_of(name))
-        by_sensor = [ids_in(record.SerializeToString()) for record in await self._platform.all_sensors()]
-        in_use: set[str] = set().union(*by_operation.values(), *by_study, *by_sensor)
+        forgotten = await shorten_state(self._platform, keep_since)
+        in_use = await self._artifacts_in_use(keep_since)
         tally = await asyncio.to_thread(clean_up, self._store, in_use, keep_since=keep_since, now=now)
-        return pb.CatalogServiceCleanUpResponse(**asdict(tally), forgotten=len(old))
+        return pb.CatalogServiceCleanUpResponse(**asdict(tally), forgotten=forgotten)
 
-    async def _studies(self) -> list[StudyRecord]:
-        records = [await self._platform.studies.read(name) for name in await self._platform.studies.keys()]
-        return [record for record in records if record.HasField("study")]
+    async def keep_up(self) -> None:
+        async with self._platform.supervisor.repeating("housekeeping", partial(keep_house, self._platform)):
+            await asyncio.Future()  # Until the replica stops.
 
-    async def _require(self, record: StudyRecord, name: str) -> None:
-        if not record.HasField("study"):
-            known = [other.study.name for other in await self._studies()]
-            raise NotFoundError(f"There is no study '{name}'. {suggest(name, known)}")
+    async def _artifacts_in_use(self, keep_since: datetime) -> set[str]:
+        by_operation: dict[str, set[str]] = {}
+        subjects = f"{self._platform.operations.records.prefix}*"
+        async with aclosing(stored(self._platform.bus, STATE, subjects)) as appends:
+            async for append in appends:
+                operation = OperationRecord.FromString(append.data)
+                by_operation[operation.name] = ids_in(append.data)
+                if is_done(operation) and operation.metadata.end_time.ToDatetime(UTC) < keep_since:
+                    del by_operation[operation.name]
+        in_use: set[str] = set().union(*by_operation.values())
+        for record in await self._records():
+            in_use |= ids_in(record.study.SerializeToString() + record.archive.encode())
+        for sensor in await self._platform.all_sensors():
+            in_use |= ids_in(sensor.SerializeToString())
+        return in_use
+
+    async def _records(self) -> list[StudyRecord]:
+        return [await self._platform.studies.read(name) for name in await self._platform.studies.keys()]
+
+    async def _names(self, *, awaited: bool = False) -> list[str]:
+        named = (record for record in await self._records() if record.HasField("study"))
+        return [record.study.name for record in named if studies.exists(record) != awaited]
+
+    async def _not_found(self, name: str) -> NotFoundError:
+        return NotFoundError(f"There is no study '{name}'. {suggest(name, await self._names())}")
+
+    async def _require_names(self, name: str) -> None:
+        """Those of a study, or of inputs that await one."""
+        if not (await self._platform.studies.read(name)).HasField("study"):
+            raise await self._not_found(name)
 
     async def _show(self, record: StudyRecord, name: str) -> pb.Study:
-        await self._require(record, name)
+        if not studies.exists(record):
+            raise await self._not_found(name)
         await self._platform.launch(record)  # No client may see the name of an operation that is not there.
         for step in record.study.steps:
             if step.state == pb.Step.STATE_RUNNING:
