@@ -62,6 +62,7 @@ class _Sheet:
     unit: str
     invalid: int
     has_sites: bool  # Whether it tells its sites apart.
+    features: Features | None  # If its rows have places of their own.
 
 
 def read_measurements(
@@ -150,8 +151,10 @@ def _read_sheet(
     is_named = by_station or bool(table.find(*SITE_COLUMNS))
     is_placed = not places and not by_station and has_places(table)
     site = np.zeros(len(table), int)
+    features = None
     if is_placed:
-        site = np.unique(_centres(features_of(table)), axis=0, return_inverse=True)[1]
+        features = features_of(table)
+        site = pd.DataFrame(_centres(features)).groupby([0, 1]).ngroup().to_numpy()
     if table.find(*SITE_COLUMNS):
         site = names.groupby([names.str.casefold(), site]).ngroup().to_numpy()
 
@@ -187,16 +190,15 @@ def _read_sheet(
         part = part.assign(value=found.values, below=found.below).dropna(subset="value")
         parts.append(part.assign(site=column) if by_station else part)
     rows = pd.concat(parts or [common[:0]], ignore_index=True)
-    return _Sheet(table, rows, columns, explained, pollutant, unit, invalid, not is_one_site)
+    return _Sheet(table, rows, columns, explained, pollutant, unit, invalid, not is_one_site, features)
 
 
 def _names(table: Table) -> pd.Series:
-    numbered = pd.Series("row " + table.frame.index.astype(str), table.frame.index)
     column = table.find(*SITE_COLUMNS)
-    if column is None:
-        return numbered
-    names = table.text(column)
-    return names.where(names != "", numbered)
+    names = table.text(column) if column else pd.Series("", table.frame.index)
+    nameless = names.index[names == ""]
+    names[nameless] = "row " + nameless.astype(str)
+    return names
 
 
 def _require_names(table: Table) -> None:
@@ -226,8 +228,8 @@ def _place(sheet: _Sheet, places: Features | None, crs: CRS | None) -> CRS | Non
         if lacking := sorted(set(sheet.rows["site"][positions.isna()])):
             known = some(_names(places.table))
             raise places.table.source.error(f"it has no site {some(lacking)}. Its sites are {known}.")
-    elif has_places(sheet.table):
-        features = features_of(sheet.table)
+    elif sheet.features:
+        features = sheet.features
         positions = sheet.rows["row"]
     else:
         return crs

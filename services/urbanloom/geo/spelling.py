@@ -21,9 +21,12 @@ def numbers_with(mark: str, texts: pd.Series) -> pd.Series:
     """Texts as numbers with this decimal mark, and the other as a thousands mark. NaN where they are none."""
     groups = f"[{_OTHER_MARK[mark]}{_GAPS}]"
     whole, point = rf"([1-9][0-9]{{0,2}}({groups}[0-9]{{3}})+|[0-9]+)", re.escape(mark)
-    texts = texts.str.replace("\u2212", "-")
-    fits = texts.str.fullmatch(rf"[+-]?({whole}({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]+)?")
-    return texts.where(fits).str.replace(groups, "", regex=True).str.replace(mark, ".").astype(float)
+    # A long column repeats its values, so each is parsed once.
+    which, distinct = pd.factorize(texts, use_na_sentinel=False)
+    cells = pd.Series(distinct, dtype="str").str.replace("\u2212", "-")
+    fits = cells.str.fullmatch(rf"[+-]?({whole}({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]+)?")
+    numbers = cells.where(fits).str.replace(groups, "", regex=True).str.replace(mark, ".").astype(float)
+    return numbers.iloc[which].set_axis(texts.index)
 
 
 def day_first_evidence(texts: pd.Series) -> set[bool]:

@@ -86,11 +86,13 @@ class Table:
     def numbers(self, name: str) -> Floats:
         """A column as numbers, with NaN where it has no value. The value column is scaled."""
         column = self.require(name)
-        cells, texts = self.frame[column], self._typed_in(column)
-        values = pd.to_numeric(cells.where(~cells.index.isin(texts.index) & ~self._is_blank(column)), errors="coerce")
+        cells = self.frame[column]
+        is_blank = self._is_blank(column)
+        texts = self._typed_in(column)
+        values = pd.to_numeric(cells.where(~cells.index.isin(texts.index) & ~is_blank), errors="coerce")
         values = values.astype(float)
         values.loc[texts.index] = self._parse_numbers(column, texts)
-        wrong = ~np.isfinite(values) & ~self._is_blank(column)
+        wrong = ~np.isfinite(values) & ~is_blank
         if wrong.any():
             cell = cells.iloc[position := int(wrong.argmax())]
             raise self.error(
@@ -322,7 +324,13 @@ def as_text(cells: pd.Series) -> pd.Series:
     """Cells as text, with "" where they have no value."""
     if cells.dtype != "str":
         cells = cells.astype(object).map(label, na_action="ignore").astype("str")
-    return cells.fillna("").str.replace("\xa0", " ").str.strip().str.normalize("NFC")
+    texts = cells.fillna("")
+    if texts.str.isascii().all():
+        return texts.str.strip()
+    # Normalising is slow, and a column has few different values.
+    which, distinct = pd.factorize(texts)
+    plain = distinct.str.replace("\xa0", " ").str.strip().str.normalize("NFC")
+    return pd.Series(plain.take(which), texts.index, name=texts.name)
 
 
 def _unit_in_header(header: str, quantity: units.Quantity) -> str:

@@ -76,13 +76,11 @@ def keep_rows(table: Table, keep: Mapping[str, Sequence[str]], *, may_be_empty: 
 
 
 def _has_value(table: Table, name: str, values: list[str]) -> Bools:
-    which, distinct = pd.factorize(table.text(name))
-    texts = pd.Series(distinct, dtype="str")
+    texts = table.text(name)
     wanted = pd.Series(values, dtype="str").str.strip().str.normalize("NFC")
     same_text = texts.str.casefold().isin(wanted.str.casefold())
     numbers = numbers_with(".", texts).fillna(numbers_with(",", texts))
-    is_wanted = same_text | numbers.isin(numbers_with(".", wanted).dropna())
-    return np.asarray(is_wanted.iloc[which])
+    return np.asarray(same_text | numbers.isin(numbers_with(".", wanted).dropna()))
 
 
 def _read_parquet(source: Source, data: DataFile) -> pd.DataFrame:
