@@ -194,7 +194,8 @@ def test_a_column_for_each_of_the_sites(average, tmp_path):
     assert average(table, averaging={"sites": tmp_path / "sites.csv"}) == pytest.approx({"Park": 10, "Kerb": 40})
 
 
-def test_a_sensor_in_unix_time_beside_a_uk_air_reference(tmp_path):
+@pytest.mark.parametrize("shift", [{}, {"reference_shift_h": -1}])
+def test_a_sensor_in_unix_time_beside_a_uk_air_reference(tmp_path, shift):
     truth = levels(30)
     (tmp_path / "reference.csv").write_text(uk_air(np.where(np.arange(480) == 100, 1500, truth)))
     sensor = pd.DataFrame({"time_stamp": HOURS.as_unit("s").astype(int), "raw": 3 * truth + 7})
@@ -204,7 +205,7 @@ def test_a_sensor_in_unix_time_beside_a_uk_air_reference(tmp_path):
         readings=tmp_path / "sensor.csv",
         channels=["raw"],
         reference={"file": tmp_path / "reference.csv", "column": "Nitrogen dioxide", "timezone": "UTC"},
-        reference_shift_h=-1,
+        **shift,
     )
     assert done.rmse == pytest.approx(0, abs=1e-9)
     assert (done.pollutant, done.unit, done.meets_epa_targets) == ("no2", "µg/m³", True)
@@ -229,3 +230,20 @@ def test_hours_through_the_night_when_the_clocks_go_back(average):
 def test_a_series_must_name_its_site_in_every_row(average):
     with pytest.raises(InputError, match="row 3: its Samplingpoint is empty"):
         average(eea(["P1"] + [""] * 479, 30))
+
+
+def test_an_eea_reference_must_be_one_stations_hours(tmp_path):
+    def calibrate(table):
+        table.to_csv(tmp_path / "reference.csv", index=False)
+        reference = {"file": tmp_path / "reference.csv", "column": "Value", "timezone": "UTC"}
+        return Here(tmp_path).call("Calibrate", readings=tmp_path / "sensor.csv", channels=["raw"], reference=reference)
+
+    pd.DataFrame({"time_utc": HOURS, "raw": 2 * levels(30)}).to_csv(tmp_path / "sensor.csv", index=False)
+    hours = eea("P1", 30)
+    hours.loc[::10, ["Value", "Validity"]] = [0, -1]
+    days = eea("P1", 20, times=HOURS[::24], step="1D")
+    assert calibrate(hours).rmse == pytest.approx(0, abs=1e-9)
+    with pytest.raises(InputError, match="column AggType splits"):
+        calibrate(pd.concat([hours, days]))
+    with pytest.raises(InputError, match="The reference has a value a day"):
+        calibrate(days)

@@ -10,16 +10,19 @@ from urbanloom.air import levels
 from urbanloom.air.flags import valid_rows
 from urbanloom.air.groups import splitting_columns, unsettled
 from urbanloom.air.monitors import checked
+from urbanloom.air.periods import SHORTEST_DAY
 from urbanloom.errors import InputError
 from urbanloom.geo import units
 from urbanloom.geo.gaps import refuse_codes
-from urbanloom.geo.series import timed
+from urbanloom.geo.series import find_stamps, timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import read_table
 from urbanloom.geo.unit_names import pollutant_in, standard_name, usual_spelling
 
 _COMPLETE = 0.75
+# Shares of rows that repeat a time: as when the clocks go back, and as when a logger stutters.
+_FEW_REPEATED = 0.01
 _MOST_REPEATED = 0.1
 _LOGGER_CODES = (-200, 9999, 99999)
 
@@ -35,7 +38,7 @@ class Reference:
 def read_channels(source: Source, channels: Sequence[str]) -> pd.DataFrame:
     """A sensor's raw values, which keep whatever unit they have."""
     table = _with_values(read_table(source), channels)
-    times, table = timed(table)
+    times, table = _starts(table, None)
     readings = pd.DataFrame(np.nan, times, list(dict.fromkeys(channels)))
     for name in channels:
         is_valid = valid_rows(table, table.require(name))
@@ -48,10 +51,16 @@ def read_channels(source: Source, channels: Sequence[str]) -> pd.DataFrame:
     return _by_hour(table, readings)
 
 
-def read_reference(source: Source, column: str, pollutant: str = "", unit: str = "") -> Reference:
+def read_reference(
+    source: Source,
+    column: str,
+    pollutant: str = "",
+    unit: str = "",
+    shift_h: int | None = None,
+) -> Reference:
     """In the unit that the file states for most rows, so that results are in the monitor's own.
 
-    `unit` says what the values are in, as the source's own key does.
+    `unit` says what the values are in, as the source's own key does. `shift_h` is added to the times.
     """
     if unit and not units.measures(unit, units.CONCENTRATION):
         raise InputError(f"unit must be that of a concentration, such as ppb or ug/m3, not '{unit}'.")
@@ -64,7 +73,7 @@ def read_reference(source: Source, column: str, pollutant: str = "", unit: str =
     (table,), pollutant = levels.rows_of_pollutant([table], pollutant_in(pollutant) or pollutant.lower())
     pollutant = levels.pollutant_of_columns(table, [column], pollutant)
     table = _with_values(levels.with_unit_noted(table, [column]), [column])
-    times, table = timed(table)
+    times, table = _starts(table, shift_h)
     is_valid = valid_rows(table, column)
     if not is_valid.any():
         raise source.error(f"every value in column {column} is flagged as invalid.")
@@ -77,6 +86,24 @@ def read_reference(source: Source, column: str, pollutant: str = "", unit: str =
     if invalid := int((~is_valid).sum()):
         warnings.append(f"{invalid:,} of the reference's values are flagged as invalid, and were left out.")
     return Reference(hours[column].dropna(), pollutant, usual_spelling(unit), warnings)
+
+
+def _starts(table: Table, shift_h: int | None) -> tuple[pd.DatetimeIndex, Table]:
+    """Each row's time. Unless a shift is given, hours that are stamped at their end move to their start."""
+    stamps = find_stamps(table)
+    times, table = timed(table)
+    if shift_h is None:
+        shift_h = -1 if stamps and stamps.are_ends and (times.minute == 0).all() else 0
+    return times + pd.Timedelta(hours=shift_h), table
+
+
+def require_like_steps(raw: pd.DataFrame, reference: pd.Series) -> None:
+    """A day's mean must not be held against the sensor's first hour of that day."""
+    sensor_step = raw.index.to_series().diff().median()
+    reference_step = reference.index.to_series().diff().median()
+    if max(sensor_step, reference_step) >= SHORTEST_DAY > min(sensor_step, reference_step):
+        daily = "The reference has" if reference_step > sensor_step else "The readings have"
+        raise InputError(f"{daily} a value a day or fewer, and the other has hours. Give both by the hour.")
 
 
 def _floor(unit: str, pollutant: str) -> float:
@@ -98,14 +125,15 @@ def _with_values(table: Table, columns: Sequence[str]) -> Table:
 def _by_hour(table: Table, readings: pd.DataFrame) -> pd.DataFrame:
     """Means. An hour with under three quarters of its usual readings has none."""
     is_repeated = readings.index.duplicated(keep=False)
-    if readings.index.duplicated().mean() > _MOST_REPEATED:
-        _refuse_groups(table.rows(is_repeated), readings[is_repeated])
+    repeated = readings.index.duplicated().mean()
+    if repeated > _FEW_REPEATED:
+        _refuse_groups(table.rows(is_repeated), readings[is_repeated], repeated)
     by_hour = readings.groupby(level=0).mean().resample("h")
     counts = by_hour.count()
     return by_hour.mean().where(counts >= _COMPLETE * counts.where(counts > 0).median()).dropna(how="all")
 
 
-def _refuse_groups(table: Table, readings: pd.DataFrame) -> None:
+def _refuse_groups(table: Table, readings: pd.DataFrame, repeated: float) -> None:
     if not (readings.groupby(level=0).nunique() > 1).any(axis=None):
         return
     cells = table.frame.drop(columns=[table.require(name) for name in readings])
@@ -116,4 +144,5 @@ def _refuse_groups(table: Table, readings: pd.DataFrame) -> None:
         return
     if columns:
         raise unsettled(table.source, cells, columns)
-    raise table.source.error("it has several different values for one time. Pick one series with keep.")
+    if repeated > _MOST_REPEATED:
+        raise table.source.error("it has several different values for one time. Pick one series with keep.")

@@ -10,8 +10,9 @@ import pandas as pd
 
 from urbanloom.air.averaging import Means
 from urbanloom.air.ground import Ground, GroundSources, Predictor, read_ground
-from urbanloom.air.measurements import SITE_COLUMNS, Measurements
+from urbanloom.air.measurements import Measurements
 from urbanloom.air.model import PREDICTOR_SETS
+from urbanloom.air.sheets import SITE_COLUMNS
 from urbanloom.air.sites import Sites
 from urbanloom.errors import InputError, LimitError, some, suggest
 from urbanloom.geo.gaps import refuse_codes

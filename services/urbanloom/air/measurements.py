@@ -2,33 +2,23 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
-import shapely
 from pyproj import CRS
 
 from urbanloom.air import levels, periods
-from urbanloom.air.flags import flag_columns, valid_rows
 from urbanloom.air.groups import splitting_columns, unsettled
 from urbanloom.air.periods import DAY, SHORTEST_DAY
 from urbanloom.air.pollutants import unit_of
+from urbanloom.air.sheets import Sheet, centres, read_sheet, site_names, station_columns
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats
 from urbanloom.geo.crs import metric_crs, project
-from urbanloom.geo.features import Features, features_of, has_places, read_features
+from urbanloom.geo.features import Features, read_features
 from urbanloom.geo.files import Kind, open_all
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import keep_rows, read_table
 from urbanloom.geo.unit_names import pollutant_in
 
-SITE_COLUMNS = (
-    *("site", "site id", "site name", "station", "diffusion tube id", "tube id", "tube", "location"),
-    *("omschrijving", "name", "id", "object id", "code", "station name", "station id", "station code"),
-    *("site code", "location name", "location id", "air quality station", "sampling point"),
-    *("local site name", "site num", "sensor index", "sensor id", "stationscode", "code site"),
-)
-_ONLY_SITE = "site"
 # The hour that repeats when the clocks go back is no clash.
 _MOST_CLASHES = 0.01
 
@@ -50,21 +40,6 @@ class Measurements:
         return self.tables[0].source
 
 
-@dataclass(frozen=True)
-class _Sheet:
-    """One file's measurements."""
-
-    table: Table
-    rows: pd.DataFrame
-    value_columns: list[str]
-    explained: list[str]  # The columns that have been acted on.
-    pollutant: str
-    unit: str
-    invalid: int
-    has_sites: bool  # Whether it tells its sites apart.
-    features: Features | None  # If its rows have places of their own.
-
-
 def read_measurements(
     source: Source, sites: Source | None = None, pollutant: str = "", *, is_background: bool = False
 ) -> Measurements:
@@ -78,12 +53,12 @@ def read_measurements(
     sheets = []
     crs = None
     for table in tables:
-        stations = _station_columns(table, pollutant, places, is_background=is_background)
+        stations = station_columns(table, pollutant, places, is_background=is_background)
         columns = stations or periods.period_columns(table) or [levels.value_column(table, pollutant)]
         table = levels.with_unit_noted(table, columns)
         table = table.rows(~levels.without_values(table, columns))
         if len(table):
-            sheet = _read_sheet(table, columns, pollutant, places, by_station=bool(stations))
+            sheet = read_sheet(table, columns, pollutant, places, by_station=bool(stations))
             crs = _place(sheet, places, crs)
             sheets.append(sheet)
     if not sheets or not sum(len(sheet.rows) for sheet in sheets):
@@ -126,114 +101,21 @@ def _read_tables(source: Source) -> list[Table]:
     return [table for table in kept if len(table)] or [keep_rows(tables[0], source.keep)]
 
 
-def _station_columns(table: Table, pollutant: str, places: Features | None, *, is_background: bool) -> list[str]:
-    """Those of a series that has a column for each station."""
-    if table.source.column or table.find(*SITE_COLUMNS, *levels.VALUE_COLUMNS) or periods.period_columns(table):
-        return []
-    headers = [str(name) for name in table.frame.columns.drop_duplicates(keep=False)]
-    if places:
-        names = set(_names(places.table).str.casefold())
-        return [header for header in headers if header.casefold() in names]
-    if not is_background:
-        return []
-    if likely := levels.likely_columns(table, pollutant):
-        return likely if len(likely) > 1 and len(set(map(pollutant_in, likely))) == 1 else []
-    times = periods.periods_of_rows(table, np.zeros(len(table), int)).columns
-    flags = {table.frame.columns[position] for name in headers for position in flag_columns(table, name).values()}
-    return [name for name in headers if name not in (*times, *flags) and table.is_numeric(name)]
-
-
-def _read_sheet(
-    table: Table, columns: list[str], pollutant: str, places: Features | None, *, by_station: bool
-) -> _Sheet:
-    pollutant = levels.pollutant_of_columns(table, columns, pollutant)
-    names = _names(table)
-    is_named = by_station or bool(table.find(*SITE_COLUMNS))
-    is_placed = not places and not by_station and has_places(table)
-    site = np.zeros(len(table), int)
-    features = None
-    if is_placed:
-        features = features_of(table)
-        site = pd.DataFrame(_centres(features)).groupby([0, 1]).ngroup().to_numpy()
-    if table.find(*SITE_COLUMNS):
-        site = names.groupby([names.str.casefold(), site]).ngroup().to_numpy()
-
-    if periods.period_columns(table):
-        covered = periods.periods_of_columns(table)
-    else:
-        covered = dict.fromkeys(columns, periods.periods_of_rows(table, site))
-    first = covered[columns[0]]
-    # Without names or places, rows for one period are sites, and rows for many are one site's.
-    is_one_site = not (is_named or is_placed) and first.start.nunique() > 1
-    if is_named and not is_placed and first.is_series and not by_station:
-        _require_names(table)
-    if is_one_site:
-        names[:] = _name_above(table, columns[0])
-    elif is_placed and not is_named:
-        names = names.groupby(site).transform("first")
-
-    bias = table.numbers("bias_factor") if table.find("bias_factor") else np.ones(len(table))
-    common = pd.DataFrame({"site": names, "row": np.arange(len(table)), "bias": np.nan_to_num(bias, nan=1)})
-    parts = []
-    unit = ""
-    invalid = 0
-    explained = [*columns, *first.columns]
-    for column, period in covered.items():
-        is_valid = valid_rows(table, column, is_series=period.is_series)
-        invalid += int((~is_valid).sum())
-        explained += [table.frame.columns[position] for position in flag_columns(table, column).values()]
-        if not is_valid.any():
-            continue
-        found = levels.read_levels(table.rows(is_valid), column, pollutant, is_series=period.is_series)
-        unit = unit or found.unit
-        part = common.assign(start=period.start, end=period.end)[is_valid]
-        part = part.assign(value=found.values, below=found.below).dropna(subset="value")
-        parts.append(part.assign(site=column) if by_station else part)
-    rows = pd.concat(parts or [common[:0]], ignore_index=True)
-    return _Sheet(table, rows, columns, explained, pollutant, unit, invalid, not is_one_site, features)
-
-
-def _names(table: Table) -> pd.Series:
-    column = table.find(*SITE_COLUMNS)
-    names = table.text(column) if column else pd.Series("", table.frame.index)
-    nameless = names.index[names == ""]
-    names[nameless] = "row " + nameless.astype(str)
-    return names
-
-
-def _require_names(table: Table) -> None:
-    column = table.require(str(table.find(*SITE_COLUMNS)))
-    if (nameless := table.text(column) == "").any():
-        raise table.error(int(nameless.argmax()), f"its {column} is empty. Name the site in every row.")
-
-
-def _name_above(table: Table, column: str) -> str:
-    """UK-AIR writes a station's name just above its first column of values."""
-    if table.titles and not table.titles[-1][0]:
-        above = table.titles[-1][: list(table.frame.columns).index(column) + 1]
-        return next((cell for cell in reversed(above) if cell), _ONLY_SITE)
-    return _ONLY_SITE
-
-
-def _centres(features: Features) -> Floats:
-    return np.asarray(shapely.get_coordinates(shapely.centroid(features.geometry)))
-
-
-def _place(sheet: _Sheet, places: Features | None, crs: CRS | None) -> CRS | None:
+def _place(sheet: Sheet, places: Features | None, crs: CRS | None) -> CRS | None:
     """Adds x and y to the sheet's rows, if they are known. Returns the CRS that all sheets share."""
     if places:
         features = places
-        row_of = {name.casefold(): row for row, name in enumerate(_names(places.table))}
+        row_of = {name.casefold(): row for row, name in enumerate(site_names(places.table))}
         positions = sheet.rows["site"].str.casefold().map(row_of)
         if lacking := sorted(set(sheet.rows["site"][positions.isna()])):
-            known = some(_names(places.table))
+            known = some(site_names(places.table))
             raise places.table.source.error(f"it has no site {some(lacking)}. Its sites are {known}.")
     elif sheet.features:
         features = sheet.features
         positions = sheet.rows["row"]
     else:
         return crs
-    xy = _centres(features)
+    xy = centres(features)
     crs = crs or metric_crs(xy, features.crs)
     sheet.rows[["x", "y"]] = project(xy, features.crs, crs)[positions.to_numpy(int)]
     return crs
@@ -246,7 +128,7 @@ def _common(source: Source, found: list[str], what: str) -> str:
     return distinct[0] if distinct else ""
 
 
-def _refuse_groups(source: Source, rows: pd.DataFrame, sheets: list[_Sheet]) -> None:
+def _refuse_groups(source: Source, rows: pd.DataFrame, sheets: list[Sheet]) -> None:
     """Several values for one site and time must be replicates."""
     length = rows["end"] - rows["start"]
     is_series = bool(length.median() <= DAY)

@@ -10,7 +10,7 @@ import pandas as pd
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.series import Stamps, find_stamps, in_order
-from urbanloom.geo.spelling import END_OF_DAY, full_year
+from urbanloom.geo.spelling import full_year
 from urbanloom.geo.table import Table, as_text
 from urbanloom.geo.unit_names import split_header
 
@@ -139,8 +139,7 @@ def _from_stamps(stamps: Stamps, site: Ints) -> Periods:
     steps = distinct.groupby("site")["gap"].quantile(0.5, interpolation="lower")
     steps = steps.fillna(steps.median()).fillna(_lone_step(times))
     step = steps[site].set_axis(times.index)
-    # A day that has 24:00 stamps each period at its end.
-    if table.text(stamps.column).str.contains(END_OF_DAY).any():
+    if stamps.are_ends:
         times = times - step.clip(upper=DAY)
 
     # Midnight to the east of Greenwich falls late on the day before in UTC.

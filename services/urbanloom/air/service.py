@@ -204,11 +204,13 @@ def calibrate(request: pb.AirServiceCalibrateRequest, job: Job) -> pb.AirService
     if not column:
         raise InputError("Give reference_column: the column that holds the reference's values.")
     raw = colocation.read_channels(readings, request.channels)
-    reference = colocation.read_reference(beside, column, request.pollutant, request.unit)
+    shift_h = request.reference_shift_h if request.HasField("reference_shift_h") else None
+    reference = colocation.read_reference(beside, column, request.pollutant, request.unit, shift_h)
+    colocation.require_like_steps(raw, reference.hours)
     job.finish()
     done = calibration.calibrate(
         raw,
-        reference.hours.shift(request.reference_shift_h, "h"),
+        reference.hours,
         until=pd.Timestamp(request.train_until.seconds, unit="s", tz="UTC")
         if request.HasField("train_until")
         else None,

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from urbanloom.errors import LimitError
-from urbanloom.geo.spelling import NO_VALUE
+from urbanloom.geo.spelling import END_OF_DAY, NO_VALUE
 from urbanloom.geo.table import Table
 
 MAX_YEARS = 100
 _LAST_SWAPPED_DAY = 13  # The twelfth, in another zone.
+_LEAST_SWAP = pd.Timedelta(days=20)
+_MOST_SWAPS = 15  # A month has twelve days that can be swapped.
 _PARTS = ("year", "month", "day", "hour")
 _DAYS_AND_CLOCKS = {
     "date (utc)": ("time (utc)",),
@@ -23,6 +25,7 @@ _DAYS_AND_CLOCKS = {
 _TIMES = (
     *("time", "time_utc", "datetime", "timestamp", "date", "datetime_utc", "utc_datetime", "utc"),
     *("date_utc", "timestamp_utc", "created_at", "reading_datetime", "date local", "datum"),
+    *("start", "start time", "datetime begin", "datetime from", "date de début"),
 )
 
 
@@ -33,6 +36,11 @@ class Stamps:
     table: Table
     column: str
     taken_from: list[str]
+
+    @property
+    def are_ends(self) -> bool:
+        """A day that runs to 24:00 stamps each period at its end."""
+        return bool(self.table.text(self.column).str.contains(END_OF_DAY).any())
 
 
 def find_stamps(table: Table) -> Stamps | None:
@@ -101,7 +109,8 @@ def in_order(table: Table, times: pd.Series) -> pd.Series:
     steps = times.diff()
     usual = steps.median()
     # Rows in no order jump by any amount, and so by chance as swapped ones do.
-    if not (steps.abs() < pd.Timedelta(days=1)).mean() > 0.5:
+    jumps = (steps.abs() > _LEAST_SWAP).sum()
+    if jumps > max(len(times) / 5, _MOST_SWAPS):
         return times
     sure = int((times.dt.day > _LAST_SWAPPED_DAY).argmax())
     before = _unswapped(table, times.iloc[sure::-1], -usual)
@@ -114,7 +123,7 @@ def _unswapped(table: Table, times: pd.Series, usual: pd.Timedelta) -> pd.Series
     times, steps, day = times.copy(), times.diff(), pd.Timedelta(days=1)
     if not -day < usual < day or not usual:
         return times
-    for first, stop in pairwise([*np.flatnonzero(steps.abs() > 20 * day).tolist(), len(times)]):
+    for first, stop in pairwise([*np.flatnonzero(steps.abs() > _LEAST_SWAP).tolist(), len(times)]):
         due = times.iloc[first - 1] + usual
         # The swap was made on local dates, which may be a day off these.
         dates = [date for date in (due - day, due, due + day) if date.day <= 12]

@@ -120,6 +120,7 @@ def simulate(request: pb.MobilityServiceSimulateRequest, job: Job) -> pb.Mobilit
         )
     iterations = request.iterations if request.HasField("iterations") else configured_iterations(scenario.config)
     zone = areas.zone() if areas and not closures else None
+    job.finish()  # A key without a use need not wait for the simulation.
     outcome, findings = Experiment(
         scenario, engine, _factors(request.emissions, roads, job), iterations, closures, zone
     ).conduct(
