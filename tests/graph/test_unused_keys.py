@@ -7,6 +7,7 @@ from urbanloom.errors import InputError
 from urbanloom.geo.policies import policies_in
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
+from urbanloom.graph.build import build_graph
 from urbanloom.network.catalogue import make_catalogue
 from urbanloom.network.drawings import read_drawing
 
@@ -64,3 +65,13 @@ def test_a_policy_may_last_minutes(tmp_path):
     (tmp_path / "policies.csv").write_text("areas,start_hour,Duration (min)\n1,8,30\n")
     policies = policies_in(read_table(Source(tmp_path / "policies.csv")))
     assert policies["duration_h"].tolist() == pytest.approx([0.5])
+
+
+def test_a_street_layer_may_give_its_heat_in_fahrenheit(town):
+    streets = build_graph(town.layer([STREET], heat_f=[86])).streets
+    assert streets["heat_c"].tolist() == pytest.approx([30] * len(streets))
+
+
+def test_a_row_of_dashes_under_the_header_is_no_policy(tmp_path):
+    (tmp_path / "policies.csv").write_text("areas,start_hour,duration_h\n,-,-\n1,8,2\n")
+    assert len(policies_in(read_table(Source(tmp_path / "policies.csv")))) == 1

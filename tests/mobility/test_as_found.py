@@ -315,3 +315,25 @@ def test_vehicles_that_no_engine_would_use_are_refused(grid):
     vehicles = Source(grid.write("vehicles.xml", "vehicleDefinitions", "", ""))
     with pytest.raises(InputError, match=r"leaves qsim\.vehiclesSource at defaultVehicle"):
         grid.read(vehicles=vehicles)
+
+
+OTHER_CRS = '<attributes><attribute name="coordinateReferenceSystem">GK4</attribute></attributes>'
+
+
+@pytest.mark.parametrize(
+    ("key", "root", "body", "message"),
+    [
+        ("facilities", "facilities", OTHER_CRS, "it is in DHDN .* but the network is in WGS 84"),
+        ("schedule", "transitSchedule", OTHER_CRS, "it is in DHDN .* but the network is in WGS 84"),
+        ("schedule", "transitSchedule", '<stopFacility id="a" x="3" y="45"/>', "every stop lies"),
+    ],
+)
+def test_a_file_in_other_coordinates_than_the_network_is_refused(grid, key, root, body, message):
+    with pytest.raises(InputError, match=message):
+        grid.read(**{key: Source(grid.write("other.xml", root, "", body))})
+
+
+def test_the_subpopulation_default_is_those_without_one(grid):
+    keep = parameters("strategysettings", strategyName="ReRoute", weight=1, subpopulation="default")
+    grid.config(module("replanning", keep), module("analysis", legHistogramInterval=1), strategies={})
+    assert simulate(grid.read(), iterations=2, seed=1)[1].plans.count.tolist() == [2]

@@ -24,6 +24,7 @@ from urbanloom.mobility.matsim.translation import translate
 from urbanloom.mobility.results.emissions import fleet_factors
 from urbanloom.mobility.results.tally import Tally
 from urbanloom.mobility.scenario import read_scenario, write_scenario
+from urbanloom.mobility.settings import default_config
 
 EIGHT = 8 * 3600
 # From link 00-10 to link 20-30: a second at each of two nodes, and 20 s on each of two links.
@@ -236,3 +237,10 @@ def test_matsim_runs_the_written_walks_to_the_same_second_and_score(grid, jar, t
         ours.iterations["mean_score"][0],
         abs=1e-6,
     )
+
+
+def test_a_jar_is_told_not_to_score_the_stop_between_a_walk_and_a_drive():
+    config = translate(default_config(1), old_dialect=True, iterations=0, seed=1)
+    (scoring,) = config["scoring"].named("scoringParameters")
+    stage = {"activityType": "car interaction", "scoringThisActivityAtAll": "false"}
+    assert stage in [own.params for own in scoring.named("activityParams")]

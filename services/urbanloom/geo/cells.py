@@ -127,7 +127,7 @@ def _are_units(rows: pd.DataFrame) -> bool:
     if len(rows) < 2:
         return False
     pairs = [(above, below) for above, below in rows.map(label).T.to_numpy() if above not in ("", "-")]
-    return bool(pairs) and all(_is_unit(above, below) for above, below in pairs)
+    return all(_is_unit(above, below) for above, below in pairs)
 
 
 def _is_unit(cell: str, below: str) -> bool:

@@ -59,12 +59,21 @@ def _from_lines(source: Source, data: DataFile) -> RawStreets:
     xyz[(xyz[:, 2] < LAND_M[0]) | (xyz[:, 2] > LAND_M[1]), 2] = np.nan
     first, vertex = _shared_vertices(xyz)
     start = np.flatnonzero(part[1:] == part[:-1])
-    levels = {
-        column: read_levels(table, column, name, is_main=False) for name, column in LEVELS.items() if table.find(column)
-    }
-    ways = classify(_tags(table), unknown_kind="street").assign(**levels)
+    ways = classify(_tags(table), unknown_kind="street").assign(**_levels(table))
     segments = Segments(crs, ways, xyz[first], vertex[start], vertex[start + 1], feature[part[start]])
     return RawStreets(_with_arcs_kept(segments, table), np.zeros(0, int), 0, is_osm=False)
+
+
+def _levels(table: Table) -> dict[str, Floats]:
+    """From columns such as heat_c, or the same with another unit, such as heat_f."""
+    levels = {}
+    for exposure, usual in LEVELS.items():
+        column = table.find(usual)
+        if not column and not table.find(exposure):
+            column = table.find_quantity(exposure)
+        if column:
+            levels[usual] = read_levels(table, column, exposure, is_main=False)
+    return levels
 
 
 def _shared_vertices(xyz: Floats) -> tuple[Ints, Ints]:

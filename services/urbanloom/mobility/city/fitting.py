@@ -59,8 +59,11 @@ class Fit:
 
 def sample_weights(sample: Table) -> Floats:
     weight = sample.numbers("weight") if sample.find("weight") else np.ones(len(sample))
-    if not (weight >= 0).all() or not weight.any():
-        raise sample.source.error("each weight must be 0 or more, and some above 0.")
+    is_valid = weight >= 0
+    if not is_valid.all():
+        raise sample.error(int(is_valid.argmin()), "it needs a weight of 0 or more.")
+    if not weight.any():
+        raise sample.source.error("every weight is 0.")
     return weight
 
 

@@ -64,7 +64,10 @@ def make_replanning(scenario: Scenario, modes: Sequence[str], iterations: int) -
     innovating, first = innovates_until(config, iterations), values(config, "controller").number("firstIteration", 0)
     strategies, places = [], flexible_places(scenario)
     for name, own in configured_strategies(config):
-        if (group := own.group.get("subpopulation")) in groups and name in STRATEGIES:
+        group = own.group.get("subpopulation")
+        if group == "default" and group not in groups:  # MATSim's name for persons of none.
+            group = ""
+        if group in groups and name in STRATEGIES:
             stated = own.number("disableAfterIteration", -1)
             until = stated - first if stated >= 0 else iterations if STRATEGIES[name] < ROUTE else innovating
             strategies.append((groups.index(group), STRATEGIES[name], own.number("weight", 0), until))

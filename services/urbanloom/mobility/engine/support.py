@@ -10,7 +10,7 @@ from urbanloom.mobility.walks import ACCESS_TYPES
 # These only steer MATSim's outputs, threads and checks, or engines that no accepted config selects.
 _HARMLESS_MODULES = (
     "counts ptCounts linkStats eventsManager JDEQSim hermes dsim vspExperimental planInheritance households emissions "
-    "simwrapper otfvis"
+    "simwrapper otfvis analysis"
 )
 # Keys that are implemented or harmless, by module or parameter set.
 _ACCEPTED = {

@@ -8,6 +8,7 @@ from pyproj import CRS
 from urbanloom.geo.crs import crs_of
 from urbanloom.geo.source import Source
 
+CRS_ATTRIBUTE = "coordinateReferenceSystem"
 _ALBERS = "+proj=aea +datum=WGS84 +lat_0=0 +lon_0={} +lat_1={} +lat_2={}"
 _KATECH = "+proj=tmerc +ellps=bessel +lat_0=38 +lon_0=128 +k=0.9999 +x_0=400000 +y_0=600000"
 _NAMES = {
@@ -35,6 +36,16 @@ def named_crs(source: Source, name: str) -> CRS | None:
     if name.lower() in ("", "atlantis"):
         return None
     return crs_of(replace(source, crs=""), _definition(name.lower()) or name)
+
+
+def require_same_crs(source: Source, name: str, network_crs: CRS | None) -> None:
+    """Refuse a file that states another CRS than its network's. The source's key goes first."""
+    source.use("crs")
+    own = named_crs(source, source.crs or name)
+    if own and network_crs and own != network_crs:
+        raise source.error(
+            f"it is in {own.name}, but the network is in {network_crs.name}. Project one of them.",
+        )
 
 
 def _definition(name: str) -> str | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from urbanloom.geo.source import Source
+from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE, require_same_crs
 from urbanloom.mobility.formats.markup import Attributes, number, scan
 from urbanloom.mobility.roads import Roads
 
@@ -15,14 +16,22 @@ class Facilities:
 
 def read_facilities(source: Source, roads: Roads) -> Facilities:
     found = Facilities()
+    attribute: Attributes = {}
+
+    def end(tag: str, text: str) -> None:
+        if tag == "attribute" and attribute.get("name") == CRS_ATTRIBUTE:
+            require_same_crs(source, text, roads.crs)
 
     def start(tag: str, at: Attributes) -> None:
-        if tag == "facility":
+        if tag == "attribute":
+            attribute.update(at)
+        elif tag == "facility":
             if found.index.setdefault(at["id"], len(found.places)) != len(found.places):
                 raise ValueError(f"two facilities have the id {at['id']}.")
             link = roads.find(at["linkId"]) if "linkId" in at else -1
             x, y = roads.middle[link] if link >= 0 and "x" not in at else (number(at["x"]), number(at["y"]))
             found.places.append((x, y, link))
 
-    scan(source, ["facilities"], start)
+    scan(source, ["facilities"], start, end)
+    require_same_crs(source, "", roads.crs)
     return found

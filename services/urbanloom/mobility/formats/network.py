@@ -12,12 +12,11 @@ from urbanloom.geo.arrays import Bools
 from urbanloom.geo.source import Source
 from urbanloom.mobility.formats import markup
 from urbanloom.mobility.formats.config import Config
-from urbanloom.mobility.formats.crs_names import named_crs
+from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE, named_crs
 from urbanloom.mobility.formats.markup import Attributes, attribute, escape, number
 from urbanloom.mobility.formats.network_checks import check_network
 from urbanloom.mobility.roads import CAR, Roads
 
-CRS_ATTRIBUTE = "coordinateReferenceSystem"
 _OWN_CRS = "crs"  # MATSim tries to transform a file that has its attribute, and some builds cannot.
 _NOTED = (CRS_ATTRIBUTE, _OWN_CRS, "hbefa_road_type", "shape", "disallowedNextLinks")
 _WALK_TIMES = ("accesstime_", "egresstime_")  # Each is followed by a mode.

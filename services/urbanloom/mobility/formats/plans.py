@@ -10,10 +10,9 @@ from urbanloom.errors import LimitError
 from urbanloom.geo.arrays import Ints, Records
 from urbanloom.geo.source import Source
 from urbanloom.geo.strays import StrayPoint, find_stray_point
-from urbanloom.mobility.formats.crs_names import named_crs
+from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE, require_same_crs
 from urbanloom.mobility.formats.facilities import Facilities
 from urbanloom.mobility.formats.markup import Attributes, number, scan, seconds
-from urbanloom.mobility.formats.network import CRS_ATTRIBUTE
 from urbanloom.mobility.formats.routes import RouteParser
 from urbanloom.mobility.population import STEP, UNROUTED, Population, gather_plans
 from urbanloom.mobility.roads import CAR, Roads
@@ -57,10 +56,7 @@ def read_plans(source: Source, roads: Roads, facilities: Facilities, network_mod
     if not reader.ids:
         raise source.error("it has no persons.")
     reader.flush()
-    source.use("crs")
-    own_crs = named_crs(source, source.crs or reader.crs)
-    if own_crs and roads.crs and own_crs != roads.crs:
-        raise source.error(f"it is in {own_crs.name}, but the network is in {roads.crs.name}. Project one of them.")
+    require_same_crs(source, reader.crs, roads.crs)
     plans = gather_plans(
         np.concatenate(reader.batches),
         np.array(reader.lengths),
@@ -294,9 +290,9 @@ class _Reader:
         away_m = np.hypot(*(xy - roads.middle[steps["link"]]).T)
         if not (away_m > _FAR_M).any():
             return
-        if len(loose) and np.median(away_m[loose]) > _FAR_M:
+        if np.median(away_m[~bare]) > _FAR_M:
             raise self._source.error(
-                f"most activities lie over {_FAR_M // 1000} km from any link. Are the plans and the network "
+                f"most activities lie over {_FAR_M // 1000} km from their links. Are the plans and the network "
                 "in one coordinate system?"
             )
         far = np.flatnonzero(away_m > _FAR_M)

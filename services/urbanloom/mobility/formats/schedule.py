@@ -9,8 +9,11 @@ import numpy as np
 from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.geo.source import Source
 from urbanloom.geo.strays import find_stray_point
+from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE, require_same_crs
 from urbanloom.mobility.formats.markup import Attributes, number, read_tree, reading, seconds
 from urbanloom.mobility.roads import Roads
+
+_FAR_M = 50_000
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,12 @@ class Schedule:
 
 def read_schedule(source: Source, roads: Roads) -> Schedule:
     tree, place = read_tree(source, "transitSchedule"), ""
+    stated_crs = tree.findtext(f"attributes/attribute[@name='{CRS_ATTRIBUTE}']", "")
+    require_same_crs(source, stated_crs, roads.crs)
     with reading(source, lambda: place):
         stops = [stop.attrib for stop in tree.iter("stopFacility")]
         xy = np.array([(number(stop["x"]), number(stop["y"])) for stop in stops]).reshape(-1, 2)
-        if stray := find_stray_point(xy, roads.crs, among=roads.xy):
-            raise ValueError(f"stop {stops[stray.position]['id']} {stray.problem}")
+        _check_places(stops, xy, roads)
         index = {stop["id"]: position for position, stop in enumerate(stops)}
         on_link = [roads.find(stop["linkRefId"]) if "linkRefId" in stop else -1 for stop in stops]
         services = []
@@ -56,6 +60,19 @@ def read_schedule(source: Source, roads: Roads) -> Schedule:
     if not services:
         raise source.error("the schedule has no routes with two or more stops.")
     return Schedule(xy, services, transfers_s, tree.find(".//chainedDeparture") is not None)
+
+
+def _check_places(stops: list[Attributes], xy: Floats, roads: Roads) -> None:
+    """Nobody would walk to a misplaced stop, so its lines would run empty."""
+    lowest = roads.xy.min(axis=0) - _FAR_M
+    highest = roads.xy.max(axis=0) + _FAR_M
+    if len(xy) and not ((xy > lowest) & (xy < highest)).all(axis=1).any():
+        raise ValueError(
+            f"every stop lies over {_FAR_M // 1000} km from the network. "
+            "Are the schedule and the network in one coordinate system?",
+        )
+    if stray := find_stray_point(xy, roads.crs, among=roads.xy):
+        raise ValueError(f"stop {stops[stray.position]['id']} {stray.problem}")
 
 
 def _transfer(relation: Attributes, index: dict[str, int]) -> tuple[tuple[int, int], float]:

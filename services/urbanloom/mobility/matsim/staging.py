@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from urbanloom.geo.source import Source
+from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE
 from urbanloom.mobility.formats.markup import DTD_FOLDER, Attributes, escape, gzipped, heading, scan
-from urbanloom.mobility.formats.network import CRS_ATTRIBUTE
 
 RouteFilter = Callable[[Attributes, str], bool]
 

@@ -5,6 +5,7 @@ import re
 from urbanloom.errors import InputError
 from urbanloom.mobility.formats.config import Config, Group
 from urbanloom.mobility.scenario import FILES
+from urbanloom.mobility.settings import network_modes
 from urbanloom.mobility.walks import access_type
 
 OUTPUT = "output"
@@ -78,8 +79,19 @@ def translate(config: Config, *, old_dialect: bool, iterations: int, seed: int) 
     config["linkStats"].params["writeLinkStatsInterval"] = "0"
     # By default MATSim's event thread spins while it waits, which takes a core from the other jobs.
     config["eventsManager"].params = {"numberOfThreads": "1", "synchronizeOnSimSteps": "false"}
+    _add_stage_activities(config)
     config.old_dialect = old_dialect
     return config
+
+
+def _add_stage_activities(config: Config) -> None:
+    """Older releases forget these where a config states its own sets, and then fail on any walk."""
+    for parameters in config["scoring"].named("scoringParameters"):
+        stated = {own.get("activityType") for own in parameters.named("activityParams")}
+        for mode in network_modes(config):
+            stage = {"activityType": f"{mode} interaction", "scoringThisActivityAtAll": "false"}
+            if stage["activityType"] not in stated:
+                parameters.sets.append(Group("activityParams", stage))
 
 
 def _refuse_paths(config: Config, group: Group) -> None:
