@@ -247,3 +247,23 @@ def test_an_eea_reference_must_be_one_stations_hours(tmp_path):
         calibrate(pd.concat([hours, days]))
     with pytest.raises(InputError, match="The reference has a value a day"):
         calibrate(days)
+
+
+def test_columns_of_units_flags_and_pollutants_are_known_by_what_they_hold(average):
+    table = "site,stof,eenheid,oordeel,value\nA,NO2,ppb,valid,10\nB,O3,ppb,valid,30\nC,NO2,ppb,invalid,0\n"
+    assert average(table, pollutant="no2") == pytest.approx({"A": 10 * NO2_PER_PPB}, rel=1e-3)
+    with pytest.raises(InputError, match="column stof holds several pollutants"):
+        average(table)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("site,no2\nA,30\nB,2500\n", "row 3: 2500 µg/m³ is not possible"),
+        ("site,no2\nA,0.02\nB,0.03\n", "too little for no2 in µg/m³"),
+        ("site,NO2 (specks/m3)\nA,30\n", "'specks/m3' is not a known unit"),
+    ],
+)
+def test_levels_that_cannot_be_right_are_refused(average, table, message):
+    with pytest.raises(InputError, match=message):
+        average(table)

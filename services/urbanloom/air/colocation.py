@@ -11,6 +11,7 @@ from urbanloom.air.flags import valid_rows
 from urbanloom.air.groups import splitting_columns, unsettled
 from urbanloom.air.monitors import checked
 from urbanloom.air.periods import SHORTEST_DAY
+from urbanloom.air.recognising import with_columns_recognised
 from urbanloom.errors import InputError
 from urbanloom.geo import units
 from urbanloom.geo.gaps import refuse_codes
@@ -66,7 +67,7 @@ def read_reference(
         raise InputError(f"unit must be that of a concentration, such as ppb or ug/m3, not '{unit}'.")
     if unit and source.unit and standard_name(unit) != standard_name(source.unit):
         raise InputError(f"unit is {unit}, but that of {source.name} is {source.unit}. Give one of them.")
-    table = read_table(replace(source, unit=source.unit or unit))
+    table = with_columns_recognised(read_table(replace(source, unit=source.unit or unit)))
     column = table.require(column)
     if source.column and table.require(source.column) != column:
         table = replace(table, source=replace(table.source, scale=1))  # It is a channel's.

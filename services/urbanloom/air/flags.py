@@ -31,6 +31,12 @@ def flag_columns(table: Table, column: str) -> dict[str, int]:
     return {name: position for name, position in positions.items() if position is not None}
 
 
+def reads_as_flags(labels: list[str]) -> bool:
+    """Whether a column's different values are all words such as valid, and one of them says invalid."""
+    words = {label.lower() for label in labels}
+    return bool(words & {"invalid", "not valid", "rejected", "suspect"}) and words <= _GOOD | _BAD
+
+
 def valid_rows(table: Table, column: str, *, is_series: bool = True) -> Bools:
     """Which of a column's values its flags allow. A flag of unknown meaning needs `keep`."""
     is_valid = np.ones(len(table), bool)

@@ -26,6 +26,9 @@ _USUAL_HEADER = re.compile(r"concentra|measurement$|^no[2x]$|^pm ?(2.?5|10)$|^no
 _NOT_VALUES = re.compile(r"^(year|unit|date)|(unit|flag|status|validity)s?$", re.IGNORECASE)
 _NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 65535)
 _LEAST_REPEATS = 3
+_PEAK_TO_MEAN = 4  # The mean of weeks stays far below the highest possible hour.
+_NEVER_SO_CLEAN = ("no2", "o3", "pm2.5", "pm10")
+_CLEANEST = 0.2
 
 
 @dataclass(frozen=True)
@@ -159,7 +162,15 @@ def read_levels(table: Table, column: str, pollutant: str, *, is_series: bool, k
     _refuse_codes(table, values, is_series=is_series)
     stated = stated_unit(table, column)
     quantity = _quantity(pollutant, stated, stated if keeps_unit else "")
+    if not is_series and pollutant != NOISE:
+        quantity = replace(quantity, most=quantity.most / _PEAK_TO_MEAN)
     converted = table.converted(column, values, quantity, pollutant=pollutant)
+    known = converted[~np.isnan(converted)]
+    if not (stated or keeps_unit) and pollutant in _NEVER_SO_CLEAN and len(known) and 0 < known.max() < _CLEANEST:
+        raise table.source.error(
+            f"the values in column {column} reach only {known.max():g}, too little for {pollutant} in "
+            'µg/m³. Give their unit, such as unit = "ppm" or unit = "mg/m3".'
+        )
     return Levels(converted, below, quantity.unit if stated else "")
 
 

@@ -9,6 +9,7 @@ from urbanloom.air import levels, periods
 from urbanloom.air.groups import splitting_columns, unsettled
 from urbanloom.air.periods import DAY, SHORTEST_DAY
 from urbanloom.air.pollutants import unit_of
+from urbanloom.air.recognising import with_columns_recognised
 from urbanloom.air.sheets import Sheet, centres, read_sheet, site_names, station_columns
 from urbanloom.errors import some
 from urbanloom.geo.crs import metric_crs, project
@@ -48,7 +49,8 @@ def read_measurements(
     Background stations need no places, and may each have a column.
     """
     pollutant = pollutant_in(pollutant) or pollutant.lower()
-    tables, pollutant = levels.rows_of_pollutant(_read_tables(source), pollutant)
+    tables = [with_columns_recognised(table) for table in _read_tables(source)]
+    tables, pollutant = levels.rows_of_pollutant(tables, pollutant)
     places = read_features(sites) if sites else None
     sheets = []
     crs = None

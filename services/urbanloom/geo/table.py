@@ -18,7 +18,7 @@ from urbanloom.geo.cells import label
 from urbanloom.geo.source import Source
 from urbanloom.geo.unit_names import in_brackets, pollutant_in, split_header, standard_name
 
-_UNIT_COLUMNS = (
+UNIT_COLUMNS = (
     *("unit", "units", "uom", "unitofmeasurement", "unitofmeasure", "unitsofmeasure"),
     *("conc.unit", "einheit", "unité", "unitédemesure"),
 )
@@ -172,7 +172,7 @@ class Table:
         of_column = self.unit_row.get(column, "")
         if not standard_name(of_column):
             of_column = _unit_in_header(column, quantity)
-        position = self.beside(column, _UNIT_COLUMNS, alone=is_main)
+        position = self.beside(column, UNIT_COLUMNS, alone=is_main)
         if position is None:
             return pd.Series(of_column, index=self.frame.index, dtype="str")
         cells = as_text(self.frame.iloc[:, position])
@@ -339,7 +339,8 @@ def _unit_in_header(header: str, quantity: units.Quantity) -> str:
     if len(unit) > 2 or (unit and units.measures(unit, quantity)):
         return unit
     compound = [text for text in in_brackets(header) if re.search(r"/|-\d", text)]
-    return next((text for text in compound if units.measures(text, quantity)), "")
+    # Whatever is per cubic metre is a unit, and so is refused if it is not known.
+    return next((text for text in compound if re.search(r"/m[3³]$", text) or units.measures(text, quantity)), "")
 
 
 def _only_mark(texts: pd.Series) -> str:
