@@ -45,6 +45,7 @@ class QueryPool:
         )
         self._admitted_bytes: dict[Service, int] = defaultdict(int)
         self._memory_checked_at = 0.0
+        self._preparing_for_nobody: dict[Service, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def models_held(self) -> int:
         return sum(worker.models_held for worker in self._workers())
@@ -92,7 +93,7 @@ class QueryPool:
                 self._turns[service, method.is_unary],
                 self._pools[service].worker(_WAIT_FOR_A_WARM_WORKER_S) as worker,
             ):
-                conversation = _Conversation(worker, self._store)
+                conversation = _Conversation(service, worker, self._store)
                 worker.send(WorkerReply(task=WorkerReply.Task(request=pack(request))))
                 try:
                     yield conversation
@@ -110,7 +111,7 @@ class QueryPool:
                 await self._keep_within_memory(conversation.worker)
             call = listening.result()
         except asyncio.CancelledError:
-            await conversation.give_grace(listening)
+            await self._give_grace(conversation, listening)
             raise
         except CrashError as crash:
             raise InternalError(f"The query's worker {crash}.") from None
@@ -119,6 +120,20 @@ class QueryPool:
         if call.HasField("error"):
             raise to_error(call.error.code, call.error.message)
         return call
+
+    async def _give_grace(self, conversation: "_Conversation", listening: "asyncio.Task[WorkerCall]") -> None:
+        """Wait a moment for the end of a query whose caller has left.
+
+        One worker of each service may also finish preparing, for the sake of the next caller.
+        """
+        await asyncio.wait([listening], timeout=_GRACE_S)
+        privilege = self._preparing_for_nobody[conversation.service]
+        if privilege.locked():
+            return
+        deadline = time.monotonic() + _LONGEST_PREPARATION_S
+        async with privilege:
+            while conversation.is_preparing and not listening.done() and time.monotonic() < deadline:
+                await asyncio.wait([listening], timeout=_GRACE_S)
 
     async def _keep_within_memory(self, worker: Worker) -> None:
         """Past the limit, idle workers go first, and then the largest."""
@@ -149,11 +164,16 @@ class QueryPool:
 class _Conversation:
     """One query in one worker."""
 
-    def __init__(self, worker: Worker, store: Store) -> None:
+    def __init__(self, service: Service, worker: Worker, store: Store) -> None:
+        self.service = service
         self.worker = worker
         self._store = store
         self._folder: Path | None = None  # For its inputs. Most queries need none.
         self._preparing_until = 0.0 if worker.has_spoken else math.inf
+
+    @property
+    def is_preparing(self) -> bool:
+        return time.monotonic() - self._preparing_until < _GRACE_S
 
     async def listen(self) -> WorkerCall:
         """Fetch what the worker asks for, until it has a response, a piece or an error."""
@@ -167,14 +187,6 @@ class _Conversation:
                 path = await asyncio.to_thread(self._store.fetch, call.fetch, self._folder)
                 self.worker.send(WorkerReply(path=str(path)))
             self._preparing_until = time.monotonic()
-
-    async def give_grace(self, listening: "asyncio.Task[WorkerCall]") -> None:
-        """Wait a moment for the end of a query whose caller has left, and longer while it prepares."""
-        deadline = time.monotonic() + _LONGEST_PREPARATION_S
-        while not listening.done() and time.monotonic() < deadline:
-            await asyncio.wait([listening], timeout=_GRACE_S)
-            if time.monotonic() - self._preparing_until > _GRACE_S:
-                return
 
     async def remove_files(self) -> None:
         if self._folder:

@@ -23,7 +23,7 @@ from urbanloom.v1.runtime_pb2 import WorkerCall, WorkerReply
 
 _LOOK_EVERY_S = 0.2
 # While a function of these is running, the worker is importing, compiling or loading a model.
-_PREPARING = ("importlib._bootstrap", "numba.core.", Models.__module__)
+_PREPARING = ("importlib._bootstrap", "numba.core.compiler", "numba.core.caching", Models.__module__)
 
 
 def main(_service: str, descriptor: str, log_level: str) -> None:
