@@ -4,8 +4,9 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[all]' --group pinned
 STUBS := services/urbanloom/v1
 JAR := .venv/matsim-2019.jar
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: install demo test lint proto bench gpu images
+.PHONY: install demo test test-all lint proto bench gpu images
 
 install: .venv/.installed $(BIN)/nats-server
 
@@ -13,7 +14,10 @@ demo: install
 	$(BIN)/urbanloom demo
 
 test: install .venv/.dev $(JAR)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m 'not full_size and not gpu'
+	$(PYTEST) -m 'not slow and not full_size and not gpu'
+
+test-all: test
+	$(PYTEST) -m 'slow and not full_size and not gpu'
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
