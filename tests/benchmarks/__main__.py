@@ -24,6 +24,7 @@ for name in sys.argv[1:] or [
     "porto_policies",
     "heat",
     "landcover",
+    "landcover_kernels",
     "air",
     "city",
     "calls",

@@ -9,9 +9,11 @@ from pyproj import CRS as Crs  # noqa: N811
 
 from tests.heat import CRS, NORTH, WEST, write_tif
 from urbanloom.errors import InputError
+from urbanloom.geo.features import read_features
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.source import Source
 from urbanloom.thermal.hotspots import read_heat
+from urbanloom.thermal.layers import LayerSources
 from urbanloom.thermal.stations import read_stations
 from urbanloom.thermal.surface.retrieval import retrieve
 
@@ -26,7 +28,7 @@ def stations(tmp_path, table, elevation_m=None, **keys):
     places.to_csv(tmp_path / "places.csv", index=False)
     table.to_csv(tmp_path / "air.csv")
     return read_stations(
-        Source(tmp_path / "air.csv", **keys), Source(tmp_path / "places.csv", crs=CRS), GRID, elevation_m
+        Source(tmp_path / "air.csv", **keys), read_features(Source(tmp_path / "places.csv", crs=CRS)), GRID, elevation_m
     )
 
 
@@ -52,6 +54,15 @@ def test_rows_of_two_heights_are_not_averaged(tmp_path):
     with pytest.raises(InputError, match="the column sensor holds air, soil"):
         stations(tmp_path, both)
     assert stations(tmp_path, both, keep={"sensor": ["air"]}).hourly_c.to_numpy() == pytest.approx(AIR_C.to_numpy())
+
+
+def test_a_vast_terrain_is_cut_down_to_the_other_layers_or_the_stations(tmp_path):
+    terrain = Source(write_tif(tmp_path / "terrain.tif", np.zeros((1200, 1200), "uint8"), 90))
+    corner = np.array([WEST + 45_000, NORTH - 45_000])
+    built = Source(write_tif(tmp_path / "built.tif", np.zeros((90, 90), "uint8"), 50, corner=corner))
+    places = (corner + np.array([[100, -100], [2100, -2100]]), Crs(CRS))
+    assert LayerSources(others={"built": built, "elevation": terrain}).grid(places).shape == (50, 50)
+    assert LayerSources(others={"elevation": terrain}).grid(places).shape == (134, 134)
 
 
 def test_a_maps_own_unit_is_followed(tmp_path):

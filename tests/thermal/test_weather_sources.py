@@ -114,6 +114,13 @@ def test_american_units_are_converted_wherever_they_are_stated(tmp_path, stated_
     assert found == pytest.approx([12, 2.4, 5.144, 3.76], rel=1e-3)
 
 
+def test_scale_is_about_the_temperature_or_the_named_column(tmp_path):
+    path = table(tmp_path / "in.csv", temperature_c=AIR_C, wind_ms=35)
+    assert third_day(path, column="wind_ms", scale=0.1).max().tolist() == pytest.approx([12, 3.5])
+    path = table(tmp_path / "in.csv", T=10 * AIR_C, wind_ms=3.5)
+    assert third_day(path, column="T", scale=0.1).max().tolist() == pytest.approx([12, 3.5])
+
+
 def test_open_meteo_states_its_clock_above_the_table(tmp_path):
     place = "latitude,longitude,elevation,utc_offset_seconds,timezone,timezone_abbreviation\n"
     place += "19,73,9,19800,Asia/Kolkata,GMT+5:30\n\n"

@@ -1,10 +1,11 @@
-"""The raster reader: a file of any size, or a folder of tiles, as one image read a window at a time."""
+"""The raster reader: a file or a folder of tiles, as one image read a window at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from math import ceil
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -58,17 +59,20 @@ class Mosaic:
 
     def require_one_band(self) -> None:
         if len(self.bands) > 1:
-            raise self.source.error(f"it has {len(self.bands)} bands, and one is needed here. Pick it with band = 1.")
+            raise self.source.error(
+                f"it has {len(self.bands)} bands, and one is needed here. Pick it with band = 1.",
+            )
 
     def windows(self, side: int) -> list[Window]:
         """Those that hold any of the image, along the rows."""
         corners = {
             (top, left)
-            for (rows, columns) in (window.crop(*self.grid.shape).toranges() for window in self.places)
+            for rows, columns in (own.crop(*self.grid.shape).toranges() for own in self.places)
             for top in range(rows[0] // side * side, rows[1], side)
             for left in range(columns[0] // side * side, columns[1], side)
         }
-        return [Window(left, top, side, side).crop(*self.grid.shape) for top, left in sorted(corners)]
+        squares = (Window(left, top, side, side) for top, left in sorted(corners))
+        return [square.crop(*self.grid.shape) for square in squares]
 
     def cells_around(self, xy: Floats, crs: CRS) -> Window | None:
         """Those of the box around some points, with a margin. None if it lies off the grid."""
@@ -76,10 +80,13 @@ class Mosaic:
         box = low + _LATTICE * (xy.max(axis=0) - low)
         cells = np.column_stack(self.grid.positions(box, crs))
         cells = cells[np.isfinite(cells).all(axis=1)]
-        if not len(cells) or (cells.max(axis=0) < 0).any() or (cells.min(axis=0) > self.grid.shape).any():
+        if not len(cells):
+            return None
+        if (cells.max(axis=0) < 0).any() or (cells.min(axis=0) > self.grid.shape).any():
             return None
         top, left = np.maximum(cells.min(axis=0) - _MARGIN_CELLS, 0).astype(int).tolist()
-        bottom, right = np.minimum(cells.max(axis=0) + _MARGIN_CELLS, self.grid.shape).astype(int).tolist()
+        ends = np.minimum(cells.max(axis=0) + _MARGIN_CELLS, self.grid.shape)
+        bottom, right = ends.astype(int).tolist()
         return Window(left, top, right - left, bottom - top)
 
     def around(self, xy: Floats, crs: CRS) -> "Mosaic":
@@ -94,22 +101,25 @@ class Mosaic:
         window = whole.cells_around(xy, crs)
         if window is None:
             raise self.source.error(
-                f"it does not cover the area. It lies around {place(self.grid.corners, self.grid.crs)}, and the "
-                f"area around {place(xy, crs)}. Is it the right file, and is its crs right?"
+                "it does not cover the area. "
+                f"It lies around {place(self.grid.corners, self.grid.crs)}, and the "
+                f"area around {place(xy, crs)}. Is it the right file, and is its crs right?",
             )
-        return replace(self, grid=whole.grid.part(window), places=[inside(own, window) for own in self.places])
+        return replace(
+            self,
+            grid=whole.grid.part(window),
+            places=[inside(own, window) for own in self.places],
+        )
 
     def read(self, window: Window, bands: int = 1, step: int = 1) -> Floats:
-        """The first bands, with every `step`th row and column. A pixel without data is NaN in all."""
-        shape = (-(-window.height // step), -(-window.width // step))
+        """The first bands, with every `step`th row and column. NaN in all where one has no data."""
+        shape = (ceil(window.height / step), ceil(window.width / step))
         values = np.full((bands, *shape), np.nan, np.float32)
         for number in sorted(self._index.query(_box(window))):
             if not rasterio.windows.intersect(window, self.places[number]):
                 continue
             common = window.intersection(self.places[number])
-            rows, columns = (
-                slice(-(-start // step), -(-stop // step)) for start, stop in inside(common, window).toranges()
-            )
+            rows, columns = (_thinned(ends, step) for ends in inside(common, window).toranges())
             target = values[:, rows, columns]
             if target.size:
                 tile = self.tiles[number]
@@ -146,11 +156,20 @@ class Mosaic:
 
 def inside(window: Window, outer: Window) -> Window:
     """A window, counted from the corner of another."""
-    return Window(window.col_off - outer.col_off, window.row_off - outer.row_off, window.width, window.height)
+    return Window(
+        window.col_off - outer.col_off,
+        window.row_off - outer.row_off,
+        window.width,
+        window.height,
+    )
 
 
 @contextmanager
-def open_mosaic(source: Source, data: DataFile | None = None, reading: Reading = _AS_DECLARED) -> Iterator[Mosaic]:
+def open_mosaic(
+    source: Source,
+    data: DataFile | None = None,
+    reading: Reading = _AS_DECLARED,
+) -> Iterator[Mosaic]:
     """`data` is the source's file, if that is open already."""
     if data:
         yield mosaic_of(source, data.tiles or {source.name: data}, reading)
@@ -159,26 +178,38 @@ def open_mosaic(source: Source, data: DataFile | None = None, reading: Reading =
         yield mosaic_of(source, files, reading)
 
 
-def mosaic_of(source: Source, files: Mapping[str, DataFile], reading: Reading = _AS_DECLARED) -> Mosaic:
+def mosaic_of(
+    source: Source,
+    files: Mapping[str, DataFile],
+    reading: Reading = _AS_DECLARED,
+) -> Mosaic:
     """Where tiles overlap, the last by name is on top."""
     source.use("band", "missing", "scale", "crs")
     if source.keep:
         raise source.error("keep picks rows of a table, but a raster is needed here.")
     chosen = raster_files(source, files)
-    named = {name: replace(source, filename=f"{source.name}/{name}") if len(chosen) > 1 else source for name in chosen}
+    named = {name: source_of(source, name, chosen) for name in chosen}
     # The largest file is the least likely to be blank, so the others are judged by it.
     largest = max(chosen, key=lambda name: chosen[name].path.stat().st_size)
     main = Tile.of(named[largest], chosen[largest], reading)
-    tiles = [main if name == largest else Tile.of(named[name], chosen[name], reading, main.alpha) for name in chosen]
+    tiles = []
+    for name, data in chosen.items():
+        tiles.append(main if name == largest else Tile.of(named[name], data, reading, main.alpha))
     places = [_place(tile, main, largest) for tile in tiles]
     _refuse_layers(source, list(chosen), places)
 
     whole = rasterio.windows.union(*places).round()
-    mosaic = Mosaic(source, main.grid.part(whole), tiles, [inside(own, whole) for own in places], main)
+    mosaic = Mosaic(
+        source,
+        main.grid.part(whole),
+        tiles,
+        [inside(own, whole) for own in places],
+        main,
+    )
     if mosaic.pixels > MAX_PIXELS or mosaic.grid.size > MAX_SPAN_PIXELS:
         raise LimitError(
             f"{source.name}: a raster may have {MAX_PIXELS:,} pixels, within a rectangle of "
-            f"{MAX_SPAN_PIXELS:,}. Split it, or keep tiles that lie far apart in separate folders."
+            f"{MAX_SPAN_PIXELS:,}. Split it, or keep tiles that lie far apart in separate folders.",
         )
     return mosaic
 
@@ -217,13 +248,24 @@ def raster_files(source: Source, files: Mapping[str, DataFile]) -> dict[str, Dat
     return {name: replace(rasters[name], layer="") for name in matching}
 
 
+def source_of(source: Source, name: str, files: Mapping[str, DataFile]) -> Source:
+    """A source whose errors name one of its files, if it has several."""
+    return replace(source, filename=f"{source.name}/{name}") if len(files) > 1 else source
+
+
+def _thinned(ends: tuple[int, int], step: int) -> slice:
+    return slice(ceil(ends[0] / step), ceil(ends[1] / step))
+
+
 def _spellings(name: str) -> tuple[str, ...]:
     return name, PurePosixPath(name).name, PurePosixPath(name).stem
 
 
 def _place(tile: Tile, main: Tile, main_name: str) -> Window:
     shift: Any = ~main.grid.transform @ tile.grid.transform
-    slip = np.abs(np.subtract([shift.a, shift.b, shift.d, shift.e], [1, 0, 0, 1])).max() * max(tile.grid.shape)
+    slip = np.abs(np.subtract([shift.a, shift.b, shift.d, shift.e], [1, 0, 0, 1])).max() * max(
+        tile.grid.shape,
+    )
     # Heights may be whole in one tile and not in the next, but an image's bit depth is its scale.
     is_image = any(dtype.startswith("u") for dtype in (*tile.dtypes, *main.dtypes))
     same_bands = tile.dtypes == main.dtypes if is_image else len(tile.dtypes) == len(main.dtypes)
@@ -235,7 +277,7 @@ def _place(tile: Tile, main: Tile, main_name: str) -> Window:
         if not is_same:
             raise tile.source.error(
                 f"its {what} is not that of {main_name}. The tiles of a folder must be alike. "
-                'If they are different layers, pick one with layer = "...".'
+                'If they are different layers, pick one with layer = "...".',
             )
     return Window(round(shift.c), round(shift.f), tile.grid.shape[1], tile.grid.shape[0])
 
@@ -249,10 +291,16 @@ def _refuse_layers(source: Source, names: Sequence[str], places: Sequence[Window
     twins = np.flatnonzero((first < second) & (common > _MOST_OVERLAP * larger))
     if len(twins):
         raise source.error(
-            f"{names[first[twins[0]]]} and {names[second[twins[0]]]} cover the same ground. Pick one with "
-            'layer = "...", which may be any part of the names that are wanted.'
+            f"{names[first[twins[0]]]} and {names[second[twins[0]]]} cover the same ground. "
+            "Pick one with "
+            'layer = "...", which may be any part of the names that are wanted.',
         )
 
 
 def _box(window: Window) -> shapely.Polygon:
-    return shapely.box(window.col_off, window.row_off, window.col_off + window.width, window.row_off + window.height)
+    return shapely.box(
+        window.col_off,
+        window.row_off,
+        window.col_off + window.width,
+        window.row_off + window.height,
+    )

@@ -38,7 +38,10 @@ _OLD_PRJ_UNIT = re.compile(r"(?im)^Zunits\s+(feet|meters)")
 
 @contextmanager
 def open_raster(source: Source, data: DataFile) -> Iterator[Any]:
-    """GDAL would follow a VRT, a mask or an overview anywhere. So it is told the driver, and sees few files."""
+    """GDAL would follow a VRT, a mask or an overview anywhere.
+
+    So it is told the driver, and sees few files.
+    """
     settings = {
         "GDAL_PAM_ENABLED": data.kind != Kind.NETCDF,
         # No overview is used: it may hold means, and the mean of two codes is a third.
@@ -79,7 +82,7 @@ def raster_crs(source: Source, data: DataFile, dataset: Any) -> CRS:
     if dataset.transform.is_identity or dataset.transform.is_degenerate:
         raise source.error(
             "it is a plain image: it does not say where it lies. Put its world file beside it, or "
-            "export it as a GeoTIFF."
+            "export it as a GeoTIFF.",
         )
     in_degrees = "degrees_east" in dataset.tags().values()
     return crs_of(source, dataset.crs or _prj(data) or (WGS84 if in_degrees else None))
@@ -143,6 +146,6 @@ def _srtm_name(source: Source, tile: Path) -> str:
     if not corner:
         raise source.error(
             "it is an SRTM tile, and only its name says where it lies. Give it under that name, "
-            "such as N45E009.hgt; through the API, upload it in a folder or a zip."
+            "such as N45E009.hgt; through the API, upload it in a folder or a zip.",
         )
     return f"{corner[0].upper()}.hgt"

@@ -10,7 +10,9 @@ import numpy as np
 _SRTM_BYTES = (2 * 1201 * 1201, 2 * 3601 * 3601, 2 * 1801 * 3601)
 _DEEPEST_M = 11_000
 _SRTM_VOID = 32_767
-_ESRI_HEADER = re.compile(rb"(?i)(?:ncols|nrows|[xy]ll(?:corner|center)|cellsize)[ \t]+[-+.\d]\S*\s")
+_ESRI_HEADER = re.compile(
+    rb"(?i)(?:ncols|nrows|[xy]ll(?:corner|center)|cellsize)[ \t]+[-+.\d]\S*\s",
+)
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 

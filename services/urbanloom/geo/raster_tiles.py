@@ -50,7 +50,13 @@ class Tile:
     tags: Mapping[str, str]
 
     @classmethod
-    def of(cls, source: Source, data: DataFile, reading: Reading, alpha: int | None = None) -> "Tile":
+    def of(
+        cls,
+        source: Source,
+        data: DataFile,
+        reading: Reading,
+        alpha: int | None = None,
+    ) -> "Tile":
         """Reads only the header, except of an XYZ grid, which has none."""
         if data.kind == Kind.XYZ:
             data = without_text(source, data)
@@ -60,7 +66,9 @@ class Tile:
             if crs.is_geographic and transform.c >= 180:  # Its longitudes run from 0 to 360.
                 transform = Affine.translation(-360, 0) @ transform
             if (source.band or 0) > dataset.count:
-                raise source.error(f"it has {dataset.count} bands, so band cannot be {source.band}.")
+                raise source.error(
+                    f"it has {dataset.count} bands, so band cannot be {source.band}.",
+                )
             if alpha is None:
                 alpha = _alpha(dataset)
             numbers = [source.band] if source.band else [n for n in dataset.indexes if n != alpha]
@@ -88,10 +96,21 @@ class Tile:
     def open(self) -> Any:
         return open_raster(self.source, self._readable)
 
-    def read(self, dataset: Any, bands: Sequence[int], window: Window, shape: Sequence[int]) -> Floats:
+    def read(
+        self,
+        dataset: Any,
+        bands: Sequence[int],
+        window: Window,
+        shape: Sequence[int],
+    ) -> Floats:
         """Bands by rows by columns, from the open file. A cell without data is NaN in all."""
         size = (len(bands), *shape)
-        values: Floats = dataset.read(list(bands), window=window, out_shape=size, out_dtype=np.float32)
+        values: Floats = dataset.read(
+            list(bands),
+            window=window,
+            out_shape=size,
+            out_dtype=np.float32,
+        )
         values[:, self._blank(dataset, values, window)] = np.nan
         for band, layer in zip(bands, values, strict=True):
             if self.reading.screen:
@@ -102,7 +121,13 @@ class Tile:
                 layer *= factor
                 layer += offset
             pollutant = pollutant_in(self.bands[band], self.data.layer)
-            layer[:] = convert(self.source, layer, self.reading.quantity, self.units[band], pollutant=pollutant)
+            layer[:] = convert(
+                self.source,
+                layer,
+                self.reading.quantity,
+                self.units[band],
+                pollutant=pollutant,
+            )
         return values
 
     def _blank(self, dataset: Any, stored: Floats, window: Window) -> Bools:
@@ -137,25 +162,31 @@ def _unit_of_heights(source: Source, data: DataFile, dataset: Any) -> str:
     if not unit and "foot" in across and not source.unit and source.scale == 1:
         raise source.error(
             "its coordinates are in feet, and it does not say whether its heights are too. "
-            'Give unit = "ft" or unit = "m".'
+            'Give unit = "ft" or unit = "m".',
         )
     return unit
 
 
 def _alpha(dataset: Any) -> int:
-    """GDAL marks any fourth band as alpha, infrared too. A real one is nearly all clear or opaque."""
+    """GDAL marks any fourth band as alpha, even infrared. A real one is mostly clear or opaque."""
     if ColorInterp.alpha not in dataset.colorinterp:
         return 0
     band: int = dataset.colorinterp.index(ColorInterp.alpha) + 1
-    first, sample = dataset.read([1, band], out_shape=(2, *(min(side, 256) for side in dataset.shape)))
+    first, sample = dataset.read(
+        [1, band],
+        out_shape=(2, *(min(side, 256) for side in dataset.shape)),
+    )
     is_quantity = ~np.isin(sample, _BLACK_AND_WHITE)
     is_shown = (first > 0) & (first != 255) & (sample > 0)
     return 0 if is_quantity.sum() > 0.1 * is_shown.sum() else band
 
 
 def _band_names(dataset: Any) -> list[str]:
-    colours = [own.name if own.name in ("red", "green", "blue", "nir") else "" for own in dataset.colorinterp]
-    return [description or colour for description, colour in zip(dataset.descriptions, colours, strict=True)]
+    names = []
+    for description, colour in zip(dataset.descriptions, dataset.colorinterp, strict=True):
+        is_light = colour.name in ("red", "green", "blue", "nir")
+        names.append(description or (colour.name if is_light else ""))
+    return names
 
 
 def _band_units(dataset: Any) -> list[str]:
@@ -163,7 +194,8 @@ def _band_units(dataset: Any) -> list[str]:
     units = []
     for band, unit in zip(dataset.indexes, dataset.units, strict=True):
         if not unit:
-            tags = {key.lower(): text for key, text in (dataset.tags() | dataset.tags(band)).items()}
+            stated = dataset.tags() | dataset.tags(band)
+            tags = {key.lower(): text for key, text in stated.items()}
             unit = tags.get("units") or tags.get("unit", "")
         units.append(unit)
     return units

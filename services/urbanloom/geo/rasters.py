@@ -55,7 +55,12 @@ def each_band(mosaic: Mosaic) -> Iterator[Floats]:
             yield tile.read(dataset, [band], _whole(tile.grid), tile.grid.shape)[0]
 
 
-def read_onto(grid: Grid, source: Source, data: DataFile | None = None, quantity: Quantity | None = None) -> Floats:
+def read_onto(
+    grid: Grid,
+    source: Source,
+    data: DataFile | None = None,
+    quantity: Quantity | None = None,
+) -> Floats:
     """A raster's values on a grid: means of finer cells, and bilinear between coarser ones."""
     values = np.full(grid.shape, np.nan, np.float32)
     with open_mosaic(source, data, Reading(quantity, refuse_codes)) as mosaic:
@@ -80,8 +85,13 @@ def parts_over(mosaic: Mosaic, grid: Grid) -> Iterator[tuple[Window, Raster]]:
             yield window, Raster(mosaic.read(block)[0], under.transform, under.crs, mosaic.tags)
 
 
-def sample(mosaic: Mosaic, xy: Floats, crs: CRS, within: tuple[float, float] | None = None) -> Floats:
-    """Bilinear values at points. NaN in a cell without data; its neighbours lean on the cells that have.
+def sample(
+    mosaic: Mosaic,
+    xy: Floats,
+    crs: CRS,
+    within: tuple[float, float] | None = None,
+) -> Floats:
+    """Bilinear values at points. NaN in a cell without data, whose neighbours lean on the others.
 
     Only the blocks with points are read, one at a time. Cells beyond `within` count as no data.
     """
@@ -91,27 +101,39 @@ def sample(mosaic: Mosaic, xy: Floats, crs: CRS, within: tuple[float, float] | N
     for points in _by_block(mosaic, rows, columns):
         top = int(rows[points].min())
         left = int(columns[points].min())
-        window = Window(left, top, int(columns[points].max()) + 1 - left, int(rows[points].max()) + 1 - top)
+        window = Window(
+            left,
+            top,
+            int(columns[points].max()) + 1 - left,
+            int(rows[points].max()) + 1 - top,
+        )
         window = mosaic.grid.around(window, 1)
         block = mosaic.read(window)[0]
         if within:
             block[(block < within[0]) | (block > within[1])] = np.nan
         for part in np.array_split(points, len(points) // _SAMPLES_AT_ONCE + 1):
-            samples[part] = _bilinear(block, rows[part] - window.row_off, columns[part] - window.col_off)
+            samples[part] = _bilinear(
+                block,
+                rows[part] - window.row_off,
+                columns[part] - window.col_off,
+            )
     return samples
 
 
 def _by_block(mosaic: Mosaic, rows: Floats, columns: Floats) -> list[Ints]:
-    """The points that lie on the grid, in groups. A file of strips is read in blocks as wide as it is."""
+    """The points on the grid, in groups. A file of strips is read in blocks as wide as it is."""
     height, width = mosaic.grid.shape
     points = np.flatnonzero((rows >= 0) & (rows < height) & (columns >= 0) & (columns < width))
     if not len(points):
         return []
     if mosaic.grid.size <= _BLOCK_SIDE**2:
         return [points]
-    block_width = max(mosaic.main.grid.shape[1], _BLOCK_SIDE) if mosaic.main.in_strips else _BLOCK_SIDE
+    block_width = _BLOCK_SIDE
+    if mosaic.main.in_strips:
+        block_width = max(mosaic.main.grid.shape[1], _BLOCK_SIDE)
     block_height = max(_BLOCK_SIDE**2 // block_width, 1)
-    blocks = rows[points].astype(int) // block_height * width + columns[points].astype(int) // block_width
+    blocks = rows[points].astype(int) // block_height * width
+    blocks += columns[points].astype(int) // block_width
     order = np.argsort(blocks, kind="stable")
     return np.split(points[order], np.flatnonzero(np.diff(blocks[order])) + 1)
 
@@ -120,7 +142,10 @@ def _bilinear(block: Floats, rows: Floats, columns: Floats) -> Floats:
     height, width = block.shape
     total = np.zeros(len(rows))
     weight = np.zeros(len(rows))
-    for (row, down), (column, across) in product(_neighbours(rows, height), _neighbours(columns, width)):
+    for (row, down), (column, across) in product(
+        _neighbours(rows, height),
+        _neighbours(columns, width),
+    ):
         values = block.take(row * width + column)
         share = np.where(np.isnan(values), 0, down * across)
         total += share * np.nan_to_num(values)
@@ -130,10 +155,13 @@ def _bilinear(block: Floats, rows: Floats, columns: Floats) -> Floats:
 
 
 def _neighbours(position: Floats, cells: int) -> list[tuple[Ints, Floats]]:
-    """Along one axis: the two cells whose centres lie around each position, and the weight of each."""
+    """Along one axis: the two cells whose centres lie around each position, with their weights."""
     before = np.floor(position - 0.5)
     share = position - 0.5 - before
-    return [(np.maximum(before, 0).astype(int), 1 - share), (np.minimum(before + 1, cells - 1).astype(int), share)]
+    return [
+        (np.maximum(before, 0).astype(int), 1 - share),
+        (np.minimum(before + 1, cells - 1).astype(int), share),
+    ]
 
 
 def _whole(grid: Grid) -> Window:
@@ -142,4 +170,6 @@ def _whole(grid: Grid) -> Window:
 
 def _require_readable(source: Source, cells: int) -> None:
     if cells > MAX_CELLS:
-        raise LimitError(f"{source.name}: at most {MAX_CELLS:,} cells can be read. Use larger cells or a smaller area.")
+        raise LimitError(
+            f"{source.name}: at most {MAX_CELLS:,} cells can be read. Use larger cells.",
+        )

@@ -45,7 +45,7 @@ AIR_TEMPERATURE = Tolerances(
     spike=7.0,
     offset=4.0,
 )
-# In µg/m³. A kerb may have ten times the level of a field, and a real peak five times the next hour.
+# In µg/m³. A kerb may have ten times a field's level, and a real peak five times the next hour's.
 CONCENTRATION = Tolerances(
     flat_windows=((24, 0.01),),
     least_range=float(np.log(2)),
@@ -74,7 +74,9 @@ class Fault:
 
 
 def check_stations(
-    readings: pd.DataFrame, tolerances: Tolerances, allowance: pd.Series | None = None
+    readings: pd.DataFrame,
+    tolerances: Tolerances,
+    allowance: pd.Series | None = None,
 ) -> tuple[pd.DataFrame, list[Fault]]:
     """Blanks flat lines, spikes and gross offsets.
 
@@ -137,7 +139,11 @@ def _spikes(values: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
     return (own_jumps.abs() > tolerances.spike) & (jumps.abs() > tolerances.spike / 2)
 
 
-def _offsets(values: pd.DataFrame, tolerances: Tolerances, allowance: pd.Series | None) -> pd.DataFrame:
+def _offsets(
+    values: pd.DataFrame,
+    tolerances: Tolerances,
+    allowance: pd.Series | None,
+) -> pd.DataFrame:
     """Two days beyond both the tolerance and the spread of the network."""
     departures = values.sub(_usual(values), axis=0)
     lasting = _running_median(departures, _OFFSET_READINGS).abs()

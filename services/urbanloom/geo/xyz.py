@@ -40,7 +40,9 @@ def write_as_geotiff(source: Source, path: Path, target: Path) -> None:
     if not cell_width or len(z) < _LEAST_FILLED * width * height - width - height:
         raise _no_grid(source)
     if width * height > MAX_CELLS:
-        raise LimitError(f"{source.name}: an XYZ grid may have {MAX_CELLS:,} cells. Split it into tiles.")
+        raise LimitError(
+            f"{source.name}: an XYZ grid may have {MAX_CELLS:,} cells. Split it into tiles.",
+        )
 
     values = np.full((height, width), np.nan, np.float32)
     values[rows, columns] = z
@@ -58,7 +60,7 @@ def _read_points(source: Source, path: Path) -> tuple[Floats, Floats, Floats]:
     first, *others = _first_lines(path)
     has_header = not xyz_cells(first)
     sample = "\n".join(others)
-    commas_separate = all(len(line.replace(",", " ").split()) == 3 and "," in line for line in others)
+    commas_separate = "," in sample and len(others[0].replace(",", " ").split()) == 3
     separator = ";" if ";" in sample else "," if commas_separate else r"\s+"
     try:
         points = pd.read_csv(
@@ -71,7 +73,9 @@ def _read_points(source: Source, path: Path) -> tuple[Floats, Floats, Floats]:
             encoding_errors="replace",
         )
     except ValueError as error:
-        raise source.error(f"each of its lines must be three numbers: x, y and a value. ({error})") from error
+        raise source.error(
+            f"each of its lines must be three numbers: x, y and a value. ({error})",
+        ) from error
     points = points.dropna(how="all")
     if points[["x", "y"]].isna().any(axis=None):
         raise source.error("one of its lines has no x or no y. Is it cut short?")

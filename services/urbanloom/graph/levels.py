@@ -55,7 +55,12 @@ def read_levels(table: Table, column: str, exposure: str, *, is_main: bool = Tru
         part = table.rows(chosen)
         if unit and any(measures(unit, quantity) for quantity in QUANTITIES.values()):
             part = replace(part, unit_row={column: unit})
-        values[chosen] = part.converted(column, values[chosen], QUANTITIES[exposure], is_main=is_main)
+        values[chosen] = part.converted(
+            column,
+            values[chosen],
+            QUANTITIES[exposure],
+            is_main=is_main,
+        )
     return as_levels(values, exposure)
 
 
@@ -72,6 +77,11 @@ def fill_gaps(streets: Streets) -> Streets:
         if (gap := np.isnan(levels)).all():
             raise InputError(f"No street has a value for {LEVELS[exposure]}.")
         if gap.any() or f"{exposure}_gap" not in streets.table:
-            low = np.percentile(levels[~gap], GAP_PERCENTILE, weights=streets["length_m"][~gap], method="inverted_cdf")
+            low = np.percentile(
+                levels[~gap],
+                GAP_PERCENTILE,
+                weights=streets["length_m"][~gap],
+                method="inverted_cdf",
+            )
             columns |= {LEVELS[exposure]: np.where(gap, low, levels), f"{exposure}_gap": gap}
     return streets.with_columns(**columns)

@@ -16,7 +16,7 @@ from urbanloom.geo.arrays import Floats
 from urbanloom.geo.crs import crs_of
 from urbanloom.geo.files import RASTER_KINDS, DataFile, Kind, open_all, pick
 from urbanloom.geo.grids import Grid
-from urbanloom.geo.mosaic import Mosaic, open_mosaic, raster_files
+from urbanloom.geo.mosaic import Mosaic, open_mosaic, raster_files, source_of
 from urbanloom.geo.raster_tiles import Reading
 from urbanloom.geo.rasters import each_band
 from urbanloom.geo.source import Source
@@ -36,8 +36,11 @@ class Frame:
 
 
 @contextmanager
-def open_frames(source: Source, quantity: Quantity = AIR_TEMPERATURE) -> Iterator[Iterator[Frame] | None]:
-    """The frames of every raster in a file, a folder or an archive, all on one grid. None if it holds no raster."""
+def open_frames(
+    source: Source,
+    quantity: Quantity = AIR_TEMPERATURE,
+) -> Iterator[Iterator[Frame] | None]:
+    """The frames of every raster in a source, all on one grid. None if it holds no raster."""
     with open_all(source) as files:
         has_rasters = any(data.kind in RASTER_KINDS for data in files.values())
         yield _frames(source, raster_files(source, files), quantity) if has_rasters else None
@@ -47,7 +50,7 @@ def _frames(source: Source, files: Mapping[str, DataFile], quantity: Quantity) -
     grid = None
     storage: set[bool] = set()
     for name, data in files.items():
-        own = replace(source, filename=f"{source.name}/{name}") if len(files) > 1 else source
+        own = source_of(source, name, files)
         if data.kind == Kind.NETCDF:
             frames = _from_netcdf(own, data, quantity)
         else:
@@ -59,14 +62,20 @@ def _frames(source: Source, files: Mapping[str, DataFile], quantity: Quantity) -
             yield frame
 
 
-def _from_bands(source: Source, data: DataFile, quantity: Quantity, storage: set[bool]) -> Iterator[Frame]:
-    """`storage` notes whether the files so far hold bare bytes, as a layer of quality flags does."""
+def _from_bands(
+    source: Source,
+    data: DataFile,
+    quantity: Quantity,
+    storage: set[bool],
+) -> Iterator[Frame]:
+    """`storage` notes whether each file so far holds bare bytes, as quality flags do."""
     with open_mosaic(source, data, Reading(quantity)) as mosaic:
         storage.add(mosaic.main.dtypes[0] == "uint8")
         if len(storage) > 1:
             raise source.error(
-                "it is stored in another way than the files before it, so one may hold quality flags and not "
-                'temperatures. Pick the maps with layer = "...", which may be any part of their names.'
+                "it is stored in another way than the files before it, so one may hold quality "
+                "flags and not temperatures. "
+                'Pick the maps with layer = "...", which may be any part of their names.',
             )
         for time, values in zip(_band_times(mosaic), each_band(mosaic), strict=True):
             yield Frame(time, mosaic.grid, values)
@@ -77,49 +86,78 @@ def _band_times(mosaic: Mosaic) -> list[pd.Timestamp | None]:
     texts = [name if re.match(r"\d{4}-\d\d-\d\d[T ]\d\d", name) else "" for name in mosaic.bands]
     if not any(texts):
         return [None] * len(texts)
-    source = replace(mosaic.source, timezone=mosaic.source.timezone or "UTC", columns={}, day_first=False)
+    source = replace(
+        mosaic.source,
+        timezone=mosaic.source.timezone or "UTC",
+        columns={},
+        day_first=False,
+    )
     times = Table(source, pd.DataFrame({"band": texts}, list(mosaic.main.bands))).times("band")
     return [None if pd.isna(time) else time.floor("h") for time in times]
 
 
 def _from_netcdf(source: Source, data: DataFile, quantity: Quantity) -> Iterator[Frame]:
-    from urbanloom.thermal.netcdf import open_netcdf, utc_hours, valid_values  # xarray is slow to import.
+    from urbanloom.thermal.netcdf import (
+        open_netcdf,
+        utc_hours,
+        valid_values,
+    )  # xarray is slow to import.
 
     source.use("layer", "column", "scale")
     if source.band:
-        raise source.error("band does not pick a map of a NetCDF file. Pick its hours with the request's own keys.")
+        raise source.error(
+            "band does not pick a map of a NetCDF file, whose hours are all read.",
+        )
     with open_netcdf(source, data) as dataset:
-        fields = [str(name) for name, field in dataset.items() if field.ndim >= 2 and _is_data(str(name), dataset)]
+        fields = [name for name in map(str, dataset) if _is_map(name, dataset)]
         wanted = data.layer or source.column or ("tas" if "tas" in fields else "")
         field = dataset[pick(source, wanted, fields, "layer")]
-        axes = [next((name for name in names if name in field.indexes), "") for names in (_Y_NAMES, _X_NAMES)]
+        axes = [_axis(field, _Y_NAMES), _axis(field, _X_NAMES)]
         others = [name for name in field.dims if name not in ("time", *axes)]
         if not all(axes) or any(field.sizes[name] > 1 for name in others):
             raise source.error(
-                f"{field.name} is over {', '.join(map(str, field.dims))}, but time, y and x with their coordinates are "
-                "needed."
+                f"{field.name} is over {', '.join(map(str, field.dims))}, "
+                "but time, y and x with their coordinates are "
+                "needed.",
             )
         y, x = (field[axis].to_numpy().astype(float) for axis in axes)
         grid = _grid(source, dataset, field, axes)
         times = utc_hours(source, field) if "time" in field.dims else [None]
         step = max(_AT_ONCE // grid.size, 1)
         for first in range(0, len(times), step):
-            part = field.isel(time=slice(first, first + step), missing_dims="ignore").transpose(..., *axes)
+            part = field.isel(time=slice(first, first + step), missing_dims="ignore").transpose(
+                ...,
+                *axes,
+            )
             block = valid_values(source, part).astype(np.float32).reshape(-1, *grid.shape)
             block = block[:, :: 1 if y[0] > y[-1] else -1, :: 1 if x[0] < x[-1] else -1]
-            block = convert(source, block * source.scale, quantity, str(field.attrs.get("units", "")))
+            block = convert(
+                source,
+                block * source.scale,
+                quantity,
+                str(field.attrs.get("units", "")),
+            )
             for time, values in zip(times[first : first + step], block, strict=True):
                 yield Frame(time, grid, values)
 
 
-def _is_data(name: str, dataset: Any) -> bool:
+def _is_map(name: str, dataset: Any) -> bool:
     bounds = {axis.attrs.get("bounds") for axis in dataset.coords.values()}
-    return name not in (*_X_NAMES, *_Y_NAMES, *bounds)
+    return dataset[name].ndim >= 2 and name not in (*_X_NAMES, *_Y_NAMES, *bounds)
+
+
+def _axis(field: Any, names: tuple[str, ...]) -> str:
+    return next((name for name in names if name in field.indexes), "")
+
+
+def _is_even(positions: Floats) -> bool:
+    steps = np.diff(positions)
+    return bool(len(steps) and np.ptp(steps) <= 0.02 * abs(steps[0]))
 
 
 def _grid(source: Source, dataset: Any, field: Any, axes: list[str]) -> Grid:
     y, x = (field[axis].to_numpy().astype(float) for axis in axes)
-    if any(len(axis) < 2 or np.ptp(np.diff(axis)) > 0.02 * abs(axis[1] - axis[0]) for axis in (x, y)):
+    if not all(map(_is_even, (x, y))):
         raise source.error("its cells are not evenly spaced.")
     if field[axes[1]].attrs.get("units") == "km":
         x = x * 1000
@@ -134,7 +172,11 @@ def _grid(source: Source, dataset: Any, field: Any, axes: list[str]) -> Grid:
         x = x - 360
     wide = np.ptp(x) / (len(x) - 1)
     high = np.ptp(y) / (len(y) - 1)
-    return Grid(Affine(wide, 0, x.min() - wide / 2, 0, -high, y.max() + high / 2), crs, (len(y), len(x)))
+    return Grid(
+        Affine(wide, 0, x.min() - wide / 2, 0, -high, y.max() + high / 2),
+        crs,
+        (len(y), len(x)),
+    )
 
 
 def _mapping(source: Source, dataset: Any, field: Any) -> CRS | None:
@@ -147,4 +189,6 @@ def _mapping(source: Source, dataset: Any, field: Any) -> CRS | None:
     try:
         return CRS.from_cf(stated)
     except (CRSError, KeyError) as error:
-        raise source.error(f'its grid mapping {name} is not understood. Give its crs, such as "EPSG:3035".') from error
+        raise source.error(
+            f'its grid mapping {name} is not understood. Give its crs, such as "EPSG:3035".',
+        ) from error

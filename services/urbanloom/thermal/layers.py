@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from pyproj import CRS
 from scipy import ndimage
 
 from urbanloom.errors import InputError, LimitError, some
 from urbanloom.geo.arrays import Bools, Floats
 from urbanloom.geo.cover import Classes, cover_shares
 from urbanloom.geo.crs import WGS84, project
+from urbanloom.geo.files import RASTER_KINDS, open_all
 from urbanloom.geo.gaps import filled
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.mosaic import open_mosaic
@@ -22,6 +24,8 @@ ELEVATION = "elevation"
 _RELIEF_M = (200, 600)
 _LEAST_COVERED = 0.5
 _FINEST_M = 50
+_MOST_WHOLE_CELLS = 1_000_000
+_AROUND_STATIONS_M = 5000
 _NO_LAYERS = "Give land_cover, elevation or layers: something must tell one place from another."
 
 
@@ -31,15 +35,30 @@ class LayerSources:
     classes: Classes = field(default_factory=dict)
     others: Mapping[str, Source] = field(default_factory=dict)  # Elevation among them.
 
-    def grid(self, cell_m: float | None = None) -> Grid:
-        """That of the elevation, or else of another layer, in metres and with cells of 50 m or more."""
-        if not (source := self.others.get(ELEVATION) or next(iter(self.others.values()), self.land_cover)):
+    def grid(self, stations: tuple[Floats, CRS], cell_m: float | None = None) -> Grid:
+        """That of the elevation, or else of another layer, in metres and with cells of 50 m or more.
+
+        Terrain comes in tiles far larger than a city, so other layers and the stations may narrow it.
+        """
+        sources = sorted(self.others.items(), key=lambda item: item[0] != ELEVATION)
+        extents = [_extent(source) for _, source in sources]
+        if self.land_cover and (not extents or _is_raster(self.land_cover)):
+            extents.append(_extent(self.land_cover))
+        if not extents:
             raise InputError(_NO_LAYERS)
-        with open_mosaic(source) as mosaic:
-            own = mosaic.grid
-        in_metres = own.crs.axis_info[0].unit_name == "metre"
-        own_m = own.transform.a if in_metres else own.cell_m
-        return Grid.over(own.corners, own.crs, cell_m or max(own_m, _FINEST_M))
+        first = extents[0]
+        in_metres = first.crs.axis_info[0].unit_name == "metre"
+        own_m = first.transform.a if in_metres else first.cell_m
+        grid = Grid.over(first.corners, first.crs, cell_m or max(own_m, _FINEST_M))
+        for other in extents[1:]:
+            part = grid.part(grid.window(project(other.corners, other.crs, grid.crs)))
+            if 0 < part.size < _LEAST_COVERED * grid.size:
+                grid = part
+        xy = project(*stations, grid.crs)[grid.cells(*stations) >= 0]
+        if grid.size > _MOST_WHOLE_CELLS and len(xy):
+            box = np.array([xy.min(axis=0) - _AROUND_STATIONS_M, xy.max(axis=0) + _AROUND_STATIONS_M])
+            grid = grid.part(grid.window(box))
+        return grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +118,16 @@ def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -
             f"{some(sorted(values), 40) or 'none'}."
         )
     return Layers(grid, values, base.classes)
+
+
+def _extent(source: Source) -> Grid:
+    with open_mosaic(source) as mosaic:
+        return mosaic.grid
+
+
+def _is_raster(source: Source) -> bool:
+    with open_all(source) as files:
+        return any(data.kind in RASTER_KINDS for data in files.values())
 
 
 def _covering(values: Floats, source: Source) -> Floats:

@@ -19,7 +19,12 @@ def open_netcdf(source: Source, data: DataFile) -> Iterator[xr.Dataset]:
     """With its dimension of time called time. ERA5 has called it valid_time since 2024."""
     with (
         parsing(source, data, OSError, ValueError, RuntimeError),
-        xr.open_dataset(data.path, engine="netcdf4", cache=False, decode_timedelta=False) as dataset,
+        xr.open_dataset(
+            data.path,
+            engine="netcdf4",
+            cache=False,
+            decode_timedelta=False,
+        ) as dataset,
     ):
         yield dataset.rename(valid_time="time") if "valid_time" in dataset.dims else dataset
 
@@ -32,21 +37,28 @@ def utc_hours(source: Source, dataset: xr.Dataset | xr.DataArray) -> pd.Datetime
 
 
 def valid_values(source: Source, field: xr.DataArray) -> Floats:
-    """With NaN for the source's `missing`, and beyond the stated valid range, which xarray ignores."""
+    """NaN for the source's `missing`, and beyond the valid range, which xarray ignores."""
     source.use("missing")
     values = field.to_numpy().astype(np.promote_types(field.dtype, np.float32))
-    low, high = field.attrs.get("valid_range", (field.attrs.get("valid_min"), field.attrs.get("valid_max")))
+    low, high = field.attrs.get(
+        "valid_range",
+        (field.attrs.get("valid_min"), field.attrs.get("valid_max")),
+    )
     ends = sorted([_unpacked(field, low, -np.inf), _unpacked(field, high, np.inf)])
     is_blank = (values < ends[0]) | (values > ends[1])
     # A code for no data is given as the file stores it, or as it reads.
     for code in missing_values(source):
-        is_blank |= np.isclose(values, code, rtol=1e-6) | np.isclose(values, _unpack(field, code), rtol=1e-6)
+        is_blank |= np.isclose(values, code, rtol=1e-6) | np.isclose(
+            values,
+            _unpack(field, code),
+            rtol=1e-6,
+        )
     values[is_blank] = np.nan
     return values
 
 
 def _unpacked(field: xr.DataArray, limit: Any, default: float) -> float:
-    """A limit of the valid range. By the CF conventions, it is packed if it is of the packed type."""
+    """A limit of the valid range. By the CF conventions, one of the packed type is packed."""
     if limit is None or isinstance(limit, str):
         return default * float(np.sign(field.encoding.get("scale_factor", 1)))
     limit = np.asarray(limit)
@@ -60,4 +72,6 @@ def _unpacked(field: xr.DataArray, limit: Any, default: float) -> float:
 
 
 def _unpack(field: xr.DataArray, stored: float) -> float:
-    return float(stored * field.encoding.get("scale_factor", 1) + field.encoding.get("add_offset", 0))
+    return float(
+        stored * field.encoding.get("scale_factor", 1) + field.encoding.get("add_offset", 0),
+    )

@@ -8,7 +8,7 @@ import shapely
 
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats
-from urbanloom.geo.features import read_features
+from urbanloom.geo.features import Features
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.series import stamp, timed
 from urbanloom.geo.source import Source
@@ -32,18 +32,26 @@ class Stations:
     warnings: list[str]
 
 
-def read_stations(source: Source, places: Source, grid: Grid, elevation_m: Floats | None = None) -> Stations:
+def read_stations(
+    source: Source,
+    places: Features,
+    grid: Grid,
+    elevation_m: Floats | None = None,
+) -> Stations:
     """`source` has a column for each station, or rows of station, time and temperature_c."""
-    cells = _read_cells(places, grid)
-    readings = _read_readings(source, places, cells.index)
+    cells = _cells(places, grid)
+    readings = _read_readings(source, places.table.source, cells.index)
     hourly_c = readings.groupby([readings.index.floor("h"), "station"])["c"].mean().unstack()
     cells = cells[hourly_c.columns].sort_values(kind="stable")
     off_grid = cells.index[cells < 0]
-    warnings = [f"The stations {some(off_grid)} lie off the layers, and are left out."] if len(off_grid) else []
+    warnings = []
+    if len(off_grid):
+        warnings.append(f"The stations {some(off_grid)} lie off the layers, and are left out.")
     cells = cells.drop(off_grid)
     if len(cells) < _LEAST_STATIONS:
-        raise places.error(
-            f"{len(cells)} stations with data lie on the layers, and a model needs {_LEAST_STATIONS}. Is its crs right?"
+        raise places.table.source.error(
+            f"{len(cells)} stations with data lie on the layers, "
+            f"and a model needs {_LEAST_STATIONS}. Is its crs right?",
         )
 
     allowance_k = None
@@ -56,19 +64,25 @@ def read_stations(source: Source, places: Source, grid: Grid, elevation_m: Float
     if hourly_c.shape[1] < _LEAST_STATIONS:
         raise source.error(
             f"{hourly_c.shape[1]} stations pass the checks, and a model needs {_LEAST_STATIONS}. "
-            f"{' '.join(map(str, faults[:3]))}"
+            f"{' '.join(map(str, faults[:3]))}",
         )
     if faults:
         count = sum(fault.readings for fault in faults)
-        warnings.append(f"{count:,} hourly readings of {some(faulty, 10)} failed the checks, and are left out.")
+        warnings.append(
+            f"{count:,} hourly readings of {some(faulty, 10)} failed the checks, and are left out.",
+        )
     return Stations(hourly_c, cells[hourly_c.columns], faults, warnings)
 
 
-def _read_cells(places: Source, grid: Grid) -> pd.Series:
-    features = read_features(places).require("points")
+def _cells(features: Features, grid: Grid) -> pd.Series:
     names = features.table.text(features.table.find("station", "id", "name") or "station")
+    if (names == "").sum() > 1:
+        raise features.table.error(int((names == "").argmax()), "it has no station.")
     if names.duplicated().any():
-        raise features.table.error(int(names.duplicated().argmax()), "an earlier row has the same station.")
+        raise features.table.error(
+            int(names.duplicated().argmax()),
+            "an earlier row has the same station.",
+        )
     return pd.Series(grid.cells(shapely.get_coordinates(features.geometry), features.crs), names)
 
 
@@ -76,15 +90,26 @@ def _read_readings(source: Source, places: Source, stations: pd.Index) -> pd.Dat
     """Columns station and c, by time."""
     times, table = timed(read_table(source))
     spelt = {name.casefold(): name for name in stations}
-    readings = _from_rows(table, times) if table.find("station") else _from_columns(table, times, set(spelt))
+    is_long = table.find("station")
+    readings = _from_rows(table, times) if is_long else _from_columns(table, times, set(spelt))
     if unknown := [name for name in readings["station"].unique() if name.casefold() not in spelt]:
-        raise source.error(f"{some(unknown)} are not among the stations of {places.name}.")
+        raise source.error(
+            f"the stations {some(map(repr, unknown))} are not in {places.name}, which has "
+            f"{some(stations, 3)}. It needs a column for each station, or one called station.",
+        )
     return readings.assign(station=readings["station"].str.casefold().map(spelt)).dropna()
 
 
 def _from_rows(table: Table, times: pd.DatetimeIndex) -> pd.DataFrame:
-    column = table.source.column or table.find_quantity("temperature_c", "temperature", "air_temperature", "temp")
+    column = table.source.column or table.find_quantity(
+        "temperature_c",
+        "temperature",
+        "air_temperature",
+        "temp",
+    )
     column = table.require(column or "temperature_c")
+    if (is_nameless := table.text("station") == "").any():
+        raise table.error(int(is_nameless.argmax()), "it has no station.")
     _refuse_groups(table, times, column)
     values = table.quantity(column, AIR_TEMPERATURE)
     return pd.DataFrame({"station": table.text("station").to_numpy(), "c": values}, times)
@@ -103,14 +128,17 @@ def _refuse_groups(table: Table, times: pd.DatetimeIndex, values: str) -> None:
         time, station = keys[is_repeated][0]
         kinds = table.text(column).unique()
         raise table.source.error(
-            f"station {station} has several rows for {stamp(time)}, and the column {column} holds {some(kinds)}. "
-            f'Pick one, such as with keep = {{ "{column}" = ["{kinds[0]}"] }}.'
+            f"station {station} has several rows for {stamp(time)}, "
+            f"and the column {column} holds {some(kinds)}. "
+            f'Pick one, such as with keep = {{ "{column}" = ["{kinds[0]}"] }}.',
         )
 
 
 def _from_columns(table: Table, times: pd.DatetimeIndex, stations: set[str]) -> pd.DataFrame:
     if table.source.column:
-        raise table.source.error("column is for rows with a station each, but it has no column station.")
+        raise table.source.error(
+            "column is for rows with a station each, but it has no column station.",
+        )
     parts = []
     for column in map(str, table.frame.columns):
         if not table.text(column).str.match(r"\W*\d").any():
@@ -120,5 +148,7 @@ def _from_columns(table: Table, times: pd.DatetimeIndex, stations: set[str]) -> 
         values = table.quantity(column, AIR_TEMPERATURE)
         parts.append(pd.DataFrame({"station": np.full(len(values), station), "c": values}, times))
     if not parts:
-        raise table.source.error("it has no column station, and no column of numbers for each station.")
+        raise table.source.error(
+            "it has no column station, and no column of numbers for each station.",
+        )
     return pd.concat(parts)

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from urbanloom.errors import InputError
+from urbanloom.geo.features import read_features
 from urbanloom.geo.series import stamp
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import read_table
@@ -35,9 +37,11 @@ def gather(
 ) -> tuple[Lessons, list[str]]:
     """Also returns warnings."""
     if stations:
-        layers = read_layers(sources, sources.grid(cell_m))
-        network = read_stations(temperature, stations, layers.grid, layers.values.get(ELEVATION))
-        observed = from_stations(network, layers.grid, scratch / "observed")
+        places = read_features(stations).require("points")
+        grid = sources.grid((shapely.get_coordinates(places.geometry), places.crs), cell_m)
+        layers = read_layers(sources, grid)
+        network = read_stations(temperature, places, grid, layers.values.get(ELEVATION))
+        observed = from_stations(network, grid, scratch / "observed")
         warnings = network.warnings
     elif cell_m:
         raise InputError("cell_m is for stations. A model of maps keeps their grid.")

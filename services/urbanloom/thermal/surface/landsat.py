@@ -25,7 +25,13 @@ _ETM = ("6_VCID_1", "3", "4")
 _TIRS = ("10", "4", "5")
 _BANDS = {"5": _TM, "7": _ETM, "8": _TIRS, "9": _TIRS}
 _OLD_CONSTANTS = {"5": (607.76, 1260.56), "7": (666.09, 1282.71)}  # Older metadata lack K1 and K2.
-_LEVEL_2_SCALES = {"ST_TRAD": 1e-3, "ST_EMIS": 1e-4, "ST_ATRAN": 1e-4, "ST_URAD": 1e-3, "ST_DRAD": 1e-3}
+_LEVEL_2_SCALES = {
+    "ST_TRAD": 1e-3,
+    "ST_EMIS": 1e-4,
+    "ST_ATRAN": 1e-4,
+    "ST_URAD": 1e-3,
+    "ST_DRAD": 1e-3,
+}
 
 
 @dataclass(frozen=True)
@@ -71,9 +77,13 @@ class _Product:
         """As they are stored: the metadata give their scale, whether or not the file does too."""
         with open_mosaic(*self._file(band)) as mosaic:
             if mosaic.grid != self.grid:
-                raise mosaic.source.error("it is on another grid than the thermal band. Crop all bands alike.")
+                raise mosaic.source.error(
+                    "it is on another grid than the thermal band. Crop all bands alike.",
+                )
             mosaic.require_one_band()
-            (counts,) = each_band(replace(mosaic, main=replace(mosaic.main, scales=[1], offsets=[0])))
+            (counts,) = each_band(
+                replace(mosaic, main=replace(mosaic.main, scales=[1], offsets=[0])),
+            )
         return counts
 
     def bits(self, band: str, if_blank: int) -> Ints:
@@ -100,10 +110,13 @@ class _Product:
 
 
 def retrieve_landsat(
-    source: Source, files: dict[str, DataFile], atmosphere: tuple[float, float, float] | None
+    source: Source,
+    files: dict[str, DataFile],
+    atmosphere: tuple[float, float, float] | None,
 ) -> Scene:
     """`atmosphere` is the transmittance, and the air's radiance up and down."""
-    stems = {PurePosixPath(name).name[:-8]: data for name, data in files.items() if name.upper().endswith("_MTL.TXT")}
+    described = [name for name in files if name.upper().endswith("_MTL.TXT")]
+    stems = {PurePosixPath(name).name[: -len("_MTL.TXT")]: files[name] for name in described}
     stem = pick(source, source.layer, stems, "layer")
     product = _Product(source, stem, files, parse_metadata(stems[stem].path.read_text("latin-1")))
     if product.mission not in _BANDS:
@@ -115,7 +128,7 @@ def retrieve_landsat(
     masked_shares = _mask(kelvin, product)
     cloud_share = None
     if quality.CLOUD in masked_shares:
-        cloud_share = sum(masked_shares.get(name, 0) for name in (quality.CLOUD, quality.CIRRUS, quality.SHADOW))
+        cloud_share = sum(masked_shares.get(name, 0) for name in quality.CLOUDY)
     else:
         warnings.append("The scene has no quality band, so clouds are not masked.")
     if masked_shares.get(quality.SATURATED):
@@ -133,30 +146,44 @@ def retrieve_landsat(
 
 
 def parse_metadata(text: str) -> dict[str, str]:
-    """An MTL file's values. Of two with one key, the first is the product's own, and the second its parent's."""
-    return {key: value.strip() for key, value in reversed(re.findall(r'(\w+)[ \t]*=[ \t]*"?([^"\r\n]*)', text))}
+    """An MTL file's values. Of two with one key, the second is that of the product's parent."""
+    pairs = re.findall(r'(\w+)[ \t]*=[ \t]*"?([^"\r\n]*)', text)
+    return {key: value.strip() for key, value in reversed(pairs)}
 
 
-def _level_1(product: _Product, atmosphere: tuple[float, float, float] | None) -> tuple[Floats, list[str]]:
+def _level_1(
+    product: _Product,
+    atmosphere: tuple[float, float, float] | None,
+) -> tuple[Floats, list[str]]:
     thermal, red, near = _BANDS[product.mission]
     radiance = product.scaled(thermal, "RADIANCE")
     if not atmosphere:
         warning = (
-            "With no atmosphere this is a brightness temperature, which can be over 10 K colder than the surface. "
+            "With no atmosphere this is a brightness temperature, "
+            "which can be over 10 K colder than the surface. "
             "Give atmosphere, or use the Level 2 product."
         )
         return _kelvin(product, radiance), [warning]
-    emissivity = radiation.emissivity(product.scaled(red, "REFLECTANCE"), product.scaled(near, "REFLECTANCE"))
-    return _kelvin(product, radiation.surface_radiance(radiance, emissivity, *np.array(atmosphere, np.float32))), []
+    emissivity = radiation.emissivity(
+        product.scaled(red, "REFLECTANCE"),
+        product.scaled(near, "REFLECTANCE"),
+    )
+    return _kelvin(
+        product,
+        radiation.surface_radiance(radiance, emissivity, *np.array(atmosphere, np.float32)),
+    ), []
 
 
 def _level_2(product: _Product) -> tuple[Floats, list[str]]:
     if not all(map(product.find, _LEVEL_2_SCALES)) and product.find(product.official_band):
-        warning = f"The scene lacks its radiance or atmosphere, so this is the USGS's own {product.official_band}."
-        return product.scaled(product.official_band, "TEMPERATURE"), [warning]
+        band = product.official_band
+        warning = f"The scene lacks its radiance or atmosphere, so this is the USGS's own {band}."
+        return product.scaled(band, "TEMPERATURE"), [warning]
     terms = (product.counts(band) * scale for band, scale in _LEVEL_2_SCALES.items())
     with np.errstate(divide="ignore", invalid="ignore"):
-        radiance = radiation.surface_radiance(*(np.where(term >= 0, term, np.nan) for term in terms))
+        radiance = radiation.surface_radiance(
+            *(np.where(term >= 0, term, np.nan) for term in terms),
+        )
     return _kelvin(product, radiance), []
 
 
@@ -184,7 +211,10 @@ def _flags(product: _Product) -> Iterator[tuple[str, Bools]]:
         collection = int(product.number("COLLECTION_NUMBER")) if is_numbered else 0
         yield from quality.flags(product.bits(band, if_blank=1), collection).items()
     if product.find("QA_RADSAT"):
-        yield from quality.saturation_flags(product.bits("QA_RADSAT", if_blank=0), product.mission).items()
+        yield from quality.saturation_flags(
+            product.bits("QA_RADSAT", if_blank=0),
+            product.mission,
+        ).items()
     thermal = _BANDS[product.mission][0]
     if not product.is_level_2 and (key := f"QUANTIZE_CAL_MAX_BAND_{thermal}") in product.metadata:
         yield quality.SATURATED, product.counts(thermal) >= product.number(key)

@@ -1,4 +1,4 @@
-"""What a Landsat scene's quality bands say of each pixel. The bits are those of the USGS's product guides."""
+"""What a Landsat scene's quality bands say of each pixel, by the USGS's tables of bits."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ SHADOW = "cloud_shadow"
 SNOW = "snow"
 SATURATED = "saturated"
 NO_DATA = "no_data"
+CLOUDY = (CLOUD, CIRRUS, SHADOW)
 _MEDIUM = 2
 _HIGH = 3
 
@@ -39,11 +40,17 @@ def flags(bits: Ints, collection: int) -> dict[str, Bools]:
             SNOW: confidence(9) == _HIGH,
         }
     # Bit 6, "clear", says only that there is no cloud, and no margin of one.
-    return {NO_DATA: is_set(0), CLOUD: ~is_set(6), CIRRUS: is_set(2), SHADOW: is_set(4), SNOW: is_set(5)}
+    return {
+        NO_DATA: is_set(0),
+        CLOUD: ~is_set(6),
+        CIRRUS: is_set(2),
+        SHADOW: is_set(4),
+        SNOW: is_set(5),
+    }
 
 
 def saturation_flags(bits: Ints, mission: str) -> dict[str, Bools]:
-    """From Collection 2's QA_RADSAT. Landsat 8 and 9 flag hidden terrain there, and not their thermal band."""
+    """From Collection 2's QA_RADSAT. Landsat 8 and 9 do not flag their thermal band there."""
     if mission in ("8", "9"):
         return {NO_DATA: bits & (1 << 11) != 0}
     return {NO_DATA: bits & (1 << 9) != 0, SATURATED: bits & (1 << 5) != 0}

@@ -24,13 +24,18 @@ _HEADER_LINES = 8
 
 def is_epw(data: DataFile) -> bool:
     with data.path.open("rb") as file:
-        return b"LOCATION," in file.readline(1000) and file.readline(1000).startswith(b"DESIGN CONDITIONS")
+        return b"LOCATION," in file.readline(1000) and file.readline(1000).startswith(
+            b"DESIGN CONDITIONS",
+        )
 
 
 def from_epw(source: Source, data: DataFile) -> tuple[pd.DataFrame, float]:
     """Also returns its hours ahead of UTC. Hour 1 ends at 01:00 in local standard time."""
     source.use("missing")
-    with parsing(source, data, ValueError, IndexError, KeyError), data.path.open(encoding="latin-1") as file:
+    with (
+        parsing(source, data, ValueError, IndexError, KeyError),
+        data.path.open(encoding="latin-1") as file,
+    ):
         ahead_h = float(file.readline().split(",")[8])
         rows = pd.read_csv(file, skiprows=_HEADER_LINES - 1, header=None).dropna(how="all")
         days = pd.to_datetime(rows[[0, 1, 2]].set_axis(["year", "month", "day"], axis=1), utc=True)
@@ -38,7 +43,8 @@ def from_epw(source: Source, data: DataFile) -> tuple[pd.DataFrame, float]:
         in_hour = rows.groupby([0, 1, 2, 3])
         left_h = in_hour.cumcount(ascending=False) / in_hour[3].transform("size")
         times = days + pd.to_timedelta(rows[3] - left_h - ahead_h, "h").dt.round("s")
-        fields = {name: rows[at].astype(float) for name, (at, _, _) in _FIELDS.items() if at in rows}
+        numbers = rows.reindex(columns=[at for at, _, _ in _FIELDS.values()]).astype(float)
+        fields = numbers.set_axis(list(_FIELDS), axis=1)
     values = {}
     for name, field in fields.items():
         _, unit, no_data = _FIELDS[name]

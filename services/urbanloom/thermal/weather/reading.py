@@ -19,7 +19,15 @@ from urbanloom.thermal.weather.era5 import from_era5, is_era5
 from urbanloom.thermal.weather.tables import from_table
 from urbanloom.thermal.weather.variables import QUANTITIES
 
-VARIABLES = ("temperature_c", "humidity_gkg", "rain_mm", "wind_u_ms", "wind_v_ms", "wind_ms", "radiation_wm2")
+VARIABLES = (
+    "temperature_c",
+    "humidity_gkg",
+    "rain_mm",
+    "wind_u_ms",
+    "wind_v_ms",
+    "wind_ms",
+    "radiation_wm2",
+)
 LONGEST_GAP_H = 3
 _LEAST_PRESENT = 0.9
 _SEA_LEVEL_HPA = 1013.25
@@ -34,8 +42,8 @@ class Weather:
     is_era5: bool = False
 
     def complete(self, times: pd.Index | None = None) -> "Weather":
-        """Without the variables that it often lacks at these times, and then without the hours that lack any."""
-        needed = self.hours if times is None else self.hours.loc[self.hours.index.intersection(times)]
+        """Without the variables that it often lacks at these times, or the hours that lack any."""
+        needed = self.hours if times is None else self.hours[self.hours.index.isin(times)]
         present = needed.notna().mean()
         patchy = present.index[present < _LEAST_PRESENT]
         warnings = [f"The weather often lacks {name}, so that is not used." for name in patchy]
@@ -64,7 +72,9 @@ def read_weather(source: Source, lonlat: Floats | None = None) -> Weather:
 
 
 def dew_point_c(humidity_gkg: Floats) -> Floats:
-    log = np.log(np.maximum(humidity_gkg, 1e-3) * _SEA_LEVEL_HPA / (622 + 0.378 * humidity_gkg) / 6.112)
+    log = np.log(
+        np.maximum(humidity_gkg, 1e-3) * _SEA_LEVEL_HPA / (622 + 0.378 * humidity_gkg) / 6.112,
+    )
     return np.asarray(243.5 * log / (17.67 - log))
 
 
@@ -80,7 +90,9 @@ def _ahead_h(source: Source, time: pd.Timestamp) -> float:
     try:
         return float(time.tz_convert(zone(source.timezone)).utcoffset() / totals.HOUR)
     except (KeyError, ValueError, OSError) as error:
-        raise source.error(f"'{source.timezone}' is not a zone, like Europe/Lisbon or +01:00.") from error
+        raise source.error(
+            f"'{source.timezone}' is not a zone, like Europe/Lisbon or +01:00.",
+        ) from error
 
 
 def _saturation_hpa(temperature_c: pd.Series) -> pd.Series:
@@ -105,7 +117,9 @@ def _hourly(raw: pd.DataFrame, source: Source, ahead_h: float) -> pd.DataFrame:
     hours = hours[[name for name in VARIABLES if name in hours]]
 
     # Only short gaps are bridged.
-    gap_h = hours.apply(lambda values: values.isna().groupby(values.notna().cumsum()).transform("sum"))
+    gap_h = hours.apply(
+        lambda values: values.isna().groupby(values.notna().cumsum()).transform("sum"),
+    )
     hours = hours.fillna(hours.interpolate(limit_area="inside").where(gap_h <= LONGEST_GAP_H))
     return hours.dropna(subset="temperature_c").rename_axis("time")
 
@@ -115,26 +129,37 @@ def _refuse_inconsistent(raw: pd.DataFrame, source: Source, ahead_h: float) -> N
         raise source.error("it has no temperatures.")
     if raw.index.has_duplicates:
         raise source.error(
-            f"it has two different rows for {stamp(raw.index[raw.index.duplicated()][0])}. For one station of several, "
-            "give keep."
+            f"it has two different rows for {stamp(raw.index[raw.index.duplicated()][0])}. "
+            "For one station of several, "
+            "give keep.",
         )
     starts_a_day = (raw.index + ahead_h * totals.HOUR).hour.isin([23, 0, 1]) | (raw.index.hour == 0)
     if len(raw) > 2 and starts_a_day.all() and raw.index.diff().min() >= 23 * totals.HOUR:
-        raise source.error("it has a value for each day or month, but weather by the hour is needed.")
+        raise source.error(
+            "it has a value for each day or month, but weather by the hour is needed.",
+        )
     if "dew_point_c" in raw and (raw["dew_point_c"] - raw["temperature_c"]).median() > 1:
-        raise source.error("its dew point lies above its temperature. Is one of them in another unit?")
+        raise source.error(
+            "its dew point lies above its temperature. Is one of them in another unit?",
+        )
     if "relative_humidity_pct" in raw and raw["relative_humidity_pct"].max() <= _DRIEST_PCT:
-        raise source.error("its relative humidity never passes 1%. Give it in percent, and not as a fraction.")
+        raise source.error(
+            "its relative humidity never passes 1%. Give it in percent, and not as a fraction.",
+        )
 
 
 def _derived(raw: pd.DataFrame) -> pd.DataFrame:
     """All that is averaged over an hour."""
-    made = raw.drop(columns=["rain_mm", "radiation_jm2"], errors="ignore").rename(columns={"rain_mm_h": "rain_mm"})
+    made = raw.drop(columns=["rain_mm", "radiation_jm2"], errors="ignore").rename(
+        columns={"rain_mm_h": "rain_mm"},
+    )
     if "humidity_gkg" not in raw and {"dew_point_c", "relative_humidity_pct"} & set(raw):
         given = raw.reindex(columns=["dew_point_c", "relative_humidity_pct", "pressure_hpa"])
-        from_relative_hpa = _saturation_hpa(raw["temperature_c"]) * given["relative_humidity_pct"] / 100
+        saturation_hpa = _saturation_hpa(raw["temperature_c"])
+        from_relative_hpa = saturation_hpa * given["relative_humidity_pct"] / 100
         vapour_hpa = _saturation_hpa(given["dew_point_c"]).fillna(from_relative_hpa)
-        pressure_hpa = given["pressure_hpa"].fillna(given["pressure_hpa"].mean()).fillna(_SEA_LEVEL_HPA)
+        pressure_hpa = given["pressure_hpa"]
+        pressure_hpa = pressure_hpa.fillna(pressure_hpa.mean()).fillna(_SEA_LEVEL_HPA)
         made["humidity_gkg"] = 622 * vapour_hpa / (pressure_hpa - 0.378 * vapour_hpa)
     if "wind_kmh" in raw and "wind_ms" not in raw:
         factor, _ = conversion("km/h", "m/s")

@@ -21,7 +21,16 @@ from urbanloom.thermal.weather.variables import OTHER_KIND, QUANTITIES
 
 # Each column's other names. A header may add a unit to any of them.
 _NAMES = {
-    "temperature_c": ("temperature", "temp", "air_temperature", "air_temp", "t_c", "temperature_2m", "tmpc", "tmpf"),
+    "temperature_c": (
+        "temperature",
+        "temp",
+        "air_temperature",
+        "air_temp",
+        "t_c",
+        "temperature_2m",
+        "tmpc",
+        "tmpf",
+    ),
     "dew_point_c": ("dew_point", "dewp", "dew_point_2m", "dew_point_temperature", "dwpc", "dwpf"),
     "relative_humidity_pct": ("relative_humidity", "rh", "relative_humidity_2m", "relh"),
     "humidity_gkg": (),
@@ -40,10 +49,24 @@ _NAMES_WITH_UNIT = {
     "humidity_gkg": ("specific_humidity",),
     "rain_mm": ("precipitation", "precip", "rain", "rainfall"),
     "wind_ms": ("wind_speed", "wind_mean", "wind", "wind_speed_10m"),
-    "radiation_wm2": ("radiation", "rad", "global_radiation", "shortwave_radiation", "solar_radiation", "ghi"),
+    "radiation_wm2": (
+        "radiation",
+        "rad",
+        "global_radiation",
+        "shortwave_radiation",
+        "solar_radiation",
+        "ghi",
+    ),
 }
 # Airport reports, as the Iowa Environmental Mesonet serves them, have the unit in the name.
-_UNIT_IN_NAME = {"tmpf": "°F", "dwpf": "°F", "sknt": "knot", "sped": "mph", "p01i": "inch/h", "p01m": "mm/h"}
+_UNIT_IN_NAME = {
+    "tmpf": "°F",
+    "dwpf": "°F",
+    "sknt": "knot",
+    "sped": "mph",
+    "p01i": "inch/h",
+    "p01m": "mm/h",
+}
 _COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split()  # noqa: SIM905
 _NO_DIRECTION = ("C", "CALM", "CV", "VAR", "VARIABLE", "VRB")
 _OFFSET = re.compile(r"\d:\d\d(?:\.\d+)? ?(?:UTC)?([+-]\d\d:?\d\d)$")
@@ -57,18 +80,28 @@ def from_table(source: Source, data: DataFile) -> tuple[pd.DataFrame, float, lis
     times, table = timed(table)
     ahead_h = times[0].tz_convert(zone(local_zone)).utcoffset().total_seconds() / 3600
 
-    in_names = {str(name): _UNIT_IN_NAME[name.lower()] for name in table.frame if name.lower() in _UNIT_IN_NAME}
-    table = replace(table, unit_row={**in_names, **{name: unit for name, unit in table.unit_row.items() if unit}})
+    in_names = {name: _UNIT_IN_NAME.get(name.lower(), "") for name in table.frame}
+    table = replace(
+        table,
+        unit_row={**in_names, **{name: unit for name, unit in table.unit_row.items() if unit}},
+    )
     found = _find_columns(table)
+    main = table.require(source.column) if source.column else found["temperature_c"]
     values = {}
     for name, column in found.items():
         if name == "wind_direction":
-            values[name] = table.converted(column, _degrees(table, column), QUANTITIES[name], is_main=False)
+            values[name] = table.converted(
+                column,
+                _degrees(table, column),
+                QUANTITIES[name],
+                is_main=False,
+            )
             continue
         if name in OTHER_KIND and _has_unit_of(table, column, OTHER_KIND[name]):
             name = OTHER_KIND[name]
-        # The keys unit and scale are about the temperature, and so about a dew point without a unit.
-        is_main = name == "temperature_c" or (name == "dew_point_c" and not _has_unit_of(table, column, name))
+        # The keys unit and scale are about the temperature, and so also about a bare dew point.
+        is_bare = name == "dew_point_c" and not _has_unit_of(table, column, name)
+        is_main = column == main or (is_bare and not source.column)
         values[name] = table.quantity(column, QUANTITIES[name], is_main=is_main)
     unknown = [str(column) for column in table.frame.columns if column not in found.values()]
     return pd.DataFrame(values, times), ahead_h, unknown
@@ -91,25 +124,28 @@ def _read(source: Source, data: DataFile) -> Table:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "weather.csv")
         path.write_bytes(b"\n\n" + below)
-        return read_table(replace(source, timezone=source.timezone or clock), replace(data, path=path))
+        return read_table(
+            replace(source, timezone=source.timezone or clock),
+            replace(data, path=path),
+        )
 
 
 def _find_columns(table: Table) -> dict[str, str]:
     found = {}
     for name, others in _NAMES.items():
-        column = table.find(name)
-        if name == "temperature_c" and table.source.column:
-            column = table.require(table.source.column)
-        column = column or table.find_quantity(name, *others) or _find_with_unit(table, name)
+        column = table.find_quantity(name, *others) or _find_with_unit(table, name)
         if column:
             found[name] = column
     # A column that the request has named for one variable is not also another.
     named = {table.find(name): name for name in _NAMES if name in table.source.columns}
     found = {name: column for name, column in found.items() if named.get(column, name) == name}
+    if table.source.column and table.require(table.source.column) not in found.values():
+        found["temperature_c"] = table.require(table.source.column)
     if "temperature_c" not in found:
         raise table.source.error(
-            f"it has no column temperature_c, but {some(table.frame.columns, 20)}. Say which it is: columns = "
-            f'{{ temperature_c = "..." }}.'
+            f"it has no column temperature_c, but {some(table.frame.columns, 20)}. "
+            "Say which it is: columns = "
+            f'{{ temperature_c = "..." }}.',
         )
     return found
 
@@ -117,21 +153,24 @@ def _find_columns(table: Table) -> dict[str, str]:
 def _find_with_unit(table: Table, name: str) -> str | None:
     for other in _NAMES_WITH_UNIT.get(name, ()):
         column = table.find_quantity(other)
-        if column and any(_has_unit_of(table, column, kind) for kind in (name, OTHER_KIND.get(name, name))):
+        kinds = (name, OTHER_KIND.get(name, name))
+        if column and any(_has_unit_of(table, column, kind) for kind in kinds):
             return column
     return None
 
 
 def _has_unit_of(table: Table, column: str, name: str) -> bool:
     quantity = QUANTITIES[name]
-    return any(
-        unit and measures(unit, quantity) for unit in table.stated_units(column, quantity, is_main=False).unique()
-    )
+    stated = table.stated_units(column, quantity, is_main=False).unique()
+    return any(unit and measures(unit, quantity) for unit in stated)
 
 
 def _degrees(table: Table, column: str) -> Floats:
     texts = table.text(column).str.upper()
-    degrees = np.array(texts.map({point: 22.5 * number for number, point in enumerate(_COMPASS)}), float)
+    degrees = np.array(
+        texts.map({point: 22.5 * number for number, point in enumerate(_COMPASS)}),
+        float,
+    )
     # Any other text is an error: O is east in German, and west in Spanish.
     others = ~texts.isin([*_COMPASS, *_NO_DIRECTION]).to_numpy()
     degrees[others] = table.rows(others).numbers(column)

@@ -11,7 +11,7 @@ _PACKING_NOISE = 0.005
 
 
 def by_hour(totals: pd.Series) -> pd.Series:
-    """Totals since the row before, as totals of each hour. A missing row does not lengthen the next."""
+    """Totals since the row before, as totals of each hour. A missing row lengthens no other."""
     totals = totals.dropna()
     hourly = totals.groupby(totals.index.floor("h")).sum()
     gaps_h = _gaps_h(hourly.index)
