@@ -85,6 +85,14 @@ def test_nodata_is_no_cliff_and_is_reported(town, declared):
     assert "no heights" in built.warnings[0]
 
 
+def test_voids_in_terrain_are_no_data_but_other_impossible_heights_are_refused(town):
+    streets = town.osm([STREET])
+    voids = town.raster(lambda x, y: np.where(x > 150, 32767, 80))
+    assert 0.5 < build_graph(streets, voids).terrain_share < 1
+    with pytest.raises(InputError, match="12000 m is not possible for a height"):
+        build_graph(streets, town.raster(lambda x, y: np.where(x > 150, 12_000, 5000)))
+
+
 def test_terrain_that_covers_little_is_refused_unless_allowed(town):
     streets, terrain = town.osm([STREET]), town.raster(lambda x, y: np.where(x > 45, np.nan, 80))
     with pytest.raises(InputError, match=r"heights for only 2\d%"):

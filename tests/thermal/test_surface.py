@@ -39,6 +39,10 @@ def test_a_generated_modis_granule_is_read_masked_and_placed(tmp_path):
             counts[band] = round(value / scale + 300)
         counts[:, :10] = 12_000 if count == 2 else counts[:, :10]  # A bright cloud in the north.
         counts[:, 20, 20] = 65_535
+        uncertainty = np.zeros(counts.shape, np.uint8)
+        counts[:, 25, 25] += 500  # It could not be calibrated.
+        uncertainty[:, 25, 25] = 15
+        granule.create(f"{name}_Uncert_Indexes", SDC.UINT8, counts.shape)[:] = uncertainty
         field = granule.create(name, SDC.UINT16, counts.shape)
         field[:] = counts
         setattr(field, f"{quantity}_scales", [scale] * count)
@@ -150,3 +154,11 @@ def test_factors_and_coefficients_are_recovered_for_each_land_use(city, fetch, t
     assert set(found.left_out) == {"area_m2", "water_vapour"}
     assert fetch(found.anova).set_index("factor")["p"]["land_use"] < 1e-6
     assert found.grade_accuracy > found.commonest_grade_accuracy
+
+
+def test_keys_without_an_effect_are_refused(city, tmp_path):
+    (weather := tmp_path / "weather.csv").write_text("time_utc,temp\n2020-01-01 00:00,5\n")
+    with pytest.raises(InputError, match="Leave place out"):
+        city.call("thermal.ClassifyWeather", weather=weather, place={"lat": 45, "lon": 9})
+    with pytest.raises(InputError, match="takes no band or scale"):
+        retrieve(Source(tmp_path, scale=0.1))

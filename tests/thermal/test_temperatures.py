@@ -13,7 +13,7 @@ from urbanloom.geo.features import read_features
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.source import Source
 from urbanloom.thermal.hotspots import read_heat
-from urbanloom.thermal.layers import LayerSources
+from urbanloom.thermal.layers import Layers, LayerSources, read_layers
 from urbanloom.thermal.stations import read_stations
 from urbanloom.thermal.surface.retrieval import retrieve
 
@@ -54,6 +54,23 @@ def test_rows_of_two_heights_are_not_averaged(tmp_path):
     with pytest.raises(InputError, match="the column sensor holds air, soil"):
         stations(tmp_path, both)
     assert stations(tmp_path, both, keep={"sensor": ["air"]}).hourly_c.to_numpy() == pytest.approx(AIR_C.to_numpy())
+
+
+def test_readings_that_are_flagged_as_invalid_are_left_out(tmp_path):
+    flags = np.where(np.arange(72) == 5, "invalid", "ok")
+    wide = AIR_C.assign(s0=AIR_C["s0"].mask(flags != "ok", 9999))
+    rows = wide.melt(var_name="station", value_name="temperature_c", ignore_index=False)
+    for table in (wide.assign(s0_flag=flags), rows.assign(validity=np.where(rows["temperature_c"] > 99, -1, 1))):
+        assert np.argwhere(stations(tmp_path, table).hourly_c.isna()).tolist() == [[5, 0]]
+
+
+def test_a_new_map_of_land_cover_is_read_by_its_own_legend(tmp_path):
+    path = write_tif(tmp_path / "cover.tif", np.ones((1, 14), "uint8"))
+    with rasterio.open(path, "r+") as file:
+        file.update_tags(URBANLOOM_LEGEND='{"tree": [1], "built": [2]}')
+    blank = np.zeros(GRID.shape)
+    learnt = Layers(GRID, {"built": blank, "tree": blank}, {"built": [1], "tree": [2]})
+    assert read_layers(LayerSources(Source(path)), GRID, learnt).values["tree"].mean() == 1
 
 
 def test_a_vast_terrain_is_cut_down_to_the_other_layers_or_the_stations(tmp_path):

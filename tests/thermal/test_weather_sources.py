@@ -121,6 +121,14 @@ def test_scale_is_about_the_temperature_or_the_named_column(tmp_path):
     assert third_day(path, column="T", scale=0.1).max().tolist() == pytest.approx([12, 3.5])
 
 
+def test_a_flagged_reading_is_a_gap(tmp_path):
+    is_wrong = HOUR == 3
+    flags = np.where(is_wrong, "suspect", "ok")
+    path = table(tmp_path / "in.csv", temp=np.where(is_wrong, 45, AIR_C), temp_flag=flags)
+    weather = read_weather(Source(path))
+    assert (weather.hours["temperature_c"].max(), weather.warnings) == (12, ())
+
+
 def test_open_meteo_states_its_clock_above_the_table(tmp_path):
     place = "latitude,longitude,elevation,utc_offset_seconds,timezone,timezone_abbreviation\n"
     place += "19,73,9,19800,Asia/Kolkata,GMT+5:30\n\n"

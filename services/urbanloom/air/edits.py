@@ -88,9 +88,8 @@ def _steps(ground: Ground, edit: Edit) -> list[tuple[Ground, Objects, list[str],
         )
     roads, layers = _new_roads(ground, edit.roads) if edit.roads else ground.roads, ground.layers
     if edit.land_cover:
-        shares = cover_shares(edit.land_cover, {name: own for name, own in ground.classes.items() if own}, ground.grid)[
-            0
-        ]
+        coded = {name: own for name, own in ground.classes.items() if own}
+        shares = cover_shares(edit.land_cover, coded, ground.grid, are_inherited=True)[0]
         if set(shares) - set(ground.classes):
             raise edit.land_cover.error(
                 f"its classes are {some(shares, 30)}, but the model's are {some(ground.classes, 30)}."

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from urbanloom.air.flags import flag_columns
 from urbanloom.air.pollutants import AGENCY_CODES, HIGHEST_UG_M3
 from urbanloom.errors import some
 from urbanloom.geo import units
 from urbanloom.geo.arrays import Bools, Floats
 from urbanloom.geo.cells import UNIT
+from urbanloom.geo.flags import flag_columns
 from urbanloom.geo.spelling import NO_VALUE
 from urbanloom.geo.table import Table, as_text
 from urbanloom.geo.unit_names import NOISE, pollutant_in, pollutants_in, split_header, standard_name

@@ -55,13 +55,21 @@ def members(cover: Raster, classes: Classes, source: Source) -> Iterator[tuple[s
         )
 
 
-def cover_shares(source: Source, classes: Classes, grid: Grid) -> tuple[dict[str, Floats], Classes]:
-    """Each class's share of each cell, from a raster of codes, polygons or an OSM extract; and the classes used."""
+def cover_shares(
+    source: Source, classes: Classes, grid: Grid, *, are_inherited: bool = False
+) -> tuple[dict[str, Floats], Classes]:
+    """Each class's share of each cell, from a raster of codes, polygons or an OSM extract; and the classes used.
+
+    Classes that `are_inherited` from an earlier map take this map's own codes, if it names them all.
+    """
     with open_data(source, (*RASTER_KINDS, *TABLE_KINDS, *OSM_KINDS), "a raster, polygons or an OSM extract") as data:
         if data.kind in RASTER_KINDS:
             cover = read_raster(source, (grid.corners, grid.crs), data, _MOST_SAMPLES)
             codes = pd.unique(cover.values.ravel())
-            classes = classes or tagged_classes(cover.tags, source) or _class_for_each(codes[~np.isnan(codes)], source)
+            tagged = tagged_classes(cover.tags, source)
+            if are_inherited and set(classes) <= set(tagged):
+                classes = {name: tagged[name] for name in classes}
+            classes = classes or tagged or _class_for_each(codes[~np.isnan(codes)], source)
             return {name: grid.resample(member) for name, member in members(cover, classes, source)}, classes
         if data.kind in OSM_KINDS:
             shapes = {name: moved(own, WGS84, grid.crs) for name, own in read_osm_cover(source, data).items()}

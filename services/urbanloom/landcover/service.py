@@ -67,6 +67,7 @@ def train(request: pb.LandcoverServiceTrainRequest, job: Job) -> pb.LandcoverSer
             examples, codes_of(request.classes), request.seed, partial(job.progress, activity="Measuring"), **options
         )
     else:
+        _refuse_for_table(request, "bands", "features", "scale")
         taught = lessons.from_table(job.input(request.table), codes_of(request.classes))
     trained = training.train(
         taught, enum_word(request, "classifier"), request.seed, partial(job.progress, activity="Training")
@@ -94,6 +95,7 @@ def classify(request: pb.LandcoverServiceClassifyRequest, job: Job) -> pb.Landco
     if request.HasField("image") == request.HasField("table"):
         raise InputError("Give either image or table.")
     if request.HasField("table"):
+        _refuse_for_table(request, "write_objects", "uncertain_count", "tile_px", "window")
         return _classify_table(model, job.input(request.table), job)
     if not (recipe := model.recipe):
         raise InputError("This model learnt from a table, so it can classify only a table.")
@@ -166,6 +168,12 @@ def summarise(request: pb.LandcoverServiceSummariseRequest, query: Context) -> p
             area_ha=shape.area / abs(grid.transform.determinant) * grid.cell_m2 / 1e4,
         )
     return response
+
+
+def _refuse_for_table(request: Any, *keys: str) -> None:
+    for field, _ in request.ListFields():
+        if field.name in keys:
+            raise InputError(f"{field.name} is for images, and has no use with a table. Remove it.")
 
 
 def _own_part(model: Model, tile: Tile, count: int, write_objects: bool) -> Iterator[maps.Part]:

@@ -101,7 +101,7 @@ def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -
         quantity = HEIGHT if name == ELEVATION else None
         values[name] = _covering(read_onto(grid, source, quantity=quantity), source)
     if sources.land_cover:
-        shares, classes = cover_shares(sources.land_cover, classes, grid)
+        shares, classes = cover_shares(sources.land_cover, classes, grid, are_inherited=not sources.classes)
         if twice := set(classes) & set(values):
             raise InputError(f"{some(sorted(twice))} is the name of both a class and a layer. Rename one.")
         values |= {name: _covering(share, sources.land_cover) for name, share in shares.items()}

@@ -20,7 +20,7 @@ from urbanloom.schema.messages import codes_of, enum_word, given
 from urbanloom.thermal import scenarios, sessions
 from urbanloom.thermal.forecast import Forecast, Town
 from urbanloom.thermal.layers import ELEVATION, LayerSources, read_layers
-from urbanloom.thermal.model import read_model, write_model
+from urbanloom.thermal.model import LINEAR, read_model, write_model
 from urbanloom.thermal.stress import Spell
 from urbanloom.thermal.weather.reading import read_weather
 from urbanloom.v1 import thermal_pb2 as pb
@@ -60,6 +60,8 @@ def train(request: pb.ThermalServiceTrainRequest, job: Job) -> pb.ThermalService
 
     job.progress(0, "Reading")
     architecture, out = enum_word(request, "architecture"), job.folder
+    if architecture == LINEAR and request.HasField("steps"):
+        raise InputError("The linear model is fitted at once, so it takes no steps.")
     lessons, warnings = gathering.gather(
         job.input(request.temperature),
         _layer_sources(request, job),
@@ -254,6 +256,8 @@ def explain_surface(
     from urbanloom.thermal.surface.explaining import explain
     from urbanloom.thermal.surface.plots import Ground, measure_plots
 
+    if request.HasField("plots") and request.HasField("plot_size_m"):
+        raise InputError("plot_size_m is for a grid of plots. Give either it or plots.")
     ground = Ground(
         classes=codes_of(request.classes), **job.inputs(request, "temperature", "land_cover", "heights", "water_vapour")
     )

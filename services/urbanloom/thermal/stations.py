@@ -1,14 +1,14 @@
 """The hourly temperatures of a network of stations, checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 import shapely
 
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.features import Features
+from urbanloom.geo.flags import flag_columns, without_invalid
 from urbanloom.geo.grids import Grid
 from urbanloom.geo.series import stamp, timed
 from urbanloom.geo.source import Source
@@ -110,7 +110,9 @@ def _from_rows(table: Table, times: pd.DatetimeIndex) -> pd.DataFrame:
     column = table.require(column or "temperature_c")
     if (is_nameless := table.text("station") == "").any():
         raise table.error(int(is_nameless.argmax()), "it has no station.")
-    _refuse_groups(table, times, column)
+    table = without_invalid(table, column)
+    has_value = ~table.is_blank(column)
+    _refuse_groups(table.rows(has_value), times[has_value], column)
     values = table.quantity(column, AIR_TEMPERATURE)
     return pd.DataFrame({"station": table.text("station").to_numpy(), "c": values}, times)
 
@@ -139,14 +141,23 @@ def _from_columns(table: Table, times: pd.DatetimeIndex, stations: set[str]) -> 
         raise table.source.error(
             "column is for rows with a station each, but it has no column station.",
         )
+    columns = list(map(str, table.frame.columns))
+    # A header may add the unit to a station's name.
+    names = [name if name.casefold() in stations else split_header(name)[0] for name in columns]
+    others = {at for at, name in enumerate(names) if name.casefold() not in stations}
+    flags = set[int]()
+    if others:
+        flags = others & {at for name in columns for at in flag_columns(table, name).values()}
     parts = []
-    for column in map(str, table.frame.columns):
-        if not table.text(column).str.match(r"\W*\d").any():
+    for position, (column, station) in enumerate(zip(columns, names, strict=True)):
+        if position in flags:
             continue
-        # A header may add the unit to a station's name.
-        station = column if column.casefold() in stations else split_header(column)[0]
-        values = table.quantity(column, AIR_TEMPERATURE)
-        parts.append(pd.DataFrame({"station": np.full(len(values), station), "c": values}, times))
+        own = without_invalid(table, column) if flags else table
+        if not others:  # Then no column gives another's unit, and a narrow table is quicker.
+            own = replace(own, frame=own.frame[[column]])
+        if own.text(column).str.match(r"\W*\d").any():
+            values = own.quantity(column, AIR_TEMPERATURE)
+            parts.append(pd.DataFrame({"station": station, "c": values}, times))
     if not parts:
         raise table.source.error(
             "it has no column station, and no column of numbers for each station.",

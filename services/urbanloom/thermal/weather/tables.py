@@ -11,6 +11,7 @@ import pandas as pd
 from urbanloom.errors import some
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.files import DataFile
+from urbanloom.geo.flags import flag_columns, without_invalid
 from urbanloom.geo.series import timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.spelling import zone
@@ -88,7 +89,10 @@ def from_table(source: Source, data: DataFile) -> tuple[pd.DataFrame, float, lis
     found = _find_columns(table)
     main = table.require(source.column) if source.column else found["temperature_c"]
     values = {}
+    used = set(found.values())
     for name, column in found.items():
+        used |= {table.frame.columns[at] for at in flag_columns(table, column).values()}
+        table = without_invalid(table, column)
         if name == "wind_direction":
             values[name] = table.converted(
                 column,
@@ -103,7 +107,7 @@ def from_table(source: Source, data: DataFile) -> tuple[pd.DataFrame, float, lis
         is_bare = name == "dew_point_c" and not _has_unit_of(table, column, name)
         is_main = column == main or (is_bare and not source.column)
         values[name] = table.quantity(column, QUANTITIES[name], is_main=is_main)
-    unknown = [str(column) for column in table.frame.columns if column not in found.values()]
+    unknown = [str(column) for column in table.frame.columns if column not in used]
     return pd.DataFrame(values, times), ahead_h, unknown
 
 

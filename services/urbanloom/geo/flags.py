@@ -1,4 +1,6 @@
-"""The flags that say which readings of a monitor are valid."""
+"""The flags that say which readings of a monitor or a station are valid."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -56,6 +58,15 @@ def valid_rows(table: Table, column: str, *, is_series: bool = True) -> Bools:
                 f'these are valid, such as keep = {{ "{header}" = ["{left[0]}"] }}.'
             )
     return is_valid
+
+
+def without_invalid(table: Table, column: str) -> Table:
+    """With no value in the cells of a column that its flags do not allow."""
+    if not flag_columns(table, column):
+        return table
+    frame = table.frame.copy()
+    frame[column] = frame[column].where(valid_rows(table, column))
+    return replace(table, frame=frame)
 
 
 def _words(cells: pd.Series) -> pd.Series:
