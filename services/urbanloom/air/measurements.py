@@ -15,7 +15,6 @@ from urbanloom.errors import some
 from urbanloom.geo.crs import metric_crs, project
 from urbanloom.geo.features import Features, read_features
 from urbanloom.geo.files import Kind, open_all
-from urbanloom.geo.flags import flag_columns, valid_rows
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import keep_rows, read_table

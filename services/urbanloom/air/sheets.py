@@ -7,9 +7,9 @@ import pandas as pd
 import shapely
 
 from urbanloom.air import levels, periods
-from urbanloom.air.flags import flag_columns, valid_rows
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.features import Features, features_of, has_places
+from urbanloom.geo.flags import flag_columns, valid_rows
 from urbanloom.geo.table import Table
 from urbanloom.geo.unit_names import pollutant_in
 
