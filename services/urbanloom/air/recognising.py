@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from urbanloom.air.flags import flag_columns, reads_as_flags
 from urbanloom.air.levels import POLLUTANT_COLUMNS
+from urbanloom.geo.flags import flag_columns, reads_as_flags
 from urbanloom.geo.spelling import NO_VALUE
 from urbanloom.geo.table import UNIT_COLUMNS, Table, as_text
 from urbanloom.geo.unit_names import pollutant_in, standard_name
