@@ -169,6 +169,15 @@ def test_tiles_leave_no_seam_whatever_their_format_and_unit(tmp_path, monkeypatc
     np.testing.assert_allclose(read_people(Source(tmp_path / "a.tif"), grid)[:10, :15], 4 * means[:10, :15], rtol=1e-5)
 
 
+def test_people_keep_their_number_where_the_raster_is_wider_than_the_grid(tmp_path):
+    path = tmp_path / "people.tif"
+    transform = Affine(1, 0, 370_000, 0, -1, 5_812_000)
+    with rasterio.open(path, "w", "GTiff", 600, 600, 1, UTM, transform, "float32") as file:
+        file.write(np.ones((600, 600), "float32"), 1)
+    grid = Grid(transform @ Affine.scale(50), UTM, (4, 4))
+    np.testing.assert_allclose(read_people(Source(path), grid), 2500)
+
+
 def test_two_layers_of_the_same_ground_are_not_tiles(tmp_path):
     write(tmp_path / "dtm_1.tif")
     write(tmp_path / "dsm_1.tif", PLANE + 20)

@@ -144,19 +144,23 @@ class Grid:
         if Grid.of(raster) == self:
             return raster.values.astype(np.float32)
         method = Resampling.average if Grid.of(raster).cell_m <= self.cell_m * 1.01 else Resampling.bilinear
-        values = np.full(self.shape, np.nan, np.float32)
+        # GDAL's sums can be a little too high unless the grid has a rim to spare.
+        rim = 1 if counts else 0
+        rows, columns = self.shape
+        target = self.part(Window(-rim, -rim, columns + 2 * rim, rows + 2 * rim))
+        values = np.full(target.shape, np.nan, np.float32)
         reproject(
             raster.values.astype(np.float32),
             values,
             src_transform=raster.transform,
             src_crs=raster.crs,
             src_nodata=np.nan,
-            dst_transform=self.transform,
+            dst_transform=target.transform,
             dst_crs=self.crs,
             dst_nodata=np.nan,
             resampling=Resampling.sum if counts else method,
         )
-        return values
+        return values[rim : rim + rows, rim : rim + columns]
 
     def covered(self, shape: shapely.Geometry) -> tuple[tuple[slice, slice], Floats]:
         """The rows and columns around a shape of this CRS, and the share of each of their cells that lies in it."""
