@@ -62,8 +62,8 @@ def _rows_with_long_segments(xy: Floats, row: Ints, crs: CRS) -> Ints:
     within_row = row[1:] == row[:-1]
     if not within_row.any():
         return row[:0]
-    east_m, north_m = np.diff(rough_metres(xy, crs), axis=0).T
-    return np.unique(row[1:][within_row & (east_m**2 + north_m**2 >= LONG_M**2)])
+    x, y = rough_metres(xy, crs).T
+    return np.unique(row[1:][within_row & (np.diff(x) ** 2 + np.diff(y) ** 2 >= LONG_M**2)])
 
 
 def _refuse_stray_vertex(

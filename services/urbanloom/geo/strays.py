@@ -86,11 +86,16 @@ def find_stray_vertex(xy: Floats, u: Ints, v: Ints, longest_m: Floats) -> StrayV
     longest_m: What is believed of each segment. One of infinity is never in doubt.
     """
     x, y = xy.T
-    length_m = np.hypot(x[u] - x[v], y[u] - y[v])
+    length_m = np.sqrt((x[u] - x[v]) ** 2 + (y[u] - y[v]) ** 2)
     is_long = length_m >= LONG_M
     if not is_long.any():
         return None
     is_short = length_m < LONG_M
+    # Most files end here: no segment is too long, and no vertex lies between long ones alone.
+    long_ends = np.bincount(np.concatenate([u[is_long], v[is_long]]), minlength=len(xy))
+    long_ends[u[is_short]] = long_ends[v[is_short]] = 0
+    if long_ends.max() < 2 and not (length_m > longest_m).any():
+        return None
     joined = coo_array((np.ones(is_short.sum(), bool), (u[is_short], v[is_short])), (len(xy),) * 2)
     cluster = connected_components(joined, directed=False)[1]
     # Each long segment is seen from both of its ends.

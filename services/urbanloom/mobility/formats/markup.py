@@ -47,7 +47,7 @@ def scan(
         nonlocal depth
         depth -= 1
         if end:
-            end(tag, "".join(pieces).strip())
+            end(tag, "".join(pieces).strip() if pieces else "")
             pieces.clear()
 
     def refuse_entity(*_: object) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from urbanloom.geo.arrays import Bools
+from urbanloom.geo.arrays import Bools, Objects
 from urbanloom.geo.source import Source
 from urbanloom.mobility.formats import markup
 from urbanloom.mobility.formats.config import Config
@@ -83,9 +83,15 @@ def read_network(source: Source, config: Config | None = None) -> Roads:
     if crs and (crs.is_geographic or crs.axis_info[0].unit_name != "metre"):
         raise source.error(f"its coordinates ({crs.name}) are not metres. Project the network and the plans first.")
 
-    def noted(name: str) -> list[str]:
-        return [notes.get((position, name), "") for position in range(len(link))]
+    def noted(name: str) -> Objects:
+        texts = np.full(len(link), "", object)
+        for (position, own), text in notes.items():
+            if own == name and position >= 0:
+                texts[position] = text
+        return texts
 
+    shapes = noted("shape")
+    shapes[shapes == ""] = None
     roads = Roads(
         node["id"].to_numpy(object),
         node[["x", "y"]].to_numpy(),
@@ -97,11 +103,11 @@ def read_network(source: Source, config: Config | None = None) -> Roads:
         link["capacity"].to_numpy() / period_s,
         link["permlanes"].to_numpy(copy=True),
         link["modes"].to_numpy(object),
-        np.array(noted("hbefa_road_type"), object),
-        shapely.from_wkt([shape or None for shape in noted("shape")], on_invalid="ignore"),
+        noted("hbefa_road_type"),
+        shapely.from_wkt(shapes, on_invalid="ignore"),
         crs,
         cell_m,
-        bans_turns=any(turns not in ("", "{}") for turns in noted("disallowedNextLinks")),
+        bans_turns=bool(set(noted("disallowedNextLinks")) - {"", "{}"}),
         walk_s={name: pd.Series(times).reindex(link.index).to_numpy() for name, times in walk_s.items()},
     )
     check_network(source, roads)

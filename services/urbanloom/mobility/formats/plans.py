@@ -23,6 +23,8 @@ _BATCH_STEPS = 20_000
 _FAR_M = 50_000
 _ABSURD_M = 2_000_000  # Freight models do have trips from abroad.
 _WALKS = ("walk", "non_network_walk", "access_walk", "egress_walk", "transit_walk")
+# The mode of a trip that is one such walk.
+_LONE_MODES = dict.fromkeys(_WALKS, "walk") | {"transit_walk": "pt"}
 _OLD_ATTRIBUTES = {
     "sex": ("sex", "java.lang.String"),
     "age": ("age", "java.lang.Integer"),
@@ -235,24 +237,27 @@ class _Reader:
         step, legs = self._steps[-1], self._legs
         if not legs:
             raise ValueError(f"person {self._person} has two activities with no leg between them.")
-        modes = [leg["mode"] for leg in legs]
-        mode = "pt" if modes == ["transit_walk"] else main_mode(modes)
-        mode = legs[-1].get("routingMode") or mode
-        step[_MODE] = self.modes.setdefault(mode, len(self.modes))
         if len(legs) > 1:
-            self._add_legs(mode, modes)
-        elif modes[0] == mode and "text" in legs[0]:
-            step[_TRAVEL] = seconds(legs[0].get("trav_time"))
-            if mode in self._network_modes:
-                self._texts[len(self._steps) - 1] = legs[0]["text"]
-            elif step[_TRAVEL] >= 0:
-                step[_LINKS] = 0
-                step[_DISTANCE] = _distance_m(legs[0])
-        self._legs = []
-        self._stages = []
+            self._add_legs()
+        else:
+            leg = legs[0]
+            mode = leg.get("routingMode") or _LONE_MODES.get(leg["mode"], leg["mode"])
+            step[_MODE] = self.modes.setdefault(mode, len(self.modes))
+            if leg["mode"] == mode and "text" in leg:
+                step[_TRAVEL] = seconds(leg.get("trav_time"))
+                if mode in self._network_modes:
+                    self._texts[len(self._steps) - 1] = leg["text"]
+                elif step[_TRAVEL] >= 0:
+                    step[_LINKS] = 0
+                    step[_DISTANCE] = _distance_m(leg)
+        legs.clear()
+        self._stages.clear()
 
-    def _add_legs(self, mode: str, modes: list[str]) -> None:
-        """Keep a route on the network with the walks to and from it."""
+    def _add_legs(self) -> None:
+        """Of several legs, only a route on the network is kept, with the walks to and from it."""
+        modes = [leg["mode"] for leg in self._legs]
+        mode = self._legs[-1].get("routingMode") or main_mode(modes)
+        self._steps[-1][_MODE] = self.modes.setdefault(mode, len(self.modes))
         ridden = [own for own in dict.fromkeys(modes) if not is_walk(own)]
         if len(ridden) > 1 and any(own in self._network_modes for own in ridden):
             example = f"a trip by both {' and '.join(ridden)} (person {self._person})"

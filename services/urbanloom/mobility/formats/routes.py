@@ -14,6 +14,7 @@ from urbanloom.mobility.roads import Roads
 class RouteParser:
     def __init__(self, source: Source, roads: Roads) -> None:
         self._source, self._roads = source, roads
+        self._link_ids = pa.array(roads.ids, pa.string())
 
     def parse(
         self,
@@ -43,7 +44,7 @@ class RouteParser:
 
         words = pc.ascii_split_whitespace(pa.array([text or None for text in texts], pa.string()))
         route, words = np.asarray(pc.list_parent_indices(words)), words.flatten()
-        known = pa.array(roads.node_ids if by_nodes else roads.ids, pa.string())
+        known = pa.array(roads.node_ids, pa.string()) if by_nodes else self._link_ids
         links = np.asarray(pc.index_in(words, known).fill_null(-1))
         refuse(links < 0, route, words, f"{'node' if by_nodes else 'link'} {{}} is not in the network.")
         if by_nodes:
@@ -61,7 +62,8 @@ class RouteParser:
         links, route = links[once], route[once]
 
         first, last = np.diff(route, prepend=-1) != 0, np.diff(route, append=-1) != 0
-        names, allowed = roads.ids[links], np.array([roads.allows(mode) for mode in modes]).reshape(-1, len(roads))
+        names = pa.DictionaryArray.from_arrays(links, self._link_ids)
+        allowed = np.array([roads.allows(mode) for mode in modes]).reshape(-1, len(roads))
         mode = route_modes[route]
         broken = ~first & (roads.tail[links] != roads.head[np.roll(links, 1)])
         refuse(broken, route, names, "link {} does not begin where the one before it ends.")
