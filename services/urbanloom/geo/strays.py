@@ -153,7 +153,7 @@ def find_stray_point(xy: Floats, crs: CRS | None, among: Floats | None = None) -
 
     Those are 0, 0 for no place, swapped axes and a lost sign. Without a CRS, all is in metres.
     """
-    is_zero = ~xy.any(axis=1)
+    is_zero = np.asarray(~xy.any(axis=1))
     others = xy[~is_zero] if among is None else among
     if not len(others):
         return None
