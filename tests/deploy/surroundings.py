@@ -20,6 +20,7 @@ class Placed:
 
 class Surroundings:
     def __init__(self, cluster):
+        self.cluster = cluster
         bus = NatsCluster(cluster)
         self.overlay = bus.secrets.parent
         keys = {name: value for name, value in read_env(bus.secrets / "store.env").items() if "KEY" in name}

@@ -46,6 +46,7 @@ def sandbox(image, pod, folders, variables):
     assert pod.container["securityContext"]["readOnlyRootFilesystem"]
     command = [tool("bwrap"), "--unshare-pid", "--die-with-parent", "--clearenv"]
     command += ["--ro-bind", image.root, "/", "--dev", "/dev", "--proc", "/proc", "--ro-bind", "/sys", "/sys"]
+    command += ["--perms", "1777", "--tmpfs", "/dev/shm"]
     for mount in pod.container["volumeMounts"]:
         path = mount["mountPath"]
         (image.root / path.lstrip("/")).mkdir(parents=True, exist_ok=True)
@@ -58,11 +59,12 @@ def sandbox(image, pod, folders, variables):
 
 
 class Container:
-    def __init__(self, cluster, surroundings, pod, image, jar):
+    """A pod's container, started after its init containers."""
+
+    def __init__(self, surroundings, pod, image):
+        cluster = surroundings.cluster
         self.image = image
-        self.folders = pod.write_volumes(cluster.folder / pod.container["args"][1])
-        if "/matsim" in self.folders:
-            shutil.copy(jar, self.folders["/matsim"] / "matsim.jar")
+        self.folders = pod.write_volumes(cluster.folder / pod.container["image"].partition(":")[0])
         placed = surroundings.place(pod)
         self.address = placed.address
         self.inside = sandbox(image, pod, self.folders, placed.variables)
@@ -73,20 +75,35 @@ class Container:
 
 
 @pytest.fixture(scope="module")
-def pods(build, jar, tmp_path_factory):
-    """The dev overlay with the matsim component."""
+def surroundings(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("pods")) as cluster, pytest.MonkeyPatch.context() as patch:
         surroundings = Surroundings(cluster)
-        kustomization = surroundings.overlay / "kustomization.yaml"
-        with_matsim = yaml.safe_load(kustomization.read_text()) | {"components": ["../../components/matsim"]}
-        kustomization.write_text(yaml.safe_dump(with_matsim))
-        resources = render(surroundings.overlay)
-        specs = {name: Pod(resources, name) for name in of_kind(resources, "Deployment")}
-        images = {name: build(pod.container["image"]) for name, pod in specs.items()}
-        pods = {name: Container(cluster, surroundings, specs[name], images[name], jar) for name in specs}
         for name, value in surroundings.client_variables.items():
             patch.setenv(name, value)
-        yield pods
+        yield surroundings
+
+
+@pytest.fixture(scope="module")
+def pods(build, surroundings):
+    """Those of the dev overlay."""
+    resources = render(surroundings.overlay)
+    specs = {name: Pod(resources, name) for name in of_kind(resources, "Deployment")}
+    images = {name: build(pod.container["image"]) for name, pod in specs.items()}
+    return {name: Container(surroundings, specs[name], images[name]) for name in specs}
+
+
+@pytest.fixture
+def matsim(build, surroundings, pods, jar):
+    """Mobility's pod, replaced by the one that the matsim component gives."""
+    kustomization = surroundings.overlay / "kustomization.yaml"
+    overlay = yaml.safe_load(kustomization.read_text()) | {"components": ["../../components/matsim"]}
+    kustomization.write_text(yaml.safe_dump(overlay))
+    pod = Pod(render(surroundings.overlay), "mobility")
+    image = build(pod.container["image"])
+    pods["mobility"].process.kill()
+    pods["mobility"] = Container(surroundings, pod, image)
+    shutil.copy(jar, pods["mobility"].folders["/matsim"] / "matsim.jar")
+    return pods["mobility"]
 
 
 def run_study(pods, folder, *arguments):
@@ -121,9 +138,9 @@ def test_porto_runs_on_real_streets(pods, shared, porto, tmp_path):
     assert front["effort_s"].min() == pytest.approx(on_this_machine["effort_s"].min(), rel=0.02)
 
 
-def test_the_mounted_jar_runs_on_java_25(pods, grid):
-    assert run(*pods["mobility"].inside, "java", "--version").startswith("openjdk 25")
-    with Client(pods["mobility"].address) as mobility, Client(pods["catalog"].address) as catalog:
+def test_the_mounted_jar_runs_on_java_25(matsim, pods, grid):
+    assert run(*matsim.inside, "java", "--version").startswith("openjdk 25")
+    with Client(matsim.address) as mobility, Client(pods["catalog"].address) as catalog:
         scenario = catalog.upload(grid.folder).id
         theirs, ours = (
             mobility.call("mobility.Simulate", scenario=scenario, sample_share=1, iterations=1, engine=engine)
