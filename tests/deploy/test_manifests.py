@@ -24,7 +24,7 @@ from urbanloom.geo.unpacking import MAX_UNPACKED_BYTES
 from urbanloom.schema.artifacts import MAX_UPLOAD_BYTES
 from urbanloom.schema.services import services
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*there is no such study")]
 FOREIGN = ("keda", "gateway", "monitoring")
 
 

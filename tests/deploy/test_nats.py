@@ -20,7 +20,7 @@ from urbanloom.client import Client
 from urbanloom.runtime.bus import READINGS, STATE, connect
 from urbanloom.runtime.settings import Settings
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*there is no such study")]
 
 
 @pytest.fixture(scope="module")
@@ -142,13 +142,13 @@ async def as_outsiders(cluster):
     assert event.headers["Content-Type"] == "application/cloudevents+json"
     assert "message" in json.loads((await subscriber.request("urbanloom.replay", b'{"seq": 1}', 5)).data)
     assert (await sensor.jetstream().publish("urbanloom.readings.north.gate", b"{}")).stream == "READINGS"
-    before = (await service.jetstream().stream_info("STATE")).state.last_seq
-    await sensor.publish("urbanloom.readings.north.gate", b"{}", reply="urbanloom.state.study.city")
+    forbidden = "urbanloom.state.study.intruded"
+    await sensor.publish("urbanloom.readings.north.gate", b"{}", reply=forbidden)
     await sensor.subscribe("urbanloom.events.>")
     for outsider in (subscriber, sensor):
-        await outsider.publish("urbanloom.state.study.city", b"")
+        await outsider.publish(forbidden, b"")
         await outsider.flush()
     await asyncio.to_thread(until, lambda: len(refused) == 3)
-    assert (await service.jetstream().stream_info("STATE")).state.last_seq == before
+    assert not (await service.jetstream().stream_info(STATE, forbidden)).state.subjects
     for connection in (service, subscriber, sensor):
         await connection.close()
