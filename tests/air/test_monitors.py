@@ -267,3 +267,33 @@ def test_columns_of_units_flags_and_pollutants_are_known_by_what_they_hold(avera
 def test_levels_that_cannot_be_right_are_refused(average, table, message):
     with pytest.raises(InputError, match=message):
         average(table)
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad"),
+    [("qa_flag", "OK", "BAD"), ("Gültig", "ja", "nein"), ("Data Quality", "Good", "Bad")],
+)
+def test_flags_count_under_other_names(average, header, good, bad):
+    table = pd.DataFrame({"site": "A", "date": DAYS, "no2": levels(40, 365), header: good})
+    table.loc[::6, ["no2", header]] = [0, bad]
+    assert average(table)["A"] == pytest.approx(table["no2"][table[header] == good].mean(), 1e-3)
+
+
+def test_an_unknown_flag_is_asked_about_with_its_commonest_value(average):
+    table = pd.DataFrame({"site": "A", "date": DAYS, "no2": levels(40, 365), "Validated": "Y"})
+    table.loc[::6, "Validated"] = "N"
+    with pytest.raises(InputError, match=r'keep = . "Validated" = ."y"'):
+        average(table)
+
+
+def test_an_index_is_no_concentration(average):
+    with pytest.raises(InputError, match="index of air quality"):
+        average("site,PM2.5 AQI\nA,57\nB,61\n")
+
+
+def test_the_epas_daily_summary_repeats_each_day_for_each_standard(average):
+    days = pd.DataFrame({"Site Num": 7, "Date Local": DAYS, "Arithmetic Mean": levels(20, 365)})
+    days["Parameter Name"] = "Nitrogen dioxide (NO2)"
+    days["Units of Measure"] = "Parts per billion"
+    table = pd.concat(days.assign(Standard=name) for name in ("NO2 1-hour", "NO2 Annual"))
+    assert average(table) == {"7": pytest.approx(20 * NO2_PER_PPB, 1e-3)}

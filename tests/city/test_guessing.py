@@ -4,6 +4,7 @@ import tomllib
 
 import numpy as np
 import pytest
+from pyproj import CRS
 
 from tests.heat import write_tif
 from urbanloom.demo.town import write_streets
@@ -57,3 +58,11 @@ def test_each_guess_is_written_as_a_key(tmp_path, name, header, keys):
     assert steps["air-model"]["measurements"] == {"file": name, **keys}
     assert (steps["air-model"]["pollutant"], steps["air-model"]["averaging"]) == ("no2", {"year": 2023})
     assert steps["streets"]["terrain"] == {"file": "dem_ft.tif", "unit": "ft"}
+
+
+def test_an_xyz_grid_with_a_header_is_terrain(tmp_path):
+    cells = zip(COLUMNS.ravel(), ROWS.ravel(), HILLS.ravel(), strict=True)
+    lines = [f"{500_000 + x};{5_000_000 + y};{z:.2f}\n" for x, y, z in cells]
+    (tmp_path / "city.xyz").write_text("X;Y;Z\n" + "".join(lines))
+    (tmp_path / "city.prj").write_text(CRS(32632).to_wkt())
+    assert identify(tmp_path / "city.xyz").role == "terrain"

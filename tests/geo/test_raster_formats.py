@@ -130,6 +130,15 @@ def test_an_xyz_grid_may_have_any_order_and_gaps(tmp_path, header, line):
     np.testing.assert_allclose(sampled(path, crs="EPSG:32632"), HEIGHTS)
 
 
+@pytest.mark.parametrize("header", ["X,Y,Elevation (ft)", "x_m,y_m,z_ft"])
+def test_an_xyz_grid_may_state_its_unit(tmp_path, header):
+    cells = zip(X.ravel(), Y.ravel(), PLANE.ravel() / 0.3048, strict=True)
+    path = tmp_path / "ground.xyz"
+    path.write_text(f"{header}\n" + "".join(f"{x},{y},{z}\n" for x, y, z in cells))
+    heights = read_raster(Source(path, crs="EPSG:32632", declared_unit="m")).values
+    np.testing.assert_allclose(heights, PLANE, rtol=1e-5)
+
+
 def test_scattered_points_are_no_grid_and_a_table_stays_a_table(tmp_path):
     (path := tmp_path / "points.csv").write_text("x,y,z\n" + "".join(f"{x},{y},5\n" for x, y in POINTS))
     assert len(read_table(Source(path))) == len(POINTS)

@@ -101,3 +101,33 @@ def test_bern_loses_one_stuck_logger_and_two_more_do_not_move_its_nights(shared)
     assert night_mean(stuck) - night_mean(good) > 0.7
     checked = check_stations(stuck, AIR_TEMPERATURE)[0]
     assert night_mean(checked) == pytest.approx(night_mean(good), abs=0.1)
+
+
+def test_a_core_that_is_hot_only_by_night_is_kept():
+    readings = temperatures()
+    readings["s0"] = readings.median(axis=1) + 4.5 - 4.5 * CYCLE[:, 0]
+    assert check_stations(readings, AIR_TEMPERATURE)[1] == []
+
+
+def test_some_days_of_sea_breeze_are_weather_if_another_station_has_them():
+    readings = temperatures()
+    readings.iloc[100:196, 0] -= 7
+    assert listed(check_stations(readings, AIR_TEMPERATURE)[1]) == [("s0", "offset", 96)]
+    readings.iloc[100:196, 1] -= 6
+    assert check_stations(readings, AIR_TEMPERATURE)[1] == []
+
+
+def test_two_sensors_that_are_always_off_do_not_vouch_for_each_other():
+    readings = temperatures()
+    readings[["s0", "s1"]] += 8
+    faults = check_stations(readings, AIR_TEMPERATURE)[1]
+    assert listed(faults) == [("s0", "offset", 336), ("s1", "offset", 336)]
+
+
+def test_a_coarse_monitor_may_rest_at_its_lowest_reading():
+    readings = concentrations()
+    readings["s0"] = np.random.default_rng(3).choice([1, 2, 3], len(HOURS))
+    readings.iloc[100:160, 0] = 1
+    assert check_stations(readings, CONCENTRATION)[1] == []
+    readings.iloc[100:160, 0] = 3
+    assert [fault.kind for fault in check_stations(readings, CONCENTRATION)[1]] == ["flat_line"]

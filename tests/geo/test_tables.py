@@ -179,6 +179,15 @@ def test_a_table_cut_anywhere_in_its_last_row_is_refused(read, lost):
         read(regular_rows()[:-lost])
 
 
+@pytest.mark.parametrize(
+    ("note", "last_row"),
+    [("kerb", "Z,31,"), ("", "Z,31\n")],
+)
+def test_a_typed_table_may_lack_its_last_note(read, note, last_row):
+    rows = "".join(f"S{number},{20 + number},{note}\n" for number in range(14))
+    assert read("site,no2,notes\nA,19,by the school\n" + rows + last_row).numbers("no2")[-1] == 31
+
+
 @pytest.mark.parametrize("ending", ["", "\nEnd", "\nSource: the council\n", "\nA,2023-01-20,\n", "\nA,2023-01-20,4\n"])
 def test_a_whole_table_may_end_in_many_ways(read, ending):
     assert read(regular_rows().rstrip() + ending).numbers("no2")[18] == 39.25

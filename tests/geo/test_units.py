@@ -109,3 +109,30 @@ def test_the_library_is_not_loaded_for_another_spelling_of_the_same_unit():
         "sys.exit('pint' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("header", "quantity", "expected"),
+    [
+        ("NO2ppb", units.CONCENTRATION, 78.44),
+        ("NO2 (ppb, annual mean)", units.CONCENTRATION, 78.44),
+        ("NO2 1h average [pphm]", units.CONCENTRATION, 784.4),
+        ("no2_mean", units.CONCENTRATION, 41),
+        ("TempF", units.AIR_TEMPERATURE, 5),
+        ("AirT_F_Avg", units.AIR_TEMPERATURE, 5),
+        ("Temp °F (2 m)", units.AIR_TEMPERATURE, 5),
+        ("Temperature (0.1 °C)", units.AIR_TEMPERATURE, 4.1),
+        ("Temperature (0.1 m)", units.AIR_TEMPERATURE, 41),
+        ("temp_filled", units.AIR_TEMPERATURE, 41),
+        ("TA_F", units.AIR_TEMPERATURE, 41),
+        ("Rain [1/10 mm]", RAIN, 4.1),
+    ],
+)
+def test_a_unit_counts_wherever_it_stands_in_a_header(tmp_path, header, quantity, expected):
+    table = table_of(tmp_path, f'site,"{header}"\nA,41\n')
+    assert table.quantity(header, quantity)[0] == pytest.approx(expected, rel=1e-3)
+
+
+def test_tenths_are_not_scaled_twice(tmp_path):
+    table = table_of(tmp_path, "site,T (0.1 °C)\nA,41\n", scale=0.1)
+    assert table.quantity("T", units.AIR_TEMPERATURE)[0] == pytest.approx(4.1)

@@ -21,10 +21,11 @@ POLLUTANT_COLUMNS = (
     *("parameter name", "parameter", "param", "air pollutant", "pollutant", "species"),
     *("component", "variable", "polluant", "schadstoff"),
 )
-VALUE_COLUMNS = ("value", "valeur", "messwert")
+VALUE_COLUMNS = ("value", "valeur", "messwert", "arithmetic mean")
 _USUAL_HEADER = re.compile(r"concentra|measurement$|^no[2x]$|^pm ?(2.?5|10)$|^noise$|^lden$", re.IGNORECASE)
 _NOT_VALUES = re.compile(r"^(year|unit|date)|(unit|flag|status|validity)s?$", re.IGNORECASE)
 _NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 65535)
+_INDEX = re.compile(r"(?<![a-z])[cd]?aqh?i(?![a-z])", re.IGNORECASE)
 _LEAST_REPEATS = 3
 _PEAK_TO_MEAN = 4  # The mean of weeks stays far below the highest possible hour.
 _NEVER_SO_CLEAN = ("no2", "o3", "pm2.5", "pm10")
@@ -161,6 +162,12 @@ def read_levels(table: Table, column: str, pollutant: str, *, is_series: bool, k
     values = table.numbers(column)
     _refuse_codes(table, values, is_series=is_series)
     stated = stated_unit(table, column)
+    # An index would be held against the pollutant's limits, which are concentrations.
+    if pollutant in HIGHEST_UG_M3 and _INDEX.search(column) and not table.source.unit:
+        raise table.source.error(
+            f"column {column} holds an index of air quality, and no concentration of {pollutant}. "
+            'Name a column of concentrations, or if this is one, give its unit: unit = "µg/m³".'
+        )
     quantity = _quantity(pollutant, stated, stated if keeps_unit else "")
     if not is_series and pollutant != NOISE:
         quantity = replace(quantity, most=quantity.most / _PEAK_TO_MEAN)

@@ -144,6 +144,12 @@ def _refuse_groups(source: Source, rows: pd.DataFrame, sheets: list[Sheet]) -> N
     if len(clashes) <= (_MOST_CLASHES * len(rows) if is_series else 0):
         return
 
+    has_sites = all(sheet.has_sites for sheet in sheets)
+    differ = clashes["value"].groupby(slot).nunique().max() > 1
+    # The US EPA repeats a day's row for each standard that applies to it.
+    if has_sites and not differ:
+        return
+
     parts = []
     for file, clashing in clashes.groupby("file"):
         sheet = sheets[file]
@@ -151,13 +157,11 @@ def _refuse_groups(source: Source, rows: pd.DataFrame, sheets: list[Sheet]) -> N
         others = [name for name in headers if name not in (*sheet.explained, "geometry")]
         parts.append(pd.DataFrame(sheet.table.frame[others]).iloc[clashing["row"]].set_axis(clashing.index))
     cells = pd.concat(parts).loc[clashes.index]
-    has_sites = all(sheet.has_sites for sheet in sheets)
     columns = splitting_columns(cells, slot[clashes.index], clashes["value"], is_series=is_series or not has_sites)
     if any(sheets[0].table.is_kept_by(name) for name in columns):
         return
     if columns:
         raise unsettled(source, cells, columns, may_be_site=not has_sites)
-    differ = clashes["value"].groupby(slot).nunique().max() > 1
     if differ and not has_sites:
         raise source.error(
             "it has several values for one time, and no column that names the sites. Add a column "

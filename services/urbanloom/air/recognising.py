@@ -11,7 +11,7 @@ from urbanloom.geo.table import UNIT_COLUMNS, Table, as_text
 from urbanloom.geo.unit_names import pollutant_in, standard_name
 
 _MOST_LABELS = 30
-_LEVEL_UNITS = {"ng/m3", "ug/m3", "mg/m3", "ppb", "ppm", "dB"}
+_LEVEL_UNITS = {"ng/m3", "ug/m3", "mg/m3", "ppb", "pphm", "ppm", "dB"}
 
 
 def with_columns_recognised(table: Table) -> Table:

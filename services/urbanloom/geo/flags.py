@@ -13,23 +13,33 @@ _GOOD = {"", "valid", "validated", "ok", "good", "ratified", "verified", "provis
 _BAD = {"invalid", "not valid", "bad", "missing", "suspect", "rejected", "void", "error", "fault"}
 # The EEA's codes 2 and 3 are valid readings below the limit of detection.
 _VALIDITY = (
-    _GOOD | {"1", "2", "3", "4", "true", "yes", "y", "v"},
-    _BAD | {"0", "-1", "-99", "false", "no", "n"},
+    _GOOD | {"1", "2", "3", "4", "true", "yes", "y", "v", "ja", "oui", "si", "sí"},
+    _BAD | {"0", "-1", "-99", "false", "no", "n", "i", "nein", "non"},
 )
 # UK-AIR's letters: ratified, provisional, verified, not yet verified, and suspect.
 _STATUS = (_GOOD | {"r", "p", "p*", "v", "n"}, _BAD | {"s"})
 # Whether 0 or 1 marks a good reading differs between networks, so only words are known here.
 _FLAGS = ("flag", "flags", "hasflags", "qc", "qcflag", "qccode", "qcname", "quality", "qualityflag")
+_VALIDITIES = (
+    *("validity", "valid", "isvalid", "validityindicator", "validityflag", "validflag"),
+    *("validité", "valide", "gültig", "gueltig", "válido", "valido"),
+)
+# In a table of tubes, these are about the site or the paperwork, such as open or closed.
+_OF_SERIES_ONLY = (
+    *("status", "datastatus", "stato", "estado", "statut", "validated", "validation"),
+    *("qa", "qaflag", "qaqc", "qaqcflag", "dataflag", "dataquality", "qualitycode"),
+)
 _MEANINGS = {
-    **dict.fromkeys(("validity", "valid", "isvalid", "validité", "validityindicator"), _VALIDITY),
-    **dict.fromkeys((*_FLAGS, "qualifier"), (_GOOD, _BAD)),
+    **dict.fromkeys(_VALIDITIES, _VALIDITY),
+    **dict.fromkeys((*_FLAGS, *_OF_SERIES_ONLY, "qualifier"), (_GOOD, _BAD)),
     "status": _STATUS,
 }
 
 
 def flag_columns(table: Table, column: str) -> dict[str, int]:
     """The position of each column that flags another, by the kind of flag."""
-    positions = {name: table.beside(column, [name]) for name in _MEANINGS}
+    names = table.mentioned(_MEANINGS)
+    positions = {name: table.beside(column, [name]) for name in names}
     return {name: position for name, position in positions.items() if position is not None}
 
 
@@ -50,12 +60,14 @@ def valid_rows(table: Table, column: str, *, is_series: bool = True) -> Bools:
         good, bad = _MEANINGS[name]
         flags = _words(table.frame.iloc[:, position])
         is_valid &= ~(flags.isin(bad).to_numpy() & has_value)
-        left = sorted(flags[is_valid & has_value].unique())
-        # In a table of tubes, a status is that of the site, such as open or closed.
-        if len(left) > 1 and not good.issuperset(left) and (is_series or name != "status"):
+        counts = flags[is_valid & has_value].value_counts()
+        left = sorted(counts.index)
+        may_flag = is_series or name not in _OF_SERIES_ONLY
+        if len(left) > 1 and not good.issuperset(left) and may_flag:
             raise table.source.error(
                 f"column {header} flags its values as {some(map(repr, left), 10)}. Say which of "
-                f'these are valid, such as keep = {{ "{header}" = ["{left[0]}"] }}.'
+                f'these are valid, such as keep = {{ "{header}" = ["{counts.idxmax()}"] }}, '
+                "or list them all."
             )
     return is_valid
 

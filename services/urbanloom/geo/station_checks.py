@@ -21,6 +21,10 @@ _SPIKE_READINGS = 7
 _OFFSET_READINGS = 49
 _OFFSET_SPREADS = 3
 _MAD_TO_DEVIATION = 1.4826
+# A run of equal readings is a coarse instrument's own if this share of its others have that value.
+_COMMON_SHARE = 0.15
+_LONGEST_RESTING = pd.Timedelta(days=30)
+_LONGEST_EPISODE = pd.Timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -123,11 +127,22 @@ def _flat(values: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
     # A sensor that is stuck for part of a run of equal readings is stuck for all of it.
     for station in values:
         series = values[station].dropna()
-        runs = is_flat.loc[series.index, station].groupby((series.diff() != 0).cumsum())
+        runs = is_flat.loc[series.index, station].groupby(_runs(series))
         is_long = runs.transform("size") > tolerances.longest_repeat
         is_stuck = runs.transform("any") | is_long
+        if tolerances.log_floor is not None and is_stuck.any():
+            is_stuck &= ~_rests_at_its_lowest(series, is_stuck)
         is_flat[station] = is_stuck.reindex(values.index, fill_value=False)
     return is_flat
+
+
+def _rests_at_its_lowest(series: pd.Series, is_stuck: pd.Series) -> pd.Series:
+    """In clean air, a monitor that reports whole units gives its lowest reading for days on end."""
+    working = series[~is_stuck]
+    lowest = working.min()
+    if working.nunique() < 2 or (working == lowest).mean() < _COMMON_SHARE:
+        return pd.Series(False, series.index)
+    return (series == lowest) & (_run_lengths(series) <= _LONGEST_RESTING)
 
 
 def _spikes(values: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
@@ -146,14 +161,51 @@ def _offsets(
 ) -> pd.DataFrame:
     """Two days beyond both the tolerance and the spread of the network."""
     departures = values.sub(_usual(values), axis=0)
-    lasting = _running_median(departures, _OFFSET_READINGS).abs()
+    signed = _running_median(departures, _OFFSET_READINGS)
+    lasting = signed.abs()
     spread = _MAD_TO_DEVIATION * _usual(lasting)
     limit = (_OFFSET_SPREADS * spread).clip(lower=tolerances.offset)
     if allowance is not None:
         lasting -= allowance.reindex(values.columns).fillna(0)
     is_off = lasting.gt(limit, axis=0) & values.notna()
+    for station in values.columns[is_off.any()]:
+        is_off[station] &= _never_comes_back(departures[station], is_off[station], tolerances)
+        is_off[station] &= ~_is_shared_episode(signed, is_off[station], tolerances)
     # A station that is off most of the time is not to be trusted in between.
     return is_off | (values.notna() & (is_off.sum() > values.count() / 2))
+
+
+def _never_comes_back(departures: pd.Series, is_off: pd.Series, tolerances: Tolerances) -> pd.Series:
+    """A city's core is far warmer only by night, but a faulty sensor is off at every hour."""
+    windows = departures.abs().rolling(
+        _OFFSET_READINGS,
+        center=True,
+        min_periods=_OFFSET_READINGS // 2,
+    )
+    stays_away = windows.quantile(0.2) > tolerances.offset / 2
+    is_off = is_off[departures.notna()]
+    in_such_a_run = stays_away[is_off.index].groupby(_runs(is_off)).transform("any")
+    return in_such_a_run.reindex(departures.index, fill_value=False)
+
+
+def _is_shared_episode(lasting: pd.DataFrame, is_off: pd.Series, tolerances: Tolerances) -> pd.Series:
+    """A sea breeze or a plume of smoke lasts some days, and moves another station the same way."""
+    unusual = lasting - lasting.median()
+    own = unusual.pop(is_off.name)
+    is_shared = (unusual.mul(np.sign(own), axis=0) > tolerances.offset / 2).any(axis=1)
+    is_shared &= own.abs() > tolerances.offset / 2
+    mostly_shared = is_shared.groupby(_runs(is_off)).transform("mean") > 0.5
+    return mostly_shared & (_run_lengths(is_off) <= _LONGEST_EPISODE)
+
+
+def _runs(series: pd.Series) -> pd.Series:
+    """A number for each run of equal values."""
+    return (series != series.shift()).cumsum()
+
+
+def _run_lengths(series: pd.Series) -> pd.Series:
+    times = series.index.to_series().groupby(_runs(series))
+    return times.transform("max") - times.transform("min")
 
 
 def _usual(values: pd.DataFrame) -> pd.Series:

@@ -202,6 +202,11 @@ class Table:
         start = list(self.frame.columns).index(column)
         return next((position for position in found if start < position <= start + 2), None)
 
+    def mentioned(self, names: Collection[str]) -> list[str]:
+        """Those of some lower-case names that are part of a header, or of a name in `columns`."""
+        headers = " ".join(map(_key, [*self.frame.columns, *self.source.columns]))
+        return [name for name in names if name in headers]
+
     def is_blank(self, name: str) -> Bools:
         """Which cells of a column have no value."""
         return np.asarray(self._is_blank(self.require(name)))

@@ -23,11 +23,16 @@ def require_whole_last_row(
     last_column = body.iloc[-_LAST_ROWS:, -1]
     if pd.isna(last_column.iloc[-1]):
         widths = [len(row) for row in first_rows[body.index[0] - 1 : body.index[-1] - 1] if any(row)]
-        is_cut = (not ends_line or len(widths) >= _REGULAR_ROWS) and _lacks_cells(
-            source, path, separator, min(widths, default=0), body
-        )
-        never_blank = len(last_column) > _REGULAR_ROWS and last_column.iloc[:-1].notna().all()
-        is_cut = is_cut or (not ends_line and never_blank and body.iloc[-1].count() > 1)
+        width = min(widths, default=0)
+        above = last_column.iloc[:-1]
+        # Whoever types a table may leave off the separator before a note that is seldom there.
+        if ends_line and above.isna().mean() > 0.5:
+            width -= 1
+        may_be_cut = not ends_line or len(widths) >= _REGULAR_ROWS
+        is_cut = may_be_cut and _lacks_cells(source, path, separator, width, body)
+        # A short table of uneven cells was typed, and an empty cell at its end is just empty.
+        if not ends_line and above.notna().all() and body.iloc[-1].count() > 1:
+            is_cut = is_cut or len(body) >= _LAST_ROWS or _stops_early(last_column.fillna(""))
     else:
         is_cut = not ends_line and _stops_early(last_column.dropna())
     if is_cut:

@@ -20,6 +20,7 @@ _SPELLINGS = {
     "mg/m3": rf"(?:mg|milligram(?:me)?s?){_PER_M3}",
     "pmol/mol": r"pptv?|pmol(?:/mol|mol-1)",
     "ppb": r"ppbv?|partsperbillion|nmol(?:/mol|mol-1)",
+    "pphm": r"pphm|partsperhundredmillion",
     "ppm": r"ppmv?|partspermillion|[uμ]mol(?:/mol|mol-1)",
     "mol/mol": r"mol(?:/mol|mol-1)",
     "kg/kg": r"kg(?:/kg|kg-1)",
@@ -66,6 +67,18 @@ _DURATION = re.compile(
     re.IGNORECASE,
 )
 _MOST_WORDS = 4
+# These units cannot be part of a name, so they count wherever they stand, as in no2_ppb_mean.
+_PLAIN_UNIT = re.compile(
+    r"[\s_]*(pp[bm]v?|pphm|[uµμmn]g[\s_/]?m-?[3³]|(?:°|deg)[\s_]?[cf]|fahrenheit)(?![a-z])",
+    re.IGNORECASE,
+)
+_TEMPERATURE_LETTER = re.compile(
+    r"(?:temp(?:erature)?|air_?t|dew_?p(?:oin)?t)([\s_]?([cf]))(?![a-z\d])",
+    re.IGNORECASE,
+)
+# The F of FLUXNET's and ICOS's air temperature says that its gaps are filled. It is in Celsius.
+_GAP_FILLED = "TA_F"
+_FRACTION_OF_UNIT = re.compile(r"(?:(0[.,]0*1)|1/(10+)|tenths of) *(\D.*)", re.IGNORECASE)
 
 
 def standard_name(unit: str) -> str:
@@ -96,13 +109,17 @@ def split_header(header: str) -> tuple[str, str]:
 
     The unit is "" where the header has none that is known.
     """
+    if header == _GAP_FILLED:
+        return header, ""
     if flow := _FLOW.fullmatch(header):
         return flow[1], f"vehicles/{flow[2]}"
     # Only after this word is "min" a unit.
     if duration := _DURATION.fullmatch(header):
         return duration[1], duration[2].lower()
     for bracket in reversed(list(_BRACKETS.finditer(header))):
-        if is_known_unit(bracket[1]):
+        whole = split_fraction(bracket[1])[1]
+        # "0.1 m" is rather the height of a sensor than a unit.
+        if is_known_unit(bracket[1]) or (is_known_unit(whole) and whole != "m"):
             return (header[: bracket.start()] + header[bracket.end() :]).strip(" _"), bracket[1]
     gaps = list(re.finditer(r"(?:[\s_,.]+in)?[\s_,.]+|/(?=°|pp|[uµμ]g)", header))
     for gap in gaps[-_MOST_WORDS:]:
@@ -113,11 +130,23 @@ def split_header(header: str) -> tuple[str, str]:
         # Station_F is a station, but temp_f is in Fahrenheit.
         if unit.lower() not in ("c", "f", "k") or _OF_TEMPERATURE.search(name.lower()):
             return name, unit
-    # A unit may also stand in the middle, as in no2_ppb_mean.
-    inner = re.search(r"[\s_](pp[bm]v?|[uµμm]g[_/]?m[3³])(?=[\s_])", header, re.IGNORECASE)
-    if inner:
-        return header[: inner.start()] + header[inner.end() :], inner[1]
+    if inner := _PLAIN_UNIT.search(header):
+        name = header[: inner.start()] + header[inner.end() :]
+        return name or header, inner[1]
+    if letter := _TEMPERATURE_LETTER.search(header):
+        return header[: letter.start(1)] + header[letter.end(1) :], letter[2]
     return header, ""
+
+
+def split_fraction(unit: str) -> tuple[float, str]:
+    """The fraction and the unit in "0.1 °C" or "1/10 mm". Any other text is a whole unit."""
+    match = _FRACTION_OF_UNIT.fullmatch(unit.strip(" []()"))
+    if not match:
+        return 1, unit
+    decimal, denominator, whole = match.groups()
+    if decimal:
+        return float(decimal.replace(",", ".")), whole
+    return 1 / int(denominator or 10), whole
 
 
 def in_brackets(header: str) -> list[str]:

@@ -28,7 +28,7 @@ import numpy as np
 
 from urbanloom.geo.arrays import Floats
 from urbanloom.geo.source import Source
-from urbanloom.geo.unit_names import standard_name
+from urbanloom.geo.unit_names import split_fraction, standard_name
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ MOLAR_MASS = {
 # Directive 2008/50/EC, Annex VI, refers gases to 293 K and 101.3 kPa.
 _MOLAR_VOLUME_L = 8.314462618 * 293 / 101.3
 _AIR_MOLAR_MASS = 28.9647
-_MOLE_FRACTIONS = ("pmol/mol", "ppb", "ppm", "mol/mol")
+_MOLE_FRACTIONS = ("pmol/mol", "ppb", "pphm", "ppm", "mol/mol")
 _COLDEST_KELVIN = 150
 
 
@@ -126,6 +126,10 @@ def declared_quantity(source: Source) -> Quantity | None:
 @lru_cache(maxsize=1024)
 def conversion(unit: str, to: str, pollutant: str = "") -> tuple[float, float]:
     """The factor and the offset that take values from one unit to another. Raises UnitError."""
+    fraction, whole = split_fraction(unit)
+    if fraction != 1:
+        factor, offset = conversion(whole, to, pollutant)
+        return fraction * factor, offset
     old = standard_name(unit)
     new = standard_name(to)
     if old == new:
@@ -212,6 +216,7 @@ def _registry() -> Any:
 
     registry: Any = UnitRegistry()
     registry.define("ppb = 1e-9")
+    registry.define("pphm = 1e-8")
     return registry
 
 

@@ -13,6 +13,7 @@ from urbanloom.errors import LimitError
 from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.geo.raster_signs import xyz_cells
 from urbanloom.geo.source import Source
+from urbanloom.geo.unit_names import split_header
 
 MAX_CELLS = 100_000_000
 _OFF_GRID_CELLS = 0.1
@@ -54,6 +55,16 @@ def write_as_geotiff(source: Source, path: Path, target: Path) -> None:
     transform = Affine(cell_width, 0, west - cell_width / 2, 0, -cell_height, north)
     with rasterio.open(target, "w", "GTiff", width, height, 1, None, transform, "float32") as file:
         file.write(values[::-1], 1)
+        file.units = [_unit_in_header(path)]
+
+
+def _unit_in_header(path: Path) -> str:
+    """That of the values, which come last, as in "x,y,Elevation (ft)"."""
+    header = _first_lines(path)[0]
+    last_name = re.split(r"[,;\t]", header)[-1].strip('" ')
+    # Where spaces separate the names, the units of x and y must not be taken for it.
+    last_words = " ".join(last_name.split()[-2:])
+    return split_header(last_words)[1]
 
 
 def _read_points(source: Source, path: Path) -> tuple[Floats, Floats, Floats]:

@@ -47,7 +47,8 @@ def identify(path: Path) -> Item:
             kinds = {data.kind for data in files.values()}
             if kinds & set(OSM_KINDS):
                 return Item(path, "osm")
-            if kinds & set(TILE_KINDS):
+            # Under a header, the lines of an XYZ grid are a table too.
+            if kinds & set(TILE_KINDS) or any(name.lower().endswith(".xyz") for name in files):
                 role = "terrain" if Kind.SRTM in kinds else raster_role(mosaic_of(source, files), path.name)
                 return Item(path, role, _unit_in_name(path, role))
         if path.suffix.lower() == ".epw" or Kind.NETCDF in kinds:
