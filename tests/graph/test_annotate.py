@@ -95,6 +95,20 @@ def test_stations_are_interpolated_within_their_reach(town, streets):
     assert coverage.method == "stations"
 
 
+def test_a_station_that_is_flagged_as_invalid_is_left_out(town, streets):
+    stations = town.layer(shapely.points([(0, 0), (200, 0)]), value=[40, -999], validity=[1, -1])
+    assert annotate(streets, "air", stations)[1].mean == pytest.approx(40)
+
+
+def test_rows_at_one_station_must_be_replicates(town, streets):
+    points = shapely.points([(0, 0), (0, 0)])
+    tubes = town.layer(points, value=[39, 41], tube=["a", "b"])
+    assert annotate(streets, "air", tubes)[1].mean == pytest.approx(40)
+    mixed = town.layer(points, value=[40, 10], parameter=["no2", "pm25"])
+    with pytest.raises(InputError, match="column parameter splits"):
+        annotate(streets, "air", mixed)
+
+
 def test_a_new_layer_replaces_the_whole_column(town, streets):
     partly, _ = annotate(streets, "air", town.layer([[(0, 0), (200, 0)]], air=[50]))
     wholly, _ = annotate(partly, "air", town.raster(lambda x, y: 20))

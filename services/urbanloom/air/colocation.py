@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from urbanloom.air import levels
-from urbanloom.air.groups import splitting_columns, unsettled
 from urbanloom.air.monitors import checked
 from urbanloom.air.periods import SHORTEST_DAY
 from urbanloom.air.recognising import with_columns_recognised
@@ -15,6 +14,7 @@ from urbanloom.errors import InputError
 from urbanloom.geo import units
 from urbanloom.geo.flags import valid_rows
 from urbanloom.geo.gaps import refuse_codes
+from urbanloom.geo.groups import splitting_columns, unsettled
 from urbanloom.geo.series import find_stamps, timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table

@@ -6,7 +6,6 @@ import pandas as pd
 from pyproj import CRS
 
 from urbanloom.air import levels, periods
-from urbanloom.air.groups import splitting_columns, unsettled
 from urbanloom.air.periods import DAY, SHORTEST_DAY
 from urbanloom.air.pollutants import unit_of
 from urbanloom.air.recognising import with_columns_recognised
@@ -15,6 +14,7 @@ from urbanloom.errors import some
 from urbanloom.geo.crs import metric_crs, project
 from urbanloom.geo.features import Features, read_features
 from urbanloom.geo.files import Kind, open_all
+from urbanloom.geo.groups import splitting_columns, unsettled
 from urbanloom.geo.source import Source
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import keep_rows, read_table

@@ -18,7 +18,7 @@ from urbanloom.geo.raster_tiles import Reading
 from urbanloom.geo.rasters import sample
 from urbanloom.geo.source import Source
 from urbanloom.geo.tables import TABLE_KINDS
-from urbanloom.graph.levels import QUANTITIES, as_levels, fill_gaps, read_levels
+from urbanloom.graph.levels import QUANTITIES, as_levels, fill_gaps, read_levels, station_levels
 from urbanloom.network.streets import LEVELS, Streets
 
 _SAMPLE_EVERY_M = 5.0
@@ -97,9 +97,12 @@ def _from_vectors(
         raise layer.error(
             f'say which column holds the {exposure}, with column = "...". It has {some(table.frame.columns, 20)}.'
         )
-    levels = read_levels(table, column, exposure)
     method = ("stations", "lines", "polygons")[shapely.get_dimensions(features.geometry[0])]
     shapes = features.require(method.replace("stations", "points")).to(streets.crs)
+    if method == "stations":
+        levels = station_levels(table, table.require(column), exposure, shapes)
+    else:
+        levels = read_levels(table, column, exposure)
     usable = ~np.isnan(levels) & np.isfinite(shapely.bounds(shapes)).all(axis=1)
     shapes, levels = shapes[usable], levels[usable]
     if not len(levels):

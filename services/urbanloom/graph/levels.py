@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from urbanloom.errors import InputError
 from urbanloom.geo.arrays import Floats, Objects
+from urbanloom.geo.flags import valid_rows
+from urbanloom.geo.groups import splitting_columns, unsettled
 from urbanloom.geo.spelling import NO_VALUE
 from urbanloom.geo.table import Table
 from urbanloom.geo.units import CONCENTRATION, SOUND_LEVEL, TEMPERATURE, measures
@@ -62,6 +65,25 @@ def read_levels(table: Table, column: str, exposure: str, *, is_main: bool = Tru
             is_main=is_main,
         )
     return as_levels(values, exposure)
+
+
+def station_levels(table: Table, column: str, exposure: str, points: Objects) -> Floats:
+    """Without invalid readings. Rows at one point must be replicates, and not of several kinds."""
+    is_valid = valid_rows(table, column, is_series=False)
+    levels = np.full(len(table), np.nan)
+    levels[is_valid] = read_levels(table.rows(is_valid), column, exposure)
+
+    rows = pd.DataFrame(shapely.bounds(points)[:, :2], table.frame.index, ["x", "y"])
+    rows = rows.assign(level=levels).dropna()
+    rows = rows[rows.duplicated(["x", "y"], keep=False)]
+    place = rows.groupby(["x", "y"]).ngroup()
+    if (rows["level"].groupby(place).nunique() > 1).any():
+        others = table.frame.drop(columns=[column, "geometry"], errors="ignore")
+        cells = pd.DataFrame(others).loc[rows.index]
+        columns = splitting_columns(cells, place, rows["level"], is_series=False)
+        if columns and not any(map(table.is_kept_by, columns)):
+            raise unsettled(table.source, cells, columns)
+    return levels
 
 
 def as_levels(values: Floats, exposure: str) -> Floats:
