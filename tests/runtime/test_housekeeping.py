@@ -15,10 +15,12 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from toy import toy_pb2 as toy
 
 from tests.servers import Cluster, until
+from urbanloom.catalog.cleanup import clean_up
 from urbanloom.client import Client
 from urbanloom.runtime.bus import READINGS, SENSORS, STATE, connect
 from urbanloom.runtime.operations import Operations
 from urbanloom.runtime.state import Records
+from urbanloom.runtime.store import Store
 from urbanloom.runtime.tasks import background
 from urbanloom.schema.studies import parse_study
 from urbanloom.v1 import catalog_pb2 as pb
@@ -121,6 +123,9 @@ def test_old_readings_leave_the_stream_and_stay_in_exports(platform, client, tmp
         [reading("old", "gate", 3, 999), *(reading("old", "gate", hour, hour) for hour in range(24, 48))]
     )
     until(archived)
+    # As another platform on the same store would, which knows no sensor.
+    later = datetime.now(UTC) + timedelta(seconds=1)
+    clean_up(Store(str(platform.folder / "home/store")), [], keep_since=later, now=later)
     clean_up_for_good(platform, client)
 
     def exported():

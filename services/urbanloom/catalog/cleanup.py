@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from urbanloom.runtime.store import BYTES, CHECKPOINTS, RECORDS, RESULTS, TRASH, Store
+from urbanloom.runtime.store import BYTES, CHECKPOINTS, PINNED, RECORDS, RESULTS, TRASH, Store
 from urbanloom.schema.artifacts import ids_in, is_folder
 from urbanloom.v1.runtime_pb2 import ArtifactRecord
 
@@ -21,9 +21,10 @@ class Tally:
 
 
 def clean_up(store: Store, in_use: Iterable[str], *, keep_since: datetime, now: datetime) -> Tally:
-    """Keep the artifacts `in_use`, those stored since `keep_since`, and all that they were made from."""
+    """Keep the artifacts `in_use`, the pinned, those stored since `keep_since`, and all that they were made from."""
     stored, in_trash, markers = store.list(BYTES), store.list(f"{TRASH}/{BYTES}"), store.list(_MARKERS)
-    kept = _with_all_they_refer_to(store, {*in_use, *(key for key, time in stored.items() if time >= keep_since)})
+    recent = (key for key, time in stored.items() if time >= keep_since)
+    kept = _with_all_they_refer_to(store, {*in_use, *recent, *store.list(PINNED)})
     restored, trashed = in_trash.keys() & kept, stored.keys() - kept
     expired = {key for key in in_trash.keys() - trashed if now - markers.get(key, now) >= TIME_IN_TRASH}
     for artifact_id in restored:

@@ -16,10 +16,10 @@ from typing import TypeVar
 
 from nats.js.errors import NotFoundError
 
-from urbanloom.runtime.bus import Bus, persist, stored
+from urbanloom.runtime.bus import READINGS, Bus, persist, stored
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.state import Records
-from urbanloom.runtime.store import Store
+from urbanloom.runtime.store import PINNED, Store
 from urbanloom.v1.air_pb2 import SensorRecord
 from urbanloom.v1.common_pb2 import Provenance
 from urbanloom.v1.runtime_pb2 import Archive, StudyRecord
@@ -53,6 +53,8 @@ async def copy_to_store(
         if not entries:
             return
         new = await asyncio.to_thread(_write, platform.store, Archive(previous=previous, entries=entries))
+        if stream == READINGS:  # It is their only copy, and another platform's clean-up does not know of it.
+            await asyncio.to_thread(platform.store.write, f"{PINNED}/{new}", b"")
         await records.update(key, partial(_point_to, new, previous))
 
 

@@ -20,6 +20,7 @@ from urbanloom.v1.runtime_pb2 import ArtifactRecord
 
 # The top-level folders of the store.
 BYTES, RECORDS, RESULTS, CHECKPOINTS, TRASH = "bytes", "records", "results", "checkpoints", "trash"
+PINNED = "pinned"  # An empty object for each artifact that clean-up must never remove.
 _FORMAT = b"1"
 _PART_BYTES = 8 * 2**20  # S3 takes 10,000 parts for one object.
 # A bucket answers a copy only when it is done, and obstore waits 30 s. Larger files move in parts.
