@@ -179,6 +179,17 @@ def test_faulty_monitors_are_left_out_and_listed(average):
     assert [warning[:9] for warning in average.done.warnings[:3]] == ["Station A", "Station B", "Station C"]
 
 
+def test_a_trusted_monitor_keeps_a_plume_that_no_other_sees(average):
+    stations = {name: eea(name, 20) for name in "ABCDEFG"}
+    stations["A"].loc[100:195, "Value"] *= 25
+    table = pd.concat(stations.values())
+    assert average(table)["A"] < 40
+    assert 'trusted = ["A"]' in " ".join(average.done.warnings)
+    assert average(table, {"trusted": ["a"]})["A"] == pytest.approx(stations["A"]["Value"].mean())
+    with pytest.raises(InputError, match="trusted names 'Z'"):
+        average(table, {"trusted": ["Z"]})
+
+
 def test_a_background_in_an_agencys_layout(average, tmp_path):
     season = np.where(DAYS.month <= 6, 2.0, 1.0) * levels(10, 365)
     park = eea("Park", 1, times=DAYS, step="1D").assign(Value=season)

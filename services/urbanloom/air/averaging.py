@@ -47,7 +47,7 @@ def average(
     if is_noise:  # Decibels do not add up, but energies do.
         rows = rows.assign(value=10 ** (rows["value"] / 10))
     else:
-        rows, faults = without_faults(rows)
+        rows, faults = without_faults(rows, measured.source)
         warnings += faults
         if rows.empty:
             raise measured.source.error(f"none of its readings can be used. {' '.join(faults)}")
@@ -159,7 +159,7 @@ def _background(source: Source, pollutant: str, warnings: list[str]) -> pd.DataF
     if pollutant_in(source.column):
         pollutant = ""
     measured = read_measurements(source, None, pollutant, is_background=True)
-    rows, faults = without_faults(_without_blanks(measured.rows)[0])
+    rows, faults = without_faults(_without_blanks(measured.rows)[0], source)
     warnings += [f"{source.name}: {warning}" for warning in measured.warnings + faults]
     return _daily(rows)[0] if len(rows) else pd.DataFrame()
 

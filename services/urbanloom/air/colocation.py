@@ -17,6 +17,7 @@ from urbanloom.geo.gaps import refuse_codes
 from urbanloom.geo.groups import splitting_columns, unsettled
 from urbanloom.geo.series import find_stamps, timed
 from urbanloom.geo.source import Source
+from urbanloom.geo.station_checks import trusted_stations
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import read_table
 from urbanloom.geo.unit_names import pollutant_in, standard_name, usual_spelling
@@ -83,7 +84,7 @@ def read_reference(
     values = levels.read_levels(table, column, pollutant, is_series=True, keeps_unit=True)
     halved = np.where(values.below, values.values / 2, values.values)
     hours = _by_hour(table, pd.DataFrame({column: halved}, times[is_valid]))
-    hours, warnings = checked(hours, least_floor=_floor(unit, pollutant))
+    hours, warnings = checked(hours, trusted_stations(source, [column]), least_floor=_floor(unit, pollutant))
     if invalid := int((~is_valid).sum()):
         warnings.append(f"{invalid:,} of the reference's values are flagged as invalid, and were left out.")
     return Reference(hours[column].dropna(), pollutant, usual_spelling(unit), warnings)

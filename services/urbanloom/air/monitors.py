@@ -1,12 +1,14 @@
 """The series of automatic monitors: leave out what no working one would read, and average by day."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from urbanloom.air.periods import DAY, SHORTEST_DAY
-from urbanloom.geo.station_checks import CONCENTRATION, FLAT_LINE, check_stations
+from urbanloom.geo.source import Source
+from urbanloom.geo.station_checks import CONCENTRATION, FLAT_LINE, check_stations, trusted_stations
 
 _LEAST_VARIETY = 10
 _MOST_LISTED = 20
@@ -14,13 +16,13 @@ _MOST_LISTED = 20
 _FLOOR_SHARE = 0.25
 
 
-def checked(readings: pd.DataFrame, least_floor: float = 5) -> tuple[pd.DataFrame, list[str]]:
+def checked(readings: pd.DataFrame, trusted: Collection[str], least_floor: float = 5) -> tuple[pd.DataFrame, list[str]]:
     """Times by stations, with NaN for flat lines, spikes and gross offsets; and a list of those.
 
     `least_floor` is the level, in the readings' unit, below which ratios mean nothing.
     """
     floor = max(least_floor, _FLOOR_SHARE * abs(readings.median().median()), 1e-9)
-    kept, faults = check_stations(readings, replace(CONCENTRATION, log_floor=floor))
+    kept, faults = check_stations(readings, replace(CONCENTRATION, log_floor=floor), trusted=trusted)
     flat = sum(fault.readings for fault in faults if fault.kind == FLAT_LINE)
     # Where nothing varies, as in modelled or filled data, nothing shows what a working monitor reads.
     if 2 * flat > readings.count().sum() and kept.stack().nunique() < _LEAST_VARIETY:
@@ -29,13 +31,16 @@ def checked(readings: pd.DataFrame, least_floor: float = 5) -> tuple[pd.DataFram
     if rest := faults[_MOST_LISTED:]:
         stations = ", ".join(dict.fromkeys(fault.station for fault in rest))
         warnings.append(f"Faulty readings are also left out at {stations}.")
+    if faults:
+        warnings.append(f'If a station is right, keep all its readings with trusted = ["{faults[0].station}"].')
     return kept, warnings
 
 
-def without_faults(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def without_faults(rows: pd.DataFrame, source: Source) -> tuple[pd.DataFrame, list[str]]:
     """Checks the hourly and the daily rows of measurements, each against their own kind."""
     length = rows["end"] - rows["start"]
     is_faulty = pd.Series(False, rows.index)
+    trusted = trusted_stations(source, rows["site"].unique())
     warnings = []
     for is_series, step in ((length < SHORTEST_DAY, "h"), (length == DAY, "D")):
         if not is_series.any():
@@ -46,7 +51,7 @@ def without_faults(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         station = by_station.ngroup()
         readings = series["value"].groupby([times, station]).mean().unstack()
         readings.columns = _distinct(by_station["site"].first())
-        kept, found = checked(readings)
+        kept, found = checked(readings, trusted)
         is_blank = kept.isna().to_numpy()
         is_faulty[series.index] = is_blank[kept.index.get_indexer(times), station]
         warnings += found

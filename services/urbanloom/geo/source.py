@@ -23,6 +23,7 @@ _PURPOSES = {
     "decimal": "is for tables",
     "day_first": "is for dates, and none is read from this file",
     "timezone": "is for times, and none is read from this file",
+    "trusted": "names stations whose series are checked, and none is checked in this file",
     "mend_dates": "is for a series of times, and none is read from this file",
 }
 
@@ -50,6 +51,7 @@ class Source:
     band: int | None = None
     mend_dates: bool = False
     unit: str = ""
+    trusted: Sequence[str] = ()
     # The unit that the protos declare for this input, which its values are converted to.
     declared_unit: str = ""
     # The keys that a reader has acted on. Copies of a source share it.

@@ -1,11 +1,14 @@
 """Finds the readings of a network of stations that no working sensor would give."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from urbanloom.errors import suggest
 from urbanloom.geo.series import stamp
+from urbanloom.geo.source import Source
 
 FLAT_LINE = "flat_line"
 SPIKE = "spike"
@@ -77,10 +80,21 @@ class Fault:
         )
 
 
+def trusted_stations(source: Source, stations: Iterable[str]) -> set[str]:
+    """Those that the source's key `trusted` names, in any letter case."""
+    source.use("trusted")
+    spelt = {str(station).casefold(): str(station) for station in stations}
+    for name in source.trusted:
+        if name.casefold() not in spelt:
+            raise source.error(f"trusted names '{name}', which has no readings. {suggest(name, spelt.values())}")
+    return {spelt[name.casefold()] for name in source.trusted}
+
+
 def check_stations(
     readings: pd.DataFrame,
     tolerances: Tolerances,
     allowance: pd.Series | None = None,
+    trusted: Collection[str] = (),
 ) -> tuple[pd.DataFrame, list[Fault]]:
     """Blanks flat lines, spikes and gross offsets.
 
@@ -88,6 +102,7 @@ def check_stations(
         readings: A row for each hour, indexed by its time, and a column for each station.
         tolerances: AIR_TEMPERATURE for °C, or CONCENTRATION for µg/m³.
         allowance: By station, a further offset that its place explains, such as by its height.
+        trusted: Stations whose readings all stay.
 
     Returns:
         The readings in order of time, with NaN for the faulty ones, and the faults.
@@ -106,12 +121,13 @@ def check_stations(
     values = values.mask(found[OFFSET])
 
     faults = []
-    for station in readings:
+    is_trusted = readings.columns.isin(trusted)
+    for station in readings.columns[~is_trusted]:
         for kind, is_faulty in found.items():
             times = readings.index[is_faulty[station]]
             if len(times):
                 faults.append(Fault(str(station), kind, len(times), times[0], times[-1]))
-    return readings.where(values.notna()), faults
+    return readings.where(values.notna() | is_trusted), faults
 
 
 def _flat(values: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from urbanloom.geo.grids import Grid
 from urbanloom.geo.series import stamp, timed
 from urbanloom.geo.source import Source
 from urbanloom.geo.station_checks import AIR_TEMPERATURE as TOLERANCES
-from urbanloom.geo.station_checks import Fault, check_stations
+from urbanloom.geo.station_checks import Fault, check_stations, trusted_stations
 from urbanloom.geo.table import Table
 from urbanloom.geo.tables import read_table
 from urbanloom.geo.unit_names import split_header
@@ -58,7 +58,8 @@ def read_stations(
     if elevation_m is not None:
         heights_m = pd.Series(elevation_m.ravel()[cells], cells.index)
         allowance_k = _LAPSE_K_PER_M * (heights_m - heights_m.median()).abs()
-    hourly_c, faults = check_stations(hourly_c[cells.index], TOLERANCES, allowance_k)
+    trusted = trusted_stations(source, hourly_c.columns)
+    hourly_c, faults = check_stations(hourly_c[cells.index], TOLERANCES, allowance_k, trusted)
     hourly_c = hourly_c.dropna(how="all").dropna(axis=1, how="all")
     faulty = list(dict.fromkeys(fault.station for fault in faults))
     if hourly_c.shape[1] < _LEAST_STATIONS:

@@ -29,7 +29,7 @@ class Rule(_message.Message):
     def __init__(self, required: _Optional[bool] = ..., min: _Optional[float] = ..., max: _Optional[float] = ...) -> None: ...
 
 class Source(_message.Message):
-    __slots__ = ("file", "layer", "crs", "column", "keep", "sheet", "x", "y", "timezone", "missing", "scale", "columns", "decimal", "day_first", "encoding", "band", "filename", "mend_dates", "unit")
+    __slots__ = ("file", "layer", "crs", "column", "keep", "sheet", "x", "y", "timezone", "missing", "scale", "columns", "decimal", "day_first", "encoding", "band", "filename", "mend_dates", "unit", "trusted")
     class Values(_message.Message):
         __slots__ = ("values",)
         VALUES_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +68,7 @@ class Source(_message.Message):
     FILENAME_FIELD_NUMBER: _ClassVar[int]
     MEND_DATES_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
+    TRUSTED_FIELD_NUMBER: _ClassVar[int]
     file: str
     layer: str
     crs: str
@@ -87,7 +88,8 @@ class Source(_message.Message):
     filename: str
     mend_dates: bool
     unit: str
-    def __init__(self, file: _Optional[str] = ..., layer: _Optional[str] = ..., crs: _Optional[str] = ..., column: _Optional[str] = ..., keep: _Optional[_Mapping[str, Source.Values]] = ..., sheet: _Optional[str] = ..., x: _Optional[str] = ..., y: _Optional[str] = ..., timezone: _Optional[str] = ..., missing: _Optional[_Iterable[str]] = ..., scale: _Optional[float] = ..., columns: _Optional[_Mapping[str, str]] = ..., decimal: _Optional[str] = ..., day_first: _Optional[bool] = ..., encoding: _Optional[str] = ..., band: _Optional[int] = ..., filename: _Optional[str] = ..., mend_dates: _Optional[bool] = ..., unit: _Optional[str] = ...) -> None: ...
+    trusted: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, file: _Optional[str] = ..., layer: _Optional[str] = ..., crs: _Optional[str] = ..., column: _Optional[str] = ..., keep: _Optional[_Mapping[str, Source.Values]] = ..., sheet: _Optional[str] = ..., x: _Optional[str] = ..., y: _Optional[str] = ..., timezone: _Optional[str] = ..., missing: _Optional[_Iterable[str]] = ..., scale: _Optional[float] = ..., columns: _Optional[_Mapping[str, str]] = ..., decimal: _Optional[str] = ..., day_first: _Optional[bool] = ..., encoding: _Optional[str] = ..., band: _Optional[int] = ..., filename: _Optional[str] = ..., mend_dates: _Optional[bool] = ..., unit: _Optional[str] = ..., trusted: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Point(_message.Message):
     __slots__ = ("lat", "lon")
