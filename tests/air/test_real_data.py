@@ -23,6 +23,7 @@ def trained(city, shared):
     return city.call("air.Train", **bradford(shared))
 
 
+@pytest.mark.slow
 def test_one_set_of_defaults_on_four_data_sets(city, shared, fetch, tmp_path):
     done = [city.call("air.Train", **request) for request in four_data_sets(shared, tmp_path).values()]
     assert [own.site_count for own in done] == [48, 120, 318, 246]
@@ -39,6 +40,7 @@ def test_one_set_of_defaults_on_four_data_sets(city, shared, fetch, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["best", "escape"])
+@pytest.mark.slow
 def test_shuffled_measurements_teach_nothing(city, shared, tmp_path, method):
     sites = gpd.read_file(bradford(shared)["measurements"]["file"])
     sites.assign(no2=np.random.default_rng(0).permutation(sites["NO2conc"])).to_file(tmp_path / "shuffled.gpkg")

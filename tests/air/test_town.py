@@ -100,6 +100,7 @@ def test_the_dose_over_a_day(city, trained, tmp_path):
         city.call("air.Expose", model=trained.model.id, visits=visits[::-1])
 
 
+@pytest.mark.slow
 def test_the_thesis_pipeline(city, smoky, fetch, tmp_path):
     done = city.call(
         "air.Train", **smoky.inputs | {"classes": {"building": [1], "tree": [2], "grass": [3]}}, method="thesis"

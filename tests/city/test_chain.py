@@ -22,7 +22,7 @@ from urbanloom.demo import ground, town
 from urbanloom.demo.study import CLOSED_STREET
 from urbanloom.schema.messages import to_json_line
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 SERVICES = ("graph", "optimiser", "mobility", "surrogate", "thermal", "landcover", "air")
 IMAGE = "demo/inputs/invented-image.tif"
 

@@ -44,6 +44,7 @@ def follow(page, folder, start):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_tutorial_on_helsinki(tmp_path):
     shutil.copy(get_data("helsinki_pbf"), tmp_path / "city.osm.pbf")
     told = follow("docs/tutorial.md", tmp_path, "")

@@ -10,7 +10,7 @@ import pytest
 from tests.conftest import REPOSITORY
 from tests.servers import BIN, urbanloom
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 
 def run(*command, cwd=None):

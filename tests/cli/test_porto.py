@@ -89,6 +89,7 @@ def test_a_second_run_is_answered_from_earlier_results(porto, shared, tmp_path):
     assert (tmp_path / "plans/front.csv").read_bytes() == (porto / "plans/front.csv").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_new_terrain_runs_both_steps_again_and_a_plain_subscriber_hears_it(shared, on_nasa_terrain, tmp_path):
     with Cluster(tmp_path) as cluster:
         cluster.up()
@@ -138,6 +139,7 @@ def test_a_new_terrain_runs_both_steps_again_and_a_plain_subscriber_hears_it(sha
     assert replayed["data"]["revision"] == 1
 
 
+@pytest.mark.slow
 def test_the_same_plans_come_after_the_worker_the_service_and_nats_are_killed(porto, shared, tmp_path):
     with Cluster(tmp_path) as cluster, Client(cluster.address) as client:
         up = cluster.up()
@@ -225,6 +227,7 @@ def test_bad_input_gives_one_clear_error(porto, shared, tmp_path, original, cont
 
 
 @pytest.mark.parametrize("name", ["barcelona", "porto-alegre"])
+@pytest.mark.slow
 def test_the_other_street_studies_run_as_written(shared, tmp_path, name):
     done = urbanloom("run", shared / f"studies/{name}.toml", "--out", tmp_path / "out", home=tmp_path)
     assert done.returncode == 0, done.stderr

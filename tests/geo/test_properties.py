@@ -239,6 +239,7 @@ def roads(tmp_path_factory):
 
 @seeded
 @given(st.integers(1, 12), st.integers(1, 20), st.randoms(use_true_random=False))
+@pytest.mark.slow
 def test_each_hbefa_cold_start_is_that_of_its_own_hours_and_distance(path, roads, hours, km, random):
     def band(low, last):
         return f">{low}" if low == last else f"{low}-{low + 1}"

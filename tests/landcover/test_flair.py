@@ -8,6 +8,8 @@ import pytest
 from tests.heat import read_tif, write_tif
 from tests.imagery import BANDS, FLAIR_CLASSES, TEST, TRAIN, cast, casts, flair, patchwork, rewritten
 
+pytestmark = pytest.mark.slow
+
 
 def train(city, shared, bands, seed):
     examples = [flair(shared, name) for name in TRAIN]

@@ -56,6 +56,7 @@ def test_a_map_with_its_confidence_objects_and_doubts(classify, fetch, tmp_path)
     assert joined["confidence_left"].iloc[0] == objects["confidence"].min()
 
 
+@pytest.mark.slow
 def test_a_folder_of_tiles_gives_the_whole_images_map_on_any_workers(classify, city, trained, fetch, tmp_path):
     whole, names = classify(write(tmp_path / "whole.tif", IMAGE))
     (folder := tmp_path / "tiles").mkdir()
@@ -100,6 +101,7 @@ def test_no_data_gets_no_class(classify, tmp_path, kind):
 
 
 @pytest.mark.parametrize("kind", ["polygons", "points"])
+@pytest.mark.slow
 def test_vector_labels_in_another_crs_on_a_16_bit_image(city, classify, tmp_path, kind):
     image, codes = scene(0)
     with rasterio.open(path := write(tmp_path / "image.tif", image.astype(np.uint16) * 16)) as file:

@@ -68,6 +68,7 @@ def test_a_closure_in_a_city_made_from_osm_works_on_both_engines(served, shared,
         assert again.mean_score == pytest.approx(result.mean_score, rel=0.005)
 
 
+@pytest.mark.slow
 def test_a_kept_scenario_runs_on_matsim_with_only_its_module_names_changed(served, grid, jar, tmp_path):
     kept = served[0].call("mobility.Simulate", scenario=grid.folder, sample_share=1, iterations=1).scenario
     served[0].download(kept.id, folder := tmp_path / "kept")
@@ -82,6 +83,7 @@ def test_a_kept_scenario_runs_on_matsim_with_only_its_module_names_changed(serve
     assert gzip.decompress((folder / "output/output_events.xml.gz").read_bytes()).count(b'"arrival"') == 2
 
 
+@pytest.mark.slow
 def test_progress_is_shown_and_cancelling_ends_the_jvm(served, grid):
     client, server = served
     request = pb.MobilityServiceSimulateRequest(sample_share=1, engine=pb.ENGINE_MATSIM, iterations=5000)
@@ -152,6 +154,7 @@ def test_matsim_is_pointed_to_no_dtd_but_its_own(grid, tmp_path):
         stage(Source(grid.folder / "network.xml"), tmp_path / "staged.gz", set())
 
 
+@pytest.mark.slow
 def test_a_sweep_runs_on_matsim(served, grid, tmp_path):
     client = served[0]
     grid.commuters(100)

@@ -36,6 +36,7 @@ def least_effort(evaluator, budget_eur):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_the_search_reaches_the_optimum_that_highs_proves(town, seed):
     evaluator = evaluator_of(hill(town, seed, size=8))
     best = search(evaluator, SearchSettings(4e6, seed=seed))

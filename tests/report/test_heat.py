@@ -52,6 +52,7 @@ def test_milan_meets_its_targets_and_trees_cool_it(shared, tmp_path, open_report
     assert any(trace.get("name") == "Warmer than around" and trace["x"] for trace in traces)
 
 
+@pytest.mark.slow
 def test_bern_meets_its_targets_and_has_a_slider_and_station_curves(shared, tmp_path, open_report):
     out = run(shared / "studies/bern.toml", tmp_path)
     model, folds = result(out, "model"), pd.read_csv(out / "model/folds.csv")

@@ -66,6 +66,7 @@ def test_a_drained_service_hands_its_job_back_without_a_crash(cluster, client):
 
 
 @pytest.mark.parametrize("away_s", [0, 5])
+@pytest.mark.slow
 def test_killed_nats(cluster, client, away_s):
     cluster.serve("toy")
     name, _ = start_counting(client)
@@ -77,6 +78,7 @@ def test_killed_nats(cluster, client, away_s):
     assert client.call("toy.Join", prefix="after").length == 5
 
 
+@pytest.mark.slow
 def test_up_restarts_its_own_nats(cluster, client):
     up = psutil.Process(cluster.up().pid)
     name, _ = start_counting(client)
@@ -84,6 +86,7 @@ def test_up_restarts_its_own_nats(cluster, client):
     assert client.wait(name).total == 820
 
 
+@pytest.mark.slow
 def test_up_resumes_after_being_killed(cluster, client):
     up = cluster.up()
     url = cluster.nats_url
@@ -95,6 +98,7 @@ def test_up_resumes_after_being_killed(cluster, client):
     assert cluster.nats_url.split("@")[0] == url.split("@")[0]
 
 
+@pytest.mark.slow
 def test_a_paused_replica_loses_its_job_and_does_no_harm_on_waking(cluster, client):
     cluster.serve("catalog")
     sleeper = cluster.serve("toy", address=(address := f"127.0.0.1:{free_port()}"))
@@ -107,6 +111,7 @@ def test_a_paused_replica_loses_its_job_and_does_no_harm_on_waking(cluster, clie
     assert ending(client, name) == (True, 1)
 
 
+@pytest.mark.slow
 def test_fan_out_survives_replicas_killed_at_random(cluster, client):
     rng = random.Random(1)
     cluster.serve("catalog")

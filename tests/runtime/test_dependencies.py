@@ -25,6 +25,7 @@ def cluster(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_a_large_object_is_read_and_moved_in_parts(cluster, tmp_path, monkeypatch):
     for name, value in start_s3(cluster)[-1].items():
         monkeypatch.setenv(name, value)

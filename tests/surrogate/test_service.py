@@ -72,6 +72,7 @@ def test_scores_stand_beside_a_guess_and_noise_is_called_noise(trained, fetch):
     assert tree["runs"][tree["kpi"].isna()].sum() == tree["runs"][0] == trained.run_count == 150
 
 
+@pytest.mark.slow
 def test_the_inverse_model_recovers_policies_that_the_kpis_give_away(city, tmp_path):
     runs = law(0).sample(120, random_state=1)[POLICY]
     closed = {f"{name}_pct": runs["areas"].str.contains(name) * 10.0 for name in TRAFFIC}

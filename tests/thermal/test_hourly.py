@@ -163,6 +163,7 @@ def test_shifted_weather_is_refused(city, hot, tmp_path, shift_h, message):
         city.call("thermal.Train", **hot.inputs | {"weather": tmp_path / "shifted.csv"})
 
 
+@pytest.mark.slow
 def test_training_keeps_to_one_weather_type_and_repeats_exactly(city, hot, fetch, tmp_path):
     types = city.call("thermal.ClassifyWeather", weather=hot.inputs["weather"], types=2)
     first = city.call("thermal.Train", weather_types=types.days.id, steps=3, **hot.inputs)
@@ -175,6 +176,7 @@ def test_training_keeps_to_one_weather_type_and_repeats_exactly(city, hot, fetch
     )
 
 
+@pytest.mark.slow
 def test_the_thesis_network_trains_and_serves(city, tmp_path, fetch):
     small = HotCity(tmp_path, side=32, days=9)
     trained = city.call("thermal.Train", architecture="thesis", steps=1, **small.inputs)
