@@ -1,5 +1,5 @@
 # An image for each service, built from the repository's root. docs/deployment.md has the commands.
-#   docker build -f deploy/Dockerfile --build-arg EXTRA=air -t urbanloom-air:0.1.0 .
+#   docker build -f deploy/Dockerfile --build-arg EXTRA=air -t urbanloom-air:0.2.0 .
 # The target gpu is thermal on CUDA, and the target matsim is mobility with Java.
 FROM python:3.11-slim-trixie AS libraries
 # The wheels of rasterio and osmium need libexpat, and do not bring it.

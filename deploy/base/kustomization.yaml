@@ -14,14 +14,14 @@ resources:
   - services/landcover.yaml
   - services/air.yaml
 images:
-  - {name: urbanloom-catalog, newTag: 0.1.0}
-  - {name: urbanloom-graph, newTag: 0.1.0}
-  - {name: urbanloom-optimiser, newTag: 0.1.0}
-  - {name: urbanloom-mobility, newTag: 0.1.0}
-  - {name: urbanloom-surrogate, newTag: 0.1.0}
-  - {name: urbanloom-thermal, newTag: 0.1.0}
-  - {name: urbanloom-landcover, newTag: 0.1.0}
-  - {name: urbanloom-air, newTag: 0.1.0}
+  - {name: urbanloom-catalog, newTag: 0.2.0}
+  - {name: urbanloom-graph, newTag: 0.2.0}
+  - {name: urbanloom-optimiser, newTag: 0.2.0}
+  - {name: urbanloom-mobility, newTag: 0.2.0}
+  - {name: urbanloom-surrogate, newTag: 0.2.0}
+  - {name: urbanloom-thermal, newTag: 0.2.0}
+  - {name: urbanloom-landcover, newTag: 0.2.0}
+  - {name: urbanloom-air, newTag: 0.2.0}
 configMapGenerator:
   - name: nats
     files: [nats.conf, accounts.conf]

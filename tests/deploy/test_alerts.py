@@ -21,6 +21,7 @@ QUEUED = f'urbanloom_jobs_queued{{{POD}, service="air"}}'
 RUNNING = f'urbanloom_jobs_running{{{POD}, service="air"}}'
 FAILED = f'urbanloom_requests_total{{{POD}, code="UNAVAILABLE"}}'
 ANSWERED = f'urbanloom_requests_total{{{POD}, code="OK"}}'
+FAULTS = f'urbanloom_background_faults_total{{{POD}, task="watch"}}'
 # A sample a minute. "1x9" is ten ones, "0+2x9" rises by 2, and "stale" is a scrape that failed.
 CASES = {
     "workers die in a pod that lives": (
@@ -46,6 +47,8 @@ CASES = {
     "the last pod has gone": ("UrbanloomServiceDown", {STARTED: "1x50 stale"}, {"app": "air"}),
     "there never was a pod": ("UrbanloomServiceDown", {}, {"app": "air"}),
     "a pod restarts": ("UrbanloomServiceDown", {STARTED: "1x65 stale"}, None),
+    "a task keeps failing": ("UrbanloomBackgroundFaults", {FAULTS: "0+1x70"}, {"app": "air"}),
+    "a task failed once": ("UrbanloomBackgroundFaults", {FAULTS: "0x60 1x9"}, None),
     "a long queue": ("UrbanloomQueueLong", {QUEUED: "2000x70"}, {"service": "air"}),
     "a tenth of requests fail": ("UrbanloomFaults", {FAILED: "0+1x70", ANSWERED: "0+9x70"}, {}),
     "a hundredth of requests fail": ("UrbanloomFaults", {FAILED: "0+1x70", ANSWERED: "0+99x70"}, None),

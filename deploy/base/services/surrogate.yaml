@@ -16,9 +16,10 @@ spec:
           args: [serve, surrogate, --listen, "0.0.0.0:50051"]
           env:
             - {name: URBANLOOM_JOB_MEMORY_MB, value: "1700"}
+            - {name: URBANLOOM_QUERY_MEMORY_MB, value: "2000"}
           resources:
-            requests: {cpu: "2", memory: 4Gi}
-            limits: {memory: 4Gi}
+            requests: {cpu: "2", memory: 6Gi}
+            limits: {memory: 6Gi}
 ---
 apiVersion: v1
 kind: Service

@@ -16,9 +16,10 @@ spec:
           args: [serve, thermal, --listen, "0.0.0.0:50051"]
           env:
             - {name: URBANLOOM_JOB_MEMORY_MB, value: "3700"}
+            - {name: URBANLOOM_QUERY_MEMORY_MB, value: "2000"}
           resources:
-            requests: {cpu: "2", memory: 8Gi}
-            limits: {memory: 8Gi}
+            requests: {cpu: "2", memory: 10Gi}
+            limits: {memory: 10Gi}
 ---
 apiVersion: v1
 kind: Service

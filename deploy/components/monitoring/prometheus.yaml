@@ -51,6 +51,9 @@ spec:
             or absent(process_start_time_seconds{namespace="urbanloom", app="air"})
           for: 10m
           annotations: {summary: "No pod of {{ $labels.app }} answers, so none of its jobs runs."}
+        - alert: UrbanloomBackgroundFaults
+          expr: sum by (app) (increase(urbanloom_background_faults_total[1h])) > 3
+          annotations: {summary: "{{ $labels.app }} gives up on readings or changes, or a background task keeps failing."}
         - alert: UrbanloomQueueLong
           expr: max by (service) (urbanloom_jobs_queued) > 1000
           for: 1h
