@@ -34,9 +34,13 @@ class Models:
         model: T = loaded[0]
         return model
 
-    def holds(self, key: Hashable) -> bool:
+    def held(self, key: Hashable) -> Any:
+        """A model that has been loaded, or None."""
         with self._lock:
-            return key in self._slots and bool(self._slots[key][1])
+            if key not in self._slots or not self._slots[key][1]:
+                return None
+            self._slots.move_to_end(key)
+            return self._slots[key][1][0]
 
 
 class Query(Context):

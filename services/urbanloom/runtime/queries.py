@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from urbanloom.runtime import metrics
 from urbanloom.runtime.call_graph import Name, decorators_of
-from urbanloom.runtime.context import T, handle, instant
+from urbanloom.runtime.context import Context, T, handle, instant
 from urbanloom.runtime.models import Models, Query, model_key
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.query_pool import QueryPool
@@ -43,7 +43,7 @@ class Queries:
         if _is_instant(method) and request.ByteSize() < _SMALL_BYTES:
             if method.name in self._imported:
                 with suppress(_NotInstant):
-                    response: Message = handle(method, request, _HeldModelsOnly(self._models, _no_file))
+                    response: Message = handle(method, request, _HeldModelsOnly(self._models))
                     return response
             with suppress(_NotInstant):
                 loop = asyncio.get_running_loop()
@@ -88,15 +88,21 @@ class _NotInstant(BaseException):
     """The query needs a file or a model that is not in memory."""
 
 
-def _no_file(artifact_id: str) -> Path:
-    raise _NotInstant
+class _HeldModelsOnly(Context):
+    def __init__(self, models: Models) -> None:
+        self._models = models
 
+    def begin(self, request: Message) -> None:
+        """No file is read, so the inputs' units need not be looked up."""
 
-class _HeldModelsOnly(Query):
     def load(self, source: Source, read: Callable[..., T], *arguments: Hashable) -> T:
-        if not self._models.holds(model_key(source, read, arguments)):
+        model: T | None = self._models.held(model_key(source, read, arguments))
+        if model is None:
             raise _NotInstant
-        return super().load(source, read, *arguments)
+        return model
+
+    def _fetch(self, artifact_id: str) -> Path:
+        raise _NotInstant
 
 
 class _ModelsOnly(Query):
