@@ -132,7 +132,7 @@ class Timer:
         # Other bytes and steps, so that no command finds its work done.
         path.write_bytes(os.urandom(path.stat().st_size))
         commands = {
-            "catalog.Upload": ["upload", path, "--name", name],
+            "catalog.Upload": ["upload", path, "--name", name, "--new"],
             "catalog.Download": ["download", name, path],
         } | {
             method: self.words(method, fields)

@@ -31,6 +31,7 @@ def main(_service: str, descriptor: str, log_level: str) -> None:
     die_first_when_memory_is_short()
     parent = Parent(int(descriptor))
     models = Models()
+    parent.tell(WorkerCall(preparing=True))  # Until it hears from us, the parent waits for our start.
     threading.Thread(target=_report_preparations, args=[parent], daemon=True).start()
     order = parent.hear()
     while True:
