@@ -97,6 +97,7 @@ def test_progress_is_shown_and_cancelling_ends_the_jvm(served, grid):
     until(lambda: is_gone(java.pid))
 
 
+@pytest.mark.slow
 def test_a_config_of_2025_runs_on_the_old_jar_as_on_the_builtin_engine(matsim, shared):
     folder = shared / "data/mobility/equil-matsim2025-output"
     files = {"config": "output_config", "network": "output_network", "plans": "0.plans"}
@@ -108,6 +109,7 @@ def test_a_config_of_2025_runs_on_the_old_jar_as_on_the_builtin_engine(matsim, s
     assert theirs.iterations["mean_score"][0] == pytest.approx(ours.iterations["mean_score"][0], abs=1e-9)
 
 
+@pytest.mark.slow
 def test_the_cause_of_a_failure_comes_from_the_log(matsim, grid):
     grid.edit("plans.xml", '"work"', '"nap"')
     with pytest.raises(InputError, match=r'MATSim failed.*acttype "nap" is not known'):

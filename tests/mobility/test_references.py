@@ -86,6 +86,7 @@ def test_learning_ends_where_matsims_does(shared, name, plans, iterations):
         assert (entered[busy.index] / busy - 1).abs().mean() < 0.1
 
 
+@pytest.mark.slow
 def test_berlin_scores_as_on_matsim(shared):
     scenario = read_scenario(Source(shared / "data/mobility/berlin-1pct-hwh"), sample_share=0.01)
     run, _ = simulate(scenario, iterations=10, seed=1)

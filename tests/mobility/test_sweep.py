@@ -58,6 +58,7 @@ def test_listed_policies_are_checked_before_any_runs(city, fetch, fields, tmp_pa
         city.call("mobility.Sweep", policies=listed, **fields)
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_same_table_as_one(grid, tmp_path):
     grid.commuters(150)
     grid.areas(**AREAS)

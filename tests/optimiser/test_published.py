@@ -45,6 +45,7 @@ def test_our_measure_of_the_published_runs_is_the_known_one(shared):
 
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.full_size) for seed in range(2, 6))])
+@pytest.mark.slow
 def test_the_search_beats_the_80_published_runs(city, setting, shared, tmp_path, seed):
     found = city.call(
         "optimiser.Optimise", max_cost_eur=1_340_000, evaluations=20_000, front_size=100, seed=seed, **setting

@@ -154,6 +154,7 @@ def test_a_wrong_request_gets_its_cause(city, setting, fields, message):
         city.call("optimiser.Optimise", **(setting | fields))
 
 
+@pytest.mark.slow
 def test_compare_fans_out_and_finds_that_guidance_helps(city, setting, tmp_path):
     search = setting | {"evaluations": 400, "population": 20, "max_cost_eur": 1e6}
     found = city.call("optimiser.Compare", search=search, algorithms=["mocell"], operators=["plain", "guided"], seeds=5)

@@ -1,10 +1,12 @@
 import json
 
 import pandas as pd
+import pytest
 
 from tests.report.pages import drawn, run
 
 
+@pytest.mark.slow
 def test_bradford(shared, open_report, tmp_path):
     study = (shared / "studies/bradford.toml").read_text().replace("../data", str(shared / "data"))
     (tmp_path / "study.toml").write_text(study.replace("cell_m = 10", "cell_m = 40"))

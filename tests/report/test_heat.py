@@ -77,6 +77,7 @@ def test_bern_meets_its_targets_and_has_a_slider_and_station_curves(shared, tmp_
     assert [c for c in drawn(page, ".curve")[1]["y"] if c is not None] == measured.tolist()
 
 
+@pytest.mark.slow
 def test_the_surface_study_explains_tempe(shared, tmp_path, open_report):
     out = run(shared / "studies/surface.toml", tmp_path)
     tempe, correlations = result(out, "tempe"), pd.read_csv(out / "tempe/correlations.csv", index_col="factor")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.heat import write_tif
 from tests.imagery import scene
 from tests.report.pages import run
@@ -20,6 +22,7 @@ labels = "labels1.tif"
 """
 
 
+@pytest.mark.slow
 def test_the_image_stands_beside_its_classes_and_the_matrix(open_report, tmp_path):
     for seed in (0, 1):
         for name, values in zip(("image", "labels"), scene(seed), strict=True):

@@ -46,6 +46,7 @@ def test_an_upload_that_does_not_come_through_the_client(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_packed_files(capped, tmp_path):
     (bomb := tmp_path / "bomb.gz").write_bytes(gzip.compress(gzip.compress(bytes(2**26)) * 1000))
     with zipfile.ZipFile(claim := tmp_path / "claim.zip", "w") as archive:

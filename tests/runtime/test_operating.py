@@ -35,6 +35,7 @@ def test_a_trace_follows_a_study_into_its_jobs_logs_and_events(tmp_path, monkeyp
         assert {line["traceparent"] for line in lines} == {TRACE}
 
 
+@pytest.mark.slow
 def test_a_full_queue_refuses_jobs_and_shows_in_the_metrics(tmp_path):
     port = free_port()
     with (

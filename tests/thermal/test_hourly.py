@@ -24,6 +24,8 @@ from urbanloom.thermal.model import read_model
 DAY = {"start": datetime(2020, 7, 10, tzinfo=UTC), "end": datetime(2020, 7, 11, 23, tzinfo=UTC)}
 HOURS = slice(9 * 24, 11 * 24)
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def hot(tmp_path_factory):
@@ -163,7 +165,6 @@ def test_shifted_weather_is_refused(city, hot, tmp_path, shift_h, message):
         city.call("thermal.Train", **hot.inputs | {"weather": tmp_path / "shifted.csv"})
 
 
-@pytest.mark.slow
 def test_training_keeps_to_one_weather_type_and_repeats_exactly(city, hot, fetch, tmp_path):
     types = city.call("thermal.ClassifyWeather", weather=hot.inputs["weather"], types=2)
     first = city.call("thermal.Train", weather_types=types.days.id, steps=3, **hot.inputs)
@@ -176,7 +177,6 @@ def test_training_keeps_to_one_weather_type_and_repeats_exactly(city, hot, fetch
     )
 
 
-@pytest.mark.slow
 def test_the_thesis_network_trains_and_serves(city, tmp_path, fetch):
     small = HotCity(tmp_path, side=32, days=9)
     trained = city.call("thermal.Train", architecture="thesis", steps=1, **small.inputs)

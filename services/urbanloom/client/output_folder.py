@@ -141,10 +141,10 @@ def _id_now(path: Path) -> str:
     if not path.is_file():
         return ""
     found = path.stat()
-    return _remembered_id(path, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+    return _remembered_id(path, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
 
 
 @lru_cache(maxsize=100_000)
-def _remembered_id(path: Path, *_size_and_times: int) -> str:
+def _remembered_id(path: Path, *_inode_size_and_times: int) -> str:
     """A run checks each file before it starts and again before it writes, but reads it once."""
     return file_id(path)

@@ -84,7 +84,7 @@ class Pool:
                 await self._wait_for_an_idle_one(patience_s)
         while self.idle and not self.idle[-1].child.is_alive:
             await self.idle.pop().kill()
-        worker = self.idle.pop() if self.idle else await self._spawn()
+        worker = self.idle.pop() if self.idle else await self._spawn_or_keep()
         self.busy.add(worker)
         try:
             yield worker
@@ -110,6 +110,15 @@ class Pool:
             while not self.idle:
                 self._returned.clear()
                 await self._returned.wait()
+
+    async def _spawn_or_keep(self) -> Worker:
+        """If the borrower is cancelled meanwhile, the new worker is kept for the next."""
+        spawning = asyncio.create_task(self._spawn())
+        try:
+            return await asyncio.shield(spawning)
+        except asyncio.CancelledError:
+            self.idle.append(await spawning)
+            raise
 
     async def _spawn(self) -> Worker:
         folder = tempfile.mkdtemp(prefix="worker-")
