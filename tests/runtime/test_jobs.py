@@ -177,7 +177,6 @@ def test_operations_are_listed_in_pages(client, platform):
     assert (leaves, token) == ([f"p/{index}" for index in range(5)], "")
 
 
-@pytest.mark.filterwarnings("ignore:.*there is no such study")
 def test_a_query_keeps_its_model_and_follows_its_name(client, tmp_path):
     request = toy.ToyServicePeekRequest(text=Source(file="peek/inputs/text"))
     (tmp_path / "text").write_text("old")
