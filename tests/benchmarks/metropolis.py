@@ -39,7 +39,7 @@ class City:
     def walking(self):
         trips = {"graph": "@exposed.graph", "origins": self._table("homes", 30), "pairing": "nearest"}
         trips["destinations"] = self._table("services", 4)
-        search = trips | {"max_cost_eur": 3e6, "evaluations": 4000, "variations": 2}
+        search = trips | {"max_cost_eur": 3e6, "evaluations": 4000}
         ends = [{"origin": a, "destination": b} for a, b in zip(self._points(10), self._points(10), strict=True)]
         terrain = self._raster("terrain", self.height_m.astype(np.float32))
         return {
@@ -52,7 +52,7 @@ class City:
             "export": ("graph.Export", {"graph": "@exposed.graph"}),
             "route": ("graph.Route", {"graph": "@exposed.graph", "trips": ends}),
             "reach": ("graph.Reach", {"graph": "@exposed.graph", "origins": self._points(3), "minutes": 15}),
-            "plans": ("optimiser.Optimise", search),
+            "plans": ("optimiser.Optimise", search | {"variations": 2}),
             "scores": ("optimiser.Evaluate", trips | {"plans": "@plans.assets"}),
             "race": ("optimiser.Compare", {"search": search | {"evaluations": 500}, "algorithms": "nsga2", "seeds": 2}),
         }
@@ -72,7 +72,7 @@ class City:
             "people": ("mobility.Synthesise", people),
             "today": ("mobility.Simulate", {"scenario": "@people.scenario", "iterations": 10, "write_events": True}),
             "analysis": ("mobility.Analyse", {"output": self.folder / "matsim", "sample_share": 0.1}),
-            "trial": ("mobility.Trial", again | {"scenario": "@today.scenario"}),
+            "trial": ("mobility.Trial", {"scenario": "@today.scenario", "iterations": 4}),
             "sweep": ("mobility.Sweep", again | sweep | {"baseline": "@today.scenario"}),
             "surrogate": ("surrogate.Train", {"runs": "@sweep.runs", "space": "@sweep.space"}),
             "guess": ("surrogate.Predict", model | {"policies": [closure] * 10 * self.size}),
