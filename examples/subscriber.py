@@ -22,7 +22,9 @@ import nats
 async def from_a_consumer(url: str, study: str) -> AsyncIterator[bytes]:
     """A durable consumer goes on where it left off."""
     async with await nats.connect(url) as connection:
-        events = await connection.jetstream().subscribe(f"urbanloom.events.*.*.{study}", durable=f"example-{study}")
+        events = await connection.jetstream().subscribe(
+            f"urbanloom.events.*.*.{study}", durable=f"example-{study}"
+        )
         while True:
             message = await events.next_msg(timeout=None)
             yield message.data
@@ -41,7 +43,9 @@ async def as_a_subscriber(url: str, study: str) -> AsyncIterator[bytes]:
             question = json.dumps({"seq": last + 1, "next_by_subj": subject}).encode()
             answer = {}
             with suppress(TimeoutError, nats.errors.NoRespondersError):  # A node is restarting.
-                answer = json.loads((await connection.request("urbanloom.replay", question, timeout=5)).data)
+                answer = json.loads(
+                    (await connection.request("urbanloom.replay", question, timeout=5)).data
+                )
             if "message" in answer:
                 last = answer["message"]["seq"]
                 yield base64.b64decode(answer["message"]["data"])
@@ -54,7 +58,9 @@ async def follow(url: str, study: str) -> None:
     events = as_a_subscriber if "NATS_PASSWORD" in os.environ else from_a_consumer
     async for body in events(url, study):
         event = json.loads(body)
-        print(event["id"], event["type"], event["subject"], flush=True)  # One can come twice, with the same id.
+        print(
+            event["id"], event["type"], event["subject"], flush=True
+        )  # One can come twice, with the same id.
 
 
 asyncio.run(follow(*sys.argv[1:]))

@@ -24,13 +24,19 @@ _TYPES = {
 def schema_of(message: Descriptor) -> dict[str, Any]:
     if message.full_name == "google.protobuf.Timestamp":
         return {"type": "string", "format": "date-time"}
-    fields = {field.name: _of_field(field) | {"description": comment(field.full_name)} for field in message.fields}
+    fields = {
+        field.name: _of_field(field) | {"description": comment(field.full_name)}
+        for field in message.fields
+    }
     return {"type": "object", "properties": fields}
 
 
 def _of_field(field: FieldDescriptor) -> dict[str, Any]:
     if is_map(field):
-        return {"type": "object", "additionalProperties": _of_field(field.message_type.fields_by_name["value"])}
+        return {
+            "type": "object",
+            "additionalProperties": _of_field(field.message_type.fields_by_name["value"]),
+        }
     one = schema_of(field.message_type) if field.message_type else {"type": _TYPES[field.cpp_type]}
     return {"type": "array", "items": one} if field.is_repeated else one
 
@@ -48,7 +54,11 @@ document = {
         "events": _channel(
             "urbanloom.events.{service}.{what}.{study}",
             Event.DESCRIPTOR,
-            service={"enum": sorted(name for name, own in services().items() if own.package.startswith("urbanloom."))},
+            service={
+                "enum": sorted(
+                    name for name, own in services().items() if own.package.startswith("urbanloom.")
+                )
+            },
             what={"enum": _WHAT},
             study={"description": "The study, a sensor's network, or _ for neither."},
         ),

@@ -19,9 +19,15 @@ JAR_SHA256 = "274f3883825b8a13b321cc203d78f640f68674df08314aff243fe400187a9cd8"
 
 def main(target: Path) -> None:
     page = f"{INDEX}/pythonmatsim/"
-    link = re.findall(r'href="([^"]*pythonmatsim-0\.1\.2\.tar\.gz)', urlopen(page, timeout=60).read().decode())[0]
+    link = re.findall(
+        r'href="([^"]*pythonmatsim-0\.1\.2\.tar\.gz)', urlopen(page, timeout=60).read().decode()
+    )[0]
     with tarfile.open(fileobj=urlopen(urljoin(page, link), timeout=60), mode="r|gz") as archive:
-        packed = next(archive.extractfile(member) for member in archive if member.name.endswith("dependencies.jar"))
+        packed = next(
+            archive.extractfile(member)
+            for member in archive
+            if member.name.endswith("dependencies.jar")
+        )
         jar = packed.read() if packed else b""
     if hashlib.sha256(jar).hexdigest() != JAR_SHA256:
         sys.exit("The jar in pythonmatsim 0.1.2 is not the one expected.")

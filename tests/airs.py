@@ -55,17 +55,29 @@ def bradford(shared):
 
 def manchester(shared):
     table = shared / "data/air/manchester/lur_var_data_20May2020_140745.csv"
-    return {"measurements": {"file": table, "column": "depNO2", "x": "p_XCOORD", "y": "p_YCOORD", "crs": "EPSG:27700"}}
+    return {
+        "measurements": {
+            "file": table,
+            "column": "depNO2",
+            "x": "p_XCOORD",
+            "y": "p_YCOORD",
+            "crs": "EPSG:27700",
+        }
+    }
 
 
 def four_data_sets(shared, folder):
     """The second is Bradford's tubes that have nine months of 2023, and lie a kilometre inside the layers."""
-    tubes = pd.read_csv(shared / "data/air/bradford_2022_25/dt_brd.csv.gz").query("year_of_measurement == 2023")
-    x, y = Transformer.from_crs(4326, 27700, always_xy=True).transform(tubes["longitude"], tubes["latitude"])
-    inside = (x > 403_361) & (x < 422_800) & (y > 426_194) & (y < 443_837)
-    tubes[inside & (tubes.groupby(["latitude", "longitude"])["month"].transform("nunique") >= 9)].to_csv(
-        folder / "2023.csv", index=False
+    tubes = pd.read_csv(shared / "data/air/bradford_2022_25/dt_brd.csv.gz").query(
+        "year_of_measurement == 2023"
     )
+    x, y = Transformer.from_crs(4326, 27700, always_xy=True).transform(
+        tubes["longitude"], tubes["latitude"]
+    )
+    inside = (x > 403_361) & (x < 422_800) & (y > 426_194) & (y < 443_837)
+    tubes[
+        inside & (tubes.groupby(["latitude", "longitude"])["month"].transform("nunique") >= 9)
+    ].to_csv(folder / "2023.csv", index=False)
     german = {
         "file": shared / "data/air/germany/DATA_MonitoringSites_DE.csv",
         "column": "Y",
@@ -118,17 +130,25 @@ class SmokyTown:
         random, self.folder = np.random.default_rng(0), folder
         ends = [((a, b), (a + 200, b)) for a in range(0, 4000, 200) for b in range(0, 4001, 200)]
         self.streets = shapely.linestrings(ends + [(one[::-1], other[::-1]) for one, other in ends])
-        self.traffic = random.choice([500, 3000, 9000, 20_000], len(self.streets), p=[0.5, 0.25, 0.15, 0.1])
+        self.traffic = random.choice(
+            [500, 3000, 9000, 20_000], len(self.streets), p=[0.5, 0.25, 0.15, 0.1]
+        )
         self.traffic[self.high_street] = 20_000
         self.cover = np.kron(random.choice([1, 2, 3], (20, 20)), np.ones((20, 20))).astype(np.uint8)
         self.cover[:4, :4] = 4
-        sites = shapely.line_interpolate_point(random.choice(self.streets, 150), random.uniform(0, 200, 150))
+        sites = shapely.line_interpolate_point(
+            random.choice(self.streets, 150), random.uniform(0, 200, 150)
+        )
         xy = (shapely.get_coordinates(sites) + random.normal(0, 20, (150, 2))).clip(5, 3995)
-        tubes = write_shapes(folder / "tubes.gpkg", shapely.points(xy), no2=self.truth(xy) + random.normal(0, 1, 150))
+        tubes = write_shapes(
+            folder / "tubes.gpkg", shapely.points(xy), no2=self.truth(xy) + random.normal(0, 1, 150)
+        )
         homes = shapely.points(random.uniform(0, 4000, (2000, 2)))
         self.inputs = {
             "measurements": tubes,
-            "roads": write_shapes(folder / "roads.gpkg", self.streets, vehicles_per_day=self.traffic),
+            "roads": write_shapes(
+                folder / "roads.gpkg", self.streets, vehicles_per_day=self.traffic
+            ),
             "land_cover": write_tif(folder / "cover.tif", self.cover, 10),
             "classes": {"building": [1], "tree": [2], "grass": [3], "water": [4]},
             "population": write_shapes(folder / "homes.gpkg", homes, population=np.full(2000, 10)),
@@ -147,4 +167,6 @@ class SmokyTown:
         )
         rows, columns = 10 * np.indices(self.cover.shape) + 5
         trees = [(self.cover == 2)[np.hypot(columns - x, rows - y) < 100].mean() for x, y in xy]
-        return 20 + near @ (self.traffic if traffic is None else traffic) / 8000 - 6 * np.array(trees)
+        return (
+            20 + near @ (self.traffic if traffic is None else traffic) / 8000 - 6 * np.array(trees)
+        )

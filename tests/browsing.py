@@ -21,7 +21,10 @@ def open_report(browser, tmp_path):
     page.on("pageerror", problems.append)
     page.on("dialog", problems.append)
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("request", lambda request: request.url.endswith("alone.html") or problems.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.endswith("alone.html") or problems.append(request.url),
+    )
 
     def open_report(out):
         shutil.copy(out / "report.html", tmp_path / "alone.html")

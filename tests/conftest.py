@@ -38,7 +38,10 @@ def prepare_environment(*, compile_toy):
 def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("CI"):
-        report.outcome, report.longrepr = "failed", f"A skip is a failure in CI: {report.longrepr[-1]}"
+        report.outcome, report.longrepr = (
+            "failed",
+            f"A skip is a failure in CI: {report.longrepr[-1]}",
+        )
     return report
 
 
@@ -92,7 +95,9 @@ def porto(shared, tmp_path_factory):
     from tests.servers import urbanloom
 
     folder = tmp_path_factory.mktemp("porto")
-    done = urbanloom("run", shared / "studies/porto.toml", "--out", folder / "out", home=folder / "home")
+    done = urbanloom(
+        "run", shared / "studies/porto.toml", "--out", folder / "out", home=folder / "home"
+    )
     assert done.returncode == 0, done.stderr
     return folder / "out"
 
@@ -114,7 +119,10 @@ def fetch(city, tmp_path):
         (folder := tmp_path / artifact.id).mkdir(exist_ok=True)
         city.download(artifact.id, path := folder / artifact.filename)
         texts = dict.fromkeys(("person", "link", "areas", "zone"), str)
-        readers = {".csv": lambda: pd.read_csv(path, dtype=texts), ".gpkg": lambda: gpd.read_file(path)}
+        readers = {
+            ".csv": lambda: pd.read_csv(path, dtype=texts),
+            ".gpkg": lambda: gpd.read_file(path),
+        }
         return readers.get(path.suffix, lambda: path)()
 
     return fetch

@@ -15,7 +15,16 @@ def write_tif(path, values, cell_m=CELL_M, crs=CRS, corner=(WEST, NORTH), nodata
     values = values.reshape(-1, *values.shape[-2:])
     transform = Affine(cell_m, 0, corner[0], 0, -cell_m, corner[1])
     with rasterio.open(
-        path, "w", "GTiff", values.shape[2], values.shape[1], len(values), crs, transform, values.dtype, nodata
+        path,
+        "w",
+        "GTiff",
+        values.shape[2],
+        values.shape[1],
+        len(values),
+        crs,
+        transform,
+        values.dtype,
+        nodata,
     ) as file:
         file.write(values)
     return path
@@ -31,13 +40,20 @@ class HotCity:
 
     def __init__(self, folder, side=96, days=24):
         self.folder, random = folder, np.random.default_rng(0)
-        noise = [gaussian_filter(random.standard_normal((2 * side, 2 * side)), sigma) * sigma for sigma in (6, 4, 40)]
+        noise = [
+            gaussian_filter(random.standard_normal((2 * side, 2 * side)), sigma) * sigma
+            for sigma in (6, 4, 40)
+        ]
         cover = np.where(noise[0] > 0, 1, np.where(noise[1] > 0, 2, 3)).astype(np.uint8)
-        self.built, self.tree = ((cover == code).reshape(side, 2, side, 2).mean(axis=(1, 3)) for code in (1, 2))
+        self.built, self.tree = (
+            (cover == code).reshape(side, 2, side, 2).mean(axis=(1, 3)) for code in (1, 2)
+        )
         self.height_m = 200 + 250 * noise[2][::2, ::2]
         times = pd.date_range("2020-07-01", periods=24 * days, freq="h", tz="UTC")
         slow = [gaussian_filter(random.standard_normal(len(times)), 14) * 7 for _ in range(3)]
-        sun = np.maximum(np.cos(2 * np.pi * (times.hour.to_numpy() - 11.4) / 24), 0) * (700 + 100 * slow[0])
+        sun = np.maximum(np.cos(2 * np.pi * (times.hour.to_numpy() - 11.4) / 24), 0) * (
+            700 + 100 * slow[0]
+        )
         stored = pd.Series(sun).ewm(halflife=2.5).mean().to_numpy()
         self.weather = pd.DataFrame(
             {
@@ -61,7 +77,8 @@ class HotCity:
     def truth(self, built=None, tree=None):
         built, tree = self.built if built is None else built, self.tree if tree is None else tree
         air_c, sun, wind = (
-            self.weather[name].to_numpy()[:, None, None] for name in ("temperature_c", "radiation_wm2", "wind_u_ms")
+            self.weather[name].to_numpy()[:, None, None]
+            for name in ("temperature_c", "radiation_wm2", "wind_u_ms")
         )
         island, night = gaussian_filter(built, 2), np.exp(-sun / 200)
         carried = -np.gradient(island, axis=1) * np.tanh(wind / 2) * 1.5
@@ -76,7 +93,11 @@ class HotCity:
         """Two files in kelvin, with y ascending, no CRS, and a start at noon."""
         kelvin, middles = self.truth() + 273.15, CELL_M * (np.arange(len(self.built)) + 0.5)
         noisy = (kelvin + 0.1 * random.standard_normal(kelvin.shape)).astype(np.float32)
-        axes = {"time": self.weather.index.tz_localize(None), "y": NORTH - middles, "x": WEST + middles}
+        axes = {
+            "time": self.weather.index.tz_localize(None),
+            "y": NORTH - middles,
+            "x": WEST + middles,
+        }
         maps = xr.DataArray(noisy, axes, name="tas", attrs={"units": "K"}).sortby("y")
         (self.folder / "urbclim").mkdir()
         for part, hours in enumerate((slice(12, 200), slice(200, None)), 1):

@@ -17,7 +17,10 @@ CREDENTIALS = {"AWS_ACCESS_KEY_ID": "test-key", "AWS_SECRET_ACCESS_KEY": "test-s
 def tool(name):
     if not (
         path := shutil.which(
-            name, path=os.pathsep.join([str(REPOSITORY / ".venv/cluster/bin"), str(BIN), os.environ["PATH"]])
+            name,
+            path=os.pathsep.join(
+                [str(REPOSITORY / ".venv/cluster/bin"), str(BIN), os.environ["PATH"]]
+            ),
         )
     ):
         pytest.skip(f"needs {name}, which .ci/run installs")
@@ -28,7 +31,11 @@ def start(cluster, command, port, **variables):
     """A server that dies with the cluster."""
     with (cluster.folder / "servers.log").open("a") as log:
         process = subprocess.Popen(
-            list(map(str, command)), env=os.environ | variables, cwd=cluster.folder, stdout=log, stderr=log
+            list(map(str, command)),
+            env=os.environ | variables,
+            cwd=cluster.folder,
+            stdout=log,
+            stderr=log,
         )
     cluster.processes.append(process)
 
@@ -43,7 +50,9 @@ def start(cluster, command, port, **variables):
 
 def make_secrets(folder):
     """A copy of deploy/, and the dev overlay's secrets in it."""
-    shutil.copytree(REPOSITORY / "deploy", folder / "deploy", ignore=shutil.ignore_patterns("secrets"))
+    shutil.copytree(
+        REPOSITORY / "deploy", folder / "deploy", ignore=shutil.ignore_patterns("secrets")
+    )
     subprocess.run([folder / "deploy/overlays/dev/make-secrets"], check=True)
     return folder / "deploy/overlays/dev/secrets"
 
@@ -55,7 +64,9 @@ def read_env(path):
 def start_s3(cluster, credentials=CREDENTIALS):
     """The process, a function that starts it again, and the variables that point to its bucket."""
     ports = {
-        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+        f"{part}.port{kind}": free_port()
+        for part in ("master", "volume", "filer", "s3")
+        for kind in ("", ".grpc")
     }
     (data := cluster.folder / "s3").mkdir(exist_ok=True)
     options = [
@@ -84,7 +95,11 @@ def start_s3(cluster, credentials=CREDENTIALS):
         capture_output=True,
         timeout=60,
     )
-    endpoint = {"AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3.port']}", "AWS_ALLOW_HTTP": "true", "AWS_REGION": "none"}
+    endpoint = {
+        "AWS_ENDPOINT": f"http://127.0.0.1:{ports['s3.port']}",
+        "AWS_ALLOW_HTTP": "true",
+        "AWS_REGION": "none",
+    }
     return process, again, {"URBANLOOM_STORE_URL": "s3://urbanloom", **endpoint, **credentials}
 
 
@@ -121,7 +136,11 @@ def start_kubernetes(cluster, secrets):
         "service-cluster-ip-range": "10.0.0.0/24",
         "disable-admission-plugins": "ServiceAccount",
     }
-    start(cluster, [tool("kube-apiserver"), *(f"--{name}={value}" for name, value in options.items())], port)
+    start(
+        cluster,
+        [tool("kube-apiserver"), *(f"--{name}={value}" for name, value in options.items())],
+        port,
+    )
 
     def kubectl(*arguments, given=None):
         access = [

@@ -21,10 +21,15 @@ class Oracle:
         self.exposures = [name for name, column in LEVELS.items() if column in graph]
         self.tree = shapely.STRtree(graph.geometry)
         usable = graph[
-            (graph.structure == "") & ~graph.kind.isin(["lift", "escalator"]) & (graph.step_free | walker["steps"])
+            (graph.structure == "")
+            & ~graph.kind.isin(["lift", "escalator"])
+            & (graph.step_free | walker["steps"])
         ]
         self.origins, self.destinations = (
-            [(self._spot(usable.distance(point).idxmin(), point), weight) for point, weight in places]
+            [
+                (self._spot(usable.distance(point).idxmin(), point), weight)
+                for point, weight in places
+            ]
             for places in (origins, destinations)
         )
         totals = defaultdict(float)
@@ -51,15 +56,29 @@ class Oracle:
         return {name: 2 * max(measures[name] for measures in reached) for name in reached[0]}
 
     def _trips(self, graph):
-        total_o, total_d = (sum(weight for _, weight in places) for places in (self.origins, self.destinations))
+        total_o, total_d = (
+            sum(weight for _, weight in places) for places in (self.origins, self.destinations)
+        )
         trips = []
         for origin, weight in self.origins:
             before, distance = nx.dijkstra_predecessor_and_distance(graph, self._node(*origin))
             goals = [(self._node(*spot), share / total_d) for spot, share in self.destinations]
             if self.nearest:
-                goals = [(min((goal for goal, _ in goals), key=lambda goal: distance.get(goal, math.inf)), 1)]
+                goals = [
+                    (
+                        min(
+                            (goal for goal, _ in goals),
+                            key=lambda goal: distance.get(goal, math.inf),
+                        ),
+                        1,
+                    )
+                ]
             for node, share in goals:
-                measures = dict.fromkeys(["effort_s", "walk_s", *self.exposures], 0.0) if node in distance else None
+                measures = (
+                    dict.fromkeys(["effort_s", "walk_s", *self.exposures], 0.0)
+                    if node in distance
+                    else None
+                )
                 while measures and distance[node] > 0:
                     best = min(graph[before[node][0]][node].values(), key=lambda arc: arc["weight"])
                     measures = {name: value + best[name] for name, value in measures.items()}
@@ -69,8 +88,14 @@ class Oracle:
 
     def _graph(self, assets):
         cuts, screens, arcs = defaultdict(set), defaultdict(list), []
-        ends = [[self._spot(self.tree.nearest(end), end) for end in _ends(asset.geometry)] for asset in assets]
-        for row, at in [*(spot for spot, _ in self.origins + self.destinations), *(s for pair in ends for s in pair)]:
+        ends = [
+            [self._spot(self.tree.nearest(end), end) for end in _ends(asset.geometry)]
+            for asset in assets
+        ]
+        for row, at in [
+            *(spot for spot, _ in self.origins + self.destinations),
+            *(s for pair in ends for s in pair),
+        ]:
             cuts[row].add(at)
         for asset, (start, end) in zip(assets, ends, strict=True):
             if asset.asset in ("noise_panel", "air_panel", "shade"):
@@ -78,7 +103,10 @@ class Oracle:
                     screens[row].append(asset)
             else:
                 ride = self._ride(asset)
-                arcs += [(self._node(*start), self._node(*end), ride), (self._node(*end), self._node(*start), ride)]
+                arcs += [
+                    (self._node(*start), self._node(*end), ride),
+                    (self._node(*end), self._node(*start), ride),
+                ]
         for row in self.rows:
             if row.Index in cuts or row.Index in screens:
                 for start, stop in pairwise(sorted({0, 1, *cuts[row.Index]})):
@@ -87,7 +115,8 @@ class Oracle:
                 arcs += self.whole[row.Index]
         graph = nx.MultiDiGraph()
         graph.add_edges_from(
-            (u, v, {**m, "weight": sum(m[name] * say for name, say in self.say.items())}) for u, v, m in arcs
+            (u, v, {**m, "weight": sum(m[name] * say for name, say in self.say.items())})
+            for u, v, m in arcs
         )
         return graph
 
@@ -95,12 +124,21 @@ class Oracle:
         if not (row.step_free or self.walker["steps"]):
             return
         nodes = self._node(row.Index, start), self._node(row.Index, stop)
-        middle = substring(row.geometry, (start + stop) / 2, (start + stop) / 2, normalized=True) if screens else None
+        middle = (
+            substring(row.geometry, (start + stop) / 2, (start + stop) / 2, normalized=True)
+            if screens
+            else None
+        )
         standing = {screen.asset for screen in screens if screen.geometry.distance(middle) < 1e-6}
-        for (u, v), rise in [(nodes, row.rise_m), (nodes[::-1], -row.rise_m)][: 1 if row.oneway else 2]:
+        for (u, v), rise in [(nodes, row.rise_m), (nodes[::-1], -row.rise_m)][
+            : 1 if row.oneway else 2
+        ]:
             time_s, is_barrier = self._walk(row.kind, row.length_m, rise)
             time_s *= stop - start
-            measures = {"walk_s": time_s, "effort_s": time_s * (self.walker["factor"] if is_barrier else 1)}
+            measures = {
+                "walk_s": time_s,
+                "effort_s": time_s * (self.walker["factor"] if is_barrier else 1),
+            }
             for name in self.exposures:
                 level = _intensity(row, name)
                 level = (
@@ -118,7 +156,9 @@ class Oracle:
             return 30 + abs(rise) + run / self._speed(0), False
         if kind == "escalator":
             return math.hypot(run, rise) / 0.5, False
-        return run / self._speed(rise / (run or 1)), math.degrees(math.atan2(abs(rise), run)) > self.walker["steep_deg"]
+        return run / self._speed(rise / (run or 1)), math.degrees(
+            math.atan2(abs(rise), run)
+        ) > self.walker["steep_deg"]
 
     def _ride(self, asset):
         run, rise = asset.geometry.length, abs(asset.rise_m)
@@ -130,9 +170,13 @@ class Oracle:
             "lift": 30 + rise + run / self._speed(0),
         }[asset.asset]
         along = [
-            self.rows[self.tree.nearest(asset.geometry.interpolate((i + 0.5) / 8, normalized=True))] for i in range(8)
+            self.rows[self.tree.nearest(asset.geometry.interpolate((i + 0.5) / 8, normalized=True))]
+            for i in range(8)
         ]
-        exposures = {name: time_s * sum(_intensity(row, name) for row in along) / 8 for name in self.exposures}
+        exposures = {
+            name: time_s * sum(_intensity(row, name) for row in along) / 8
+            for name in self.exposures
+        }
         return {"walk_s": time_s, "effort_s": time_s, **exposures}
 
     def _speed(self, slope):
@@ -167,4 +211,6 @@ def price_eur(asset):
         "shade": (500, 250),
     }[asset.asset]
     rise = 0 if math.isnan(asset.rise_m) else abs(asset.rise_m)
-    return fixed + per_m * (rise if asset.asset == "lift" else math.hypot(asset.geometry.length, rise))
+    return fixed + per_m * (
+        rise if asset.asset == "lift" else math.hypot(asset.geometry.length, rise)
+    )

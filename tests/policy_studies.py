@@ -12,16 +12,22 @@ _LON, _LAT, _WIDE, _HIGH = -8.6155, 41.1495, 0.007, 0.0052
 
 def porto_study(shared, folder, *, residents, samples, iterations):
     boxes = (
-        shapely.box(_LON + x * _WIDE, _LAT + y * _HIGH, _LON + (x + 1) * _WIDE, _LAT + (y + 1) * _HIGH)
+        shapely.box(
+            _LON + x * _WIDE, _LAT + y * _HIGH, _LON + (x + 1) * _WIDE, _LAT + (y + 1) * _HIGH
+        )
         for x, y in _CELLS
     )
     features = [
         {"type": "Feature", "properties": {"area": n}, "geometry": box.__geo_interface__}
         for n, box in enumerate(boxes, 1)
     ]
-    (folder / "areas.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    (folder / "areas.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": features})
+    )
     cottbus = (shared / "studies/cottbus-policies.toml").read_text()
-    rest = re.sub(r'areas = ".*"', 'areas = "areas.geojson"', cottbus[cottbus.index("[steps.sweep]") :])
+    rest = re.sub(
+        r'areas = ".*"', 'areas = "areas.geojson"', cottbus[cottbus.index("[steps.sweep]") :]
+    )
     (study := folder / "porto.toml").write_text(f"""name = "porto-policies"
 [steps.roads]
 run = "mobility.BuildNetwork"

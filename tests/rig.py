@@ -59,4 +59,6 @@ class Rig:
 
 def store_answers(cluster):
     script = "from urbanloom.runtime.store import Store; Store('s3://urbanloom').require_format()"
-    return not subprocess.run([sys.executable, "-c", script], env=cluster.environment, capture_output=True).returncode
+    return not subprocess.run(
+        [sys.executable, "-c", script], env=cluster.environment, capture_output=True
+    ).returncode

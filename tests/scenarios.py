@@ -2,14 +2,22 @@
 
 import json
 
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.scenario import read_scenario
 
 WEST, SOUTH, CRS = 500_000, 5_000_000, "EPSG:32631"
 CAR_ONLY = {"ChangeExpBeta": 0.7, "ReRoute": 0.2, "TimeAllocationMutator": 0.1}
 REAL = {
-    "equil100": ("reference/equil100/config.xml", "equil/network.xml", "reference/equil100/it0_plans.xml.gz"),
-    "equil2000": ("reference/equil2000/seed1_config.xml", "equil/network.xml", "reference/equil2000/it0_plans.xml.gz"),
+    "equil100": (
+        "reference/equil100/config.xml",
+        "equil/network.xml",
+        "reference/equil100/it0_plans.xml.gz",
+    ),
+    "equil2000": (
+        "reference/equil2000/seed1_config.xml",
+        "equil/network.xml",
+        "reference/equil2000/it0_plans.xml.gz",
+    ),
     "cottbus20": (
         "reference/cottbus20/seed1_config.xml",
         "cottbus/network.xml.gz",
@@ -22,12 +30,15 @@ def real(shared, name, **replaced):
     """A reference scenario. Keywords name other files under data/mobility."""
     files = dict(zip(("config", "network", "plans"), REAL[name], strict=True)) | replaced
     return read_scenario(
-        sample_share=0.2, **{key: Source(shared / "data/mobility" / path) for key, path in files.items()}
+        sample_share=0.2,
+        **{key: Source(shared / "data/mobility" / path) for key, path in files.items()},
     )
 
 
 def module(name, *sets, tag="module", **params):
-    inside = "".join(f'<param name="{key}" value="{value}"/>' for key, value in params.items()) + "".join(sets)
+    inside = "".join(
+        f'<param name="{key}" value="{value}"/>' for key, value in params.items()
+    ) + "".join(sets)
     return f'<{tag} {"name" if tag == "module" else "type"}="{name}">{inside}</{tag}>\n'
 
 
@@ -37,16 +48,22 @@ def parameters(kind, *sets, **params):
 
 def person(name, *day, mode="car", **attributes):
     """The day is (activity, link, end time) for each activity."""
-    stated = "".join(f'<attribute name="{k}" class="java.lang.String">{v}</attribute>' for k, v in attributes.items())
+    stated = "".join(
+        f'<attribute name="{k}" class="java.lang.String">{v}</attribute>'
+        for k, v in attributes.items()
+    )
     steps = [
-        f'<activity type="{kind}" link="{link}"' + (f' end_time="{end}"/>' if end else "/>") for kind, link, end in day
+        f'<activity type="{kind}" link="{link}"' + (f' end_time="{end}"/>' if end else "/>")
+        for kind, link, end in day
     ]
     plan = f'<leg mode="{mode}"/>'.join(steps)
     return f'<person id="{name}"><attributes>{stated}</attributes><plan selected="yes">{plan}</plan></person>\n'
 
 
 def commuter(name, home, work, leaves="08:00:00", **more):
-    return person(name, ("home", home, leaves), ("work", work, "17:00:00"), ("home", home, None), **more)
+    return person(
+        name, ("home", home, leaves), ("work", work, "17:00:00"), ("home", home, None), **more
+    )
 
 
 class Grid:
@@ -56,22 +73,33 @@ class Grid:
         self.folder = folder
         folder.mkdir(exist_ok=True)
         points = [(x, y) for x in range(size) for y in range(size)]
-        self.links = [f"{x}{y}-{u}{v}" for x, y in points for u, v in points if abs(x - u) + abs(y - v) == 1]
-        nodes = "".join(f'<node id="{x}{y}" x="{WEST + 200 * x}" y="{SOUTH + 200 * y}"/>\n' for x, y in points)
+        self.links = [
+            f"{x}{y}-{u}{v}" for x, y in points for u, v in points if abs(x - u) + abs(y - v) == 1
+        ]
+        nodes = "".join(
+            f'<node id="{x}{y}" x="{WEST + 200 * x}" y="{SOUTH + 200 * y}"/>\n' for x, y in points
+        )
         links = "".join(
             f'<link id="{link}" from="{link[:2]}" to="{link[3:]}" length="200" freespeed="10" capacity="900" '
             'permlanes="1" modes="car"/>\n'
             for link in self.links
         )
         self.write(
-            "network.xml", "network", "network_v2", f'<nodes>{nodes}</nodes><links capperiod="01:00:00">{links}</links>'
+            "network.xml",
+            "network",
+            "network_v2",
+            f'<nodes>{nodes}</nodes><links capperiod="01:00:00">{links}</links>',
         )
         self.plans([commuter("a", "00-10", "40-50")])
         self.config()
 
     def write(self, name, root, dtd, body):
-        doctype = f'<!DOCTYPE {root} SYSTEM "http://www.matsim.org/files/dtd/{dtd}.dtd">\n' if dtd else ""
-        (self.folder / name).write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}<{root}>\n{body}</{root}>\n')
+        doctype = (
+            f'<!DOCTYPE {root} SYSTEM "http://www.matsim.org/files/dtd/{dtd}.dtd">\n' if dtd else ""
+        )
+        (self.folder / name).write_text(
+            f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}<{root}>\n{body}</{root}>\n'
+        )
         return self.folder / name
 
     def edit(self, name, old, new):
@@ -85,14 +113,20 @@ class Grid:
     def commuters(self, count):
         """From the west to the east, leaving between 7:30 and 8:30."""
         rows = [(n % 4 + 1, n // 4 % 4 + 1, 27_000 + n * 3600 // count) for n in range(count)]
-        return self.plans(commuter(n, f"0{a}-1{a}", f"4{b}-5{b}", leaves) for n, (a, b, leaves) in enumerate(rows))
+        return self.plans(
+            commuter(n, f"0{a}-1{a}", f"4{b}-5{b}", leaves) for n, (a, b, leaves) in enumerate(rows)
+        )
 
     def config(self, *modules, strategies=CAR_ONLY):
         hours = {"home": 12, "work": 8, "shopping": 1}
         activities = (
-            parameters("activityParams", activityType=k, typicalDuration=f"{h}:00:00") for k, h in hours.items()
+            parameters("activityParams", activityType=k, typicalDuration=f"{h}:00:00")
+            for k, h in hours.items()
         )
-        settings = (parameters("strategysettings", strategyName=name, weight=w) for name, w in strategies.items())
+        settings = (
+            parameters("strategysettings", strategyName=name, weight=w)
+            for name, w in strategies.items()
+        )
         usual = (
             module("global", coordinateSystem=CRS),
             module("network", inputNetworkFile="network.xml"),

@@ -40,7 +40,9 @@ def urbanloom(*arguments, home, cwd=None, program=URBANLOOM, timeout_s=280, **va
     """Run a command to its end."""
     environment = {**os.environ, "URBANLOOM_HOME": str(home), **variables}
     command = [program, *map(str, arguments)]
-    return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True, timeout=timeout_s)
+    return subprocess.run(
+        command, env=environment, cwd=cwd, capture_output=True, text=True, timeout=timeout_s
+    )
 
 
 class Cluster:
@@ -52,7 +54,11 @@ class Cluster:
         self.nats = None
         self.nats_url = f"nats://127.0.0.1:{free_port()}"
         self.address = f"127.0.0.1:{free_port()}"
-        self.environment = {**os.environ, "URBANLOOM_HOME": str(folder / "home"), "URBANLOOM_LEASE_S": "2"}
+        self.environment = {
+            **os.environ,
+            "URBANLOOM_HOME": str(folder / "home"),
+            "URBANLOOM_LEASE_S": "2",
+        }
         self.environment |= {"URBANLOOM_WORKERS": "2", **variables}
         self.log = folder / "log.jsonl"
 
@@ -66,7 +72,9 @@ class Cluster:
 
     def start_nats(self, program=None):
         port = int(self.nats_url.rpartition(":")[2])
-        program = program or shutil.which("nats-server", path=f"{BIN}{os.pathsep}{os.environ['PATH']}")
+        program = program or shutil.which(
+            "nats-server", path=f"{BIN}{os.pathsep}{os.environ['PATH']}"
+        )
         command = [program, "-js", "-a", "127.0.0.1", "-p", str(port), "-sd", self.folder / "nats"]
         self.nats = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         self.processes.append(self.nats)
@@ -89,7 +97,11 @@ class Cluster:
     def _start(self, arguments, variables):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [URBANLOOM, *arguments], env=self.environment | variables, stdout=subprocess.PIPE, stderr=log, text=True
+                [URBANLOOM, *arguments],
+                env=self.environment | variables,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
             )
         self.processes.append(process)
         for line in process.stdout:

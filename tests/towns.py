@@ -11,10 +11,10 @@ import shapely
 from affine import Affine
 from pyproj import Transformer
 
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.graph.build import build_graph
 from urbanloom.graph.export import nodes_and_arcs
-from urbanloom.network.places import Places
+from urbanloom.routing.walking.places import Places
 
 CRS = "EPSG:32629"
 CORNER = np.array([500_000.0, 4_550_000.0])
@@ -23,7 +23,10 @@ _to_degrees = Transformer.from_crs(CRS, 4326, always_xy=True).transform
 
 def way(*points, highway="residential", **tags):
     """A point is (x, y), or (x, y, anything) for a node of its own at the same place."""
-    return points, {"highway": highway, **{key.replace("__", ":"): value for key, value in tags.items()}}
+    return points, {
+        "highway": highway,
+        **{key.replace("__", ":"): value for key, value in tags.items()},
+    }
 
 
 def lonlat(x, y):
@@ -36,7 +39,12 @@ def point(x, y):
 
 def places(*points, weights=None):
     names = np.array([f"p{index}" for index in range(len(points))], object)
-    return Places("places", names, np.array([lonlat(*xy) for xy in points]), np.array(weights or [1.0] * len(points)))
+    return Places(
+        "places",
+        names,
+        np.array([lonlat(*xy) for xy in points]),
+        np.array(weights or [1.0] * len(points)),
+    )
 
 
 def to_networkx(streets, walker):
@@ -54,11 +62,17 @@ class Town:
         return self.folder / f"file{next(self._numbers)}.{suffix}"
 
     def osm(self, ways, *, lifts=(), missing=(), sign=1):
-        ids = {xy: sign * number for number, xy in enumerate(dict.fromkeys(p for ps, _ in ways for p in ps), 1)}
+        ids = {
+            xy: sign * number
+            for number, xy in enumerate(dict.fromkeys(p for ps, _ in ways for p in ps), 1)
+        }
         lines = ['<osm version="0.6">']
         for number, (points, tags) in enumerate(ways, 1):  # Ways first, as Overpass writes them.
             lines += [f'<way id="{sign * number}">', *(f'<nd ref="{ids[xy]}"/>' for xy in points)]
-            lines += [*(f'<tag k="{key}" v={quoteattr(str(value))}/>' for key, value in tags.items()), "</way>"]
+            lines += [
+                *(f'<tag k="{key}" v={quoteattr(str(value))}/>' for key, value in tags.items()),
+                "</way>",
+            ]
         for xy in (xy for xy in ids if xy not in missing):
             lon, lat = lonlat(*xy[:2])
             tag = '<tag k="highway" v="elevator"/>' if xy in lifts else ""
@@ -68,16 +82,25 @@ class Town:
 
     def raster(self, value_at, *, cell_m=5, dtype="float32", nodata=None, **keys):
         """A raster from -100 to 700 m each way."""
-        x, y = np.meshgrid(np.arange(-100, 700, cell_m) + cell_m / 2, np.arange(700, -100, -cell_m) - cell_m / 2)
+        x, y = np.meshgrid(
+            np.arange(-100, 700, cell_m) + cell_m / 2, np.arange(700, -100, -cell_m) - cell_m / 2
+        )
         transform = Affine(cell_m, 0, CORNER[0] - 100, 0, -cell_m, CORNER[1] + 700)
-        with rasterio.open(path := self._path("tif"), "w", "GTiff", *x.shape, 1, CRS, transform, dtype, nodata) as file:
+        with rasterio.open(
+            path := self._path("tif"), "w", "GTiff", *x.shape, 1, CRS, transform, dtype, nodata
+        ) as file:
             file.write((value_at(x, y) + 0 * x).astype(dtype), 1)
         return Source(path, **keys)
 
     def layer(self, shapes, *, source=None, **columns):
         """Shapes are shapely objects or lists of points, in metres from the corner."""
-        shapes = [shape if isinstance(shape, shapely.Geometry) else shapely.LineString(shape) for shape in shapes]
-        frame = gpd.GeoDataFrame(columns, geometry=gpd.GeoSeries(shapes).translate(*CORNER), crs=CRS)
+        shapes = [
+            shape if isinstance(shape, shapely.Geometry) else shapely.LineString(shape)
+            for shape in shapes
+        ]
+        frame = gpd.GeoDataFrame(
+            columns, geometry=gpd.GeoSeries(shapes).translate(*CORNER), crs=CRS
+        )
         frame.to_parquet(path := self._path("parquet"))
         return Source(path, **(source or {}))
 
@@ -88,11 +111,21 @@ class Town:
 def grid(seed, size=6, spacing_m=60):
     """A crooked grid on a hill, with some stairs: ways and heights."""
     rng = np.random.default_rng(seed)
-    corners = (np.indices((size, size)).transpose(1, 2, 0) * spacing_m + rng.uniform(-15, 15, (size, size, 2))).round()
+    corners = (
+        np.indices((size, size)).transpose(1, 2, 0) * spacing_m
+        + rng.uniform(-15, 15, (size, size, 2))
+    ).round()
     ways = []
     for i, j in np.ndindex(size, size):
         for k, m in ((i + 1, j), (i, j + 1)):
             if max(k, m) < size:
                 kind = "steps" if m > j and rng.random() < 0.45 else "residential"
-                ways.append(way(tuple(corners[i, j]), tuple(corners[k, m]), highway=kind, name=f"Way {len(ways)}"))
+                ways.append(
+                    way(
+                        tuple(corners[i, j]),
+                        tuple(corners[k, m]),
+                        highway=kind,
+                        name=f"Way {len(ways)}",
+                    )
+                )
     return ways, lambda x, y: 0.15 * y + 4 * np.sin(x / 45) * np.cos(y / 60)

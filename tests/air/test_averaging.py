@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from urbanloom.air.averaging import average
-from urbanloom.air.measurements import read_measurements
+from urbanloom.air.measurements.averaging import average
+from urbanloom.air.measurements.reading import read_measurements
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 
 DAYS = np.array([calendar.monthrange(2023, month)[1] for month in range(1, 13)])
 SEASON = 1 + 0.4 * np.cos(np.arange(12) * np.pi / 6)
@@ -40,7 +40,9 @@ def means(table, folder, **options):
 
 def dated(table):
     start = pd.to_datetime(table[["year", "month"]].assign(day=1))
-    return table.drop(columns=["year", "month"]).assign(start=start, end=start + pd.offsets.MonthBegin())
+    return table.drop(columns=["year", "month"]).assign(
+        start=start, end=start + pd.offsets.MonthBegin()
+    )
 
 
 def wide(table):
@@ -57,9 +59,13 @@ def test_triplicates_days_bias_and_annualisation(tmp_path, layout):
 
 def test_a_short_campaign_is_annualised_against_a_background_station(tmp_path):
     hours = pd.date_range("2023-01-01", "2023-12-31 23:00", freq="h")
-    pd.DataFrame({"time": hours, "park": 10 * SEASON[hours.month - 1]}).to_csv(tmp_path / "park.csv", index=False)
+    pd.DataFrame({"time": hours, "park": 10 * SEASON[hours.month - 1]}).to_csv(
+        tmp_path / "park.csv", index=False
+    )
     summer = tubes().query("site == 'B'")
-    assert means(summer, tmp_path, background=Source(tmp_path / "park.csv"))[0] == pytest.approx({"B": 30 * YEAR})
+    assert means(summer, tmp_path, background=Source(tmp_path / "park.csv"))[0] == pytest.approx(
+        {"B": 30 * YEAR}
+    )
     assert "not annual" in means(summer, tmp_path)[1][0]
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.airs import Here
-from urbanloom.air import epa
+from urbanloom.air.sensors import epa
 from urbanloom.errors import InputError
 
 HOURS = pd.date_range("2021-03-01", periods=20 * 24, freq="h")
@@ -30,7 +30,9 @@ def average(tmp_path):
             path.write_text(table)
         else:
             path = table
-        average.done = Here(tmp_path).call("Average", measurements={"file": path, **(keys or {})}, **request)
+        average.done = Here(tmp_path).call(
+            "Average", measurements={"file": path, **(keys or {})}, **request
+        )
         average.sites = pd.read_csv(average.done.sites.id, dtype={"site": str}).set_index("site")
         return average.sites["value"].to_dict()
 
@@ -61,7 +63,9 @@ def uk_air(values, unit="ugm-3"):
 
 
 def test_eea_hours_of_two_stations_with_invalid_rows_in_any_order(average):
-    invalid = eea("P1", 0, times=HOURS + pd.Timedelta(days=20))[:100].assign(Value=[0, -999] * 50, Validity=-1)
+    invalid = eea("P1", 0, times=HOURS + pd.Timedelta(days=20))[:100].assign(
+        Value=[0, -999] * 50, Validity=-1
+    )
     table = pd.concat([eea("P1", 35), invalid, eea("P2", 12)]).sample(frac=1, random_state=0)
     assert average(table) == pytest.approx({"P1": 35, "P2": 12})
     assert (average.done.pollutant, average.done.unit) == ("no2", "µg/m³")
@@ -84,10 +88,14 @@ def test_small_negatives_count_and_codes_do_not(average):
     table.loc[[5, 9], "Value"] = [-0.7, -2]
     assert average(table) == pytest.approx({"P1": table["Value"].mean()})
     for code in (9999, 999, -999, -99):
-        with pytest.raises(InputError, match=rf'row 22: a level cannot be {code}.*missing = \["{code}"\]'):
+        with pytest.raises(
+            InputError, match=rf'row 22: a level cannot be {code}.*missing = \["{code}"\]'
+        ):
             average(table.assign(Value=table["Value"].mask(table.index == 20, code)))
     with pytest.raises(InputError, match="a level cannot be -1"):
-        average(eea("P1", 30).assign(Value=lambda rows: rows["Value"].mask(rows.index % 9 == 0, -1)))
+        average(
+            eea("P1", 30).assign(Value=lambda rows: rows["Value"].mask(rows.index % 9 == 0, -1))
+        )
 
 
 def test_openaq_has_several_pollutants_in_several_units(average):
@@ -120,17 +128,24 @@ def test_openair_days_belong_to_their_year(average, name):
 def test_a_date_for_each_month_covers_that_month(average):
     months = pd.date_range("2021-01-01", periods=12, freq="MS")
     table = pd.DataFrame({"site": "A", "date": months, "no2": np.arange(12.0) + 20})
-    assert average(table)["A"] == pytest.approx(np.average(table["no2"], weights=months.days_in_month))
+    assert average(table)["A"] == pytest.approx(
+        np.average(table["no2"], weights=months.days_in_month)
+    )
     assert average.sites["months"].item() == 12
 
 
 def test_uk_air_hours_end_at_24_00(average):
-    assert average(uk_air(levels(20), "ppb"), pollutant="no2") == pytest.approx({"Mill Lane": 38.26}, abs=0.01)
+    assert average(uk_air(levels(20), "ppb"), pollutant="no2") == pytest.approx(
+        {"Mill Lane": 38.26}, abs=0.01
+    )
     assert "span 20 days" in average.done.warnings[-1]
 
 
 def test_uk_air_with_a_column_for_each_hour(average):
-    lines = ["Mill Lane Nitrogen dioxide ppb", "Date," + ",".join(f"{hour:02}:00" for hour in range(1, 25))]
+    lines = [
+        "Mill Lane Nitrogen dioxide ppb",
+        "Date," + ",".join(f"{hour:02}:00" for hour in range(1, 25)),
+    ]
     for day, values in zip(HOURS[::24], levels(20).reshape(-1, 24), strict=True):
         lines.append(f"##{day:%d-%m-%Y}," + ",".join(map(str, values)))
     assert average("\n".join(lines)) == pytest.approx({"site": 38.26}, abs=0.01)
@@ -138,7 +153,9 @@ def test_uk_air_with_a_column_for_each_hour(average):
 
 def test_25_ppb_is_over_the_eus_limit(average):
     assert average("site,no2_ppb\nA,25\n") == pytest.approx({"A": 25 * NO2_PER_PPB}, rel=1e-3)
-    assert average("site,no2,unit\nA,0.025,ppm\nB,30,µg/m³\n") == pytest.approx({"A": 47.8, "B": 30}, abs=0.1)
+    assert average("site,no2,unit\nA,0.025,ppm\nB,30,µg/m³\n") == pytest.approx(
+        {"A": 47.8, "B": 30}, abs=0.1
+    )
     with pytest.raises(InputError, match="does not say of which gas"):
         average("site,value,unit\nA,25,ppb\n")
 
@@ -151,10 +168,14 @@ def test_a_count_of_particles_keeps_its_own_unit(average):
 def test_a_column_that_splits_the_rows_is_named(average):
     with pytest.raises(InputError, match="column AggType splits"):
         average(pd.concat([eea("P1", 30), eea("P1", 20, times=HOURS[::24], step="1D")]))
-    stations = pd.concat([eea("P1", 30), eea("P2", 20)]).rename(columns={"Samplingpoint": "Meetpunt"})
+    stations = pd.concat([eea("P1", 30), eea("P2", 20)]).rename(
+        columns={"Samplingpoint": "Meetpunt"}
+    )
     with pytest.raises(InputError, match=r'columns = \{ site = "Meetpunt" \}'):
         average(stations)
-    assert average(stations, {"columns": {"site": "Meetpunt"}}) == pytest.approx({"P1": 30, "P2": 20})
+    assert average(stations, {"columns": {"site": "Meetpunt"}}) == pytest.approx(
+        {"P1": 30, "P2": 20}
+    )
     annual = "site,statistic,no2\nA,mean,30\nA,max,120\n"
     with pytest.raises(InputError, match="column statistic splits"):
         average(annual)
@@ -166,7 +187,9 @@ def test_a_flag_of_unknown_meaning_is_asked_about(average):
     table = eea("P1", 30).drop(columns="Validity").assign(flag=[0, 0, 0, 1] * 120)
     with pytest.raises(InputError, match="column flag flags its values as '0', '1'"):
         average(table)
-    assert average(table, {"keep": {"flag": 0}})["P1"] == pytest.approx(table.query("flag == 0")["Value"].mean())
+    assert average(table, {"keep": {"flag": 0}})["P1"] == pytest.approx(
+        table.query("flag == 0")["Value"].mean()
+    )
 
 
 def test_faulty_monitors_are_left_out_and_listed(average):
@@ -176,7 +199,11 @@ def test_faulty_monitors_are_left_out_and_listed(average):
     stations["C"]["Value"] *= 30
     found = average(pd.concat(stations.values()))
     assert found == pytest.approx(dict.fromkeys("ABDEFG", 30), abs=0.2)
-    assert [warning[:9] for warning in average.done.warnings[:3]] == ["Station A", "Station B", "Station C"]
+    assert [warning[:9] for warning in average.done.warnings[:3]] == [
+        "Station A",
+        "Station B",
+        "Station C",
+    ]
 
 
 def test_a_trusted_monitor_keeps_a_plume_that_no_other_sees(average):
@@ -193,16 +220,22 @@ def test_a_trusted_monitor_keeps_a_plume_that_no_other_sees(average):
 def test_a_background_in_an_agencys_layout(average, tmp_path):
     season = np.where(DAYS.month <= 6, 2.0, 1.0) * levels(10, 365)
     park = eea("Park", 1, times=DAYS, step="1D").assign(Value=season)
-    pd.concat([park, eea("Park", 50, code=7, times=DAYS, step="1D")]).to_csv(tmp_path / "park.csv", index=False)
+    pd.concat([park, eea("Park", 50, code=7, times=DAYS, step="1D")]).to_csv(
+        tmp_path / "park.csv", index=False
+    )
     tubes = "site,start,end,no2\nA,2021-01-01,2021-07-01,40\n"
     expected = 40 * season.mean() / season[DAYS.month <= 6].mean()
-    assert average(tubes, averaging={"background": tmp_path / "park.csv"}) == pytest.approx({"A": expected})
+    assert average(tubes, averaging={"background": tmp_path / "park.csv"}) == pytest.approx(
+        {"A": expected}
+    )
 
 
 def test_a_column_for_each_of_the_sites(average, tmp_path):
     (tmp_path / "sites.csv").write_text("site,lat,lon\nPark,50,4\nKerb,50.1,4\n")
     table = pd.DataFrame({"date": HOURS, "Park": levels(10), "Kerb": levels(40)})
-    assert average(table, averaging={"sites": tmp_path / "sites.csv"}) == pytest.approx({"Park": 10, "Kerb": 40})
+    assert average(table, averaging={"sites": tmp_path / "sites.csv"}) == pytest.approx(
+        {"Park": 10, "Kerb": 40}
+    )
 
 
 @pytest.mark.parametrize("shift", [{}, {"reference_shift_h": -1}])
@@ -215,7 +248,11 @@ def test_a_sensor_in_unix_time_beside_a_uk_air_reference(tmp_path, shift):
         "Calibrate",
         readings=tmp_path / "sensor.csv",
         channels=["raw"],
-        reference={"file": tmp_path / "reference.csv", "column": "Nitrogen dioxide", "timezone": "UTC"},
+        reference={
+            "file": tmp_path / "reference.csv",
+            "column": "Nitrogen dioxide",
+            "timezone": "UTC",
+        },
         **shift,
     )
     assert done.rmse == pytest.approx(0, abs=1e-9)
@@ -247,9 +284,13 @@ def test_an_eea_reference_must_be_one_stations_hours(tmp_path):
     def calibrate(table):
         table.to_csv(tmp_path / "reference.csv", index=False)
         reference = {"file": tmp_path / "reference.csv", "column": "Value", "timezone": "UTC"}
-        return Here(tmp_path).call("Calibrate", readings=tmp_path / "sensor.csv", channels=["raw"], reference=reference)
+        return Here(tmp_path).call(
+            "Calibrate", readings=tmp_path / "sensor.csv", channels=["raw"], reference=reference
+        )
 
-    pd.DataFrame({"time_utc": HOURS, "raw": 2 * levels(30)}).to_csv(tmp_path / "sensor.csv", index=False)
+    pd.DataFrame({"time_utc": HOURS, "raw": 2 * levels(30)}).to_csv(
+        tmp_path / "sensor.csv", index=False
+    )
     hours = eea("P1", 30)
     hours.loc[::10, ["Value", "Validity"]] = [0, -1]
     days = eea("P1", 20, times=HOURS[::24], step="1D")

@@ -10,12 +10,21 @@ from threadpoolctl import threadpool_limits
 
 from tests.airs import bradford, four_data_sets, manchester
 from tests.heat import read_tif
-from urbanloom.air.model import read_model
-from urbanloom.air.training import folds_for, held_out, learner
+from urbanloom.air.regression.model import read_model
+from urbanloom.air.regression.training import folds_for, held_out, learner
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 
-UCI_CHANNELS = ["PT08.S1(CO)", "PT08.S2(NMHC)", "PT08.S3(NOx)", "PT08.S4(NO2)", "PT08.S5(O3)", "T", "RH", "AH"]
+UCI_CHANNELS = [
+    "PT08.S1(CO)",
+    "PT08.S2(NMHC)",
+    "PT08.S3(NOx)",
+    "PT08.S4(NO2)",
+    "PT08.S5(O3)",
+    "T",
+    "RH",
+    "AH",
+]
 
 
 @pytest.fixture(scope="module")
@@ -25,17 +34,28 @@ def trained(city, shared):
 
 @pytest.mark.slow
 def test_one_set_of_defaults_on_four_data_sets(city, shared, fetch, tmp_path):
-    done = [city.call("air.Train", **request) for request in four_data_sets(shared, tmp_path).values()]
+    done = [
+        city.call("air.Train", **request) for request in four_data_sets(shared, tmp_path).values()
+    ]
     assert [own.site_count for own in done] == [48, 120, 318, 246]
     scores = [done[0].r2]  # Leaving one out has no seed.
     with threadpool_limits(1):
         for own in done[1:]:
             sites = read_model(Source(fetch(own.model))).sites
-            predicted = (held_out(sites, folds_for(sites, seed), learner("best", seed))[0] for seed in range(1, 5))
-            scores.append(np.mean([own.r2, *(r2_score(sites.values, values) for values in predicted)]))
+            predicted = (
+                held_out(sites, folds_for(sites, seed), learner("best", seed))[0]
+                for seed in range(1, 5)
+            )
+            scores.append(
+                np.mean([own.r2, *(r2_score(sites.values, values) for values in predicted)])
+            )
     print(scores, np.mean(scores), [own.coverage for own in done])
     assert np.mean(scores) >= 0.60
-    assert 0.85 <= np.average([own.coverage for own in done], weights=[own.site_count for own in done]) <= 0.95
+    assert (
+        0.85
+        <= np.average([own.coverage for own in done], weights=[own.site_count for own in done])
+        <= 0.95
+    )
     assert done[1].period_agreement > 0.7
 
 
@@ -43,15 +63,28 @@ def test_one_set_of_defaults_on_four_data_sets(city, shared, fetch, tmp_path):
 @pytest.mark.slow
 def test_shuffled_measurements_teach_nothing(city, shared, tmp_path, method):
     sites = gpd.read_file(bradford(shared)["measurements"]["file"])
-    sites.assign(no2=np.random.default_rng(0).permutation(sites["NO2conc"])).to_file(tmp_path / "shuffled.gpkg")
-    done = city.call("air.Train", **bradford(shared) | {"measurements": tmp_path / "shuffled.gpkg"}, method=method)
+    sites.assign(no2=np.random.default_rng(0).permutation(sites["NO2conc"])).to_file(
+        tmp_path / "shuffled.gpkg"
+    )
+    done = city.call(
+        "air.Train",
+        **bradford(shared) | {"measurements": tmp_path / "shuffled.gpkg"},
+        method=method,
+    )
     assert done.r2 < 0.05
     assert "Do not use its maps" in done.warnings[0]
 
 
 def test_buffers_match_rlurs(trained, shared, fetch):
-    ours, theirs = fetch(trained.predictors), pd.read_csv(shared / "data/air/bradford/bradford_NO2_trainingset.csv")
-    for own, other in (("road_length", "ROADLENGTH"), ("traffic_load", "TRAFLOAD"), ("heavy_load", "HEAVYTRAFLOAD")):
+    ours, theirs = (
+        fetch(trained.predictors),
+        pd.read_csv(shared / "data/air/bradford/bradford_NO2_trainingset.csv"),
+    )
+    for own, other in (
+        ("road_length", "ROADLENGTH"),
+        ("traffic_load", "TRAFLOAD"),
+        ("heavy_load", "HEAVYTRAFLOAD"),
+    ):
         for radius in (25, 50, 100, 300, 500, 1000):
             assert ours[f"{own}_{radius}"].corr(theirs[f"{other}_{radius}"]) > 0.999
     assert (ours["industry_500"] * np.pi * 500**2).to_numpy() == pytest.approx(
@@ -71,10 +104,16 @@ def test_rlurs_published_model(city, shared, fetch):
     table, ours = pd.read_csv(path), fetch(done.coefficients).set_index("predictor")
     design = sm.add_constant(table[names])
     theirs = sm.OLS(table["NO2conc"], design).fit()
-    assert ours["coefficient"][["intercept", *names]].to_numpy() == pytest.approx(theirs.params.to_numpy())
+    assert ours["coefficient"][["intercept", *names]].to_numpy() == pytest.approx(
+        theirs.params.to_numpy()
+    )
     assert ours["p"][names].to_numpy() == pytest.approx(theirs.pvalues[names].to_numpy())
-    assert ours["vif"][names].to_numpy() == pytest.approx([variance_inflation_factor(design, n) for n in (1, 2, 3)])
-    assert fetch(done.validation)["cooks_d"].to_numpy() == pytest.approx(theirs.get_influence().cooks_distance[0])
+    assert ours["vif"][names].to_numpy() == pytest.approx(
+        [variance_inflation_factor(design, n) for n in (1, 2, 3)]
+    )
+    assert fetch(done.validation)["cooks_d"].to_numpy() == pytest.approx(
+        theirs.get_influence().cooks_distance[0]
+    )
     assert city.call("air.Predict", model=done.model.id, table=measurements).value == pytest.approx(
         theirs.fittedvalues.to_list()
     )
@@ -85,7 +124,11 @@ def test_rlurs_published_model(city, shared, fetch):
 def test_xlurs_published_model(city, shared):
     signs = {"*": 1, "*_dist": -1, "*Natural*": -1, "*UrbGreen*": -1}
     done = city.call("air.Train", **manchester(shared), method="escape", signs=signs)
-    assert set(done.used) == {"pB_rdLength_major_25_sum", "pA_EmissionAreaWt_All_1000_wtv", "pE_majorRdDist_none_dist"}
+    assert set(done.used) == {
+        "pB_rdLength_major_25_sum",
+        "pA_EmissionAreaWt_All_1000_wtv",
+        "pE_majorRdDist_none_dist",
+    }
     assert done.fitted_r2 == pytest.approx(0.300, abs=5e-4)
 
 
@@ -99,7 +142,11 @@ def test_planting_trees_in_bradford_is_unknown(city, trained, fetch, tmp_path):
     ]
     done = city.call("air.CompareScenarios", model=trained.model.id, edits=edits)
     (trees, calm), change = done.scenarios, read_tif(fetch(done.change))
-    assert (trees.known, trees.HasField("mean_change"), np.isnan(change[0]).all()) == (False, False, True)
+    assert (trees.known, trees.HasField("mean_change"), np.isnan(change[0]).all()) == (
+        False,
+        False,
+        True,
+    )
     assert "effect of tree is unknown" in trees.unknown[0]
     assert calm.known
     assert calm.greatest_fall > 2
@@ -107,11 +154,21 @@ def test_planting_trees_in_bradford_is_unknown(city, trained, fetch, tmp_path):
 
 
 def test_the_uci_year(city, shared, fetch):
-    readings = {"file": shared / "data/air/uci_air_quality/AirQualityUCI.csv", "missing": [-200], "timezone": "+01:00"}
-    request = {"reference_column": "CO(GT)", "channels": UCI_CHANNELS, "train_until": pd.Timestamp("2004-04-07T17:00Z")}
+    readings = {
+        "file": shared / "data/air/uci_air_quality/AirQualityUCI.csv",
+        "missing": [-200],
+        "timezone": "+01:00",
+    }
+    request = {
+        "reference_column": "CO(GT)",
+        "channels": UCI_CHANNELS,
+        "train_until": pd.Timestamp("2004-04-07T17:00Z"),
+    }
     done = city.call("air.Calibrate", readings=readings, **request, unit="mg/m3")
     later = fetch(done.corrected).query("time >= '2004-04-07T17'").dropna()
-    assert done.rmse == pytest.approx(np.sqrt(np.square(later["value"] - later["reference"]).mean()))
+    assert done.rmse == pytest.approx(
+        np.sqrt(np.square(later["value"] - later["reference"]).mean())
+    )
     assert done.rmse <= 0.55
     assert done.drift
     assert {target.name: target.met for target in done.epa_targets}["rmse"] is False
@@ -130,7 +187,10 @@ def test_the_epa_colocation(city, shared):
             "keep": {"Param": parameter, "QC Code": 0},
         }
         return city.call(
-            "air.Calibrate", readings=readings, reference=reference, channels=[channel, "TEMP (°C)", "RH (%)"]
+            "air.Calibrate",
+            readings=readings,
+            reference=reference,
+            channels=[channel, "TEMP (°C)", "RH (%)"],
         )
 
     ozone, no2 = calibrate("O3", "O3 (ppb)"), calibrate("NO2", "NO2 (ppb)")
@@ -154,13 +214,19 @@ def test_councils_tube_sheets_load_as_they_are(city, shared, fetch):
     assert "left out as blanks" in warnings[0]
     assert antwerp["value"].min() > 10
     for month in ("05", "08"):
-        assert means(folder / f"antwerp_Rapportage_2021_{month}.xlsx")[0]["value"].between(10, 80).all()
+        assert (
+            means(folder / f"antwerp_Rapportage_2021_{month}.xlsx")[0]["value"]
+            .between(10, 80)
+            .all()
+        )
     bristol = {"file": folder / "bristol_asr2025_table.csv", "crs": "EPSG:27700"}
     assert means(bristol, year=2023)[0]["value"]["3"] == pytest.approx(47.7)
     with pytest.raises(InputError, match=r"Pick one with averaging.year = 2024"):
         means(bristol)
-    assert means(folder / "bristol_portal_export.csv")[0].loc["254", ["value", "lat"]].to_list() == pytest.approx(
-        [31.066409, 51.449213]
-    )
-    assert means(folder / "antwerp_rol_measurements_yearly.csv")[0]["value"]["Deurnsebaan Zuid"] == pytest.approx(41.8)
+    assert means(folder / "bristol_portal_export.csv")[0].loc[
+        "254", ["value", "lat"]
+    ].to_list() == pytest.approx([31.066409, 51.449213])
+    assert means(folder / "antwerp_rol_measurements_yearly.csv")[0]["value"][
+        "Deurnsebaan Zuid"
+    ] == pytest.approx(41.8)
     assert "DT214" in means(shared / "data/air/bradford_2022_25/dt_brd.csv.gz", year=2023)[0].index

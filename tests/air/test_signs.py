@@ -8,14 +8,18 @@ from pyproj import CRS
 
 from tests import heat
 from tests.airs import Here, write_shapes
-from urbanloom.air.ground import GroundSources, read_ground
+from urbanloom.air.regression.ground import GroundSources, read_ground
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 
 
 def test_only_signs_and_the_standard_classes_fix_a_sign(tmp_path):
-    roads = write_shapes(tmp_path / "roads.gpkg", shapely.linestrings([[(0, 0), (300, 300)]]), highway=["primary"])
-    raster = Source(heat.write_tif(tmp_path / "any.tif", np.tile([1, 2], (40, 20)).astype("uint8"), 10))
+    roads = write_shapes(
+        tmp_path / "roads.gpkg", shapely.linestrings([[(0, 0), (300, 300)]]), highway=["primary"]
+    )
+    raster = Source(
+        heat.write_tif(tmp_path / "any.tif", np.tile([1, 2], (40, 20)).astype("uint8"), 10)
+    )
     sources = GroundSources(
         roads=Source(roads),
         land_cover=raster,
@@ -23,8 +27,16 @@ def test_only_signs_and_the_standard_classes_fix_a_sign(tmp_path):
         layers=dict.fromkeys(("wood_burning", "distance_to_road", "stoves"), raster),
         signs={"stoves": 1},
     )
-    ground = read_ground(sources, np.array([[heat.WEST + 100, heat.NORTH - 100]]), CRS(heat.CRS), 10)
-    assert ground.signs == {"tree": -1, "industrial_park": 0, "wood_burning": 0, "distance_to_road": 0, "stoves": 1}
+    ground = read_ground(
+        sources, np.array([[heat.WEST + 100, heat.NORTH - 100]]), CRS(heat.CRS), 10
+    )
+    assert ground.signs == {
+        "tree": -1,
+        "industrial_park": 0,
+        "wood_burning": 0,
+        "distance_to_road": 0,
+        "stoves": 1,
+    }
 
 
 def ready_table(path, predictors):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from urbanloom.air.skyview import flat_sky_view, sky_view
+from urbanloom.spatial.sky_view import flat_sky_view, sky_view
 
 
 def plain(heights, cell_m, row, column):
@@ -11,9 +11,14 @@ def plain(heights, cell_m, row, column):
             (round(round(r * np.sin(angle), 9)), round(round(r * np.cos(angle), 9)))
             for r in range(1, 225 // cell_m + 1)
         }
-        seen = [(i, j) for i, j in steps if 0 <= row + i < heights.shape[0] and 0 <= column + j < heights.shape[1]]
+        seen = [
+            (i, j)
+            for i, j in steps
+            if 0 <= row + i < heights.shape[0] and 0 <= column + j < heights.shape[1]
+        ]
         rises = [
-            np.arctan2(heights[row + i, column + j] - heights[row, column], cell_m * np.hypot(i, j)) for i, j in seen
+            np.arctan2(heights[row + i, column + j] - heights[row, column], cell_m * np.hypot(i, j))
+            for i, j in seen
         ]
         cosines.append(np.cos(max([0, *rises])))
     return np.mean(cosines)
@@ -27,4 +32,6 @@ def test_both_kernels_match_a_plain_search(cell_m):
     real, flat = sky_view(heights, cell_m), flat_sky_view(raised, cell_m)
     for row, column in [(0, 0), (35, 45), (69, 20), tuple(np.argwhere(raised)[5])]:
         assert real[row, column] == pytest.approx(plain(heights, cell_m, row, column), abs=1e-5)
-        assert flat[row, column] == pytest.approx(plain(100.0 * raised, cell_m, row, column), abs=0.002)
+        assert flat[row, column] == pytest.approx(
+            plain(100.0 * raised, cell_m, row, column), abs=0.002
+        )

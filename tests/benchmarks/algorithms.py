@@ -26,7 +26,13 @@ def run(shared, folder):
                 began = time.perf_counter()
                 best = search(
                     evaluator,
-                    SearchSettings(max_cost_eur, budgets_eur, algorithm=algorithm, operators=operators, seed=seed),
+                    SearchSettings(
+                        max_cost_eur,
+                        budgets_eur,
+                        algorithm=algorithm,
+                        operators=operators,
+                        seed=seed,
+                    ),
                 )
                 row = {"search": f"{algorithm} {operators}", "seconds": time.perf_counter() - began}
                 front = choose_front(best, problem.weights, budgets_eur, 100)
@@ -38,7 +44,9 @@ def run(shared, folder):
                     row["published_hv"] = barcelona.hypervolume(table, published)
                     row |= {
                         f"cut_{b // 1000}k": 100 * cut
-                        for b, cut in zip(barcelona.BUDGETS_EUR, barcelona.effort_cuts(table), strict=True)
+                        for b, cut in zip(
+                            barcelona.BUDGETS_EUR, barcelona.effort_cuts(table), strict=True
+                        )
                     }
                 runs.append(row)
         table = (

@@ -17,20 +17,35 @@ from tests.benchmarks.measure import faster, within
 
 def run(shared, folder):
     small, usual, large = (
-        _tile(shared / "data/streets/porto-alegre", folder, *shape) for shape in ((1, 1), (2, 2), (8, 5))
+        _tile(shared / "data/streets/porto-alegre", folder, *shape)
+        for shape in ((1, 1), (2, 2), (8, 5))
     )
 
     def measure(tool, files, repeats=3):
-        command = [sys.executable, "-P", Path(__file__).with_name("build_once.py"), tool, *_tiny(folder), *files]
+        command = [
+            sys.executable,
+            "-P",
+            Path(__file__).with_name("build_once.py"),
+            tool,
+            *_tiny(folder),
+            *files,
+        ]
         # Pyrosm would answer a repeat from its cache in the temporary folder.
         fresh = ({**os.environ, "TMPDIR": tempfile.mkdtemp(dir=folder)} for _ in range(repeats))
         return np.median(
-            [json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL, env=env)) for env in fresh], axis=0
+            [
+                json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL, env=env))
+                for env in fresh
+            ],
+            axis=0,
         )
 
     for size, files in (("43,000 nodes", small), ("173,000 nodes", usual)):
         ours = measure("urbanloom", files)
-        for peer, tool in (("pyrosm's graph", "pyrosm_graph"), ("pyrosm's tables alone", "pyrosm_tables")):
+        for peer, tool in (
+            ("pyrosm's graph", "pyrosm_graph"),
+            ("pyrosm's tables alone", "pyrosm_tables"),
+        ):
             theirs = measure(tool, files)
             yield faster(f"graph.Build, {size}", ours[0], peer, theirs[0], 2)
             yield faster("  its memory above start-up", ours[1], peer, theirs[1], 2, "MB")
@@ -52,7 +67,14 @@ def _tile(data, folder, columns, rows):
     with rasterio.open(data / "poa_elevation.tif") as source:
         heights, bounds = np.tile(source.read(1), (rows, columns)), source.bounds
         with rasterio.open(
-            terrain, "w", "GTiff", *heights.shape[::-1], 1, source.crs, source.transform, heights.dtype
+            terrain,
+            "w",
+            "GTiff",
+            *heights.shape[::-1],
+            1,
+            source.crs,
+            source.transform,
+            heights.dtype,
         ) as file:
             file.write(heights, 1)
     nodes, ways = [], []
@@ -67,7 +89,13 @@ def _tile(data, folder, columns, rows):
     ]
     with osmium.SimpleWriter(streets) as writer:
         for (base, east, north), (node, lon, lat, tags) in product(copies, nodes):
-            writer.add_node(osmium.osm.mutable.Node(id=base + node, location=(lon + east, lat + north), tags=tags))
+            writer.add_node(
+                osmium.osm.mutable.Node(
+                    id=base + node, location=(lon + east, lat + north), tags=tags
+                )
+            )
         for (base, _, _), (way, refs, tags) in product(copies, ways):
-            writer.add_way(osmium.osm.mutable.Way(id=base + way, nodes=[base + ref for ref in refs], tags=tags))
+            writer.add_way(
+                osmium.osm.mutable.Way(id=base + way, nodes=[base + ref for ref in refs], tags=tags)
+            )
     return streets, terrain

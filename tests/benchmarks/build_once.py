@@ -34,7 +34,12 @@ def urbanloom(streets, terrain):
     calls = []
     with tempfile.TemporaryDirectory() as folder:
         job = Job(Path(folder), calls.append, lambda: WorkerReply(path=calls[-1].fetch))
-        build(GraphServiceBuildRequest(streets={"file": str(streets)}, terrain={"file": str(terrain)}), job)
+        build(
+            GraphServiceBuildRequest(
+                streets={"file": str(streets)}, terrain={"file": str(terrain)}
+            ),
+            job,
+        )
 
 
 def peak_mb():

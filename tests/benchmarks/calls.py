@@ -34,7 +34,12 @@ def run(shared, folder):
     yield "|---" * (1 + 2 * len(COLUMNS)) + "|"
     for name, sizes in rows.items():
         yield f"| {name} | {' | '.join(cell for pair in zip(*sizes, strict=False) for cell in pair)} |"
-    untimed = {f"`{method.name}`" for own in services().values() if own.name != "toy" for method in own.methods}
+    untimed = {
+        f"`{method.name}`"
+        for own in services().values()
+        if own.name != "toy"
+        for method in own.methods
+    }
     assert not untimed - rows.keys()
 
 
@@ -43,12 +48,16 @@ class Timer:
         self.folder, self.size, self.commands, self.responses = folder, size, commands, {}
 
     def everything(self, steps):
-        with Cluster(self.folder, URBANLOOM_LEASE_S="10") as cluster, Client(cluster.address) as self.client:
+        with (
+            Cluster(self.folder, URBANLOOM_LEASE_S="10") as cluster,
+            Client(cluster.address) as self.client,
+        ):
             self.server, self.address = cluster.up(), cluster.address
             for name, (method, fields) in steps.items():
                 yield f"`{method}`", self.model(name, method, fields)
             study = "\n".join(
-                f"[steps.{name}]\nrun = {toml(method)}\n" + "".join(f"{k} = {toml(v)}\n" for k, v in fields.items())
+                f"[steps.{name}]\nrun = {toml(method)}\n"
+                + "".join(f"{k} = {toml(v)}\n" for k, v in fields.items())
                 for name, (method, fields) in steps.items()
                 if find_method(method, streamed=name == "grid").is_job
             )
@@ -96,8 +105,12 @@ class Timer:
         sensor = {"network": "n", "name": "s", "point": {"lat": 41, "lon": -9}, "limit": 100}
         sensor["calibration"] = self.responses["sensor"].calibration.id
         times = [START + timedelta(minutes=minute) for minute in range(1000 * self.size)]
-        readings = [{"network": "n", "sensor": "s", "time": own, "values": {"raw": 160}} for own in times]
-        many = "".join(f'[steps.s{n}]\nrun = "toy.Join"\nprefix = "{n}"\n' for n in range(10 * self.size))
+        readings = [
+            {"network": "n", "sensor": "s", "time": own, "values": {"raw": 160}} for own in times
+        ]
+        many = "".join(
+            f'[steps.s{n}]\nrun = "toy.Join"\nprefix = "{n}"\n' for n in range(10 * self.size)
+        )
         events, name = client.events(replay=True), "all/inputs/bytes"
 
         def plain(method, **fields):
@@ -106,7 +119,9 @@ class Timer:
         calls = {
             "air.RegisterSensor": lambda: client.call("air.RegisterSensor", sensor=sensor),
             "air.SendReadings": lambda: client.send_readings(readings),
-            "air.ExportReadings": lambda: client.call("air.ExportReadings", network="n", start=START, end=times[-1]),
+            "air.ExportReadings": lambda: client.call(
+                "air.ExportReadings", network="n", start=START, end=times[-1]
+            ),
             "catalog.Upload": lambda: client.upload(path, name),
             "catalog.Download": lambda: client.download(name, path),
             "catalog.GetArtifact": plain("GetArtifact", artifact=name),
@@ -140,14 +155,20 @@ class Timer:
                 "air.RegisterSensor": {"sensor": sensor | {"name": "other"}},
                 "air.ExportReadings": {"network": "n", "start": START, "end": times[-1]},
                 "catalog.GetArtifact": {"artifact": name},
-                "catalog.ApplyStudy": {"toml": many.replace('prefix = "', 'prefix = "other'), **study},
+                "catalog.ApplyStudy": {
+                    "toml": many.replace('prefix = "', 'prefix = "other'),
+                    **study,
+                },
                 **{f"catalog.{own}": study for own in ("WaitStudy", "GetStudy", "ListHistory")},
                 "catalog.ListStudies": {},
                 "catalog.DeleteStudy": study,
                 "catalog.CleanUp": {},
             }.items()
         }
-        typed = {method: self.command(*words, URBANLOOM_ADDRESS=self.address) for method, words in commands.items()}
+        typed = {
+            method: self.command(*words, URBANLOOM_ADDRESS=self.address)
+            for method, words in commands.items()
+        }
         for method, own in cells.items():
             yield f"`{method}`", [*own, *typed.get(method, NO_COMMAND)]
 
@@ -155,7 +176,10 @@ class Timer:
         service, name = method.split(".")
         words = [service, command_name(name)]
         for key, value in fields.items():
-            words += [f"--{key.replace('_', '-')}", value if isinstance(value, str) else toml(value).strip('"')]
+            words += [
+                f"--{key.replace('_', '-')}",
+                value if isinstance(value, str) else toml(value).strip('"'),
+            ]
         return words
 
     def lay_out_as_matsim(self, simulated):

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from tests.benchmarks.measure import seconds, within
-from tests.city.test_starting import CITIES, init_and_run
+from tests.chain.test_starting import CITIES, init_and_run
 from tests.servers import urbanloom
 
 SCIENCE = "import geopandas, numba, pandas, rasterio, scipy.stats, shapely, sklearn.ensemble"
@@ -13,13 +13,25 @@ SCIENCE = "import geopandas, numba, pandas, rasterio, scipy.stats, shapely, skle
 def run(shared, folder):
     def demo():
         urbanloom(
-            "demo", home=folder, cwd=folder, timeout_s=900, URBANLOOM_KERNELS=str(folder / "kernels")
+            "demo",
+            home=folder,
+            cwd=folder,
+            timeout_s=900,
+            URBANLOOM_KERNELS=str(folder / "kernels"),
         ).check_returncode()
 
     yield f"The demo, with nothing compiled: {seconds(demo):.0f} s (target: about 180)"
     import_s = seconds(lambda: subprocess.run([sys.executable, "-c", SCIENCE], check=True), 3)
-    yield within("Again, with nothing changed", seconds(demo, 3), "importing the science libraries", import_s, 1)
+    yield within(
+        "Again, with nothing changed",
+        seconds(demo, 3),
+        "importing the science libraries",
+        import_s,
+        1,
+    )
     for city, names in CITIES.items():
         (folder / city).mkdir()
-        spent_s = seconds(lambda: init_and_run([shared / "data/streets" / name for name in names], folder / city))  # noqa: B023
+        spent_s = seconds(
+            lambda: init_and_run([shared / "data/streets" / name for name in names], folder / city)  # noqa: B023
+        )
         yield f"init, check and run on {city}: {spent_s:.0f} s"

@@ -22,14 +22,17 @@ class Recorder(Evaluator):
 
 
 def run(shared, folder):
-    for name, problem_of in (("published model", cities.barcelona_published), ("default model", cities.barcelona)):
+    for name, problem_of in (
+        ("published model", cities.barcelona_published),
+        ("default model", cities.barcelona),
+    ):
         problem, max_cost_eur = problem_of(shared)
         evaluator = Recorder(problem)
         search(evaluator, SearchSettings(max_cost_eur, seed=1))
         batches = evaluator.batches[5::4]  # Whole generations, as the search scored them.
-        ours_s = seconds(lambda e=evaluator, batches=batches: [e.evaluate(b) for b in batches], 3) / sum(
-            map(len, batches)
-        )
+        ours_s = seconds(
+            lambda e=evaluator, batches=batches: [e.evaluate(b) for b in batches], 3
+        ) / sum(map(len, batches))
         sample = [batch[0] for batch in batches]
         peers = [
             ("networkx, a search per pair", _networkx, sample[::5], 1000),
@@ -38,7 +41,9 @@ def run(shared, folder):
         for peer, prepare, plans, target in peers:
             efforts, score = [], prepare(problem)
             arcs = [
-                problem.layout.effects.apply(evaluator.shares(p), problem.layout.measures, problem.layout.is_open)
+                problem.layout.effects.apply(
+                    evaluator.shares(p), problem.layout.measures, problem.layout.is_open
+                )
                 for p in plans
             ]
             theirs_s = np.mean([seconds(score(*built, efforts)) for built in arcs])
@@ -50,7 +55,13 @@ def run(shared, folder):
     graph = _graph(problem, problem.layout.measures, problem.layout.is_open).reverse()
     clinics = set(_ends(problem)[1].tolist())
     theirs_s = 200 * seconds(lambda: nx.multi_source_dijkstra_path_length(graph, clinics), 9)
-    yield faster("Porto Alegre, a search of 20,000 plans", ours_s, "200 multi-source searches in networkx", theirs_s, 1)
+    yield faster(
+        "Porto Alegre, a search of 20,000 plans",
+        ours_s,
+        "200 multi-source searches in networkx",
+        theirs_s,
+        1,
+    )
 
 
 def _ends(problem):
@@ -79,7 +90,9 @@ def _networkx(problem):
     def prepare(measures, is_open, efforts):
         graph = _graph(problem, measures, is_open)
         paths = (nx.dijkstra_path(graph, a, b) for a in origins for b in destinations)
-        return lambda: efforts.append(np.mean([nx.path_weight(graph, path, "effort") for path in paths]))
+        return lambda: efforts.append(
+            np.mean([nx.path_weight(graph, path, "effort") for path in paths])
+        )
 
     return prepare
 
@@ -89,8 +102,13 @@ def _scipy(problem):
 
     def prepare(measures, is_open, efforts):
         tail, head, weight, effort = _best_arcs(problem, measures, is_open)
-        matrix = csr_array((weight, (tail.astype(np.int32), head.astype(np.int32))), shape=(problem.layout.nodes,) * 2)
-        effort_of = dict(zip(zip(tail.tolist(), head.tolist(), strict=True), effort.tolist(), strict=True))
+        matrix = csr_array(
+            (weight, (tail.astype(np.int32), head.astype(np.int32))),
+            shape=(problem.layout.nodes,) * 2,
+        )
+        effort_of = dict(
+            zip(zip(tail.tolist(), head.tolist(), strict=True), effort.tolist(), strict=True)
+        )
         total = 0
         # Only its searches are timed, not the sums along the routes.
         for before in dijkstra(matrix, indices=origins, return_predecessors=True)[1].tolist():

@@ -6,14 +6,14 @@ import networkx as nx
 import osmium
 
 from tests.towns import to_networkx
-from urbanloom.geo.files import open_data
-from urbanloom.geo.osm import OSM_KINDS, read_ways
-from urbanloom.geo.source import Source
+from urbanloom.formats.files import open_data
+from urbanloom.formats.osm import OSM_KINDS, read_ways
+from urbanloom.formats.source import Source
 from urbanloom.graph.build import build_graph
 from urbanloom.graph.export import nodes_and_arcs
 from urbanloom.graph.graphml import write_graphml
 from urbanloom.graph.ways import TAGS
-from urbanloom.network.walking import make_walker
+from urbanloom.routing.walking.costs import make_walker
 
 
 def cpu_s(work):
@@ -31,7 +31,11 @@ def ways_by_arrow(extract):
 
 
 def ways_by_pyosmium(extract):
-    objects = osmium.FileProcessor(extract.path).with_locations().with_filter(osmium.filter.KeyFilter("highway"))
+    objects = (
+        osmium.FileProcessor(extract.path)
+        .with_locations()
+        .with_filter(osmium.filter.KeyFilter("highway"))
+    )
     return [
         (
             [way.tags.get(key, "") for key in TAGS],

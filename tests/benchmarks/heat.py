@@ -12,7 +12,7 @@ from tests.benchmarks.mlserver import beside_mlserver
 from tests.heat import CLASSES, HotCity
 from tests.servers import Cluster
 from urbanloom.client import Client
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.schema.requests import make_request
 from urbanloom.thermal.forecast import Forecast, Town
 from urbanloom.thermal.layers import LayerSources
@@ -29,7 +29,9 @@ NOON = datetime(2020, 7, 5, 12, tzinfo=UTC)
 
 def run(shared, folder):
     inputs = HotCity(folder, side=256, days=12).inputs
-    layers = LayerSources(Source(inputs["land_cover"]), CLASSES, {"elevation": Source(inputs["elevation"])})
+    layers = LayerSources(
+        Source(inputs["land_cover"]), CLASSES, {"elevation": Source(inputs["elevation"])}
+    )
 
     def lessons(architecture):
         maps, weather = Source(inputs["temperature"]), Source(inputs["weather"])
@@ -48,20 +50,38 @@ def run(shared, folder):
     began = time.perf_counter()
     network = in_torch(train_thesis(theirs, fold, steps=steps, **options))
     spent_s = time.perf_counter() - began
-    held = scoring.held_out(theirs, fold, make_predictor("thesis", [network], theirs.context, theirs.layers))
+    held = scoring.held_out(
+        theirs, fold, make_predictor("thesis", [network], theirs.context, theirs.layers)
+    )
     yield f"The thesis's network, one fold: {spent_s:.0f} s, RMSE {scoring.summary(held)['rmse_k']:.2f} K"
 
-    patches = theirs.context[:4].reshape(4, 8, 32, 8, 32).transpose(1, 3, 0, 2, 4).reshape(64, 4, 32, 32)
+    patches = (
+        theirs.context[:4].reshape(4, 8, 32, 8, 32).transpose(1, 3, 0, 2, 4).reshape(64, 4, 32, 32)
+    )
     weather = np.repeat(theirs.features.to_numpy(np.float32)[:1], 64, axis=0)
-    forecast, features = Forecast.of(Town.of(slim.model, "cpu")), own.features.to_numpy(np.float32)[:1]
+    forecast, features = (
+        Forecast.of(Town.of(slim.model, "cpu")),
+        own.features.to_numpy(np.float32)[:1],
+    )
     predictor, thesis_s = forecast.town.predictor, seconds(lambda: network(patches, weather), 3)
-    hour_s = seconds(lambda: predictor.at(predictor.state(features, own.base_c[:1]), slice(None)), 200)
-    yield faster("A 256 x 256 hour", hour_s, f"the thesis's in torch, {torch.get_num_threads()} threads", thesis_s, 200)
+    hour_s = seconds(
+        lambda: predictor.at(predictor.state(features, own.base_c[:1]), slice(None)), 200
+    )
+    yield faster(
+        "A 256 x 256 hour",
+        hour_s,
+        f"the thesis's in torch, {torch.get_num_threads()} threads",
+        thesis_s,
+        200,
+    )
     yield f"Loading the model and its static part, once: {seconds(lambda: Town.of(slim.model, 'cpu').predictor):.2f} s"
 
     lon, lat = slim.model.layers.lonlat.tolist()
     with Cluster(folder) as cluster, Client(cluster.address) as client:
-        server, model = cluster.serve("catalog", "thermal"), client.upload(write_model(slim.model, folder / "model")).id
+        server, model = (
+            cluster.serve("catalog", "thermal"),
+            client.upload(write_model(slim.model, folder / "model")).id,
+        )
         fields = {"model": model, "points": [{"lon": lon, "lat": lat}], "times": [NOON]}
         request = make_request(ThermalServicePredictRequest, fields)
         yield beside_mlserver(server.pid, lambda: client.send(request), folder)

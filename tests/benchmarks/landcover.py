@@ -41,7 +41,11 @@ def run(shared, folder):
         def train(count, **options):
             examples = [flair(shared, name) for name in TRAIN]
             return client.call(
-                "landcover.Train", examples=examples, bands=BANDS[:count], classes=FLAIR_CLASSES, **options
+                "landcover.Train",
+                examples=examples,
+                bands=BANDS[:count],
+                classes=FLAIR_CLASSES,
+                **options,
             )
 
         for features in ("context", "thesis"):
@@ -59,7 +63,10 @@ def run(shared, folder):
             if done.counts[0] > len(np.unique(theirs)):
                 low = scale
             else:
-                high, ours = scale, read_tif(client.download(done.segments.id, folder / "ours.tif"))[0]
+                high, ours = (
+                    scale,
+                    read_tif(client.download(done.segments.id, folder / "ours.tif"))[0],
+                )
         yield f"Purity: {purity(ours, truth)}; GRASS: {purity(theirs, truth)}"
         model = train(5).model.id
 
@@ -70,7 +77,9 @@ def run(shared, folder):
             server = cluster.serve("catalog", "landcover")
             stored = client.upload(image).id
             with Meter(server.pid) as meter:
-                wall_s = seconds(lambda: client.call("landcover.Classify", model=model, image=stored))  # noqa: B023
+                wall_s = seconds(
+                    lambda: client.call("landcover.Classify", model=model, image=stored)  # noqa: B023
+                )
         costs.append(meter.cpu_s)
         yield f"{side**2 / 1e6:.0f} megapixels, five bands: {wall_s:.0f} s, {meter.peak_mb:,.0f} MB (limit 2,000)"
     yield within("CPU for 100 megapixels", costs[1], "for 25", costs[0], 4.6)
@@ -79,7 +88,11 @@ def run(shared, folder):
 def grass(folder):
     def call(*arguments):
         subprocess.run(
-            ["grass", *arguments], cwd=folder, check=True, capture_output=True, env=os.environ | {"HOME": str(folder)}
+            ["grass", *arguments],
+            cwd=folder,
+            check=True,
+            capture_output=True,
+            env=os.environ | {"HOME": str(folder)},
         )
 
     call("-c", "rgb.tif", "-e", "location")

@@ -16,7 +16,9 @@ SIDE = 1024
 
 
 def run(shared, folder):
-    colours = np.ascontiguousarray(np.moveaxis(patchwork(shared, SIDE)[:3], 0, -1) / np.float32(255))
+    colours = np.ascontiguousarray(
+        np.moveaxis(patchwork(shared, SIDE)[:3], 0, -1) / np.float32(255)
+    )
     yield faster(
         "Patches of a megapixel, CPU",
         cpu_s(lambda: seeds(colours, 0.01)),
@@ -24,14 +26,18 @@ def run(shared, folder):
         cpu_s(lambda: slic(colours, (SIDE // STEP) ** 2, 0.1, max_num_iter=4, convert2lab=False)),
     )
 
-    labels = np.unique(seeds(colours, 0.01), return_inverse=True)[1].reshape(SIDE, SIDE).astype(np.int32)
+    labels = (
+        np.unique(seeds(colours, 0.01), return_inverse=True)[1].reshape(SIDE, SIDE).astype(np.int32)
+    )
     band = np.ascontiguousarray(colours[..., 0])
     regions = np.arange(labels.max() + 1)
     yield faster(
         "Mean and variance of one band in them, CPU",
         cpu_s(lambda: zonal.sums(labels, band, len(regions))),
         "scipy.ndimage",
-        cpu_s(lambda: [measure(band, labels, regions) for measure in (ndimage.mean, ndimage.variance)]),
+        cpu_s(
+            lambda: [measure(band, labels, regions) for measure in (ndimage.mean, ndimage.variance)]
+        ),
     )
     theirs = (ndimage.minimum, ndimage.maximum, ndimage.mean, ndimage.variance, ndimage.median)
     yield faster(

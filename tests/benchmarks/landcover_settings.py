@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from tests.heat import read_tif
 from tests.imagery import BANDS, FLAIR_CLASSES, TRAIN, cast, casts, flair
-from urbanloom.geo.mosaic import open_mosaic
-from urbanloom.geo.source import Source
+from urbanloom.formats.rasters.mosaic import open_mosaic
+from urbanloom.formats.source import Source
 from urbanloom.landcover import lessons, training
 from urbanloom.landcover.classification import Classified
 from urbanloom.landcover.tiles import TILE_PX, Tile
@@ -30,14 +30,19 @@ TRIALS = {
     "80,000 rows": {"_MOST_ROWS": 80_000},
     "7 variants": {"variants": 7},
     **{f"balance {share}": {"_BALANCE": share} for share in (0.25, 0.75)},
-    **{f"the best rows and balance, {count} variants": BEST | {"variants": count} for count in (7, 23)},
+    **{
+        f"the best rows and balance, {count} variants": BEST | {"variants": count}
+        for count in (7, 23)
+    },
 }
 
 
 def run(shared, folder):
     for count in (5, 3):
         with threadpool_limits(1):
-            scores = np.mean([list(scores_of(shared, BANDS[:count], seed)) for seed in SEEDS], axis=0)
+            scores = np.mean(
+                [list(scores_of(shared, BANDS[:count], seed)) for seed in SEEDS], axis=0
+            )
         for name, (accuracy, mean_iou, lost) in zip(TRIALS, scores, strict=True):
             yield f"{count} bands, {name}: {accuracy:.2%}, IoU {mean_iou:.4f}, {100 * lost:.1f} points lost to a cast"
 
@@ -49,7 +54,9 @@ def scores_of(shared, bands, seed):
         members, variants = settings.pop("members"), settings.pop("variants")
         if variants not in learnt:
             with patch.object(lessons, "_MOST_VARIANTS", variants):
-                learnt[variants] = lessons.from_images(examples, FLAIR_CLASSES, seed, lambda share: None, bands=bands)
+                learnt[variants] = lessons.from_images(
+                    examples, FLAIR_CLASSES, seed, lambda share: None, bands=bands
+                )
         with ExitStack() as stack:
             for name, value in settings.items():
                 stack.enter_context(patch.object(training, name, value))
@@ -62,7 +69,11 @@ def held_out(shared, learnt, seed, members):
 
     def confusion(model, name, where=lambda x: x > 0, gains=None):
         tile, truth = tiles[name]
-        tile = tile if gains is None else replace(tile, image=cast(tile.image, gains).astype(np.float32))
+        tile = (
+            tile
+            if gains is None
+            else replace(tile, image=cast(tile.image, gains).astype(np.float32))
+        )
         mapped = Classified.of(model, tile).probabilities.argmax(axis=1)[tile.segments.labels]
         scored = where(tile.middles[:, 0])[tile.segments.labels]
         return np.bincount((truth * 5 + mapped)[scored], minlength=25).reshape(5, 5)
@@ -71,12 +82,23 @@ def held_out(shared, learnt, seed, members):
     for name, (tile, _) in tiles.items():
         elsewhere = (np.abs(learnt.xy - tile.grid.corners.mean(axis=0)) > 2 * STRIP_M).any(axis=1)
         model = training.fit(learnt, elsewhere, "", seed, members)
-        by_tile += np.array([confusion(model, name, gains=gains) for gains in (None, *casts(len(tile.image)))])
+        by_tile += np.array(
+            [confusion(model, name, gains=gains) for gains in (None, *casts(len(tile.image)))]
+        )
     for side in (0, 1):
         model = training.fit(learnt, learnt.xy[:, 0] // STRIP_M % 2 == side, "", seed, members)
-        by_strip += sum(confusion(model, name, lambda x, side=side: x // STRIP_M % 2 != side) for name in TRAIN)
-    right, (accuracy, *under_casts) = by_strip.diagonal(), (own.trace() / own.sum() for own in by_tile)
-    return accuracy, np.mean(right / (by_strip.sum(axis=0) + by_strip.sum(axis=1) - right)), accuracy - min(under_casts)
+        by_strip += sum(
+            confusion(model, name, lambda x, side=side: x // STRIP_M % 2 != side) for name in TRAIN
+        )
+    right, (accuracy, *under_casts) = (
+        by_strip.diagonal(),
+        (own.trace() / own.sum() for own in by_tile),
+    )
+    return (
+        accuracy,
+        np.mean(right / (by_strip.sum(axis=0) + by_strip.sum(axis=1) - right)),
+        accuracy - min(under_casts),
+    )
 
 
 def read_tile(shared, name, recipe):
@@ -85,4 +107,6 @@ def read_tile(shared, name, recipe):
     for number, own in enumerate(sorted(FLAIR_CLASSES)):
         numbers[FLAIR_CLASSES[own]] = number
     with open_mosaic(Source(image)) as mosaic:
-        return Tile.read(mosaic, mosaic.windows(TILE_PX)[0], recipe), numbers[read_tif(labels)[0].astype(int)]
+        return Tile.read(mosaic, mosaic.windows(TILE_PX)[0], recipe), numbers[
+            read_tif(labels)[0].astype(int)
+        ]

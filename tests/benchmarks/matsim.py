@@ -26,11 +26,17 @@ def matsim_costs(scenario, iterations):
     (scenario / "stock.xml").write_text(config)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     command = [*_JAVA, "-cp", JAR, "org.matsim.run.Controler", "stock.xml"]
-    with subprocess.Popen(command, cwd=scenario, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as java:
+    with subprocess.Popen(
+        command, cwd=scenario, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as java:
         java.stdout.readline()
         with Meter(java.pid) as meter:
             java.stdout.read()
     assert java.returncode == 0
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     score = pd.read_csv(scenario / "output/scorestats.txt", sep="\t")["avg. EXECUTED"].iloc[-1]
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, meter.grown_mb, score
+    return (
+        after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime,
+        meter.grown_mb,
+        score,
+    )

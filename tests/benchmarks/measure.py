@@ -44,12 +44,18 @@ class Meter:
 
     def _read(self):
         family = [self._process, *self._process.children(recursive=True)]
-        return sum(sum(one.cpu_times()[:4]) for one in family), sum(one.memory_info().rss for one in family) / 2**20
+        return sum(sum(one.cpu_times()[:4]) for one in family), sum(
+            one.memory_info().rss for one in family
+        ) / 2**20
 
 
 def faster(what, ours, peer, theirs, target=None, unit="s"):
     """Ours should take at most 1/target of the peer's."""
-    verdict = "" if target is None else f" (target {target:,g}: {'met' if theirs / ours >= target else 'MISSED'})"
+    verdict = (
+        ""
+        if target is None
+        else f" (target {target:,g}: {'met' if theirs / ours >= target else 'MISSED'})"
+    )
     return f"{what}: {_show(ours, unit)}; {peer}: {_show(theirs, unit)}; {theirs / ours:,.1f} times less{verdict}"
 
 

@@ -26,21 +26,38 @@ def steps(folder, shared, size):
 
 class City:
     def __init__(self, folder, size):
-        self.folder, self.size, self.town, self.random = folder, size, Town(folder), np.random.default_rng(size)
+        self.folder, self.size, self.town, self.random = (
+            folder,
+            size,
+            Town(folder),
+            np.random.default_rng(size),
+        )
         self.blocks = round(30 * size**0.5)
         self.side_m = BLOCK_M * self.blocks
         self.osm = self.town.osm(list(self._ways())).path
         cells = self.side_m // 5 + 80
-        self.height_m = 100 + 1500 * gaussian_filter(self.random.standard_normal((cells, cells)), 30)
+        self.height_m = 100 + 1500 * gaussian_filter(
+            self.random.standard_normal((cells, cells)), 30
+        )
         self.codes = scene(size, (cells, cells))[1]
-        self.cover = {"land_cover": self._raster("cover", self.codes), "classes": {"building": [1], "tree": [2]}}
+        self.cover = {
+            "land_cover": self._raster("cover", self.codes),
+            "classes": {"building": [1], "tree": [2]},
+        }
         self.areas = self._boxes(4, 350)
 
     def walking(self):
-        trips = {"graph": "@exposed.graph", "origins": self._table("homes", 30), "pairing": "nearest"}
+        trips = {
+            "graph": "@exposed.graph",
+            "origins": self._table("homes", 30),
+            "pairing": "nearest",
+        }
         trips["destinations"] = self._table("services", 4)
         search = trips | {"max_cost_eur": 3e6, "evaluations": 4000}
-        ends = [{"origin": a, "destination": b} for a, b in zip(self._points(10), self._points(10), strict=True)]
+        ends = [
+            {"origin": a, "destination": b}
+            for a, b in zip(self._points(10), self._points(10), strict=True)
+        ]
         terrain = self._raster("terrain", self.height_m.astype(np.float32))
         return {
             "streets": ("graph.Build", {"streets": self.osm, "terrain": terrain}),
@@ -51,18 +68,31 @@ class City:
             ),
             "export": ("graph.Export", {"graph": "@exposed.graph"}),
             "route": ("graph.Route", {"graph": "@exposed.graph", "trips": ends}),
-            "reach": ("graph.Reach", {"graph": "@exposed.graph", "origins": self._points(3), "minutes": 15}),
+            "reach": (
+                "graph.Reach",
+                {"graph": "@exposed.graph", "origins": self._points(3), "minutes": 15},
+            ),
             "plans": ("optimiser.Optimise", search | {"variations": 2}),
             "scores": ("optimiser.Evaluate", trips | {"plans": "@plans.assets"}),
-            "race": ("optimiser.Compare", {"search": search | {"evaluations": 500}, "algorithms": "nsga2", "seeds": 2}),
+            "race": (
+                "optimiser.Compare",
+                {"search": search | {"evaluations": 500}, "algorithms": "nsga2", "seeds": 2},
+            ),
         }
 
     def traffic(self):
         ages = self.random.integers(5, 90, 1000)
         sample = self._write("sample", {"age": ages, "sex": self.random.choice(["f", "m"], 1000)})
-        totals = self._write("totals", {sex: self.random.integers(200, 300, 50 * self.size) for sex in "fm"})
+        totals = self._write(
+            "totals", {sex: self.random.integers(200, 300, 50 * self.size) for sex in "fm"}
+        )
         again = {"areas": self.areas, "iterations": 4}
-        sweep = {"start_hours": [7, 9, 15, 17], "durations_h": [1, 2], "samples": 32, "repeated_policies": 2}
+        sweep = {
+            "start_hours": [7, 9, 15, 17],
+            "durations_h": [1, 2],
+            "samples": 32,
+            "repeated_policies": 2,
+        }
         closure = {"areas": "1", "start_hour": 7, "duration_h": 2}
         model, goal = {"model": "@surrogate.model"}, {"minimise": {"co2_local_kg": 1}}
         people = {"network": "@roads.network", "residents": 20_000 * self.size, "sample_share": 0.1}
@@ -70,8 +100,14 @@ class City:
             "roads": ("mobility.BuildNetwork", {"osm": self.osm}),
             "fit": ("mobility.Fit", {"sample": sample, "totals": [totals]}),
             "people": ("mobility.Synthesise", people),
-            "today": ("mobility.Simulate", {"scenario": "@people.scenario", "iterations": 10, "write_events": True}),
-            "analysis": ("mobility.Analyse", {"output": self.folder / "matsim", "sample_share": 0.1}),
+            "today": (
+                "mobility.Simulate",
+                {"scenario": "@people.scenario", "iterations": 10, "write_events": True},
+            ),
+            "analysis": (
+                "mobility.Analyse",
+                {"output": self.folder / "matsim", "sample_share": 0.1},
+            ),
             "trial": ("mobility.Trial", {"scenario": "@today.scenario", "iterations": 4}),
             "sweep": ("mobility.Sweep", again | sweep | {"baseline": "@today.scenario"}),
             "surrogate": ("surrogate.Train", {"runs": "@sweep.runs", "space": "@sweep.space"}),
@@ -83,16 +119,26 @@ class City:
 
     def air(self):
         sites = self.random.uniform(0, self.side_m, (50 * self.size, 2))
-        from_green = distance_transform_edt(self.codes != 2)[::-1][tuple(((sites[:, ::-1] + 200) / 5).astype(int).T)]
+        from_green = distance_transform_edt(self.codes != 2)[::-1][
+            tuple(((sites[:, ::-1] + 200) / 5).astype(int).T)
+        ]
         lon, lat = lonlat(*sites.T)
         no2 = 20 + np.sqrt(from_green) + 15 * np.exp(-(sites % 500).min(axis=1) / 50)
-        tubes = self._write("tubes", {"site": range(len(sites)), "lon": lon, "lat": lat, "no2": no2})
+        tubes = self._write(
+            "tubes", {"site": range(len(sites)), "lon": lon, "lat": lat, "no2": no2}
+        )
         hours = pd.date_range(START, periods=1440 * self.size, freq="h")
         truth = 30 + 10 * np.sin(np.arange(len(hours)) / 3.8) + self.random.normal(0, 4, len(hours))
         raw = 2 * truth + self.random.normal(100, 1, len(hours))
-        beside = {"readings": self._write("beside", {"time": hours, "raw": raw, "no2": truth}), "channels": ["raw"]}
+        beside = {
+            "readings": self._write("beside", {"time": hours, "raw": raw, "no2": truth}),
+            "channels": ["raw"],
+        }
         beside |= {"reference_column": "no2", "train_until": hours[len(hours) // 2]}
-        day = [{"point": own, "time": START + timedelta(hours=hour)} for hour, own in enumerate(self._points(5))]
+        day = [
+            {"point": own, "time": START + timedelta(hours=hour)}
+            for hour, own in enumerate(self._points(5))
+        ]
         model = {"model": "@air.model"}
         return {
             "means": ("air.Average", {"measurements": tubes}),
@@ -100,7 +146,10 @@ class City:
             "no2": ("air.Map", model | {"cell_m": 10}),
             "at": ("air.Predict", model | {"points": self._points(10)}),
             "dose": ("air.Expose", model | {"visits": day}),
-            "park": ("air.CompareScenarios", model | {"edits": [{"area": self.areas, "cover": "tree"}]}),
+            "park": (
+                "air.CompareScenarios",
+                model | {"edits": [{"area": self.areas, "cover": "tree"}]},
+            ),
             "noise": ("air.ModelNoise", {"roads": "@today.links"}),
             "sensor": ("air.Calibrate", beside),
         }
@@ -114,19 +163,27 @@ class City:
             "classes": ("landcover.Train", {"examples": examples, "classes": SCENE_CLASSES}),
             "map": ("landcover.Classify", {"model": "@classes.model", "image": image}),
             "check": ("landcover.Assess", {"land_cover": "@map.land_cover", "labels": labels}),
-            "shares": ("landcover.Summarise", {"land_cover": "@map.land_cover", "areas": self._boxes(10 * self.size)}),
+            "shares": (
+                "landcover.Summarise",
+                {"land_cover": "@map.land_cover", "areas": self._boxes(10 * self.size)},
+            ),
         }
 
     def heat(self, shared):
         (folder := self.folder / "hot").mkdir()
-        hot, model = HotCity(folder, side=round(96 * self.size**0.5), days=12), {"model": "@heat.model"}
+        hot, model = (
+            HotCity(folder, side=round(96 * self.size**0.5), days=12),
+            {"model": "@heat.model"},
+        )
         day = model | {"start": START, "end": START + timedelta(hours=23)}
         (park := folder / "park.csv").write_text(
             'wkt\n"POLYGON ((4252000 2488000, 4253000 2488000, 4253000 2487000, 4252000 2488000))"'
         )
         edit = {"area": {"file": park, "crs": "EPSG:3035"}, "cover": "tree"}
         points = [hot_point(*cell) for cell in self.random.integers(96, size=(10 * self.size, 2))]
-        surface = self._raster("surface", (30 + 3 * (self.codes == 1) + self.height_m / 50).astype(np.float32))
+        surface = self._raster(
+            "surface", (30 + 3 * (self.codes == 1) + self.height_m / 50).astype(np.float32)
+        )
         return {
             "weather": ("thermal.ClassifyWeather", {"weather": hot.inputs["weather"], "types": 2}),
             "heat": ("thermal.Train", hot.inputs | {"classes": CLASSES, "steps": 50}),
@@ -145,7 +202,13 @@ class City:
     def _ways(self):
         for i, j in np.ndindex(self.blocks, self.blocks):
             for along, (k, m) in ((j, (i + 1, j)), (i, (i, j + 1))):
-                kind = "secondary" if along % 5 == 0 else "steps" if self.random.random() < 0.1 else "residential"
+                kind = (
+                    "secondary"
+                    if along % 5 == 0
+                    else "steps"
+                    if self.random.random() < 0.1
+                    else "residential"
+                )
                 line = np.linspace((i, j), (k, m), 5) * BLOCK_M
                 yield way(*map(tuple, line), highway=kind, name=f"Street {along}")
 
@@ -158,16 +221,26 @@ class City:
                 values, profile = np.tile(file.read(), (1, 2, 2 * self.size)), file.profile
             shape = {"height": values.shape[1], "width": values.shape[2]}
             with rasterio.open(
-                path, "w", **profile | shape | {"transform": profile["transform"] @ Affine.scale(0.1)}
+                path,
+                "w",
+                **profile | shape | {"transform": profile["transform"] @ Affine.scale(0.1)},
             ) as file:
                 file.write(values)
         return folder
 
     def _raster(self, name, values):
-        return write_tif(self.folder / f"{name}.tif", values, 5, CRS, CORNER + np.array([-200, self.side_m + 200]))
+        return write_tif(
+            self.folder / f"{name}.tif",
+            values,
+            5,
+            CRS,
+            CORNER + np.array([-200, self.side_m + 200]),
+        )
 
     def _points(self, count):
-        return [point(*xy) for xy in self.random.uniform(100, self.side_m - 100, (count * self.size, 2))]
+        return [
+            point(*xy) for xy in self.random.uniform(100, self.side_m - 100, (count * self.size, 2))
+        ]
 
     def _table(self, name, count):
         return self._write(name, self._points(count))

@@ -54,10 +54,16 @@ def beside_mlserver(pid, ask, folder):
     (folder := folder / "mlserver").mkdir()
     ports = {f"{name}_port": free_port() for name in ("grpc", "http", "metrics")}
     (folder / "lookup.py").write_text(PEER)
-    (folder / "settings.json").write_text(json.dumps({"host": "127.0.0.1", "debug": False, **ports}))
-    (folder / "model-settings.json").write_text(json.dumps({"name": "m", "implementation": "lookup.Lookup"}))
+    (folder / "settings.json").write_text(
+        json.dumps({"host": "127.0.0.1", "debug": False, **ports})
+    )
+    (folder / "model-settings.json").write_text(
+        json.dumps({"name": "m", "implementation": "lookup.Lookup"})
+    )
     command, quiet = [REPOSITORY / ".venv/mlserver/bin/mlserver", "start", "."], subprocess.DEVNULL
-    server = subprocess.Popen(command, cwd=folder, env={"PATH": os.environ["PATH"]}, stdout=quiet, stderr=quiet)
+    server = subprocess.Popen(
+        command, cwd=folder, env={"PATH": os.environ["PATH"]}, stdout=quiet, stderr=quiet
+    )
     try:
         with grpc.insecure_channel(f"127.0.0.1:{ports['grpc_port']}") as channel:
             infer = channel.unary_unary("/inference.GRPCInferenceService/ModelInfer")
@@ -67,7 +73,9 @@ def beside_mlserver(pid, ask, folder):
                     break
                 time.sleep(0.5)
             sides = [(pid, ask), (server.pid, lambda: infer(PEER_REQUEST, timeout=5))]
-            ours_s, theirs_s = np.median([[cpu_per_request(*side) for side in sides] for _ in range(5)], axis=0)
+            ours_s, theirs_s = np.median(
+                [[cpu_per_request(*side) for side in sides] for _ in range(5)], axis=0
+            )
             return faster("A point query, the server's CPU", ours_s, "MLServer", theirs_s, 2)
     finally:
         server.terminate()

@@ -34,7 +34,13 @@ for seed in range(20):
     for arc, _ in plan:
         arc["effort"] = arc["length"] / 0.5
     if search == "pair":
-        print(sum(nx.dijkstra_path_length(graph, a, b, "effort") for a in origins for b in destinations))
+        print(
+            sum(
+                nx.dijkstra_path_length(graph, a, b, "effort")
+                for a in origins
+                for b in destinations
+            )
+        )
     else:
         trees = (nx.single_source_dijkstra_path_length(graph, a, weight="effort") for a in origins)
         print(sum(tree[b] for tree in trees for b in destinations))

@@ -23,7 +23,9 @@ OPERATIONS = 3400
 
 def run(shared, folder):
     help_s, bare_s = (
-        seconds(lambda command=command: subprocess.run(command, check=True, capture_output=True), 21)
+        seconds(
+            lambda command=command: subprocess.run(command, check=True, capture_output=True), 21
+        )
         for command in ([URBANLOOM, "--help"], [sys.executable, "-c", "pass"])
     )
     yield within("urbanloom --help", help_s, "a bare Python start", bare_s, 10)
@@ -36,15 +38,23 @@ def run(shared, folder):
             client.wait(client.send(toy_pb2.ToyServiceBranchRequest(path=str(next(salts)))).name)
 
         job()
-        rounds = [(seconds(job, 100), asyncio.run(_publish_and_fetch(cluster.nats_url))) for _ in range(5)]
+        rounds = [
+            (seconds(job, 100), asyncio.run(_publish_and_fetch(cluster.nats_url))) for _ in range(5)
+        ]
         for _ in range(OPERATIONS - 501):
             job()
         with grpc.insecure_channel(cluster.address) as channel:
-            listing = partial(OperationsStub(channel).ListOperations, ListOperationsRequest(filter="state=failed"))
+            listing = partial(
+                OperationsStub(channel).ListOperations, ListOperationsRequest(filter="state=failed")
+            )
             first_s, later_s = seconds(listing), seconds(listing, 21)
     job_s, bare_s = map(statistics.median, zip(*rounds, strict=True))
-    yield within("A trivial job's round trip", job_s, "a bare JetStream publish and fetch", bare_s, 20)
-    yield within(f"A filtered listing of {OPERATIONS:,} operations", later_s, "a trivial job", job_s, 2)
+    yield within(
+        "A trivial job's round trip", job_s, "a bare JetStream publish and fetch", bare_s, 20
+    )
+    yield within(
+        f"A filtered listing of {OPERATIONS:,} operations", later_s, "a trivial job", job_s, 2
+    )
     yield f"A replica's first listing takes {first_s:.2f} s"
 
 

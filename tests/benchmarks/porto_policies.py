@@ -7,10 +7,17 @@ from tests.servers import urbanloom
 
 
 def run(shared, folder):
-    study, out = porto_study(shared, folder, residents=60_000, samples=192, iterations=200), folder / "out"
+    study, out = (
+        porto_study(shared, folder, residents=60_000, samples=192, iterations=200),
+        folder / "out",
+    )
     done = urbanloom("run", study, "--out", out, home=folder / "home", timeout_s=3600)
     assert done.returncode == 0, done.stderr
-    for row in pd.read_csv(out / "model/scores.csv").query("kpi.str.match('co2|nox_local|pm_local')").itertuples():
+    for row in (
+        pd.read_csv(out / "model/scores.csv")
+        .query("kpi.str.match('co2|nox_local|pm_local')")
+        .itertuples()
+    ):
         yield f"Porto, {row.kpi}, 30 or more cars: R² {row.strong_r2:.3f}, coverage {row.strong_coverage:.1%}"
     swept, afresh = (
         pd.read_csv(out / "sweep/runs.csv").query("mean_travel_time_pct <= 2"),

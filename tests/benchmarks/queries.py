@@ -11,10 +11,10 @@ from tests.benchmarks.measure import faster, seconds
 from tests.servers import Cluster
 from tests.towns import to_networkx
 from urbanloom.client import Client
-from urbanloom.geo.crs import WGS84, project
-from urbanloom.geo.source import Source
-from urbanloom.network.streets import read_streets
-from urbanloom.network.walking import WALKERS
+from urbanloom.formats.source import Source
+from urbanloom.routing.walking.costs import WALKERS
+from urbanloom.routing.walking.streets import read_streets
+from urbanloom.spatial.crs import WGS84, project
 
 
 def run(shared, folder):
@@ -22,22 +22,35 @@ def run(shared, folder):
     with Cluster(folder) as cluster, Client(cluster.address) as client:
         cluster.up()
         graph = client.call(
-            "graph.Build", streets=data / "portland-central-filtered.osm.pbf", terrain=data / "portland-ned.tif"
+            "graph.Build",
+            streets=data / "portland-central-filtered.osm.pbf",
+            terrain=data / "portland-ned.tif",
         ).graph.id
         streets = read_streets(Source(client.download(graph, folder / "graph.parquet")))
         network = to_networkx(streets, WALKERS["older"])
         nodes = np.random.default_rng(1).choice(streets["u"][streets["structure"] == ""], (100, 2))
         points = [
-            [{"lon": lon, "lat": lat} for lon, lat in project(streets.node_xy[pair], streets.crs, WGS84).tolist()]
+            [
+                {"lon": lon, "lat": lat}
+                for lon, lat in project(streets.node_xy[pair], streets.crs, WGS84).tolist()
+            ]
             for pair in nodes
         ]
         trips = [{"origin": origin, "destination": destination} for origin, destination in points]
         client.call("graph.Route", graph=graph, trips=trips[:1])
 
         theirs_s = (
-            seconds(lambda: [nx.bidirectional_dijkstra(network, *pair, "effort_s") for pair in nodes.tolist()]) / 100
+            seconds(
+                lambda: [
+                    nx.bidirectional_dijkstra(network, *pair, "effort_s") for pair in nodes.tolist()
+                ]
+            )
+            / 100
         )
-        one_s = seconds(lambda: [client.call("graph.Route", graph=graph, trips=trip) for trip in trips]) / 100
+        one_s = (
+            seconds(lambda: [client.call("graph.Route", graph=graph, trips=trip) for trip in trips])
+            / 100
+        )
         yield faster("Route on Portland, one trip a call", one_s, "networkx", theirs_s, 2)
         batch_s = seconds(lambda: client.call("graph.Route", graph=graph, trips=trips), 3) / 100
         yield faster("Route, for each of 100 trips in a call", batch_s, "networkx", theirs_s, 2)
@@ -48,18 +61,40 @@ def run(shared, folder):
 
         theirs_s = seconds(lambda: [peer_reach(node) for node in nodes[:, 0].tolist()]) / 100
         one_s = (
-            seconds(lambda: [client.call("graph.Reach", graph=graph, origins=pair[0], minutes=15) for pair in points])
+            seconds(
+                lambda: [
+                    client.call("graph.Reach", graph=graph, origins=pair[0], minutes=15)
+                    for pair in points
+                ]
+            )
             / 100
         )
-        yield faster("Reach in 15 minutes, one origin a call", one_s, "networkx and shapely", theirs_s, 2)
+        yield faster(
+            "Reach in 15 minutes, one origin a call", one_s, "networkx and shapely", theirs_s, 2
+        )
 
-        homes, goals = (_points(folder / f"{side}.csv", [pair[side] for pair in points[:6]]) for side in (0, 1))
-        streets.to_frame().query("kind == 'steps'")[:5].assign(asset="inclined_lift").to_file(folder / "plan.gpkg")
-        request = {"graph": graph, "origins": homes, "destinations": goals, "plans": folder / "plan.gpkg"}
+        homes, goals = (
+            _points(folder / f"{side}.csv", [pair[side] for pair in points[:6]]) for side in (0, 1)
+        )
+        streets.to_frame().query("kind == 'steps'")[:5].assign(asset="inclined_lift").to_file(
+            folder / "plan.gpkg"
+        )
+        request = {
+            "graph": graph,
+            "origins": homes,
+            "destinations": goals,
+            "plans": folder / "plan.gpkg",
+        }
         one_s = seconds(lambda: client.call("optimiser.Evaluate", **request), 11)
         trees = partial(nx.single_source_dijkstra_path_length, network, weight="effort_s")
         theirs_s = 2 * seconds(lambda: [trees(node) for node in nodes[:6, 0].tolist()])
-        yield faster("Evaluate, today and one plan, 36 trips", one_s, "networkx, a search per origin", theirs_s, 2)
+        yield faster(
+            "Evaluate, today and one plan, 36 trips",
+            one_s,
+            "networkx, a search per origin",
+            theirs_s,
+            2,
+        )
 
 
 def _points(path, points):

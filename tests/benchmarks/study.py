@@ -16,17 +16,29 @@ def run(shared, folder):
 
     def study():
         urbanloom(
-            "run", shared / "studies/porto.toml", "--out", folder / "out", home=folder / str(next(homes))
+            "run",
+            shared / "studies/porto.toml",
+            "--out",
+            folder / "out",
+            home=folder / str(next(homes)),
         ).check_returncode()
 
     study()  # Compiles the kernels.
     ours_s = seconds(study, 3)
     with osmium.SimpleWriter(folder / "porto.osm") as xml:  # OSMnx reads no pbf.
-        osmium.apply(data / "porto-centre.osm.pbf", osmium.filter.KeyFilter("highway").enable_for(osmium.osm.WAY), xml)
+        osmium.apply(
+            data / "porto-centre.osm.pbf",
+            osmium.filter.KeyFilter("highway").enable_for(osmium.osm.WAY),
+            xml,
+        )
     peer = [sys.executable, "-P", Path(__file__).with_name("osmnx_study.py"), folder / "porto.osm"]
-    peer += [data / name for name in ("PortoCOPERNICUS_clip.tif", "origins.csv", "destinations.csv")]
+    peer += [
+        data / name for name in ("PortoCOPERNICUS_clip.tif", "origins.csv", "destinations.csv")
+    ]
     for search, target in (("pair", 1), ("origin", None)):
-        theirs_s = seconds(lambda search=search: subprocess.run([*peer, search], check=True, capture_output=True))
+        theirs_s = seconds(
+            lambda search=search: subprocess.run([*peer, search], check=True, capture_output=True)
+        )
         yield faster(
             "The Porto study, 20,000 plans",
             ours_s,

@@ -15,7 +15,10 @@ def test_a_file_larger_than_a_message_comes_back_whole(client, tmp_path):
     content = random.Random(1).randbytes(11_000_001)
     (tmp_path / "big.bin").write_bytes(content)
     artifact = client.upload(tmp_path / "big.bin")
-    assert (artifact.id, artifact.size_bytes) == (f"file-{hashlib.sha256(content).hexdigest()}", len(content))
+    assert (artifact.id, artifact.size_bytes) == (
+        f"file-{hashlib.sha256(content).hexdigest()}",
+        len(content),
+    )
     assert client.download(artifact.id, tmp_path / "back").read_bytes() == content
 
 
@@ -25,7 +28,9 @@ def test_a_folder_comes_back_whole_without_its_hidden_files(client, tmp_path):
         (tmp_path / "in" / name).parent.mkdir(exist_ok=True, parents=True)
         (tmp_path / "in" / name).write_bytes(content)
     back = client.download(client.upload(tmp_path / "in").id, tmp_path / "back")
-    assert {str(path.relative_to(back)): path.read_bytes() for path in back.rglob("*") if path.is_file()} == files
+    assert {
+        str(path.relative_to(back)): path.read_bytes() for path in back.rglob("*") if path.is_file()
+    } == files
 
 
 def test_a_downloaded_folder_replaces_no_file_of_the_users(client, tmp_path):
@@ -35,11 +40,16 @@ def test_a_downloaded_folder_replaces_no_file_of_the_users(client, tmp_path):
             (tmp_path / version / name).write_text(f"{name}, {version} version")
     first, second = (client.upload(tmp_path / version).id for version in ("first", "second"))
     client.download(first, tmp_path / "back")
-    assert (client.download(second, tmp_path / "back") / "a.txt").read_text() == "a.txt, second version"
+    assert (
+        client.download(second, tmp_path / "back") / "a.txt"
+    ).read_text() == "a.txt, second version"
     (tmp_path / "back/b.txt").write_text("an edit")
     with pytest.raises(ConflictError, match=r"b\.txt would be replaced"):
         client.download(first, tmp_path / "back")
-    assert [path.read_text() for path in sorted(tmp_path.glob("back/*"))] == ["a.txt, second version", "an edit"]
+    assert [path.read_text() for path in sorted(tmp_path.glob("back/*"))] == [
+        "a.txt, second version",
+        "an edit",
+    ]
 
 
 def test_a_client_that_drops_a_stream_leaves_no_error_in_the_log(client, platform, tmp_path):
@@ -49,7 +59,10 @@ def test_a_client_that_drops_a_stream_leaves_no_error_in_the_log(client, platfor
     for pieces_read in range(12):
         with grpc.insecure_channel(platform.address) as channel:
             catalog = CatalogServiceStub(channel)
-            streams = [catalog.Download(request), catalog.WatchEvents(pb.CatalogServiceWatchEventsRequest())]
+            streams = [
+                catalog.Download(request),
+                catalog.WatchEvents(pb.CatalogServiceWatchEventsRequest()),
+            ]
             assert len(list(islice(streams[0], pieces_read))) == pieces_read
             if pieces_read % 2:
                 for stream in streams:
@@ -89,12 +102,16 @@ def test_an_upload_that_is_cut_off_moves_no_name(client, platform, tmp_path):
                 CatalogServiceStub(channel).Upload(pieces())
     moves = client.send(pb.CatalogServiceListHistoryRequest(name="cut")).moves
     assert [move.artifact.id for move in moves] == [whole.id]
-    assert not (platform.folder / f"home/store/bytes/file-{hashlib.sha256(b'half').hexdigest()}").exists()
+    assert not (
+        platform.folder / f"home/store/bytes/file-{hashlib.sha256(b'half').hexdigest()}"
+    ).exists()
 
 
 def test_a_damaged_artifact_is_an_error_and_the_next_upload_mends_it(client, platform, tmp_path):
     (tmp_path / "text").write_text("sound")
-    (platform.folder / "home/store/bytes" / client.upload(tmp_path / "text").id).write_text("rotten")
+    (platform.folder / "home/store/bytes" / client.upload(tmp_path / "text").id).write_text(
+        "rotten"
+    )
     with pytest.raises(InternalError, match="damaged"):
         client.call("toy.Join", texts=tmp_path / "text")
     assert client.call("toy.Join", texts=tmp_path / "text").length == 5

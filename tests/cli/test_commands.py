@@ -23,7 +23,9 @@ def start_run(tmp_path, name, toml, **options):
         "TMPDIR": str(scratch),
     }
     command = [URBANLOOM, "run", f"{name}.toml"]
-    return subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True, **options)
+    return subprocess.Popen(
+        command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True, **options
+    )
 
 
 def in_mid_job(run, tmp_path):
@@ -47,7 +49,9 @@ def test_stopping_a_run_leaves_no_process_behind(tmp_path, stop):
 @pytest.mark.parametrize("victim", ["nats-server", "urbanloom.runtime.worker"])
 def test_a_run_survives_a_killed_child(tmp_path, victim):
     run = start_run(tmp_path, "hurt", COUNT.format(20))
-    next(process for process in in_mid_job(run, tmp_path) if victim in " ".join(process.cmdline())).kill()
+    next(
+        process for process in in_mid_job(run, tmp_path) if victim in " ".join(process.cmdline())
+    ).kill()
     stderr = run.communicate(timeout=60)[1]
     assert (run.returncode, "Traceback" in stderr) == (0, False)
     assert json.loads((tmp_path / "out/hurt/count/result.json").read_text())["total"] == 210
@@ -67,7 +71,9 @@ def test_two_runs_at_once_do_not_disturb_each_other(tmp_path):
     assert [(run.communicate(timeout=60) and run.returncode) for run in runs] == [0, 0]
     for name in tomls:
         assert (tmp_path / name / "out/same/own/text.txt").read_text() == name
-        assert json.loads((tmp_path / name / "out/same/count/result.json").read_text())["total"] == 120
+        assert (
+            json.loads((tmp_path / name / "out/same/count/result.json").read_text())["total"] == 120
+        )
 
 
 def test_up_refuses_a_home_in_use_a_port_in_use_and_an_open_address(tmp_path):
@@ -88,7 +94,11 @@ def test_up_refuses_a_home_in_use_a_port_in_use_and_an_open_address(tmp_path):
     [
         (["serve", "graph"], {}, "Set URBANLOOM_NATS_URL"),
         (["serve", "grahp"], {}, "Did you mean 'graph'"),
-        (["toy", "join"], {"URBANLOOM_WORKERS": "many"}, "URBANLOOM_WORKERS must be a whole number"),
+        (
+            ["toy", "join"],
+            {"URBANLOOM_WORKERS": "many"},
+            "URBANLOOM_WORKERS must be a whole number",
+        ),
         (["toy", "join"], {"URBANLOOM_ADDRESS": f"127.0.0.1:{free_port()}"}, "No platform answers"),
         (["toy", "join", "--keep", "few"], {}, "keep must be a whole number"),
         (["run", "nothing.toml"], {}, "Cannot read the study"),
@@ -102,9 +112,16 @@ def test_a_wrong_command_gets_one_line(tmp_path, arguments, variables, message):
 
 
 def test_one_rpc_takes_its_options_and_help_from_the_protos(tmp_path, town):
-    assert "An OSM extract (pbf or XML)" in urbanloom("graph", "Build", "--help", home=tmp_path).stdout
+    assert (
+        "An OSM extract (pbf or XML)" in urbanloom("graph", "Build", "--help", home=tmp_path).stdout
+    )
     built = urbanloom(
-        "graph", "build", "--streets", town.osm([way((0, 0), (100, 0))]).path, home=tmp_path, cwd=tmp_path
+        "graph",
+        "build",
+        "--streets",
+        town.osm([way((0, 0), (100, 0))]).path,
+        home=tmp_path,
+        cwd=tmp_path,
     )
     assert json.loads(built.stdout)["length_km"] == pytest.approx(0.1, rel=1e-3)
     origin = "[{{ lat = {lat}, lon = {lon} }}]".format(**point(0, 0))
@@ -128,7 +145,11 @@ def test_one_rpc_takes_its_options_and_help_from_the_protos(tmp_path, town):
 @pytest.fixture
 def command(platform, tmp_path):
     def command(*arguments):
-        return json.loads(urbanloom(*arguments, home=tmp_path, cwd=tmp_path, URBANLOOM_ADDRESS=platform.address).stdout)
+        return json.loads(
+            urbanloom(
+                *arguments, home=tmp_path, cwd=tmp_path, URBANLOOM_ADDRESS=platform.address
+            ).stdout
+        )
 
     return command
 
@@ -139,15 +160,26 @@ def test_one_rpc_leaves_no_study_on_a_running_platform(command):
 
 
 def test_the_catalogs_commands_print_the_requests_of_other_services(command):
-    command("catalog", "apply-study", "--name", "s", "--toml", '[steps.a]\nrun = "toy.Join"\nprefix = "x"')
+    command(
+        "catalog",
+        "apply-study",
+        "--name",
+        "s",
+        "--toml",
+        '[steps.a]\nrun = "toy.Join"\nprefix = "x"',
+    )
     assert '"prefix": "x"' in json.dumps(command("catalog", "wait-study", "--name", "s"))
-    assert '"prefix": "x"' in json.dumps(command("catalog", "get-artifact", "--artifact", "s/a/text"))
+    assert '"prefix": "x"' in json.dumps(
+        command("catalog", "get-artifact", "--artifact", "s/a/text")
+    )
     command("catalog", "delete-study", "--name", "s")
 
 
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     (tmp_path / "study.toml").write_text(COUNT.format(10))
-    done = urbanloom("run", "study.toml", home=tmp_path, cwd=tmp_path, TTY_COMPATIBLE="1", TERM="xterm")
+    done = urbanloom(
+        "run", "study.toml", home=tmp_path, cwd=tmp_path, TTY_COMPATIBLE="1", TERM="xterm"
+    )
     assert "━" in done.stderr
     assert "%" in done.stderr
 
@@ -163,5 +195,14 @@ def test_help_and_the_client_load_no_heavy_library():
 
 
 def test_a_field_may_be_called_method(tmp_path):
-    done = urbanloom("air", "train", "--method", "escape", "--measurements", "none.csv", home=tmp_path, cwd=tmp_path)
+    done = urbanloom(
+        "air",
+        "train",
+        "--method",
+        "escape",
+        "--measurements",
+        "none.csv",
+        home=tmp_path,
+        cwd=tmp_path,
+    )
     assert "none.csv does not exist" in done.stderr

@@ -14,7 +14,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 
 def run(*command, cwd=None):
-    return subprocess.run(list(map(str, command)), cwd=cwd, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        list(map(str, command)), cwd=cwd, check=True, capture_output=True, text=True
+    ).stdout
 
 
 @pytest.fixture(scope="module")
@@ -60,9 +62,21 @@ def wheel(repository, folder):
 
 def run_study(program, study, folder):
     """Its report."""
-    alone = {"PYTHONPATH": "", "URBANLOOM_PLUGINS": "", "URBANLOOM_KERNELS": str(folder / "kernels")}
+    alone = {
+        "PYTHONPATH": "",
+        "URBANLOOM_PLUGINS": "",
+        "URBANLOOM_KERNELS": str(folder / "kernels"),
+    }
     done = urbanloom(
-        "run", study, "--out", study.stem, home=folder, cwd=folder, program=program, timeout_s=900, **alone
+        "run",
+        study,
+        "--out",
+        study.stem,
+        home=folder,
+        cwd=folder,
+        program=program,
+        timeout_s=900,
+        **alone,
     )
     assert done.returncode == 0, done.stderr
     return (folder / study.stem / "report.html").read_text()

@@ -30,7 +30,9 @@ def desk(platform, tmp_path):
             self.study.write_text(f'name = "{name}"\n{toml}')
 
         def command(self, *arguments):
-            return urbanloom(*arguments, home=tmp_path, cwd=tmp_path, URBANLOOM_ADDRESS=platform.address)
+            return urbanloom(
+                *arguments, home=tmp_path, cwd=tmp_path, URBANLOOM_ADDRESS=platform.address
+            )
 
         def run(self, out="out"):
             return self.command("run", self.study, "--out", out)
@@ -40,18 +42,28 @@ def desk(platform, tmp_path):
             save_outputs(client, client.wait_study(applied.name), self.out)
 
         def files(self):
-            paths = (path for path in tmp_path.rglob("*") if path.is_file() and ".urbanloom" not in path.parts)
+            paths = (
+                path
+                for path in tmp_path.rglob("*")
+                if path.is_file() and ".urbanloom" not in path.parts
+            )
             return {path.relative_to(tmp_path).as_posix(): path.read_bytes() for path in paths}
 
         def is_refused(self, done, *words):
-            return done.returncode == 1 and "succeeded" not in done.stderr and all(w in done.stderr for w in words)
+            return (
+                done.returncode == 1
+                and "succeeded" not in done.stderr
+                and all(w in done.stderr for w in words)
+            )
 
     (tmp_path / "in.txt").write_text("first")
     Desk().write(JOIN)
     return Desk()
 
 
-@pytest.mark.parametrize("name", ["report.html", "run.json", "join/result.json", "join/text.txt", "join"])
+@pytest.mark.parametrize(
+    "name", ["report.html", "run.json", "join/result.json", "join/text.txt", "join"]
+)
 def test_a_users_file_stops_the_run_before_it_starts(desk, name):
     (desk.out / name).parent.mkdir(parents=True, exist_ok=True)
     (desk.out / name).write_text("mine")
@@ -127,7 +139,9 @@ def test_another_studys_results_stay(desk, client):
 def test_two_methods_of_one_name_do_not_share_a_folder(desk, town):
     streets = town.osm([way((0, 0), (100, 0))]).path
     assert desk.command("toy", "build", "--names", '["model"]').returncode == 0
-    assert desk.is_refused(desk.command("graph", "build", "--streets", streets), "a result of the method toy.Build")
+    assert desk.is_refused(
+        desk.command("graph", "build", "--streets", streets), "a result of the method toy.Build"
+    )
     assert (desk.out / "build/folder/model").exists()
     assert desk.command("toy", "build", "--names", '["better"]').returncode == 0
     assert desk.command("toy", "join").returncode == 0
@@ -146,7 +160,9 @@ def test_a_single_job_or_a_query_leaves_a_studys_files_alone(desk):
 def test_two_runs_into_one_folder_do_not_both_succeed(desk, platform):
     desk.write(JOIN + "sleep_s = 100")
     environment = os.environ | {"URBANLOOM_ADDRESS": platform.address}
-    with subprocess.Popen([URBANLOOM, "run", desk.study, "--out", desk.out], env=environment) as first:
+    with subprocess.Popen(
+        [URBANLOOM, "run", desk.study, "--out", desk.out], env=environment
+    ) as first:
         try:
             until((desk.out / ".urbanloom/running").exists)
             assert desk.is_refused(desk.run(), "Another run is writing")
@@ -159,7 +175,9 @@ def test_two_runs_into_one_folder_do_not_both_succeed(desk, platform):
 def test_a_kill_between_two_files_leaves_a_folder_that_can_be_used(tmp_path, monkeypatch):
     def write(number):
         with OutputFolder.locked(tmp_path) as out:
-            out.replace(out.stage_json("a", {"n": number}) | out.stage_json("b", {"n": number}), "me")
+            out.replace(
+                out.stage_json("a", {"n": number}) | out.stage_json("b", {"n": number}), "me"
+            )
 
     def move_only_a(source, target):
         if target.name != "a":

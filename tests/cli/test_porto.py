@@ -15,7 +15,9 @@ import psutil
 import pytest
 import shapely
 from google.protobuf import descriptor_pool, message_factory
-from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
 
 from tests.oracle import Oracle, price_eur
 from tests.servers import Cluster, until, urbanloom
@@ -40,20 +42,34 @@ def variant(shared, folder, replacements):
 @pytest.fixture(scope="module")
 def on_nasa_terrain(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("nasa")
-    done = urbanloom("run", variant(shared, folder, {"COPERNICUS": "NASA"}), "--out", folder / "out", home=folder)
+    done = urbanloom(
+        "run", variant(shared, folder, {"COPERNICUS": "NASA"}), "--out", folder / "out", home=folder
+    )
     assert done.returncode == 0, done.stderr
     return folder / "out"
 
 
 def test_every_plans_objectives_equal_the_oracles(porto, shared):
-    graph, assets = gpd.read_parquet(porto / "streets/graph.parquet"), gpd.read_file(porto / "plans/assets.gpkg")
-    tables = (pd.read_csv(shared / f"data/streets/porto/{name}.csv") for name in ("origins", "destinations"))
+    graph, assets = (
+        gpd.read_parquet(porto / "streets/graph.parquet"),
+        gpd.read_file(porto / "plans/assets.gpkg"),
+    )
+    tables = (
+        pd.read_csv(shared / f"data/streets/porto/{name}.csv")
+        for name in ("origins", "destinations")
+    )
     oracle = Oracle(
-        graph, *([(p, 1) for p in gpd.points_from_xy(t["lon"], t["lat"], crs=4326).to_crs(graph.crs)] for t in tables)
+        graph,
+        *(
+            [(p, 1) for p in gpd.points_from_xy(t["lon"], t["lat"], crs=4326).to_crs(graph.crs)]
+            for t in tables
+        ),
     )
     for plan in pd.read_csv(porto / "plans/front.csv").itertuples():
         built = assets[assets["plan"] == plan.plan]
-        assert {"effort_s": plan.effort_s, "walk_s": plan.walk_s} == pytest.approx(oracle.score(built), rel=1e-9)
+        assert {"effort_s": plan.effort_s, "walk_s": plan.walk_s} == pytest.approx(
+            oracle.score(built), rel=1e-9
+        )
         assert plan.cost_eur == pytest.approx(sum(map(price_eur, built.itertuples())))
 
 
@@ -75,27 +91,42 @@ def test_on_both_terrain_models_every_asset_stands_on_real_steps(porto, on_nasa_
     ]
     for out in (porto, on_nasa_terrain):
         assets = gpd.read_file(out / "plans/assets.gpkg")
-        assert assets.within(gpd.GeoSeries(lines, crs=4326).to_crs(assets.crs).buffer(0.05).union_all()).all()
+        assert assets.within(
+            gpd.GeoSeries(lines, crs=4326).to_crs(assets.crs).buffer(0.05).union_all()
+        ).all()
         assert {"Escadas do Codeçal", "Escadas dos Guindais"} & set(assets["street"])
 
 
 def test_a_second_run_is_answered_from_earlier_results(porto, shared, tmp_path):
     assert (
-        urbanloom("run", shared / "studies/porto.toml", "--out", tmp_path, home=porto.parent / "home").returncode == 0
+        urbanloom(
+            "run", shared / "studies/porto.toml", "--out", tmp_path, home=porto.parent / "home"
+        ).returncode
+        == 0
     )
-    first, second = (json.loads((out / "run.json").read_text())["steps"] for out in (porto, tmp_path))
-    assert [(step["state"], step["cached"]) for step in first.values()] == [("succeeded", False)] * 2
-    assert [(step["state"], step["cached"]) for step in second.values()] == [("succeeded", True)] * 2
+    first, second = (
+        json.loads((out / "run.json").read_text())["steps"] for out in (porto, tmp_path)
+    )
+    assert [(step["state"], step["cached"]) for step in first.values()] == [
+        ("succeeded", False)
+    ] * 2
+    assert [(step["state"], step["cached"]) for step in second.values()] == [
+        ("succeeded", True)
+    ] * 2
     assert (tmp_path / "plans/front.csv").read_bytes() == (porto / "plans/front.csv").read_bytes()
 
 
 @pytest.mark.slow
-def test_a_new_terrain_runs_both_steps_again_and_a_plain_subscriber_hears_it(shared, on_nasa_terrain, tmp_path):
+def test_a_new_terrain_runs_both_steps_again_and_a_plain_subscriber_hears_it(
+    shared, on_nasa_terrain, tmp_path
+):
     with Cluster(tmp_path) as cluster:
         cluster.up()
 
         def command(*arguments):
-            done = urbanloom(*arguments, home=tmp_path / "unused", URBANLOOM_ADDRESS=cluster.address)
+            done = urbanloom(
+                *arguments, home=tmp_path / "unused", URBANLOOM_ADDRESS=cluster.address
+            )
             assert done.returncode == 0, done.stderr
             return done.stdout
 
@@ -115,8 +146,12 @@ def test_a_new_terrain_runs_both_steps_again_and_a_plain_subscriber_hears_it(sha
         command("run", shared / "studies/porto.toml", "--out", tmp_path / "out")
         heard = asyncio.run(upload_and_listen())
         command("download", "porto/plans/front", tmp_path / "front.csv")
-        replayed = json.loads(command("events", "urbanloom.events.catalog.>", "--replay", "--count", "1"))
-    assert list(dict.fromkeys(subject.removeprefix("urbanloom.events.") for subject, _ in heard)) == [
+        replayed = json.loads(
+            command("events", "urbanloom.events.catalog.>", "--replay", "--count", "1")
+        )
+    assert list(
+        dict.fromkeys(subject.removeprefix("urbanloom.events.") for subject, _ in heard)
+    ) == [
         f"{event}.porto"
         for event in (
             "catalog.moved",
@@ -130,17 +165,25 @@ def test_a_new_terrain_runs_both_steps_again_and_a_plain_subscriber_hears_it(sha
             "optimiser.moved",
         )
     ]
-    assert all(event["specversion"] == "1.0" and event["data"]["revision"] == 2 for _, event in heard)
+    assert all(
+        event["specversion"] == "1.0" and event["data"]["revision"] == 2 for _, event in heard
+    )
     assert (
-        next(event for subject, event in heard if "optimiser.succeeded" in subject)["data"]["figures"]["knee_cost_eur"]
+        next(event for subject, event in heard if "optimiser.succeeded" in subject)["data"][
+            "figures"
+        ]["knee_cost_eur"]
         > 0
     )
-    assert (tmp_path / "front.csv").read_bytes() == (on_nasa_terrain / "plans/front.csv").read_bytes()
+    assert (tmp_path / "front.csv").read_bytes() == (
+        on_nasa_terrain / "plans/front.csv"
+    ).read_bytes()
     assert replayed["data"]["revision"] == 1
 
 
 @pytest.mark.slow
-def test_the_same_plans_come_after_the_worker_the_service_and_nats_are_killed(porto, shared, tmp_path):
+def test_the_same_plans_come_after_the_worker_the_service_and_nats_are_killed(
+    porto, shared, tmp_path
+):
     with Cluster(tmp_path) as cluster, Client(cluster.address) as client:
         up = cluster.up()
         client.apply(read_study(shared / "studies/porto.toml"), shared / "studies")
@@ -151,7 +194,9 @@ def test_the_same_plans_come_after_the_worker_the_service_and_nats_are_killed(po
             return metadata and metadata.attempts >= attempt and metadata.progress.share > 0
 
         def kill(word):
-            next(child for child in psutil.Process(up.pid).children() if word in child.cmdline()[-3]).kill()
+            next(
+                child for child in psutil.Process(up.pid).children() if word in child.cmdline()[-3]
+            ).kill()
 
         until(lambda: in_mid_job(1), 200)
         kill("optimiser")
@@ -174,18 +219,29 @@ def test_a_client_that_uses_only_reflection(porto, shared, tmp_path):
 
         def call(name, shape, /, **fields):
             method = pool.FindServiceByName("urbanloom.v1.CatalogService").methods_by_name[name]
-            request, response = map(message_factory.GetMessageClass, (method.input_type, method.output_type))
+            request, response = map(
+                message_factory.GetMessageClass, (method.input_type, method.output_type)
+            )
             stub = getattr(channel, shape)(
-                f"/urbanloom.v1.CatalogService/{name}", request.SerializeToString, response.FromString
+                f"/urbanloom.v1.CatalogService/{name}",
+                request.SerializeToString,
+                response.FromString,
             )
             return stub(iter([request(**fields)]) if shape == "stream_unary" else request(**fields))
 
         for name in ("porto-centre.osm.pbf", Path(TERRAIN).name, "origins.csv", "destinations.csv"):
             path = f"../data/streets/porto/{name}"
-            call("Upload", "stream_unary", name=f"porto/inputs/{path}", data=(shared / "studies" / path).read_bytes())
+            call(
+                "Upload",
+                "stream_unary",
+                name=f"porto/inputs/{path}",
+                data=(shared / "studies" / path).read_bytes(),
+            )
         call("ApplyStudy", "unary_unary", toml=(shared / "studies/porto.toml").read_text())
         assert call("WaitStudy", "unary_unary", name="porto").study.settled
-        assets = b"".join(piece.data for piece in call("Download", "unary_stream", artifact="porto/plans/assets"))
+        assets = b"".join(
+            piece.data for piece in call("Download", "unary_stream", artifact="porto/plans/assets")
+        )
     assert assets == (porto / "plans/assets.gpkg").read_bytes()
 
 
@@ -194,11 +250,31 @@ def test_a_client_that_uses_only_reflection(porto, shared, tmp_path):
     [
         ("porto-centre.osm.pbf", None, "does not exist"),
         ("porto-centre.osm.pbf", ("porto/porto-centre.osm.pbf", 200_000), "damaged or cut short"),
-        ("porto-centre.osm.pbf", ("porto/PortoNASA_clip.tif", None), "it is a GeoTIFF raster, but an OSM extract"),
-        ("PortoCOPERNICUS_clip.tif", ("porto/PortoCOPERNICUS_clip.tif", 300_000), "damaged or cut short"),
-        ("PortoCOPERNICUS_clip.tif", ("porto/origins.csv", None), "it is a text table, but a raster"),
-        ("PortoCOPERNICUS_clip.tif", ("portland/portland-ned.tif", None), "does not cover the area"),
-        ("origins.csv", "name,lon,lat\nRibeira,41.1407,-8.613\n", "latitude and longitude are swapped for Ribeira"),
+        (
+            "porto-centre.osm.pbf",
+            ("porto/PortoNASA_clip.tif", None),
+            "it is a GeoTIFF raster, but an OSM extract",
+        ),
+        (
+            "PortoCOPERNICUS_clip.tif",
+            ("porto/PortoCOPERNICUS_clip.tif", 300_000),
+            "damaged or cut short",
+        ),
+        (
+            "PortoCOPERNICUS_clip.tif",
+            ("porto/origins.csv", None),
+            "it is a text table, but a raster",
+        ),
+        (
+            "PortoCOPERNICUS_clip.tif",
+            ("portland/portland-ned.tif", None),
+            "does not cover the area",
+        ),
+        (
+            "origins.csv",
+            "name,lon,lat\nRibeira,41.1407,-8.613\n",
+            "latitude and longitude are swapped for Ribeira",
+        ),
         (
             "origins.csv",
             "name,lat,lon\nRibeira,41.1407,-8.613\nLisbon,38.72,-9.14\n",
@@ -229,7 +305,9 @@ def test_bad_input_gives_one_clear_error(porto, shared, tmp_path, original, cont
 @pytest.mark.parametrize("name", ["barcelona", "porto-alegre"])
 @pytest.mark.slow
 def test_the_other_street_studies_run_as_written(shared, tmp_path, name):
-    done = urbanloom("run", shared / f"studies/{name}.toml", "--out", tmp_path / "out", home=tmp_path)
+    done = urbanloom(
+        "run", shared / f"studies/{name}.toml", "--out", tmp_path / "out", home=tmp_path
+    )
     assert done.returncode == 0, done.stderr
     front = pd.read_csv(tmp_path / "out/plans/front.csv")
     assert len(front) == 100

@@ -52,7 +52,9 @@ class NatsCluster:
 
     async def connect(self, user, **options):
         tls = ssl.create_default_context(cafile=self.authority)
-        return await nats.connect(self.urls[0], user=user, password=PASSWORDS[user], tls=tls, **options)
+        return await nats.connect(
+            self.urls[0], user=user, password=PASSWORDS[user], tls=tls, **options
+        )
 
     def start(self, node):
         folders = self._pod.write_volumes(self._cluster.folder / f"nats-{node}")
@@ -69,7 +71,9 @@ class NatsCluster:
         assert all(old in config.read_text() for old in moves)
         config.write_text(move(config.read_text(), moves | folders))
         command = [self._program, *(move(word, folders) for word in self._pod.container["args"])]
-        return start(self._cluster, command, self.ports[node], **self._pod.environment(f"nats-{node}"))
+        return start(
+            self._cluster, command, self.ports[node], **self._pod.environment(f"nats-{node}")
+        )
 
     def restart(self, node, after_s=0):
         self.nodes[node].kill()
@@ -83,6 +87,11 @@ class NatsCluster:
 
     def is_ready(self, node):
         try:
-            return self.monitor(node, self._pod.container["readinessProbe"]["httpGet"]["path"])["status"] == "ok"
+            return (
+                self.monitor(node, self._pod.container["readinessProbe"]["httpGet"]["path"])[
+                    "status"
+                ]
+                == "ok"
+            )
         except OSError:
             return False

@@ -60,7 +60,9 @@ class Builder:
         return run(*self.command, *arguments, **options)
 
     def build(self, options, source=REPOSITORY):
-        self._provide_base(re.search(r"^FROM (\S+)", (source / "deploy/Dockerfile").read_text(), re.M)[1])
+        self._provide_base(
+            re.search(r"^FROM (\S+)", (source / "deploy/Dockerfile").read_text(), re.M)[1]
+        )
         offline = ["--isolation=chroot", "--pull-never", "--layers", "--format=docker"]
         self.buildah("build", *offline, *self._torch_options(), *options, cwd=source)
 
@@ -77,7 +79,9 @@ class Builder:
         index = self.folder / "index"
         if not (index / "torch/index.html").exists():
             pin = re.search(r"torch==[\d.]+", (REPOSITORY / "pyproject.toml").read_text())[0]
-            run(sys.executable, "-m", "pip", "download", "--no-deps", "--dest", index / "torch", pin)
+            run(
+                sys.executable, "-m", "pip", "download", "--no-deps", "--dest", index / "torch", pin
+            )
             (wheel,) = (index / "torch").glob("*.whl")
             (index / "torch/index.html").write_text(f'<a href="{wheel.name}">{wheel.name}</a>')
         return ["--volume", f"{index}:/mnt:ro", "--build-arg", "TORCH_INDEX=file:///mnt"]
@@ -106,7 +110,9 @@ def _add_python(root):
     assert prefix != Path("/usr"), "The system's own Python cannot stand in for the base image's."
     local = root / "usr/local"
     left_out = shutil.ignore_patterns("site-packages", "test", "*.a", "__pycache__")
-    shutil.copytree(prefix / "lib", local / "lib", symlinks=True, ignore=left_out, dirs_exist_ok=True)
+    shutil.copytree(
+        prefix / "lib", local / "lib", symlinks=True, ignore=left_out, dirs_exist_ok=True
+    )
     shutil.copy(prefix / "bin/python3", local / "bin/python")
     run("chroot", root, "ldconfig")
 
@@ -114,7 +120,13 @@ def _add_python(root):
 def _add_package_settings(root):
     """The root reaches packages as this machine does."""
     (root / "etc/apt/apt.conf.d/99builder").write_text(
-        run("apt-config", "dump", "Acquire::Check-Valid-Until", "Acquire::Check-Date", "Acquire::http")
+        run(
+            "apt-config",
+            "dump",
+            "Acquire::Check-Valid-Until",
+            "Acquire::Check-Date",
+            "Acquire::http",
+        )
     )
     settings = ["[global]"]
     if index := os.environ.get("PIP_INDEX_URL"):

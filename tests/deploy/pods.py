@@ -11,7 +11,9 @@ from tests.infrastructure import tool
 
 def render(folder):
     """The resources of a kustomization, by kind and name."""
-    text = subprocess.run([tool("kubectl"), "kustomize", folder], capture_output=True, check=True).stdout
+    text = subprocess.run(
+        [tool("kubectl"), "kustomize", folder], capture_output=True, check=True
+    ).stdout
     return {(own["kind"], own["metadata"]["name"]): own for own in yaml.safe_load_all(text)}
 
 

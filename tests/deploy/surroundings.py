@@ -23,7 +23,11 @@ class Surroundings:
         self.cluster = cluster
         bus = NatsCluster(cluster)
         self.overlay = bus.secrets.parent
-        keys = {name: value for name, value in read_env(bus.secrets / "store.env").items() if "KEY" in name}
+        keys = {
+            name: value
+            for name, value in read_env(bus.secrets / "store.env").items()
+            if "KEY" in name
+        }
         *_, store = start_s3(cluster, keys)
         self._moves = {f"tls://nats-{node}.nats:4222": url for node, url in enumerate(bus.urls)}
         self._moves["http://s3:8333"] = store["AWS_ENDPOINT"]
@@ -34,7 +38,9 @@ class Surroundings:
 
     def place(self, pod):
         variables = {name: move(value, self._moves) for name, value in pod.environment().items()}
-        assert variables["URBANLOOM_PROBE_PORT"] == str(pod.container["readinessProbe"]["grpc"]["port"])
+        assert variables["URBANLOOM_PROBE_PORT"] == str(
+            pod.container["readinessProbe"]["grpc"]["port"]
+        )
         probe_port = free_port()
         variables["URBANLOOM_PROBE_PORT"] = str(probe_port)
         variables["URBANLOOM_METRICS_PORT"] = str(free_port())

@@ -40,7 +40,11 @@ CASES = {
         {STARTED: "1x63 stale 1x5", CRASHES: "9x63 stale 9x5"},
         None,
     ),
-    "jobs wait, and none runs": ("UrbanloomQueueStuck", {QUEUED: "3x70", RUNNING: "0x70"}, {"service": "air"}),
+    "jobs wait, and none runs": (
+        "UrbanloomQueueStuck",
+        {QUEUED: "3x70", RUNNING: "0x70"},
+        {"service": "air"},
+    ),
     "jobs wait, and none ever ran": ("UrbanloomQueueStuck", {QUEUED: "3x70"}, {"service": "air"}),
     "jobs wait their turn": ("UrbanloomQueueStuck", {QUEUED: "3x70", RUNNING: "2x70"}, None),
     "nothing to do": ("UrbanloomQueueStuck", {QUEUED: "0x70", RUNNING: "0x70"}, None),
@@ -51,7 +55,11 @@ CASES = {
     "a task failed once": ("UrbanloomBackgroundFaults", {FAULTS: "0x60 1x9"}, None),
     "a long queue": ("UrbanloomQueueLong", {QUEUED: "2000x70"}, {"service": "air"}),
     "a tenth of requests fail": ("UrbanloomFaults", {FAILED: "0+1x70", ANSWERED: "0+9x70"}, {}),
-    "a hundredth of requests fail": ("UrbanloomFaults", {FAILED: "0+1x70", ANSWERED: "0+99x70"}, None),
+    "a hundredth of requests fail": (
+        "UrbanloomFaults",
+        {FAILED: "0+1x70", ANSWERED: "0+99x70"},
+        None,
+    ),
 }
 
 
@@ -71,7 +79,9 @@ def test_an_alert_fires_when_it_should(tmp_path, alert, series, labels):
     others = services().keys() - {"air", "toy"}
     series = series | {STARTED.replace("air", name): "1x70" for name in others}
     firing = f'ALERTS{{alertname="{alert}", alertstate="firing"}}'
-    wanted = [] if labels is None else [", ".join(f'{name}="{value}"' for name, value in labels.items())]
+    wanted = (
+        [] if labels is None else [", ".join(f'{name}="{value}"' for name, value in labels.items())]
+    )
     test = {
         "input_series": [{"series": name, "values": values} for name, values in series.items()],
         "interval": "1m",
@@ -84,7 +94,9 @@ def test_an_alert_fires_when_it_should(tmp_path, alert, series, labels):
         ],
     }
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump({"groups": [rules()]}))
-    (tmp_path / "test.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [test]}))
+    (tmp_path / "test.yaml").write_text(
+        yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [test]})
+    )
     promtool("test", "rules", tmp_path / "test.yaml")
 
 
@@ -96,10 +108,17 @@ def test_the_alerts_and_the_dashboard_are_valid_and_name_real_metrics(tmp_path):
     path = tmp_path / "rules.yaml"
     path.write_text(yaml.safe_dump({"groups": [group]}))
     promtool("check", "rules", path)
-    real = {family.name for own in vars(metrics).values() if hasattr(own, "_name") for family in own.describe()}
+    real = {
+        family.name
+        for own in vars(metrics).values()
+        if hasattr(own, "_name")
+        for family in own.describe()
+    }
     assert set(re.findall(r"(urbanloom_\w+?)(?:_total|_bucket)?\b", path.read_text())) <= real
 
 
 def test_the_runbook_has_every_alert():
     page = (REPOSITORY / "docs/deployment.md").read_text()
-    assert set(re.findall(r"^\| `(Urbanloom\w+)`", page, re.M)) == {rule["alert"] for rule in rules()["rules"]}
+    assert set(re.findall(r"^\| `(Urbanloom\w+)`", page, re.M)) == {
+        rule["alert"] for rule in rules()["rules"]
+    }

@@ -45,7 +45,18 @@ def sandbox(image, pod, folders, variables):
     assert image.config["User"] == str(user)
     assert pod.container["securityContext"]["readOnlyRootFilesystem"]
     command = [tool("bwrap"), "--unshare-pid", "--die-with-parent", "--clearenv"]
-    command += ["--ro-bind", image.root, "/", "--dev", "/dev", "--proc", "/proc", "--ro-bind", "/sys", "/sys"]
+    command += [
+        "--ro-bind",
+        image.root,
+        "/",
+        "--dev",
+        "/dev",
+        "--proc",
+        "/proc",
+        "--ro-bind",
+        "/sys",
+        "/sys",
+    ]
     command += ["--perms", "1777", "--tmpfs", "/dev/shm"]
     for mount in pod.container["volumeMounts"]:
         path = mount["mountPath"]
@@ -55,7 +66,14 @@ def sandbox(image, pod, folders, variables):
     for name, value in (dict(own.split("=", 1) for own in image.config["Env"]) | variables).items():
         command += ["--setenv", name, value]
     command += ["--chdir", image.config.get("WorkingDir") or "/"]
-    return [*command, "setpriv", f"--reuid={user}", "--regid=0", f"--groups={group}", "--no-new-privs"]
+    return [
+        *command,
+        "setpriv",
+        f"--reuid={user}",
+        "--regid=0",
+        f"--groups={group}",
+        "--no-new-privs",
+    ]
 
 
 class Container:
@@ -96,7 +114,9 @@ def pods(build, surroundings):
 def matsim(build, surroundings, pods, jar):
     """Mobility's pod, replaced by the one that the matsim component gives."""
     kustomization = surroundings.overlay / "kustomization.yaml"
-    overlay = yaml.safe_load(kustomization.read_text()) | {"components": ["../../components/matsim"]}
+    overlay = yaml.safe_load(kustomization.read_text()) | {
+        "components": ["../../components/matsim"]
+    }
     kustomization.write_text(yaml.safe_dump(overlay))
     pod = Pod(render(surroundings.overlay), "mobility")
     image = build(pod.container["image"])
@@ -109,7 +129,9 @@ def matsim(build, surroundings, pods, jar):
 def run_study(pods, folder, *arguments):
     """The services whose jobs it ran."""
     address = pods["catalog"].address
-    done = urbanloom(*arguments, "--out", folder / "out", home=folder, timeout_s=3000, URBANLOOM_ADDRESS=address)
+    done = urbanloom(
+        *arguments, "--out", folder / "out", home=folder, timeout_s=3000, URBANLOOM_ADDRESS=address
+    )
     assert done.returncode == 0, done.stderr
     assert not (folder / "store").exists()
     steps = json.loads((folder / "out/run.json").read_text())["steps"].values()
@@ -143,7 +165,9 @@ def test_the_mounted_jar_runs_on_java_25(matsim, pods, grid):
     with Client(matsim.address) as mobility, Client(pods["catalog"].address) as catalog:
         scenario = catalog.upload(grid.folder).id
         theirs, ours = (
-            mobility.call("mobility.Simulate", scenario=scenario, sample_share=1, iterations=1, engine=engine)
+            mobility.call(
+                "mobility.Simulate", scenario=scenario, sample_share=1, iterations=1, engine=engine
+            )
             for engine in ("matsim", "builtin")
         )
     assert theirs.persons == ours.persons > 0
@@ -155,7 +179,9 @@ def test_a_pod_is_not_root_and_writes_only_where_its_libraries_will(pods):
     assert psutil.Process(pod.process.pid).children(recursive=True)[-1].uids().real == 10001
     run(*pod.inside, "sh", "-c", 'touch here "$TMPDIR/there"')
     assert {Path("here"), Path("there")} <= files_in(pod.folders["/tmp"])
-    refused = subprocess.run([*map(str, pod.inside), "touch", "/var/tmp/file"], capture_output=True, text=True)
+    refused = subprocess.run(
+        [*map(str, pod.inside), "touch", "/var/tmp/file"], capture_output=True, text=True
+    )
     assert "Read-only file system" in refused.stderr
 
 

@@ -20,7 +20,7 @@ from tests.deploy.surroundings import Surroundings
 from tests.infrastructure import make_secrets, start, start_kubernetes, tool
 from tests.servers import URBANLOOM, Cluster
 from urbanloom.client import Client
-from urbanloom.geo.unpacking import MAX_UNPACKED_BYTES
+from urbanloom.formats.unpacking import MAX_UNPACKED_BYTES
 from urbanloom.schema.artifacts import MAX_UPLOAD_BYTES
 from urbanloom.schema.services import services
 
@@ -46,7 +46,11 @@ def service_names():
 
 def documented_resources():
     page = (REPOSITORY / "docs/deployment.md").read_text()
-    return [own for block in re.findall(r"```yaml\n(.*?)```", page, re.S) for own in yaml.safe_load_all(block)]
+    return [
+        own
+        for block in re.findall(r"```yaml\n(.*?)```", page, re.S)
+        for own in yaml.safe_load_all(block)
+    ]
 
 
 def definition(resource):
@@ -56,7 +60,10 @@ def definition(resource):
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.{group}", "annotations": {"api-approved.kubernetes.io": "unapproved, a test"}},
+        "metadata": {
+            "name": f"{plural}.{group}",
+            "annotations": {"api-approved.kubernetes.io": "unapproved, a test"},
+        },
         "spec": {
             "group": group,
             "scope": "Namespaced",
@@ -74,7 +81,11 @@ def test_a_real_api_server_takes_every_overlay_under_restricted_pod_security(clu
 
     for overlay in overlays.values():
         resources = list(overlay.values())
-        foreign = {own["kind"]: definition(own) for own in resources if own["apiVersion"].startswith(FOREIGN)}
+        foreign = {
+            own["kind"]: definition(own)
+            for own in resources
+            if own["apiVersion"].startswith(FOREIGN)
+        }
         assert apply([*foreign.values(), overlay["Namespace", "urbanloom"]]).returncode == 0
         if foreign:
             kubectl("wait", "--for=condition=established", "--all", "crd")
@@ -91,7 +102,9 @@ def schema_problems(resources):
         pytest.skip("needs the schemas, which .ci/run installs")
     script = (REPOSITORY / "tests/deploy/validate.mjs").read_text()
     command = [tool("node"), "--input-type=module", "--eval", script]
-    done = subprocess.run(command, input=json.dumps(resources), cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(
+        command, input=json.dumps(resources), cwd=folder, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.splitlines()
 
@@ -100,7 +113,14 @@ def test_other_projects_resources_fit_their_schemas(overlays):
     resources = [*overlays["production"].values(), *documented_resources()]
     foreign = [own for own in resources if own["apiVersion"].startswith(FOREIGN)]
     kinds = {own["kind"]: own for own in foreign}
-    assert set(kinds) == {"ScaledObject", "Gateway", "GRPCRoute", "BackendTLSPolicy", "PodMonitor", "PrometheusRule"}
+    assert set(kinds) == {
+        "ScaledObject",
+        "Gateway",
+        "GRPCRoute",
+        "BackendTLSPolicy",
+        "PodMonitor",
+        "PrometheusRule",
+    }
     assert schema_problems(foreign) == []
     misspelt = [own | {"spec": own["spec"] | {"misspelt": 1}} for own in kinds.values()]
     assert schema_problems(misspelt) == [f"{kind}: /spec/misspelt is unknown" for kind in kinds]
@@ -123,7 +143,9 @@ def test_the_docs_build_every_image_under_the_name_that_its_pod_asks_for(overlay
     assert wanted == set(documented_builds())
 
 
-@pytest.mark.parametrize(("machine", "processor"), [("x86_64", "x86-64-v3"), ("aarch64", "generic")])
+@pytest.mark.parametrize(
+    ("machine", "processor"), [("x86_64", "x86-64-v3"), ("aarch64", "generic")]
+)
 def test_an_image_compiles_for_a_processor_of_its_own_kind(monkeypatch, machine, processor):
     monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(machine=machine))
     monkeypatch.setattr(os, "environ", {})
@@ -135,9 +157,18 @@ def test_each_pod_asks_for_temporary_room_and_may_unpack_the_largest_upload(over
     for overlay in overlays.values():
         for name in service_names():
             pod = Pod(overlay, name)
-            (scratch,) = (volume["emptyDir"] for volume in pod.spec["volumes"] if "emptyDir" in volume)
-            assert int(scratch["sizeLimit"].removesuffix("Gi")) * 2**30 > MAX_UPLOAD_BYTES + MAX_UNPACKED_BYTES
-            assert set(pod.container["resources"]["requests"]) == {"cpu", "memory", "ephemeral-storage"}
+            (scratch,) = (
+                volume["emptyDir"] for volume in pod.spec["volumes"] if "emptyDir" in volume
+            )
+            assert (
+                int(scratch["sizeLimit"].removesuffix("Gi")) * 2**30
+                > MAX_UPLOAD_BYTES + MAX_UNPACKED_BYTES
+            )
+            assert set(pod.container["resources"]["requests"]) == {
+                "cpu",
+                "memory",
+                "ephemeral-storage",
+            }
 
 
 def test_the_gateway_reaches_each_service_over_tls(overlays):
@@ -151,7 +182,9 @@ def test_the_gateway_reaches_each_service_over_tls(overlays):
     (gateway,) = (own["metadata"] for own in documented_resources() if own["kind"] == "Gateway")
     assert route["parentRefs"] == [gateway]
     assert gateway["namespace"] != "urbanloom"
-    peer = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": gateway["namespace"]}}}
+    peer = {
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": gateway["namespace"]}}
+    }
     open_to_the_gateway = [
         (policy["spec"]["podSelector"], rule["ports"])
         for policy in of_kind(resources, "NetworkPolicy").values()
@@ -176,9 +209,12 @@ def test_each_service_starts_as_its_manifest_says(cluster, monkeypatch):
         process = start(cluster, [URBANLOOM, *placed.arguments], placed.probe_port, **variables)
         for probe in ("readinessProbe", "livenessProbe"):
             with grpc.insecure_channel(f"127.0.0.1:{placed.probe_port}") as channel:
-                request = health_pb2.HealthCheckRequest(service=pod.container[probe]["grpc"].get("service", ""))
+                request = health_pb2.HealthCheckRequest(
+                    service=pod.container[probe]["grpc"].get("service", "")
+                )
                 assert (
-                    health_pb2_grpc.HealthStub(channel).Check(request).status == health_pb2.HealthCheckResponse.SERVING
+                    health_pb2_grpc.HealthStub(channel).Check(request).status
+                    == health_pb2.HealthCheckResponse.SERVING
                 )
         if name == "catalog":
             with Client(placed.address) as client:

@@ -35,7 +35,9 @@ def cluster(tmp_path_factory):
 
 def as_a_service(cluster, url):
     authority = str(cluster.nats.authority)
-    settings = Settings(nats_url=url, nats_user="service", nats_password=PASSWORDS["service"], nats_ca=authority)
+    settings = Settings(
+        nats_url=url, nats_user="service", nats_password=PASSWORDS["service"], nats_ca=authority
+    )
     return connect(url, settings)
 
 
@@ -58,7 +60,12 @@ def test_a_reading_that_comes_twice_in_a_batch_is_stored_once(cluster):
 
     with Client(cluster.address) as client:
         for number in range(5):
-            reading = {"network": "twice", "sensor": "gate", "time": datetime.now(UTC), "values": {"no2": number}}
+            reading = {
+                "network": "twice",
+                "sensor": "gate",
+                "time": datetime.now(UTC),
+                "values": {"no2": number},
+            }
             client.send_readings([reading, reading])
     assert asyncio.run(count()) == {"urbanloom.readings.twice.gate": 5}
 
@@ -98,8 +105,16 @@ def test_clients_and_routes_need_tls_and_a_route_needs_a_certificate(cluster):
 
 def test_the_backup_command_connects_and_says_what_is_wrong_if_it_cannot(cluster, tmp_path):
     def back_up(name, **changes):
-        variables = cluster.nats.variables | {f"URBANLOOM_NATS_{key}": str(value) for key, value in changes.items()}
-        return urbanloom("backup", tmp_path / name, home=tmp_path, URBANLOOM_NATS_URL=cluster.nats_url, **variables)
+        variables = cluster.nats.variables | {
+            f"URBANLOOM_NATS_{key}": str(value) for key, value in changes.items()
+        }
+        return urbanloom(
+            "backup",
+            tmp_path / name,
+            home=tmp_path,
+            URBANLOOM_NATS_URL=cluster.nats_url,
+            **variables,
+        )
 
     done = back_up("good")
     assert done.returncode == 0, done.stderr
@@ -116,7 +131,9 @@ def test_the_example_follows_past_and_new_events_as_a_subscriber(cluster):
     cause_an_event(cluster, "past")
     access = {"NATS_PASSWORD": PASSWORDS["subscriber"], "NATS_CA": str(cluster.nats.authority)}
     command = [sys.executable, REPOSITORY / "examples/subscriber.py", cluster.nats.urls[1], "city"]
-    subscriber = subprocess.Popen(command, env=os.environ | access, stdout=subprocess.PIPE, text=True)
+    subscriber = subprocess.Popen(
+        command, env=os.environ | access, stdout=subprocess.PIPE, text=True
+    )
     cluster.processes.append(subscriber)
     assert any("urbanloom.catalog.moved city/inputs/past" in line for line in subscriber.stdout)
     cause_an_event(cluster, "new")
@@ -133,15 +150,21 @@ async def as_outsiders(cluster):
     async def note(error):
         refused.append(str(error))
 
-    service, subscriber, sensor = [await cluster.nats.connect(user, error_cb=note) for user in PASSWORDS]
+    service, subscriber, sensor = [
+        await cluster.nats.connect(user, error_cb=note) for user in PASSWORDS
+    ]
     heard = await subscriber.subscribe(">")
     await subscriber.flush()
     await asyncio.to_thread(cause_an_event, cluster, "heard")
     event = await heard.next_msg(10)
     assert event.subject == "urbanloom.events.catalog.moved.city"
     assert event.headers["Content-Type"] == "application/cloudevents+json"
-    assert "message" in json.loads((await subscriber.request("urbanloom.replay", b'{"seq": 1}', 5)).data)
-    assert (await sensor.jetstream().publish("urbanloom.readings.north.gate", b"{}")).stream == "READINGS"
+    assert "message" in json.loads(
+        (await subscriber.request("urbanloom.replay", b'{"seq": 1}', 5)).data
+    )
+    assert (
+        await sensor.jetstream().publish("urbanloom.readings.north.gate", b"{}")
+    ).stream == "READINGS"
     forbidden = "urbanloom.state.study.intruded"
     await sensor.publish("urbanloom.readings.north.gate", b"{}", reply=forbidden)
     await sensor.subscribe("urbanloom.events.>")

@@ -7,15 +7,17 @@ import shapely
 
 from tests.towns import CORNER, way
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
-from urbanloom.geo.table import Table
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.table import Table
 from urbanloom.graph.annotate import annotate
 from urbanloom.graph.levels import read_levels
 
 
 @pytest.fixture
 def streets(town):
-    return town.build([way((0, 0), (100, 0), (201, 0)), way((100, 0), (100, 201), highway="footway")]).streets
+    return town.build(
+        [way((0, 0), (100, 0), (201, 0)), way((100, 0), (100, 201), highway="footway")]
+    ).streets
 
 
 def level_at(streets, column, x, y):
@@ -28,7 +30,9 @@ def levels(*cells, exposure="air", **keys):
 
 
 def test_bands_count_as_their_midpoints():
-    assert levels("20-30 µg/m³", "30 \u2013 40 ug/m3", ">70", "<10 µg/m³", "70+", "40 to 50", "33,5") == [
+    assert levels(
+        "20-30 µg/m³", "30 \u2013 40 ug/m3", ">70", "<10 µg/m³", "70+", "40 to 50", "33,5"
+    ) == [
         25,
         35,
         75,
@@ -38,7 +42,9 @@ def test_bands_count_as_their_midpoints():
         33.5,
     ]
     assert levels("55-60 dB(A)", "≥ 75 dB", exposure="noise") == [57.5, 77.5]
-    assert levels("0.02-0.04 mg/m³", "30-40 µg/m³", "") == pytest.approx([30, 35, np.nan], nan_ok=True)
+    assert levels("0.02-0.04 mg/m³", "30-40 µg/m³", "") == pytest.approx(
+        [30, 35, np.nan], nan_ok=True
+    )
     assert levels("-2", "0.025", unit="ng/m3") == pytest.approx([0, 0.000025])
     assert levels("12.5", "1e1") == [12.5, 10]
     assert np.isnan(levels("20-30", "Sense dades", missing=["sense dades"])[1])
@@ -65,9 +71,13 @@ def test_a_raster_in_kelvin(town, streets):
 
 
 def test_lines_match_within_20_m_and_gaps_take_a_low_level(town, streets):
-    layer = town.layer([[(0, 5), (40, 5)], [(40, 5), (201, 5)]], Rang=["10-20", "40-50"], source={"column": "rang"})
+    layer = town.layer(
+        [[(0, 5), (40, 5)], [(40, 5), (201, 5)]], Rang=["10-20", "40-50"], source={"column": "rang"}
+    )
     annotated, coverage = annotate(streets, "air", layer)
-    assert [level_at(annotated, "air_ugm3", *xy) for xy in ((5, 0), (190, 0), (100, 15), (100, 150))] == [
+    assert [
+        level_at(annotated, "air_ugm3", *xy) for xy in ((5, 0), (190, 0), (100, 15), (100, 150))
+    ] == [
         15,
         45,
         45,
@@ -80,7 +90,9 @@ def test_lines_match_within_20_m_and_gaps_take_a_low_level(town, streets):
 def test_nested_contours_give_the_highest_and_decibels_average_as_energy(town):
     streets = town.build([way((0, 0), (19, 0), highway="steps")]).streets
     annotated, _ = annotate(
-        streets, "noise", town.layer([shapely.box(-5, -5, 30, 5), shapely.box(-5, -5, 9.5, 5)], noise=[50, 70])
+        streets,
+        "noise",
+        town.layer([shapely.box(-5, -5, 30, 5), shapely.box(-5, -5, 9.5, 5)], noise=[50, 70]),
     )
     assert annotated["noise_db"][0] == pytest.approx(10 * np.log10((1e5 + 1e7) / 2))
 
@@ -88,9 +100,9 @@ def test_nested_contours_give_the_highest_and_decibels_average_as_energy(town):
 def test_stations_are_interpolated_within_their_reach(town, streets):
     stations = town.layer(shapely.points([(0, 0), (200, 0), (50, 50)]), value=[10, 30, None])
     annotated, coverage = annotate(streets, "air", stations, max_station_distance_m=150)
-    assert [level_at(annotated, "air_ugm3", *xy) for xy in ((1, 0), (100, 50), (200, 0))] == pytest.approx(
-        [10, 20, 30], abs=0.1
-    )
+    assert [
+        level_at(annotated, "air_ugm3", *xy) for xy in ((1, 0), (100, 50), (200, 0))
+    ] == pytest.approx([10, 20, 30], abs=0.1)
     assert level_at(annotated, "air_gap", 100, 190)
     assert coverage.method == "stations"
 
@@ -117,7 +129,8 @@ def test_a_new_layer_replaces_the_whole_column(town, streets):
 
 
 @pytest.mark.parametrize(
-    ("columns", "message"), [({"air": [5]}, "covers none of the streets"), ({"no2": [5]}, "say which column")]
+    ("columns", "message"),
+    [({"air": [5]}, "covers none of the streets"), ({"no2": [5]}, "say which column")],
 )
 def test_a_layer_that_says_nothing_of_the_streets_is_refused(town, streets, columns, message):
     with pytest.raises(InputError, match=message):

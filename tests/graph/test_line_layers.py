@@ -5,12 +5,14 @@ import shapely
 
 from tests.graph.test_build import approx, walk
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.graph.build import build_graph
 
 
 def test_lines_that_end_on_or_near_another_are_joined(town):
-    built = build_graph(town.layer([[(0, 0), (200, 0)], [(100, 0.3), (100, 100)], [(200.2, 0), (300, 0)]]))
+    built = build_graph(
+        town.layer([[(0, 0), (200, 0)], [(100, 0.3), (100, 100)], [(200.2, 0), (300, 0)]])
+    )
     assert walk(built, (100, 100), (300, 0), "length_m") == approx(300)
 
 
@@ -66,16 +68,18 @@ def test_a_directed_layer_keeps_its_arcs(town):
 
 @pytest.mark.parametrize("crs", ["EPSG:3857", "EPSG:4326"])
 def test_lengths_are_true_in_any_crs(town, tmp_path, crs):
-    gpd.read_parquet(town.layer([shapely.MultiLineString([[(0, 0), (300, 0)], [(300, 0), (300, 400)]])]).path).to_crs(
-        crs
-    ).to_file(tmp_path / "in.gpkg")
+    gpd.read_parquet(
+        town.layer([shapely.MultiLineString([[(0, 0), (300, 0)], [(300, 0), (300, 400)]])]).path
+    ).to_crs(crs).to_file(tmp_path / "in.gpkg")
     assert build_graph(Source(tmp_path / "in.gpkg")).streets["length_m"].sum() == approx(700)
 
 
 def test_heights_of_zero_are_no_heights_and_terrain_wins(town):
     layer = town.layer([[(0, 0, 0), (100, 0, 0)]])
     assert build_graph(layer).terrain_share == 0
-    assert np.abs(build_graph(layer, town.raster(lambda x, y: 0.1 * x)).streets["rise_m"].sum()) == approx(10)
+    assert np.abs(
+        build_graph(layer, town.raster(lambda x, y: 0.1 * x)).streets["rise_m"].sum()
+    ) == approx(10)
 
 
 def test_points_are_not_streets(town):
@@ -86,7 +90,13 @@ def test_points_are_not_streets(town):
 def test_lines_meet_at_a_shared_vertex_though_their_heights_differ_a_little(town):
     ring = [(200, 0, 5), (200, 100, 5), (100, 100, 5)]
     built = build_graph(
-        town.layer([[(0, 0, 5), (100, 0, 5), (200, 0, 5)], ring, [(100, -50, 5), (100, 0, 5.2), (100, 100, 5)]])
+        town.layer(
+            [
+                [(0, 0, 5), (100, 0, 5), (200, 0, 5)],
+                ring,
+                [(100, -50, 5), (100, 0, 5.2), (100, 100, 5)],
+            ]
+        )
     )
     assert walk(built, (0, 0), (100, -50), "length_m") == approx(150)
     assert "No steps were found" in built.warnings[0]

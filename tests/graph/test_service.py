@@ -30,8 +30,15 @@ def town(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def graph(city, town):
-    built = city.call("graph.Build", streets=town.osm(WAYS).path, terrain=town.raster(lambda x, y: 0).path)
-    assert (built.flights, built.flights_estimated, built.barriers_on_terrain_alone, built.terrain_share) == (
+    built = city.call(
+        "graph.Build", streets=town.osm(WAYS).path, terrain=town.raster(lambda x, y: 0).path
+    )
+    assert (
+        built.flights,
+        built.flights_estimated,
+        built.barriers_on_terrain_alone,
+        built.terrain_share,
+    ) == (
         1,
         0,
         0,
@@ -40,7 +47,9 @@ def graph(city, town):
     annotated = city.call(
         "graph.Annotate",
         graph=built.graph.id,
-        noise=town.layer([shapely.box(-9, -99, 299, 99), shapely.box(1, -1, 199, 1)], noise=[50, 75]).path,
+        noise=town.layer(
+            [shapely.box(-9, -99, 299, 99), shapely.box(1, -1, 199, 1)], noise=[50, 75]
+        ).path,
     )
     assert annotated.coverage["noise"].method == "polygons"
     return annotated.graph.id
@@ -48,7 +57,10 @@ def graph(city, town):
 
 def route(city, graph, start, end, **fields):
     answer = city.call(
-        "graph.Route", graph=graph, trips=[{"origin": point(*start), "destination": point(*end)}], **fields
+        "graph.Route",
+        graph=graph,
+        trips=[{"origin": point(*start), "destination": point(*end)}],
+        **fields,
     )
     assert answer.graph_id == graph
     return answer.routes[0]
@@ -56,9 +68,13 @@ def route(city, graph, start, end, **fields):
 
 def test_weights_choose_the_route(city, graph):
     easy = route(city, graph, (0, 0), (200, 0), weights={"effort": 1})
-    assert (easy.length_m, easy.walk.walk_s, easy.walk.noise) == approx((200, 200 / LEVEL_MS, 200 / LEVEL_MS * 10**7.5))
+    assert (easy.length_m, easy.walk.walk_s, easy.walk.noise) == approx(
+        (200, 200 / LEVEL_MS, 200 / LEVEL_MS * 10**7.5)
+    )
     assert not easy.walk.HasField("air")
-    assert route(city, graph, (0, 0), (200, 0), weights={"effort": 1, "noise": 1}).length_m == approx(300)
+    assert route(
+        city, graph, (0, 0), (200, 0), weights={"effort": 1, "noise": 1}
+    ).length_m == approx(300)
     with pytest.raises(InputError, match="the graph has no heat"):
         route(city, graph, (0, 0), (200, 0), weights={"heat": 1})
 
@@ -67,7 +83,9 @@ def test_a_route_runs_from_spot_to_spot_and_never_starts_on_a_bridge(city, graph
     found = route(city, graph, (100, 7), (93, -3))
     line = shapely.from_wkt(found.wkt)
     assert found.length_m == approx(7)
-    assert (*line.coords[0], *line.coords[-1]) == pytest.approx((*lonlat(100, 0), *lonlat(93, 0)), abs=1e-6)
+    assert (*line.coords[0], *line.coords[-1]) == pytest.approx(
+        (*lonlat(100, 0), *lonlat(93, 0)), abs=1e-6
+    )
     assert route(city, graph, (50, 5), (50, 5)).length_m == 0
 
 
@@ -80,12 +98,15 @@ def test_walkers_and_a_plan(city, graph, town):
     assert up(walker={"barrier_factor": 1}).walk.effort_s == approx(up().walk.walk_s)
     assert not up(walker="wheelchair").reachable
     lift, escalator = (
-        town.layer([[(200, 0), (200, 30)]], asset=[asset], rise_m=[12]).path for asset in ("Inclined lift", "escalator")
+        town.layer([[(200, 0), (200, 30)]], asset=[asset], rise_m=[12]).path
+        for asset in ("Inclined lift", "escalator")
     )
-    assert up(walker="wheelchair", plan=lift).walk.walk_s == approx(30 + math.hypot(30, 12) + 30 / LEVEL_MS)
-    assert up(walker="wheelchair", plan=lift, catalogue={"inclined_lift": {"wait_s": 0}}).walk.walk_s == approx(
-        math.hypot(30, 12) + 30 / LEVEL_MS
+    assert up(walker="wheelchair", plan=lift).walk.walk_s == approx(
+        30 + math.hypot(30, 12) + 30 / LEVEL_MS
     )
+    assert up(
+        walker="wheelchair", plan=lift, catalogue={"inclined_lift": {"wait_s": 0}}
+    ).walk.walk_s == approx(math.hypot(30, 12) + 30 / LEVEL_MS)
     assert not up(walker="wheelchair", plan=escalator).reachable
 
 
@@ -106,7 +127,11 @@ def test_reach(city, graph, town):
         weight=[1, 2, 4, 8],
     )
     (reach,) = city.call(
-        "graph.Reach", graph=graph, origins=[point(20, 0)], minutes=65 / LEVEL_MS / 60, destinations=places.path
+        "graph.Reach",
+        graph=graph,
+        origins=[point(20, 0)],
+        minutes=65 / LEVEL_MS / 60,
+        destinations=places.path,
     ).reaches
     assert reach.street_km == approx(0.13)
     assert [(place.name, place.walk_s) for place in reach.destinations] == [

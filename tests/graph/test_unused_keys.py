@@ -3,13 +3,13 @@
 import pytest
 
 from tests.towns import point, way
+from urbanloom.city.policies import policies_in
 from urbanloom.errors import InputError
-from urbanloom.geo.policies import policies_in
-from urbanloom.geo.source import Source
-from urbanloom.geo.tables import read_table
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import read_table
 from urbanloom.graph.build import build_graph
-from urbanloom.network.catalogue import make_catalogue
-from urbanloom.network.drawings import read_drawing
+from urbanloom.routing.assets.catalogue import make_catalogue
+from urbanloom.routing.assets.drawings import read_drawing
 
 STREET = [(0, 0), (100, 0)]
 

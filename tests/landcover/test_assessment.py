@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.heat import CRS, NORTH, WEST, write_tif
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.landcover.assessment import assess
 from urbanloom.landcover.covers import open_cover
 
@@ -30,7 +30,9 @@ def test_a_class_that_the_map_never_gives_counts_against_it(tmp_path):
 
 
 def test_a_code_that_classes_leave_out_counts_against_it_too(tmp_path):
-    found = assessed(tmp_path, [(50, 7), (150, 1), (250, 8), (350, 8)], {"class_1": [7], "class_2": [8]})
+    found = assessed(
+        tmp_path, [(50, 7), (150, 1), (250, 8), (350, 8)], {"class_1": [7], "class_2": [8]}
+    )
     assert (found.confusion.scores()["accuracy"], found.confusion.names[-1]) == (0.75, "label_1")
 
 

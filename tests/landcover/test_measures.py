@@ -27,9 +27,13 @@ def test_zonal_statistics_equal_scipys(middle):
         **{f"p{share}": lambda v, share=share: np.percentile(v, share) for share in (10, 25, 75, 90)},
     }  # fmt: skip
     for name, ours in zip(zonal.STATISTICS, zonal.statistics(labels, values, 12).T, strict=True):
-        theirs = ndimage.labeled_comprehension(values.astype(float), labels, range(12), oracles[name], float, np.nan)
+        theirs = ndimage.labeled_comprehension(
+            values.astype(float), labels, range(12), oracles[name], float, np.nan
+        )
         assert ours == pytest.approx(theirs, rel=1e-8, abs=1e-9), name
-    assert zonal.sums(labels, values, 12)[:, 0] == pytest.approx(ndimage.sum_labels(values, labels, range(12)))
+    assert zonal.sums(labels, values, 12)[:, 0] == pytest.approx(
+        ndimage.sum_labels(values, labels, range(12))
+    )
 
 
 def test_textures_equal_those_of_a_plain_matrix():
@@ -58,12 +62,16 @@ def test_segments_are_connected_nested_and_pure():
     assert all(ndimage.label(labels == number)[1] == 1 for number in range(len(segments)))
     assert len(set(zip(parent, grandparent, strict=True))) == len(set(parent))
     assert len(set(grandparent)) < len(set(parent)) < len(segments)
-    counts = np.bincount((labels * 4 + codes)[labels >= 0], minlength=4 * len(segments)).reshape(-1, 4)
+    counts = np.bincount((labels * 4 + codes)[labels >= 0], minlength=4 * len(segments)).reshape(
+        -1, 4
+    )
     assert counts.max(axis=1).sum() / counts.sum() > 0.99
     features = measure(image, segments, recipe)
     assert features.shape == (len(segments), 307)
     assert np.isfinite(features.to_numpy()).all()
-    assert features["red_mean"].to_numpy() == pytest.approx(ndimage.mean(image[0], labels, range(len(segments))))
+    assert features["red_mean"].to_numpy() == pytest.approx(
+        ndimage.mean(image[0], labels, range(len(segments)))
+    )
 
 
 @pytest.mark.parametrize("present", [[1, 3], [0, 1, 3]])
@@ -73,7 +81,9 @@ def test_learners_keep_their_classes_when_some_are_absent(present):
     features = (np.eye(4)[truth] * 4 + random.standard_normal((300, 4))).astype(np.float32)
     views = np.ones((1, 4), bool)
     theirs = ExtraTreesClassifier(100, random_state=0).fit(features, truth).predict_proba(-features)
-    assert Forest.fit(features, truth, 4, views, 0).probabilities(-features)[:, present] == pytest.approx(
-        theirs, abs=1e-6
-    )
-    assert (Networks.fit(features, truth, 4, views, 0).probabilities(features).argmax(axis=1) == truth).mean() > 0.97
+    assert Forest.fit(features, truth, 4, views, 0).probabilities(-features)[
+        :, present
+    ] == pytest.approx(theirs, abs=1e-6)
+    assert (
+        Networks.fit(features, truth, 4, views, 0).probabilities(features).argmax(axis=1) == truth
+    ).mean() > 0.97

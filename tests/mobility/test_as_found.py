@@ -7,7 +7,7 @@ from pyproj import Transformer
 
 from tests.scenarios import SOUTH, WEST, commuter, module, parameters, person
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.engine.run import simulate
 from urbanloom.mobility.formats.counts import read_counts
 from urbanloom.mobility.formats.crs_names import named_crs
@@ -48,7 +48,11 @@ def test_old_scoring_keys_score_as_their_parameter_sets(grid, mode, old, new):
         return run(grid.read()).iterations["mean_score"][0]
 
     grid.plans([commuter("a", "00-10", "40-50", mode=mode)])
-    assert score(module("scoring", **old)) == score(module("scoring", mode_params(mode, **new))) < score() - 1
+    assert (
+        score(module("scoring", **old))
+        == score(module("scoring", mode_params(mode, **new)))
+        < score() - 1
+    )
 
 
 def test_an_old_key_that_contradicts_a_parameter_set_is_refused(grid):
@@ -99,7 +103,10 @@ def test_an_unknown_crs_is_blamed_on_the_config_unless_the_network_is_given_one(
     grid.edit("config.xml", "EPSG:32631", "town grid")
     with pytest.raises(InputError, match=r"config\.xml: 'town grid' is not a known crs"):
         grid.read()
-    assert grid.read(network=Source(grid.folder / "network.xml", crs="EPSG:32631")).roads.crs.to_epsg() == 32631
+    assert (
+        grid.read(network=Source(grid.folder / "network.xml", crs="EPSG:32631")).roads.crs.to_epsg()
+        == 32631
+    )
 
 
 def test_what_a_person_knows_is_no_part_of_the_day(grid):
@@ -161,7 +168,10 @@ def ride(grid, *, boarding="", alighting="", between="", more=""):
         return f'<stop refId="{start}" departureOffset="0" {first}/><stop refId="{end}" arrivalOffset="0:02" {last}/>'
 
     places = {"a": (100, 0), "b": (1000, 0), "c": (1000, 900)}
-    stops = "".join(f'<stopFacility id="{name}" x="{WEST + x}" y="{SOUTH + y}"/>' for name, (x, y) in places.items())
+    stops = "".join(
+        f'<stopFacility id="{name}" x="{WEST + x}" y="{SOUTH + y}"/>'
+        for name, (x, y) in places.items()
+    )
     lines = line("east", calls("a", "b"), ["8:00"]) + line("slow", calls("b", "c"), ["8:10"])
     lines += line("fast", calls("b", "c", boarding, alighting), ["8:03"]) + line(
         "odd",
@@ -199,7 +209,13 @@ def compared(grid, source):
     scenario = grid.read()
     tally = Tally(run(scenario).day, scenario.roads, fleet_factors(len(scenario.roads)))
     table, _ = compare_counts(read_counts(source, scenario.roads), tally, 1)
-    return table[["hour", "duration_h", "counted", "simulated"]].fillna(-1).to_numpy().round(6).tolist()
+    return (
+        table[["hour", "duration_h", "counted", "simulated"]]
+        .fillna(-1)
+        .to_numpy()
+        .round(6)
+        .tolist()
+    )
 
 
 def measurements(interval, values, mode="car", kind="volumes"):
@@ -305,7 +321,9 @@ def test_a_network_in_degrees_that_does_not_say_so_is_refused(grid):
 )
 def test_one_home_astray_is_named(grid, place, message):
     grid.plans(commuter(n, "00-10", "40-50") for n in range(5))
-    text = (grid.folder / "plans.xml").read_text().replace('link="00-10"', f'x="{WEST}" y="{SOUTH}"')
+    text = (
+        (grid.folder / "plans.xml").read_text().replace('link="00-10"', f'x="{WEST}" y="{SOUTH}"')
+    )
     (grid.folder / "plans.xml").write_text(text.replace(f'x="{WEST}" y="{SOUTH}"', place, 1))
     with pytest.raises(InputError, match=f"person 0: the activity home {message}"):
         grid.read()
@@ -335,5 +353,7 @@ def test_a_file_in_other_coordinates_than_the_network_is_refused(grid, key, root
 
 def test_the_subpopulation_default_is_those_without_one(grid):
     keep = parameters("strategysettings", strategyName="ReRoute", weight=1, subpopulation="default")
-    grid.config(module("replanning", keep), module("analysis", legHistogramInterval=1), strategies={})
+    grid.config(
+        module("replanning", keep), module("analysis", legHistogramInterval=1), strategies={}
+    )
     assert simulate(grid.read(), iterations=2, seed=1)[1].plans.count.tolist() == [2]

@@ -9,7 +9,9 @@ from urbanloom.mobility.results.tables import leg_table
 
 
 def legs(scenario, closures=(), iterations=0):
-    return leg_table(simulate(scenario, closures, iterations=iterations, seed=1)[0].day, scenario.roads)
+    return leg_table(
+        simulate(scenario, closures, iterations=iterations, seed=1)[0].day, scenario.roads
+    )
 
 
 def closing(scenario, links, start_h, end_h):
@@ -21,12 +23,15 @@ def test_routes_are_as_short_as_networkx_finds(shared):
     roads, plans = scenario.roads, simulate(scenario, iterations=0, seed=1)[1].plans
     cost = roads.free_s * 12 / 3600 + roads.length_m * 0.0002
     graph = nx.MultiDiGraph(
-        (roads.tail[n], roads.head[n], {"weight": cost[n]}) for n in np.flatnonzero(roads.allows("car"))
+        (roads.tail[n], roads.head[n], {"weight": cost[n]})
+        for n in np.flatnonzero(roads.allows("car"))
     )
     for step in plans.steps[0][plans.steps[0]["links"] > 1][::90]:
         route = plans.routes[step["route"] : step["route"] + step["links"]]
         assert (roads.head[route[:-1]] == roads.tail[route[1:]]).all()
-        shortest = nx.shortest_path_length(graph, roads.head[route[0]], roads.tail[route[-1]], "weight")
+        shortest = nx.shortest_path_length(
+            graph, roads.head[route[0]], roads.tail[route[-1]], "weight"
+        )
         assert cost[route[1:-1]].sum() == pytest.approx(shortest, rel=1e-4)
 
 
@@ -38,9 +43,7 @@ def test_a_link_lets_cars_out_at_its_capacity(grid):
 
 
 def test_change_events_slow_a_link_for_a_while(grid):
-    change = (
-        '<networkChangeEvent startTime="{}"><link refId="20-30"/><freespeed type="{}" value="{}"/></networkChangeEvent>'
-    )
+    change = '<networkChangeEvent startTime="{}"><link refId="20-30"/><freespeed type="{}" value="{}"/></networkChangeEvent>'
     grid.write(
         "slow.xml",
         "networkChangeEvents",
@@ -64,14 +67,18 @@ def test_who_does_not_arrive_by_the_end_is_stuck_and_pays_for_it(grid):
 def test_the_same_seed_gives_the_same_day_and_another_does_not(grid):
     grid.commuters(200)
     scenario = grid.read()
-    first, again, other = (simulate(scenario, iterations=8, seed=seed)[0].day.trips for seed in (1, 1, 2))
+    first, again, other = (
+        simulate(scenario, iterations=8, seed=seed)[0].day.trips for seed in (1, 1, 2)
+    )
     assert first.tolist() == again.tolist() != other.tolist()
 
 
 def test_drivers_go_round_a_closure_only_while_it_lasts(grid):
     grid.plans(commuter(hour, "00-10", "30-40", f"{hour}:00:00") for hour in (6, 8, 9))
     scenario = grid.read()
-    assert legs(scenario, [closing(scenario, ["20-30"], 7, 9)]).query("leg == 0")["distance_m"].tolist() == [
+    assert legs(scenario, [closing(scenario, ["20-30"], 7, 9)]).query("leg == 0")[
+        "distance_m"
+    ].tolist() == [
         600,
         1000,
         600,
@@ -79,9 +86,15 @@ def test_drivers_go_round_a_closure_only_while_it_lasts(grid):
 
 
 def test_a_driver_with_no_way_round_waits_and_blocks_nobody(grid):
-    grid.plans([commuter("trapped", "00-10", "20-30"), commuter("behind", "00-10", "20-21", "08:00:05")])
+    grid.plans(
+        [commuter("trapped", "00-10", "20-30"), commuter("behind", "00-10", "20-21", "08:00:05")]
+    )
     scenario = grid.read()
-    arrivals = legs(scenario, [closing(scenario, ["20-30"], 7, 10)]).query("leg == 0")["arrival_s"].tolist()
+    arrivals = (
+        legs(scenario, [closing(scenario, ["20-30"], 7, 10)])
+        .query("leg == 0")["arrival_s"]
+        .tolist()
+    )
     assert arrivals == [10 * 3600 + 21, 8 * 3600 + 5 + 42]
 
 
@@ -99,10 +112,15 @@ def test_a_car_is_never_left_behind_nor_used_by_someone_without_one(grid):
         ("work", "40-50", "17:00"),
     ]
     grid.plans(
-        person(n, *day, ("home", "00-10", None), mode="walk", carAvail="never" if n % 2 else "always")
+        person(
+            n, *day, ("home", "00-10", None), mode="walk", carAvail="never" if n % 2 else "always"
+        )
         for n in range(100)
     )
-    grid.config(module("subtourModeChoice", considerCarAvailability="true"), strategies={"SubtourModeChoice": 1})
+    grid.config(
+        module("subtourModeChoice", considerCarAvailability="true"),
+        strategies={"SubtourModeChoice": 1},
+    )
     population = simulate(grid.read(), iterations=20, seed=1)[1]
     days = np.array(population.modes)[population.plans.steps["mode"]].reshape(-1, 100, 5)[:5, :, :4]
     assert "car" in days[:, ::2]
@@ -116,7 +134,12 @@ def test_a_car_is_never_left_behind_nor_used_by_someone_without_one(grid):
 def test_shoppers_keep_their_shop_until_it_is_closed_off(grid):
     shops = ["22-32", "24-34", "41-42"]
     grid.plans(
-        person(n, ("home", "00-10", "10:00"), ("shopping", shops[n % 3], "11:00"), ("home", "00-10", None))
+        person(
+            n,
+            ("home", "00-10", "10:00"),
+            ("shopping", shops[n % 3], "11:00"),
+            ("home", "00-10", None),
+        )
         for n in range(150)
     )
     grid.config(strategies={"BestScore": 0.7, "ReRoute": 0.1})
@@ -130,8 +153,13 @@ def test_shoppers_keep_their_shop_until_it_is_closed_off(grid):
 
 
 def test_subpopulations_follow_their_own_strategies(grid):
-    grid.plans(commuter(n, "00-10", "40-50", **({"subpopulation": "fixed"} if n % 2 else {})) for n in range(40))
-    keep = parameters("strategysettings", strategyName="KeepLastSelected", weight=1, subpopulation="fixed")
+    grid.plans(
+        commuter(n, "00-10", "40-50", **({"subpopulation": "fixed"} if n % 2 else {}))
+        for n in range(40)
+    )
+    keep = parameters(
+        "strategysettings", strategyName="KeepLastSelected", weight=1, subpopulation="fixed"
+    )
     grid.config(module("replanning", keep), strategies={"TimeAllocationMutator": 1})
     moved = legs(grid.read(), (), 3).query("leg == 0")["departure_s"].to_numpy() != 8 * 3600
     assert moved[::2].all()
@@ -140,17 +168,25 @@ def test_subpopulations_follow_their_own_strategies(grid):
 
 def test_transit_follows_the_timetable_and_changes_lines(grid):
     def line(name, stops, minutes, departures):
-        calls = "".join(f'<stop refId="{s}" departureOffset="0:{m}"/>' for s, m in zip(stops, minutes, strict=True))
-        runs = "".join(f'<departure id="{time}" departureTime="{time}"/>' for time in departures)
-        route = (
-            f'<transitRoute id="r"><routeProfile>{calls}</routeProfile><departures>{runs}</departures></transitRoute>'
+        calls = "".join(
+            f'<stop refId="{s}" departureOffset="0:{m}"/>'
+            for s, m in zip(stops, minutes, strict=True)
         )
+        runs = "".join(f'<departure id="{time}" departureTime="{time}"/>' for time in departures)
+        route = f'<transitRoute id="r"><routeProfile>{calls}</routeProfile><departures>{runs}</departures></transitRoute>'
         return f'<transitLine id="{name}">{route}</transitLine>'
 
     places = {"a": (100, 0), "b": (1000, 0), "c": (1000, 50), "d": (1000, 900)}
-    stops = "".join(f'<stopFacility id="{name}" x="{WEST + x}" y="{SOUTH + y}"/>' for name, (x, y) in places.items())
-    lines = line("east", "ab", (0, 2), ["7:55", "8:05"]) + line("north", "cd", (0, 3), ["8:08", "8:10", "8:20"])
-    grid.write("schedule.xml", "transitSchedule", "", f"<transitStops>{stops}</transitStops>{lines}")
+    stops = "".join(
+        f'<stopFacility id="{name}" x="{WEST + x}" y="{SOUTH + y}"/>'
+        for name, (x, y) in places.items()
+    )
+    lines = line("east", "ab", (0, 2), ["7:55", "8:05"]) + line(
+        "north", "cd", (0, 3), ["8:08", "8:10", "8:20"]
+    )
+    grid.write(
+        "schedule.xml", "transitSchedule", "", f"<transitStops>{stops}</transitStops>{lines}"
+    )
     grid.config(
         module("transit", useTransit="true", transitScheduleFile="schedule.xml"),
         module("transitRouter", searchRadius=100, extensionRadius=10),
@@ -158,5 +194,9 @@ def test_transit_follows_the_timetable_and_changes_lines(grid):
     grid.plans([commuter("a", "00-10", "54-55", mode="pt")])
     there, back = legs(grid.read()).itertuples()
     # The walk from b to c takes 78 s, so the 8:08 is missed.
-    assert (there.mode, there.arrival_s, there.distance_m) == ("pt", 8 * 3600 + 13 * 60, 900 + 65 + 850)
+    assert (there.mode, there.arrival_s, there.distance_m) == (
+        "pt",
+        8 * 3600 + 13 * 60,
+        900 + 65 + 850,
+    )
     assert back.mode == "walk"

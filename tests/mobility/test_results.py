@@ -6,7 +6,7 @@ import pytest
 
 from tests.scenarios import commuter, real
 from urbanloom.errors import InputError, InternalError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.closures import Closure, Zone
 from urbanloom.mobility.engine.run import simulate
 from urbanloom.mobility.formats.counts import read_counts
@@ -24,15 +24,26 @@ from urbanloom.mobility.results.verification import verify
 
 def tally(scenario, closures=(), factors=None):
     day = simulate(scenario, closures, iterations=0, seed=1)[0].day
-    return Tally(day, scenario.roads, factors or fleet_factors(len(scenario.roads), {"petrol_euro4": 1}), closures)
+    return Tally(
+        day,
+        scenario.roads,
+        factors or fleet_factors(len(scenario.roads), {"petrol_euro4": 1}),
+        closures,
+    )
 
 
 @pytest.mark.parametrize(("fuel", "g_mj"), [("petrol", 70.0), ("diesel", 73.3)])
 @pytest.mark.parametrize(("euro", "standard"), [(4, "IV"), (5, "V"), (6, "VI D")])
 def test_factors_are_the_guidebooks(shared, fuel, g_mj, euro, standard):
     book = pd.read_csv(shared / "data/mobility/emep-eea/passenger_cars_hot.csv.gz")
-    book = book[book["Mode"].isna() & book["Technology"].isin(["PFI", "DPF"]) & (book["Segment"] == "Medium")]
-    rows = book[(book["Fuel"] == {"petrol": "G", "diesel": "D"}[fuel]) & (book["EuroStandard"] == standard)]
+    book = book[
+        book["Mode"].isna()
+        & book["Technology"].isin(["PFI", "DPF"])
+        & (book["Segment"] == "Medium")
+    ]
+    rows = book[
+        (book["Fuel"] == {"petrol": "G", "diesel": "D"}[fuel]) & (book["EuroStandard"] == standard)
+    ]
     factors = fleet_factors(1, {f"{fuel}_euro{euro}": 3}).hot_g_km[:, 0]
     for ours, pollutant, scale in zip(factors, ("EC", "NOx", "PM"), (g_mj, 1, 1), strict=True):
         row = rows[rows["Pollutant"] == pollutant].iloc[0]
@@ -44,7 +55,11 @@ def test_factors_are_the_guidebooks(shared, fuel, g_mj, euro, standard):
 
 
 def test_a_lone_car_emits_at_the_speed_limit_and_a_queue_emits_more(grid):
-    grid.edit("network.xml", 'to="20" length="200" freespeed="10"', f'to="20" length="200" freespeed="{30 / 3.6}"')
+    grid.edit(
+        "network.xml",
+        'to="20" length="200" freespeed="10"',
+        f'to="20" length="200" freespeed="{30 / 3.6}"',
+    )
     grid.plans([commuter("a", "00-10", "20-30")])
     scenario = grid.read()
     link = scenario.roads.find("10-20")
@@ -61,7 +76,13 @@ def test_waiting_for_a_closure_to_end_is_not_idling(grid):
     before, after = tally(scenario), tally(scenario, closures)
     assert after.grams.sum(axis=1) == pytest.approx(before.grams.sum(axis=1))
     check = verify(before, after, None)
-    assert (check.entries_before, check.entries_after, check.held_trips, check.trips_inside, check.verified) == (
+    assert (
+        check.entries_before,
+        check.entries_after,
+        check.held_trips,
+        check.trips_inside,
+        check.verified,
+    ) == (
         1,
         0,
         1,
@@ -73,32 +94,45 @@ def test_waiting_for_a_closure_to_end_is_not_idling(grid):
 def test_a_closure_that_leaks_is_an_error(grid):
     grid.plans(commuter(n, "00-10", "40-50") for n in range(5))
     scenario = grid.read()
-    closures, open_day = [Closure(Zone.of_links(["20-30"], scenario.roads), 0, 86_400)], tally(scenario)
+    closures, open_day = (
+        [Closure(Zone.of_links(["20-30"], scenario.roads), 0, 86_400)],
+        tally(scenario),
+    )
     with pytest.raises(InternalError, match="leaked"):
         verify(open_day, Tally(open_day.day, scenario.roads, open_day.factors, closures), None)
 
 
 def test_hbefa_mixes_free_flow_and_stop_and_go_and_adds_cold_starts(shared, grid):
     folder = shared / "data/mobility/hbefa-format-samples"
-    hot, cold = (folder / f"sample_41_EFA_{name}_vehcat_2020average.csv.gz" for name in ("HOT", "ColdStart"))
+    hot, cold = (
+        folder / f"sample_41_EFA_{name}_vehcat_2020average.csv.gz" for name in ("HOT", "ColdStart")
+    )
     rows = pd.read_csv(hot, sep=";").query("VehCat == 'pass. car' and Component == 'NOx'")
     (free_kmh, jam_kmh), (free, jam) = rows["V_weighted"], rows["EFA_weighted"]
     grid.plans([commuter("a", "00-10", "20-30")])
     scenario = grid.read()
-    warm, with_starts = (tally(scenario, (), read_hbefa(Source(hot), c, scenario.roads)) for c in (None, Source(cold)))
+    warm, with_starts = (
+        tally(scenario, (), read_hbefa(Source(hot), c, scenario.roads))
+        for c in (None, Source(cold))
+    )
     jammed = (1 / 36 - 1 / free_kmh) / (1 / jam_kmh - 1 / free_kmh)
     km = warm.day.trips["distance_m"].sum() / 1000
     assert warm.grams[1].sum() == pytest.approx(km * (free + jammed * (jam - free)))
-    assert with_starts.grams[1].sum() - warm.grams[1].sum() == pytest.approx(0.154378802 + 0.173314869)  # >12 h, 8-9 h.
+    assert with_starts.grams[1].sum() - warm.grams[1].sum() == pytest.approx(
+        0.154378802 + 0.173314869
+    )  # >12 h, 8-9 h.
     assert "120 links state no hbefa_road_type" in warm.factors.warnings[0]
 
 
 @pytest.mark.parametrize(
-    "name", ["sample_41_EFA_HOT_SubSegm_2020detailed.csv.gz", "sample_EFA_HOT_vehcat_2005average.csv"]
+    "name",
+    ["sample_41_EFA_HOT_SubSegm_2020detailed.csv.gz", "sample_EFA_HOT_vehcat_2005average.csv"],
 )
 def test_other_hbefa_tables_are_read(shared, name):
     folder = shared / "data/mobility/hbefa-format-samples"
-    factors = read_hbefa(Source(folder / name), None, read_network(Source(folder / "sample_network.xml")))
+    factors = read_hbefa(
+        Source(folder / name), None, read_network(Source(folder / "sample_network.xml"))
+    )
     assert (factors.hot_g_km[:, 0, 0] > factors.hot_g_km[:, 0, -1]).all()
 
 
@@ -134,7 +168,10 @@ def test_counts_are_compared_hour_by_hour_after_scaling(grid, tmp_path):
     grid.plans(commuter(n, "00-10", "40-50") for n in range(10))
     (table := tmp_path / "counts.csv").write_text("Link;Hour;Count\n20-30;8;30\n20-30;9;0\n")
     xml = grid.write(
-        "counts.xml", "counts", "", '<count loc_id="20-30"><volume h="9" val="30"/><volume h="10" val="0"/></count>'
+        "counts.xml",
+        "counts",
+        "",
+        '<count loc_id="20-30"><volume h="9" val="30"/><volume h="10" val="0"/></count>',
     )
     day = tally(grid.read())
     for path in (table, xml):
@@ -145,7 +182,11 @@ def test_counts_are_compared_hour_by_hour_after_scaling(grid, tmp_path):
 
 def test_a_run_that_is_flat_only_because_innovation_stopped_has_not_converged():
     history = pd.DataFrame(
-        {"iteration": range(101), "mean_score": 100.0, "share_car": np.interp(range(101), [0, 40], [1, 0.6])}
+        {
+            "iteration": range(101),
+            "mean_score": 100.0,
+            "share_car": np.interp(range(101), [0, 40], [1, 0.6]),
+        }
     )
     assert not judge(history, 40).converged
     assert judge(history, 100).converged
@@ -160,9 +201,20 @@ def test_written_events_are_matsims_own(shared, tmp_path):
     def by_person(path):
         events = [event.attrib for event in read_tree(Source(path), "events")]
         keys = ("time", "type", "link", "actType", "legMode")
-        return sorted(([e.get("person", e.get("vehicle")), *map(e.get, keys)] for e in events), key=lambda row: row[0])
+        return sorted(
+            ([e.get("person", e.get("vehicle")), *map(e.get, keys)] for e in events),
+            key=lambda row: row[0],
+        )
 
-    assert by_person(ours) == by_person(shared / "data/mobility/reference/equil100/it0_events.xml.gz")
-    times = [float(line.split('"')[1]) for line in gzip.decompress(ours.read_bytes()).decode().splitlines()[2:-1]]
+    assert by_person(ours) == by_person(
+        shared / "data/mobility/reference/equil100/it0_events.xml.gz"
+    )
+    times = [
+        float(line.split('"')[1])
+        for line in gzip.decompress(ours.read_bytes()).decode().splitlines()[2:-1]
+    ]
     assert times == sorted(times)
-    assert read_events(Source(ours), scenario.roads).trips["distance_m"].sum() == day.trips["distance_m"].sum()
+    assert (
+        read_events(Source(ours), scenario.roads).trips["distance_m"].sum()
+        == day.trips["distance_m"].sum()
+    )

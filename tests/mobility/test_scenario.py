@@ -7,7 +7,7 @@ import pytest
 
 from tests.scenarios import commuter, module, parameters, person
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.engine.run import simulate
 from urbanloom.mobility.engine.support import refuse_unimplemented
 from urbanloom.mobility.formats.config import read_config
@@ -47,28 +47,78 @@ def test_packed_files_read_the_same(grid, ending, codec):
             LINK.replace('"10" length', '"nowhere" length'),
             "link 00-10: its node nowhere is not in",
         ),
-        ("network.xml", LINK, LINK.replace('speed="10"', 'speed="0"'), "link 00-10: its freespeed is 0"),
+        (
+            "network.xml",
+            LINK,
+            LINK.replace('speed="10"', 'speed="0"'),
+            "link 00-10: its freespeed is 0",
+        ),
         ("network.xml", LINK, LINK.replace('"200"', '"2,5"'), r"line \d+: '2,5' is not a number"),
-        ("network.xml", LINK, LINK.replace(' length="200"', ""), "the attribute 'length' is missing"),
+        (
+            "network.xml",
+            LINK,
+            LINK.replace(' length="200"', ""),
+            "the attribute 'length' is missing",
+        ),
         ("network.xml", LINK, LINK.replace("00-10", "00-01"), "another link has the same id"),
         ("network.xml", "</network>", "", "cut short"),
         ("network.xml", '.dtd">', '.dtd" [<!ENTITY a "b">]>', "declares an XML entity"),
         ("plans.xml", "40-50", "99", r"plans.xml, line \d+: link 99 is not in the network"),
-        ("plans.xml", ' end_time="17:00:00"', "", "person a: the activity work has neither an end time nor a duration"),
-        ("plans.xml", 'link="40-50"', 'link="40-50" x="inf" y="0"', "'inf' is not a number of ordinary size"),
+        (
+            "plans.xml",
+            ' end_time="17:00:00"',
+            "",
+            "person a: the activity work has neither an end time nor a duration",
+        ),
+        (
+            "plans.xml",
+            'link="40-50"',
+            'link="40-50" x="inf" y="0"',
+            "'inf' is not a number of ordinary size",
+        ),
         ("plans.xml", "17:00:00", "5pm", "'5pm' is not a time"),
         ("plans.xml", '<leg mode="car"/>', "", "two activities with no leg"),
         ("plans.xml", 'link="40-50"', 'facility="f"', "facility f is not among the facilities"),
         ("plans.xml", 'link="40-50"', 'x="3.0" y="45.1"', "one coordinate system"),
-        ("plans.xml", '"car"/>', '"car"><route>00-10 20-30 40-50</route></leg>', "link 20-30 does not begin where"),
-        ("plans.xml", '"car"/>', '"car"><route>00-10 10-20</route></leg>', "ends on link 10-20, which is not its"),
-        ("plans.xml", '"car"/>', '"car"><route>00-10 x</route></leg>', "person a: link x is not in the network"),
+        (
+            "plans.xml",
+            '"car"/>',
+            '"car"><route>00-10 20-30 40-50</route></leg>',
+            "link 20-30 does not begin where",
+        ),
+        (
+            "plans.xml",
+            '"car"/>',
+            '"car"><route>00-10 10-20</route></leg>',
+            "ends on link 10-20, which is not its",
+        ),
+        (
+            "plans.xml",
+            '"car"/>',
+            '"car"><route>00-10 x</route></leg>',
+            "person a: link x is not in the network",
+        ),
         ("plans.xml", '"car"/>', '"kayak"/>', "no teleportedModeParameters.* for 'kayak'"),
         ("plans.xml", '"work"', '"nap"', "no activityParams.* for 'nap'"),
-        ("config.xml", '"plans.xml"', '"../../other.xml"', r"names the file \.\./\.\./other\.xml\. Give it as plans"),
-        ("config.xml", '"plans.xml"', '"network.xml"', "begins with <network>, but MATSim's <population>"),
+        (
+            "config.xml",
+            '"plans.xml"',
+            '"../../other.xml"',
+            r"names the file \.\./\.\./other\.xml\. Give it as plans",
+        ),
+        (
+            "config.xml",
+            '"plans.xml"',
+            '"network.xml"',
+            "begins with <network>, but MATSim's <population>",
+        ),
         ("config.xml", "EPSG:32631", "WGS84", "are not metres"),
-        ("config.xml", '"12:00:00"', '"long"', "typicalDuration must be a number or a time, not 'long'"),
+        (
+            "config.xml",
+            '"12:00:00"',
+            '"long"',
+            "typicalDuration must be a number or a time, not 'long'",
+        ),
     ],
 )
 def test_a_fault_is_named_before_anything_runs(grid, name, old, new, message):
@@ -85,7 +135,9 @@ def test_an_activity_that_cars_cannot_leave_is_named(grid):
         '<link id="dead" from="00" to="end" length="1" freespeed="1" capacity="1" permlanes="1"/></links>',
     )
     grid.plans([commuter("a", "00-10", "dead")])
-    with pytest.raises(InputError, match="person a: the activity work is on link dead, which is cut off"):
+    with pytest.raises(
+        InputError, match="person a: the activity work is on link dead, which is cut off"
+    ):
         grid.read()
 
 
@@ -116,7 +168,9 @@ def test_a_setting_that_would_be_ignored_is_refused(grid, setting, named):
 
 def test_the_papers_config_is_refused_with_all_that_it_needs(shared):
     with pytest.raises(InputError) as refusal:
-        refuse_unimplemented(read_config(Source(shared / "data/mobility/bilbao-design/config.xml.gz")), [])
+        refuse_unimplemented(
+            read_config(Source(shared / "data/mobility/bilbao-design/config.xml.gz")), []
+        )
     for setting in ("kinematicWaves", "PassingQ", "vehiclesSource"):
         assert setting in str(refusal.value)
 
@@ -125,9 +179,9 @@ def test_sioux_falls_facilities_and_schedule_are_read(shared):
     folder = shared / "data/mobility/siouxfalls-2014"
     roads = read_network(Source(folder / "Siouxfalls_network_PT.xml.gz"))
     text = gzip.decompress((folder / "Siouxfalls_facilities.xml.gz").read_bytes())
-    assert len(read_facilities(Source(folder / "Siouxfalls_facilities.xml.gz"), roads).places) == text.count(
-        b"<facility "
-    )
+    assert len(
+        read_facilities(Source(folder / "Siouxfalls_facilities.xml.gz"), roads).places
+    ) == text.count(b"<facility ")
     services = read_schedule(Source(folder / "Siouxfalls_transitSchedule.xml.gz"), roads).services
     assert len(services) == 10
     assert all(service.along_m[-1] > service.along_m[0] for service in services)
@@ -143,7 +197,11 @@ def test_an_activity_at_a_facility_is_where_the_facility_is(grid):
 def test_the_legs_of_one_trip_are_one_trip(grid):
     expected = score(grid.read())
     stage = '<activity type="car interaction" link="00-10" max_dur="0"/>'
-    grid.edit("plans.xml", '<leg mode="car"/>', f'<leg mode="walk"/>{stage}<leg mode="car"/>{stage}<leg mode="walk"/>')
+    grid.edit(
+        "plans.xml",
+        '<leg mode="car"/>',
+        f'<leg mode="walk"/>{stage}<leg mode="car"/>{stage}<leg mode="walk"/>',
+    )
     assert score(grid.read()) == expected
 
 
@@ -158,13 +216,17 @@ def test_a_kept_scenario_holds_every_plan_and_goes_on_where_it_stopped(grid, tmp
     grid.config(strategies={"ChangeExpBeta": 1, "SubtourModeChoice": 1, "TimeAllocationMutator": 1})
     scenario = grid.read()
     run, learnt = simulate(scenario, iterations=10, seed=1)
-    folder = write_scenario(scenario, tmp_path / "kept", partial(write_plans, learnt, scenario.roads))
+    folder = write_scenario(
+        scenario, tmp_path / "kept", partial(write_plans, learnt, scenario.roads)
+    )
     kept = read_scenario(Source(folder))
     assert (kept.sample_share, kept.population.ids[0]) == (0.5, '<a&"b">')
     assert kept.population.attributes == learnt.attributes
     assert kept.population.plans.count.tolist() == learnt.plans.count.tolist()
     again = simulate(kept, iterations=0, seed=1)[0]
-    assert again.iterations["mean_score"][0] == pytest.approx(run.iterations["mean_score"][10], abs=1e-3)
+    assert again.iterations["mean_score"][0] == pytest.approx(
+        run.iterations["mean_score"][10], abs=1e-3
+    )
 
     (folder / "scenario.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(InputError, match="format 2, but this release reads 1"):

@@ -28,10 +28,20 @@ def fields(city, grid):
 
 
 def test_a_run_is_what_simulate_gives_and_the_space_counts_its_traffic(city, fetch, fields):
-    design = {"combinations": ["1", "10 + 2"], "start_hours": [3, 7, 8], "durations_h": [1, 2], "samples": 6}
+    design = {
+        "combinations": ["1", "10 + 2"],
+        "start_hours": [3, 7, 8],
+        "durations_h": [1, 2],
+        "samples": 6,
+    }
     swept = city.call("mobility.Sweep", repeated_policies=2, **design, **fields)
     runs, space = fetch(swept.runs), fetch(swept.space)
-    assert (len(runs), len(space), set(space["areas"]), swept.unverified) == (6, 12, {"1", "2+10"}, 0)
+    assert (len(runs), len(space), set(space["areas"]), swept.unverified) == (
+        6,
+        12,
+        {"1", "2+10"},
+        0,
+    )
     assert runs["co2_city_kg_noise"].notna().sum() == 2
     run = runs.merge(space).nlargest(1, "displaced_cars").iloc[0]
     closure = {
@@ -39,20 +49,28 @@ def test_a_run_is_what_simulate_gives_and_the_space_counts_its_traffic(city, fet
         "start_hour": float(run["start_hour"]),
         "duration_h": float(run["duration_h"]),
     }
-    alone = city.call("mobility.Simulate", scenario=fields.pop("baseline"), closures=[closure], seeds=1, **fields)
+    alone = city.call(
+        "mobility.Simulate", scenario=fields.pop("baseline"), closures=[closure], seeds=1, **fields
+    )
     assert run[list(alone.changes)].to_dict() == pytest.approx(dict(alone.changes))
-    assert run["baseline_co2_local_kg"] == pytest.approx(alone.values["co2_local_kg"] - alone.changes["co2_local_kg"])
-    assert (run["through_km"] + run["trapped_km"]) * 0.5 == pytest.approx(0.2 * alone.closure.entries_before)
+    assert run["baseline_co2_local_kg"] == pytest.approx(
+        alone.values["co2_local_kg"] - alone.changes["co2_local_kg"]
+    )
+    assert (run["through_km"] + run["trapped_km"]) * 0.5 == pytest.approx(
+        0.2 * alone.closure.entries_before
+    )
     at_night = runs.merge(space).query("start_hour == 3")
     assert len(at_night) == 2
     assert not at_night[["displaced_cars", "co2_city_kg"]].any(axis=None)
 
 
 def test_listed_policies_are_checked_before_any_runs(city, fetch, fields, tmp_path):
-    (listed := tmp_path / "policies.csv").write_text("Areas;Start hour;Duration h\n2+1;7,5;1\n1+2;7,5;1\n")
-    assert fetch(city.call("mobility.Sweep", policies=listed, seeds=1, **fields).runs)[POLICY].to_numpy().tolist() == [
-        ["1+2", 7.5, 1]
-    ]
+    (listed := tmp_path / "policies.csv").write_text(
+        "Areas;Start hour;Duration h\n2+1;7,5;1\n1+2;7,5;1\n"
+    )
+    assert fetch(city.call("mobility.Sweep", policies=listed, seeds=1, **fields).runs)[
+        POLICY
+    ].to_numpy().tolist() == [["1+2", 7.5, 1]]
     listed.write_text("areas,start_hour,duration_h\n12,7,1\n")
     with pytest.raises(InputError, match=r"no area '12'. Join areas with \+"):
         city.call("mobility.Sweep", policies=listed, **fields)
@@ -78,4 +96,6 @@ def test_two_workers_give_the_same_table_as_one(grid, tmp_path):
         )
         assert done.returncode == 0, done.stderr
     for name in ("runs.csv", "space.csv"):
-        assert (tmp_path / "1/sweep" / name).read_bytes() == (tmp_path / "2/sweep" / name).read_bytes()
+        assert (tmp_path / "1/sweep" / name).read_bytes() == (
+            tmp_path / "2/sweep" / name
+        ).read_bytes()

@@ -11,7 +11,7 @@ from numpy.lib.recfunctions import repack_fields
 
 from tests.scenarios import SOUTH, WEST, module, parameters
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.day import TRIP, load_day, save_day
 from urbanloom.mobility.engine.run import simulate
 from urbanloom.mobility.engines import Matsim
@@ -46,7 +46,9 @@ WALK_COSTS = module(
 
 def one_trip(name="a", legs='<leg mode="car"/>', leaves=EIGHT):
     """Home lies 51 m beside its link. Work lies 50 m from its link's end, past the corner."""
-    home = f'<activity type="home" link="00-10" x="{WEST + 30}" y="{SOUTH - 51}" end_time="{leaves}"/>'
+    home = (
+        f'<activity type="home" link="00-10" x="{WEST + 30}" y="{SOUTH - 51}" end_time="{leaves}"/>'
+    )
     work = f'<activity type="work" link="20-30" x="{WEST + 630}" y="{SOUTH - 40}"/>'
     return f'<person id="{name}"><plan selected="yes">{home}{legs}{work}</plan></person>'
 
@@ -121,7 +123,10 @@ def test_new_routes_get_walks_where_the_old_ones_had_them(grid):
     grid.plans([one_trip(legs=walked_legs())])
     grid.config(module("controler", firstIteration=0), strategies={"ReRoute": 1})
     without_config = {name: Source(grid.folder / f"{name}.xml") for name in ("network", "plans")}
-    assert read_scenario(sample_share=1, **without_config).config["routing"].get("accessEgressType") != "none"
+    assert (
+        read_scenario(sample_share=1, **without_config).config["routing"].get("accessEgressType")
+        != "none"
+    )
     scenario = grid.read()
     scenario.config["replanning"].params.clear()
     assert simulate(scenario, iterations=1, seed=1)[0].day.trips["access_s"].tolist() == [79]
@@ -180,7 +185,9 @@ def test_a_kept_scenario_means_what_it_meant(grid, tmp_path):
     grid.plans([one_trip()])
     keep(grid.read(), tmp_path / "walks")
     assert first_trip(read_scenario(Source(tmp_path / "walks"))) == WITH_WALKS
-    assert gzip.decompress((tmp_path / "walks/plans.xml.gz").read_bytes()).count(b"routingMode") == 3
+    assert (
+        gzip.decompress((tmp_path / "walks/plans.xml.gz").read_bytes()).count(b"routingMode") == 3
+    )
     # The first release kept a silent config, and had no walks.
     (grid.folder / "scenario.json").write_text(json.dumps({"format": 1, "rules_of_2019": False}))
     assert first_trip(grid.read()) == (DRIVE_S, 400)
@@ -195,7 +202,10 @@ def test_a_kept_day_without_the_fields_of_walks_opens(grid, tmp_path):
             tmp_path / "old.npz",
             **{**saved, "trips": repack_fields(saved["trips"][first_fields])},
         )
-    assert load_day(Source(tmp_path / "old.npz"), len(scenario.roads)).trips.tolist() == day.trips.tolist()
+    assert (
+        load_day(Source(tmp_path / "old.npz"), len(scenario.roads)).trips.tolist()
+        == day.trips.tolist()
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,10 @@ def published_plans(shared):
 def published_assets(shared):
     """As lines in the form of assets.gpkg."""
     folder = shared / "data/streets/barcelona"
-    assets, arcs = pd.read_parquet(folder / "published_assets.parquet"), gpd.read_parquet(folder / "arcs.parquet")
+    assets, arcs = (
+        pd.read_parquet(folder / "published_assets.parquet"),
+        gpd.read_parquet(folder / "arcs.parquet"),
+    )
     lines = arcs.geometry.iloc[assets["arc"]].reset_index(drop=True)
     xyz = lines.get_coordinates(include_z=True).to_numpy()
     track_m = np.linalg.norm(xyz[1::2] - xyz[::2], axis=1)
@@ -26,9 +29,13 @@ def published_assets(shared):
 
 def hypervolume(front, published):
     low, high = published[OBJECTIVES].min().to_numpy(), published[OBJECTIVES].max().to_numpy()
-    return moocore.hypervolume((np.maximum(front[OBJECTIVES].to_numpy(), low) - low) / (high - low), ref=1.1)
+    return moocore.hypervolume(
+        (np.maximum(front[OBJECTIVES].to_numpy(), low) - low) / (high - low), ref=1.1
+    )
 
 
 def effort_cuts(front):
     today = front["effort_s"][front["cost_eur"].idxmin()]
-    return np.array([1 - front["effort_s"][front["cost_eur"] <= budget].min() / today for budget in BUDGETS_EUR])
+    return np.array(
+        [1 - front["effort_s"][front["cost_eur"] <= budget].min() / today for budget in BUDGETS_EUR]
+    )

@@ -30,10 +30,13 @@ def hill(town, seed, *, exposures=(), origins=4, destinations=3, size=6, **optio
     rng = np.random.default_rng(seed)
     streets = expose(town, town.build(*grid(seed, size)).streets, exposures)
     low, high = (
-        rng.uniform((0, y), (50 * size, y + 20 * size), (n, 2)) for n, y in ((origins, 0), (destinations, 30 * size))
+        rng.uniform((0, y), (50 * size, y + 20 * size), (n, 2))
+        for n, y in ((origins, 0), (destinations, 30 * size))
     )
     return Setting(
-        streets, *(places(*xy, weights=rng.uniform(1, 5, len(xy)).tolist()) for xy in (low, high)), **options
+        streets,
+        *(places(*xy, weights=rng.uniform(1, 5, len(xy)).tolist()) for xy in (low, high)),
+        **options,
     )
 
 
@@ -43,9 +46,12 @@ def evaluator_of(setting, **scope):
 
 def random_plans(evaluator, seed, count=6):
     rng, divisible = np.random.default_rng(seed), evaluator.problem.assets.table["divisible"]
-    chosen = (np.flatnonzero(rng.random(len(divisible)) < rng.uniform(0.05, 0.6)) for _ in range(count))
+    chosen = (
+        np.flatnonzero(rng.random(len(divisible)) < rng.uniform(0.05, 0.6)) for _ in range(count)
+    )
     return [
-        {int(a): float(rng.choice([1, rng.uniform(0.1, 1)])) if divisible[a] else 1.0 for a in plan} for plan in chosen
+        {int(a): float(rng.choice([1, rng.uniform(0.1, 1)])) if divisible[a] else 1.0 for a in plan}
+        for plan in chosen
     ]
 
 
@@ -77,6 +83,13 @@ def split_and_shuffle(frame, seed):
             rise_m = row["rise_m"] * (stop - start)
             if rng.random() < 0.5:
                 u, v, line, rise_m, low, high = v, u, line.reverse(), -rise_m, high, low
-            changed = {"u": -u, "v": -v, "geometry": line, "rise_m": rise_m, "height_u_m": low, "height_v_m": high}
+            changed = {
+                "u": -u,
+                "v": -v,
+                "geometry": line,
+                "rise_m": rise_m,
+                "height_u_m": low,
+                "height_v_m": high,
+            }
             rows.append(row | changed | {"length_m": row["length_m"] * (stop - start)})
     return gpd.GeoDataFrame([rows[index] for index in rng.permutation(len(rows))], crs=frame.crs)

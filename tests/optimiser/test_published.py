@@ -28,14 +28,20 @@ def evaluate(city, setting, plans):
     return pd.DataFrame(rows, columns=["plan", *barcelona.OBJECTIVES]).set_index("plan")
 
 
-def test_every_reproducible_published_plan_gets_its_published_objectives(city, setting, shared, tmp_path):
+def test_every_reproducible_published_plan_gets_its_published_objectives(
+    city, setting, shared, tmp_path
+):
     barcelona.published_assets(shared).to_parquet(tmp_path / "plans.parquet")
     ours = evaluate(city, setting, tmp_path / "plans.parquet")
     theirs = barcelona.published_plans(shared).query("reproducible")
-    ours = ours.loc[theirs["plan"].where(theirs["plan"].isin(ours.index), -1)]  # A plan with no assets is today.
+    ours = ours.loc[
+        theirs["plan"].where(theirs["plan"].isin(ours.index), -1)
+    ]  # A plan with no assets is today.
     assert len(theirs) == 6878
     np.testing.assert_allclose(ours["cost_eur"], theirs["cost_eur"], rtol=0, atol=1e-6)
-    np.testing.assert_allclose(ours[["effort_s", "noise", "air"]], theirs[["effort_s", "noise", "air"]], rtol=1e-9)
+    np.testing.assert_allclose(
+        ours[["effort_s", "noise", "air"]], theirs[["effort_s", "noise", "air"]], rtol=1e-9
+    )
 
 
 def test_our_measure_of_the_published_runs_is_the_known_one(shared):
@@ -44,11 +50,18 @@ def test_our_measure_of_the_published_runs_is_the_known_one(shared):
     assert barcelona.effort_cuts(published) == pytest.approx([0.100, 0.116, 0.145, 0.216], abs=1e-3)
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.full_size) for seed in range(2, 6))])
+@pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.full_size) for seed in range(2, 6))]
+)
 @pytest.mark.slow
 def test_the_search_beats_the_80_published_runs(city, setting, shared, tmp_path, seed):
     found = city.call(
-        "optimiser.Optimise", max_cost_eur=1_340_000, evaluations=20_000, front_size=100, seed=seed, **setting
+        "optimiser.Optimise",
+        max_cost_eur=1_340_000,
+        evaluations=20_000,
+        front_size=100,
+        seed=seed,
+        **setting,
     )
     front, published = (
         pd.read_csv(city.download(found.front.id, tmp_path / "front.csv")),
@@ -60,7 +73,11 @@ def test_the_search_beats_the_80_published_runs(city, setting, shared, tmp_path,
 
     assets = gpd.read_file(city.download(found.assets.id, tmp_path / "assets.gpkg"))
     assert (
-        assets.groupby(["plan", assets["asset"].where(assets["asset"].str.endswith("panel"), "machine")]).size().max()
+        assets.groupby(
+            ["plan", assets["asset"].where(assets["asset"].str.endswith("panel"), "machine")]
+        )
+        .size()
+        .max()
         <= 20
     )
     np.testing.assert_allclose(

@@ -26,13 +26,21 @@ def least_effort(evaluator, budget_eur):
     gates = sparse.kron(identity, sparse.csr_array(np.eye(links)[effects.arc]))
     bought = sparse.csr_array(np.tile(np.eye(assets)[effects.asset], (len(trips), 1)))
     rows = [
-        LinearConstraint(sparse.hstack([balance, sparse.csr_array((len(supply), assets))]), supply, supply),
+        LinearConstraint(
+            sparse.hstack([balance, sparse.csr_array((len(supply), assets))]), supply, supply
+        ),
         LinearConstraint(sparse.hstack([gates, -bought]), ub=0),
-        LinearConstraint(np.append(np.zeros(links * len(trips)), problem.assets.cost_eur), ub=budget_eur),
+        LinearConstraint(
+            np.append(np.zeros(links * len(trips)), problem.assets.cost_eur), ub=budget_eur
+        ),
     ]
-    cost = np.append(np.kron(evaluator.demand.ravel(), evaluator.links.measures[:, 0]), np.zeros(assets))
+    cost = np.append(
+        np.kron(evaluator.demand.ravel(), evaluator.links.measures[:, 0]), np.zeros(assets)
+    )
     whole = np.append(np.zeros(links * len(trips)), np.ones(assets))
-    return milp(cost, constraints=rows, integrality=whole, bounds=Bounds(0, 1), options={"mip_rel_gap": 0}).fun
+    return milp(
+        cost, constraints=rows, integrality=whole, bounds=Bounds(0, 1), options={"mip_rel_gap": 0}
+    ).fun
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -51,23 +59,36 @@ def test_every_algorithm_finds_the_whole_front_that_enumeration_gives(town, algo
     evaluator = evaluator_of(hill(town, 2, exposures=["air"], size=5), kinds=["escalator"])
     assets = range(len(evaluator.problem.assets))
     assert 6 <= len(assets) <= 14
-    every = [dict.fromkeys(chosen, 1.0) for size in range(len(assets) + 1) for chosen in combinations(assets, size)]
+    every = [
+        dict.fromkeys(chosen, 1.0)
+        for size in range(len(assets) + 1)
+        for chosen in combinations(assets, size)
+    ]
     scores = Scored.of(evaluator, every, prune=False).scores
     expected = moocore.filter_dominated(scores[scores[:, 0] <= 2e6])
     best = search(
-        evaluator, SearchSettings(2e6, evaluations=3000, population=40, algorithm=algorithm, operators=operators)
+        evaluator,
+        SearchSettings(
+            2e6, evaluations=3000, population=40, algorithm=algorithm, operators=operators
+        ),
     )
     assert len(expected) > 3
     np.testing.assert_allclose(best.scores, expected[np.lexsort(expected.T[::-1])])
 
 
-@pytest.mark.parametrize(("algorithm", "operators"), [*product(ALGORITHMS, ["guided"]), ("nsga2", "plain")])
+@pytest.mark.parametrize(
+    ("algorithm", "operators"), [*product(ALGORITHMS, ["guided"]), ("nsga2", "plain")]
+)
 def test_a_resumed_run_equals_an_unbroken_one(town, algorithm, operators):
     setting = hill(town, 1, exposures=["noise", "air"])
-    settings = SearchSettings(8e5, evaluations=900, population=30, algorithm=algorithm, operators=operators, seed=5)
+    settings = SearchSettings(
+        8e5, evaluations=900, population=30, algorithm=algorithm, operators=operators, seed=5
+    )
     states = [state.to_bytes() for state in generations(evaluator_of(setting), settings)]
     for stop in (0, 11):
-        *_, last = generations(evaluator_of(setting), settings, resume=State.from_bytes(states[stop]))
+        *_, last = generations(
+            evaluator_of(setting), settings, resume=State.from_bytes(states[stop])
+        )
         assert last.to_bytes() == states[-1]
     assert last.evaluations == 900
     assert last.best.scores[:, 0].max() <= 8e5
@@ -77,7 +98,8 @@ def test_a_resumed_run_equals_an_unbroken_one(town, algorithm, operators):
 @pytest.mark.parametrize(("scope", "max_cost_eur"), [({"kinds": []}, np.inf), ({}, 0)])
 def test_with_nothing_to_build_the_front_is_doing_nothing(town, operators, scope, max_cost_eur):
     best = search(
-        evaluator_of(hill(town, 0), **scope), SearchSettings(max_cost_eur, evaluations=300, operators=operators)
+        evaluator_of(hill(town, 0), **scope),
+        SearchSettings(max_cost_eur, evaluations=300, operators=operators),
     )
     assert best.plans == [{}]
 
@@ -93,7 +115,9 @@ def test_the_knee_and_the_best_for_a_budget():
 def test_thinning_keeps_the_best_for_each_budget_and_beats_chance(monkeypatch):
     monkeypatch.setattr(archive, "_ARCHIVE_SIZE", 1000)
     points = np.abs(np.random.default_rng(0).normal(size=(4000, 3)))
-    scores = np.vstack([[0, 1, 1], (1 - points / np.linalg.norm(points, axis=1, keepdims=True)) * [1e6, 1, 1]])
+    scores = np.vstack(
+        [[0, 1, 1], (1 - points / np.linalg.norm(points, axis=1, keepdims=True)) * [1e6, 1, 1]]
+    )
     weights, budgets_eur = np.array([0.3, 0.7]), [123_456, 500_000]
     best = Archive(np.inf, budgets_eur, weights).best_of(Scored([{}] * len(scores), scores))
     front = choose_front(best, weights, budgets_eur, 40)
@@ -103,5 +127,7 @@ def test_thinning_keeps_the_best_for_each_budget_and_beats_chance(monkeypatch):
             scores[scores[:, 0] <= budget, 1:] @ mix
         ).min()
     by_chance = (np.random.default_rng(seed).choice(scores, 40) for seed in range(200))
-    chosen, *others = (moocore.hypervolume(points, [1.1e6, 1.1, 1.1]) for points in (front.scores, *by_chance))
+    chosen, *others = (
+        moocore.hypervolume(points, [1.1e6, 1.1, 1.1]) for points in (front.scores, *by_chance)
+    )
     assert chosen > max(others)

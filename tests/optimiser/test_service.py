@@ -23,7 +23,9 @@ def points(town, *xy, **columns):
 
 
 def build(city, town, ways, height_at):
-    return city.call("graph.Build", streets=town.osm(ways).path, terrain=town.raster(height_at).path).graph.id
+    return city.call(
+        "graph.Build", streets=town.osm(ways).path, terrain=town.raster(height_at).path
+    ).graph.id
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +69,8 @@ def test_what_a_planner_gets(city, town, setting, tmp_path):
         **setting,
     )
     front, assets, gains, by_district = (
-        read(city, getattr(found, name), tmp_path) for name in ("front", "assets", "gains", "districts")
+        read(city, getattr(found, name), tmp_path)
+        for name in ("front", "assets", "gains", "districts")
     )
     assert (found.skipped_count, found.skipped[0], len(front)) == (1, "origin Far", 30)
     assert moocore.is_nondominated(front[["cost_eur", "effort_s", "heat"]]).all()
@@ -78,28 +81,37 @@ def test_what_a_planner_gets(city, town, setting, tmp_path):
         assert pick.plan == front["benefit_pct"][front["cost_eur"] <= pick.budget_eur].idxmax()
     assert list(gains["origin"][:3]) == ["'=A", "B", "C"]
     west = by_district[by_district["district"] == "West"]
-    np.testing.assert_allclose(west["effort_s"], gains["effort_s"].to_numpy().reshape(-1, 3) @ [0.25, 0.75, 0])
+    np.testing.assert_allclose(
+        west["effort_s"], gains["effort_s"].to_numpy().reshape(-1, 3) @ [0.25, 0.75, 0]
+    )
 
     # The last plan, its dearest asset alone, and the plan without that asset, as the planner's own.
     plan = assets[assets["plan"] == len(front) - 1]
-    pd.concat([plan.assign(plan="all"), plan[:1].assign(plan="alone"), plan[1:].assign(plan="rest")]).to_file(
-        tmp_path / "own.gpkg"
-    )
+    pd.concat(
+        [plan.assign(plan="all"), plan[:1].assign(plan="alone"), plan[1:].assign(plan="rest")]
+    ).to_file(tmp_path / "own.gpkg")
     answer = city.call("optimiser.Evaluate", plans=tmp_path / "own.gpkg", **setting)
     today = answer.today.walk
     benefit = [
-        50 * (2 - score.walk.effort_s / today.effort_s - score.walk.heat / today.heat) for score in answer.scores
+        50 * (2 - score.walk.effort_s / today.effort_s - score.walk.heat / today.heat)
+        for score in answer.scores
     ]
     dearest = plan.iloc[0]
     assert [benefit[0], benefit[1], benefit[0] - benefit[2]] == pytest.approx(
-        [front["benefit_pct"].iloc[-1], dearest["alone_benefit_pct"], dearest["in_plan_benefit_pct"]]
+        [
+            front["benefit_pct"].iloc[-1],
+            dearest["alone_benefit_pct"],
+            dearest["in_plan_benefit_pct"],
+        ]
     )
 
 
 def test_the_same_seed_gives_the_same_bytes(city, setting):
     # A changed year makes a new request without changing the problem.
     first, second, other = (
-        city.call("optimiser.Optimise", evaluations=600, variations=3, years=years, seed=seed, **setting)
+        city.call(
+            "optimiser.Optimise", evaluations=600, variations=3, years=years, seed=seed, **setting
+        )
         for years, seed in ((1, 1), (2, 1), (1, 2))
     )
     assert first == second
@@ -108,10 +120,13 @@ def test_the_same_seed_gives_the_same_bytes(city, setting):
 
 def test_firmness_falls_when_other_terrain_favours_another_site(city, town, tmp_path):
     ways = [way((0, 0), (100, 0), (200, 0)), way((0, 40), (100, 40), (200, 40))]
-    ways += [way((x, 0), (x, 40), highway="steps", name=name) for x, name in ((0, "West"), (200, "East"))]
+    ways += [
+        way((x, 0), (x, 40), highway="steps", name=name) for x, name in ((0, "West"), (200, "East"))
+    ]
     # Each terrain has a hump on the way to one of the two flights.
     graphs = [
-        build(city, town, ways, lambda x, y, at=at: 0.4 * y + 9 * np.exp(-(((x - at) / 18) ** 2))) for at in (150, 50)
+        build(city, town, ways, lambda x, y, at=at: 0.4 * y + 9 * np.exp(-(((x - at) / 18) ** 2)))
+        for at in (150, 50)
     ]
     request = {
         "graph": graphs[0],
@@ -124,14 +139,21 @@ def test_firmness_falls_when_other_terrain_favours_another_site(city, town, tmp_
         (asset,) = read(
             city, city.call("optimiser.Optimise", other_graphs=others, **request).assets, tmp_path
         ).itertuples()
-        assert (asset.street, asset.firmness_assumptions, asset.firmness_terrain) == ("West", 1, firm)
+        assert (asset.street, asset.firmness_assumptions, asset.firmness_terrain) == (
+            "West",
+            1,
+            firm,
+        )
 
 
 def test_a_town_with_nothing_to_build_says_so(city, town, tmp_path):
     graph = build(city, town, [way((0, 0), (200, 0))], lambda x, y: 0)
     for origin in ((0, 0), (200, 0)):
         found = city.call(
-            "optimiser.Optimise", graph=graph, origins=points(town, origin), destinations=points(town, (200, 0))
+            "optimiser.Optimise",
+            graph=graph,
+            origins=points(town, origin),
+            destinations=points(town, (200, 0)),
         )
         assert (found.plans, found.knee_plan, len(read(city, found.assets, tmp_path))) == (1, 0, 0)
         assert "no site" in found.warnings[0]
@@ -157,7 +179,13 @@ def test_a_wrong_request_gets_its_cause(city, setting, fields, message):
 @pytest.mark.slow
 def test_compare_fans_out_and_finds_that_guidance_helps(city, setting, tmp_path):
     search = setting | {"evaluations": 400, "population": 20, "max_cost_eur": 1e6}
-    found = city.call("optimiser.Compare", search=search, algorithms=["mocell"], operators=["plain", "guided"], seeds=5)
+    found = city.call(
+        "optimiser.Compare",
+        search=search,
+        algorithms=["mocell"],
+        operators=["plain", "guided"],
+        seeds=5,
+    )
     runs = read(city, found.runs, tmp_path)
     assert runs.groupby("contender")["seed"].agg(list).to_dict() == {
         f"mocell {name}": list(range(5)) for name in ("guided", "plain")
@@ -170,7 +198,10 @@ def test_indicators_equal_pymoos():
     pool = np.array([[0, 1], [0.2, 0.5], [0.6, 0.2], [1, 0]])
     worse = np.array([[0, 1], [0.5, 0.6], [1, 0.1]])
     best, other = indicators(
-        [pd.DataFrame(front * [1e6, 50] + [0, 7], columns=["cost_eur", "effort_s"]) for front in (pool, worse)]
+        [
+            pd.DataFrame(front * [1e6, 50] + [0, 7], columns=["cost_eur", "effort_s"])
+            for front in (pool, worse)
+        ]
     ).itertuples(index=False)
     assert best == pytest.approx((0.2 * 0.1 + 0.4 * 0.6 + 0.4 * 0.9 + 0.1 * 1.1, 0, 0, 0))
     assert other[1:] == pytest.approx((GDPlus(pool)(worse), IGDPlus(pool)(worse), 0.4))
@@ -178,7 +209,8 @@ def test_indicators_equal_pymoos():
 
 def test_contenders_that_do_alike_have_no_winner():
     runs = pd.DataFrame(
-        np.random.default_rng(0).random((30, 4)), columns=["hypervolume", "gd_plus", "igd_plus", "epsilon"]
+        np.random.default_rng(0).random((30, 4)),
+        columns=["hypervolume", "gd_plus", "igd_plus", "epsilon"],
     )
     tests = wilcoxon_tests(runs.assign(contender=list("abc") * 10))
     assert (winner(tests, 3), len(tests)) == ("", 12)

@@ -30,5 +30,9 @@ def test_the_image_stands_beside_its_classes_and_the_matrix(open_report, tmp_pat
     (tmp_path / "study.toml").write_text(STUDY)
     page = open_report(run(tmp_path / "study.toml", tmp_path))
     assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [320, 320]
-    assert page.locator(".confusion").first.locator("td:first-child").all_inner_texts() == ["<b>roof", "grass", "tree"]
+    assert page.locator(".confusion").first.locator("td:first-child").all_inner_texts() == [
+        "<b>roof",
+        "grass",
+        "tree",
+    ]
     assert "True area (ha)" in page.locator(".confusion").first.inner_text()

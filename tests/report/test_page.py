@@ -15,7 +15,10 @@ def traces(page):
 
 
 def test_picking_a_plan_on_the_curve_shows_its_assets_routes_and_prices(porto, open_report):
-    front, assets = pd.read_csv(porto / "plans/front.csv"), gpd.read_file(porto / "plans/assets.gpkg")
+    front, assets = (
+        pd.read_csv(porto / "plans/front.csv"),
+        gpd.read_file(porto / "plans/assets.gpkg"),
+    )
     knee = json.loads((porto / "plans/result.json").read_text())["knee_plan"]
     page = open_report(porto)
     page.wait_for_selector(f"section[data-plan='{knee}']")
@@ -28,7 +31,10 @@ def test_picking_a_plan_on_the_curve_shows_its_assets_routes_and_prices(porto, o
     box = points.nth(last).bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.wait_for_selector(f"section[data-plan='{last}']")
-    built, rows = assets[assets["plan"] == last], page.locator("table.assets tbody tr").all_inner_texts()
+    built, rows = (
+        assets[assets["plan"] == last],
+        page.locator("table.assets tbody tr").all_inner_texts(),
+    )
     assert len(rows) == len(built) > 1
     for row, asset in zip(rows, built.itertuples(), strict=True):
         assert f"€{asset.cost_eur:,.0f}" in row
@@ -42,7 +48,10 @@ def test_picking_a_plan_on_the_curve_shows_its_assets_routes_and_prices(porto, o
 
     page.get_by_role("button", name="Today").click()
     page.wait_for_selector("section[data-plan='0']")
-    assert (page.inner_text("table.assets").strip(), traces(page)["After"]["x"]) == ("Nothing is built.", [])
+    assert (page.inner_text("table.assets").strip(), traces(page)["After"]["x"]) == (
+        "Nothing is built.",
+        [],
+    )
 
 
 def test_users_text_stays_text_in_every_section(tmp_path, town, open_report):

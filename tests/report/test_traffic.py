@@ -37,25 +37,39 @@ def test_the_cottbus_policy_study_meets_its_targets(shared, tmp_path, open_repor
         pd.read_csv(out / name, dtype={"areas": str})
         for name in ("sweep/runs.csv", "best/policies.csv", "check/runs.csv")
     )
-    assert (len(runs), len(pd.read_csv(out / "sweep/space.csv")), runs["verified"].all()) == (192, 1452, True)
-    local = pd.read_csv(out / "model/scores.csv", index_col="kpi").filter(regex=r"^(co2|nox|pm)_local", axis=0)
+    assert (len(runs), len(pd.read_csv(out / "sweep/space.csv")), runs["verified"].all()) == (
+        192,
+        1452,
+        True,
+    )
+    local = pd.read_csv(out / "model/scores.csv", index_col="kpi").filter(
+        regex=r"^(co2|nox|pm)_local", axis=0
+    )
     assert len(local) == 6
     assert (local["strong_r2"] >= 0.9).all()
     assert local["strong_coverage"].between(0.85, 0.95).all()
     afresh = best[:1][["areas", "start_hour", "duration_h"]].merge(check).iloc[0]
-    assert afresh["co2_extended_kg"] <= runs["co2_extended_kg"].min() + 2 * afresh["co2_extended_kg_noise"]
+    assert (
+        afresh["co2_extended_kg"]
+        <= runs["co2_extended_kg"].min() + 2 * afresh["co2_extended_kg_noise"]
+    )
 
     page = open_report(out)
     assert best["areas"][0] in page.inner_text(".finding")
     assert f"{afresh['co2_extended_kg']:+,.0f}" in page.inner_text("table.best")
     page.locator("[data-chart=best] button").nth(2).click()
-    closed = next(trace for trace in drawn(page, "[data-chart=best] .map") if trace["name"] == "Closed")
+    closed = next(
+        trace for trace in drawn(page, "[data-chart=best] .map") if trace["name"] == "Closed"
+    )
     assert closed["x"].count(None) == len(best["areas"][2].split("+"))
     page.select_option("[data-chart=model] select", "nox_city_kg")
     assert sorted(drawn(page, "[data-chart=model] .curve")[1]["x"]) == pytest.approx(
         sorted(runs["nox_city_kg"]), abs=1e-6
     )
-    assert all(figure in page.inner_text("table.inverse") for figure in ("1.50", "77%", "91%", "Median guess"))
+    assert all(
+        figure in page.inner_text("table.inverse")
+        for figure in ("1.50", "77%", "91%", "Median guess")
+    )
     assert page.locator(".tree b").count() >= 4
 
 
@@ -64,7 +78,9 @@ def test_the_cottbus_policy_study_meets_its_targets(shared, tmp_path, open_repor
 def test_the_same_study_runs_on_a_synthetic_porto(shared, tmp_path, open_report):
     out = run(porto_study(shared, tmp_path, residents=15_000, samples=30, iterations=20), tmp_path)
     space = pd.read_csv(out / "sweep/space.csv")
-    assert (space.groupby("start_hour")["displaced_cars"].max() > 30).all()  # Traffic all day, unlike Cottbus.
+    assert (
+        space.groupby("start_hour")["displaced_cars"].max() > 30
+    ).all()  # Traffic all day, unlike Cottbus.
     assert pd.read_csv(out / "model/scores.csv", index_col="kpi")["r2"]["co2_local_kg"] > 0.8
     assert (pd.read_csv(out / "check/runs.csv")["co2_extended_kg"] < 0).all()
     assert "Daily routines and first modes are assumed" in open_report(out).inner_text("body")

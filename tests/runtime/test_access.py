@@ -34,7 +34,9 @@ def guarded(tmp_path, monkeypatch):
             monkeypatch.setenv(f"URBANLOOM_{name}", str(value))
         return Client(cluster.address)
 
-    with Cluster(tmp_path, **{f"URBANLOOM_{name}": str(path) for name, path in files.items()}) as cluster:
+    with Cluster(
+        tmp_path, **{f"URBANLOOM_{name}": str(path) for name, path in files.items()}
+    ) as cluster:
         cluster.serve("catalog", "toy")
         yield connect, server
 
@@ -45,7 +47,9 @@ def test_roles_and_certificates(guarded, tmp_path):
         text = client.call("toy.Join", prefix="hello").text.id
     with connect(READER) as client:
         assert (
-            client.call("toy.Peek", text=text).text == client.download(text, tmp_path / "text").read_text() == "hello"
+            client.call("toy.Peek", text=text).text
+            == client.download(text, tmp_path / "text").read_text()
+            == "hello"
         )
         for write in (
             lambda: client.call("toy.Join"),
@@ -63,8 +67,14 @@ def test_roles_and_certificates(guarded, tmp_path):
             ):
                 with pytest.raises(UnauthenticatedError):
                     read()
-    for lacking in ({"CLIENT_CERT": "", "CLIENT_KEY": ""}, {"CLIENT_CERT": "", "CLIENT_KEY": "", "CA": ""}):
-        with connect(WRITER, **lacking) as client, pytest.raises(UnavailableError, match="check URBANLOOM_CA"):
+    for lacking in (
+        {"CLIENT_CERT": "", "CLIENT_KEY": ""},
+        {"CLIENT_CERT": "", "CLIENT_KEY": "", "CA": ""},
+    ):
+        with (
+            connect(WRITER, **lacking) as client,
+            pytest.raises(UnavailableError, match="check URBANLOOM_CA"),
+        ):
             client.describe(text)
 
 
@@ -84,5 +94,10 @@ def test_tokens_and_certificates_change_without_a_restart(guarded, tmp_path):
 
 def test_tls_alone_does_not_open_the_door(tmp_path):
     secrets = make_secrets(tmp_path)
-    tls = {"URBANLOOM_TLS_CERT": str(secrets / "tls.crt"), "URBANLOOM_TLS_KEY": str(secrets / "tls.key")}
-    assert "stays on loopback" in urbanloom("up", "--listen", "0.0.0.0:0", home=tmp_path, **tls).stderr
+    tls = {
+        "URBANLOOM_TLS_CERT": str(secrets / "tls.crt"),
+        "URBANLOOM_TLS_KEY": str(secrets / "tls.key"),
+    }
+    assert (
+        "stays on loopback" in urbanloom("up", "--listen", "0.0.0.0:0", home=tmp_path, **tls).stderr
+    )

@@ -24,7 +24,9 @@ def fill(cluster, messages, program=None):
             await ensure_streams(bus, Settings())
             for number in range(messages):
                 await bus.append(
-                    f"urbanloom.state.filler.{number}", random.Random(number).randbytes(500_000), str(number)
+                    f"urbanloom.state.filler.{number}",
+                    random.Random(number).randbytes(500_000),
+                    str(number),
                 )
 
     cluster.start_nats(program)
@@ -34,7 +36,9 @@ def fill(cluster, messages, program=None):
 def streams(cluster):
     async def count():
         async with connect(cluster.nats_url) as bus:
-            return {stream.config.name: stream.state.messages for stream in await bus.js.streams_info()}
+            return {
+                stream.config.name: stream.state.messages for stream in await bus.js.streams_info()
+            }
 
     return asyncio.run(count())
 
@@ -99,7 +103,9 @@ def test_a_damaged_copy_is_refused_and_leaves_the_nats_empty(old, new, tmp_path)
 
     # A backup of release 0.1.0 has no ids, so only loading it shows the damage.
     notes = json.loads((folder / "streams.json").read_text())
-    without_ids = {name: {key: found[key] for key in ("config", "state")} for name, found in notes.items()}
+    without_ids = {
+        name: {key: found[key] for key in ("config", "state")} for name, found in notes.items()
+    }
     (folder / "streams.json").write_text(json.dumps(without_ids))
     assert "SENSORS.tar.s2 could not be restored" in command(new, "restore", folder).stderr
     assert streams(new) == {}

@@ -53,21 +53,28 @@ def test_every_job_ends_right_and_every_event_arrives(rig, tmp_path, rounds):
 
 
 def test_a_few_jobs_end_right_on_the_oldest_nats_too(cluster, tmp_path):
-    run_jobs_under_faults(Rig(cluster, "catalog", "toy", nats=OLDEST), tmp_path, rounds=4, jobs_a_round=8)
+    run_jobs_under_faults(
+        Rig(cluster, "catalog", "toy", nats=OLDEST), tmp_path, rounds=4, jobs_a_round=8
+    )
 
 
 def run_jobs_under_faults(rig, tmp_path, rounds, jobs_a_round):
     """The full size mixes in jobs of a real service, whose right answers come from a calm run."""
     is_full, jobs = rounds > 4, {}
     rig.chance.seed(rounds)
-    faults = [rig.kill_workers, rig.kill_a_replica, rig.kill_a_node, rig.stall_the_store] * (rounds // 4)
+    faults = [rig.kill_workers, rig.kill_a_replica, rig.kill_a_node, rig.stall_the_store] * (
+        rounds // 4
+    )
     faults[-1] = rig.kill_the_store if is_full else faults[-1]
     builds = calm_builds(tmp_path, 5 * rounds) if is_full else []
     with Client(rig.addresses[0]) as client:
         for fault in rig.chance.sample(faults, rounds):
             for _ in range(jobs_a_round):
                 text = f"job {len(jobs)} of {rounds}"
-                request, made = toy.ToyServiceJoinRequest(prefix=text, sleep_s=0.2), file_id_of(text, tmp_path)
+                request, made = (
+                    toy.ToyServiceJoinRequest(prefix=text, sleep_s=0.2),
+                    file_id_of(text, tmp_path),
+                )
                 if builds and len(jobs) % 5 == 0:
                     request, made = builds.pop()
                 jobs[client.send(client.with_inputs(request)).name] = made
@@ -96,7 +103,9 @@ def calm_builds(folder, count):
             street = shapely.LineString([(500_000, 4_500_000, 0), (500_100 + number, 4_500_000, 5)])
             gpd.GeoSeries([street], crs=32629).to_file(path := home / f"{number}.gpkg")
             made = find(client.call("graph.Build", streets=path), Artifact)
-            builds.append((GraphServiceBuildRequest(streets={"file": str(path)}), [own.id for own in made]))
+            builds.append(
+                (GraphServiceBuildRequest(streets={"file": str(path)}), [own.id for own in made])
+            )
     return builds
 
 
@@ -125,7 +134,9 @@ def test_a_replica_that_wakes_after_its_lease_changes_nothing(rig):
         sleeper.wait(last := sleeper.send(toy.ToyServiceJoinRequest(sleep_s=2)).name)
         assert sleeper.operation(name) == ended
         events = other.events("urbanloom.events.toy.succeeded.*", replay=True)
-        assert [own.subject for own in takewhile(lambda event: event.subject != last, events)].count(name) == 1
+        assert [
+            own.subject for own in takewhile(lambda event: event.subject != last, events)
+        ].count(name) == 1
 
 
 def test_a_store_that_takes_no_more_refuses_and_loses_nothing(cluster, tmp_path):
@@ -158,13 +169,19 @@ def race_clean_up_with_uploads(addresses, tmp_path):
             yield cleaner.send(CatalogServiceCleanUpRequest(keep_days=0)).trashed
 
     stop = threading.Event()
-    with Client(addresses[0]) as client, Client(addresses[1]) as cleaner, ThreadPoolExecutor() as pool:
+    with (
+        Client(addresses[0]) as client,
+        Client(addresses[1]) as cleaner,
+        ThreadPoolExecutor() as pool,
+    ):
         trashed = pool.submit(sum, clean())
         try:
             for number in range(60):
                 (tmp_path / "text").write_text(str(number % 7))
                 client.upload(tmp_path / "text", f"city/inputs/{number % 3}")
-                assert client.download(f"city/inputs/{number % 3}", tmp_path / "back").read_text() == str(number % 7)
+                assert client.download(
+                    f"city/inputs/{number % 3}", tmp_path / "back"
+                ).read_text() == str(number % 7)
         finally:
             stop.set()
         assert trashed.result() > 0
@@ -195,8 +212,12 @@ def test_a_rolling_restart_drops_no_query(rig):
     """The client is plain gRPC with the documented retry policy, and knows both replicas."""
     addresses, answers = rig.addresses, []
     with Client(addresses[0]) as client:
-        request = toy.ToyServicePeekRequest(text={"file": client.call("toy.Join", prefix="here").text.id})
-    config = re.search(r"```json\n(.*?)```", (REPOSITORY / "docs/deployment.md").read_text(), re.S)[1]
+        request = toy.ToyServicePeekRequest(
+            text={"file": client.call("toy.Join", prefix="here").text.id}
+        )
+    config = re.search(r"```json\n(.*?)```", (REPOSITORY / "docs/deployment.md").read_text(), re.S)[
+        1
+    ]
     stop = threading.Event()
 
     def ask(stub):
@@ -204,7 +225,10 @@ def test_a_rolling_restart_drops_no_query(rig):
             answers.append(stub.Peek(request, timeout=10).text)
 
     options = [("grpc.service_config", config), ("grpc.max_reconnect_backoff_ms", 200)]
-    with grpc.insecure_channel(f"ipv4:{','.join(addresses)}", options) as channel, ThreadPoolExecutor() as pool:
+    with (
+        grpc.insecure_channel(f"ipv4:{','.join(addresses)}", options) as channel,
+        ThreadPoolExecutor() as pool,
+    ):
         asking = [pool.submit(ask, ToyServiceStub(channel)) for _ in range(3)]
         try:
             for which in (0, 1):
@@ -235,7 +259,9 @@ def small_disk(tmp_path):
 
 @pytest.mark.full_size
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("parts", [["s3"], ["nats-0"], ["nats-0", "nats-1", "nats-2"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "parts", [["s3"], ["nats-0"], ["nats-0", "nats-1", "nats-2"]], ids=" ".join
+)
 @pytest.mark.parametrize("nats", VERSIONS)
 def test_a_disk_that_really_fills_loses_nothing(small_disk, cluster, tmp_path, parts, nats):
     disks = [small_disk(part) for part in parts]
@@ -244,7 +270,9 @@ def test_a_disk_that_really_fills_loses_nothing(small_disk, cluster, tmp_path, p
     with Client(cluster.address) as client:
 
         def submit(text, sleep_s=0):
-            accepted[client.send(toy.ToyServiceJoinRequest(prefix=text, sleep_s=sleep_s)).name] = text
+            accepted[client.send(toy.ToyServiceJoinRequest(prefix=text, sleep_s=sleep_s)).name] = (
+                text
+            )
 
         submit("before")
         client.wait(*accepted)

@@ -70,7 +70,12 @@ def register(client, network, name, **more):
 
 
 def reading(network, sensor, hour, value):
-    return {"network": network, "sensor": sensor, "time": START + timedelta(hours=hour), "values": {"no2": value}}
+    return {
+        "network": network,
+        "sensor": sensor,
+        "time": START + timedelta(hours=hour),
+        "values": {"no2": value},
+    }
 
 
 @pytest.mark.slow
@@ -117,10 +122,15 @@ def test_old_readings_leave_the_stream_and_stay_in_exports(platform, client, tmp
         return not held(platform, READINGS, "urbanloom.readings.old.*")
 
     register(client, "old", "gate")
-    client.send_readings(reading("old", name, hour, hour) for hour in range(24) for name in ("gate", "late"))
+    client.send_readings(
+        reading("old", name, hour, hour) for hour in range(24) for name in ("gate", "late")
+    )
     until(archived)
     client.send_readings(
-        [reading("old", "gate", 3, 999), *(reading("old", "gate", hour, hour) for hour in range(24, 48))]
+        [
+            reading("old", "gate", 3, 999),
+            *(reading("old", "gate", hour, hour) for hour in range(24, 48)),
+        ]
     )
     until(archived)
     # As another platform on the same store would, which knows no sensor.
@@ -129,7 +139,9 @@ def test_old_readings_leave_the_stream_and_stay_in_exports(platform, client, tmp
     clean_up_for_good(platform, client)
 
     def exported():
-        answer = client.call("air.ExportReadings", network="old", start=START, end=START + timedelta(days=9))
+        answer = client.call(
+            "air.ExportReadings", network="old", start=START, end=START + timedelta(days=9)
+        )
         table = pd.read_csv(client.download(answer.readings.id, tmp_path / "hours.csv"))
         return table.groupby("site")["value"].agg(list).to_dict()
 
@@ -146,7 +158,10 @@ def test_a_reading_that_always_fails_blocks_no_other_alarm(platform, client):
     for name in ("broken", "sound"):
         register(client, "mixed", name, limit=100)
     on_the_bus(
-        platform, lambda bus: Records(bus, "mixed", SensorRecord, SENSORS).update("broken", lose_its_calibration)
+        platform,
+        lambda bus: Records(bus, "mixed", SensorRecord, SENSORS).update(
+            "broken", lose_its_calibration
+        ),
     )
     events = client.events("urbanloom.events.air.passed.mixed")
     client.send_readings([reading("mixed", "broken", hour, 500) for hour in range(20)])
@@ -169,7 +184,9 @@ def test_a_listing_reads_only_the_operations_that_it_returns(platform, client):
     with grpc.insecure_channel(platform.address) as channel:
         stub = OperationsStub(channel)
         before = on_the_bus(platform, requests_to_jetstream)
-        assert [found.name for found in listed("method=toy.Branch state=failed").operations] == [failed]
+        assert [found.name for found in listed("method=toy.Branch state=failed").operations] == [
+            failed
+        ]
         assert on_the_bus(platform, requests_to_jetstream) - before < 100
         first = listed(f"parent={parent}")
         rest = listed(f"parent={parent}", page_token=first.next_page_token)
@@ -183,7 +200,9 @@ def test_old_operations_are_forgotten_without_being_asked(platform, client):
     key = name.removeprefix("operations/")
 
     def age(bus):
-        return Operations(bus).records.update(key, lambda record: record.metadata.end_time.FromSeconds(1))
+        return Operations(bus).records.update(
+            key, lambda record: record.metadata.end_time.FromSeconds(1)
+        )
 
     on_the_bus(platform, age)
     assert until(lambda: not held(platform, STATE, f"urbanloom.state.operation.{key}"))
@@ -203,13 +222,18 @@ def test_a_loop_that_fails_is_logged_shows_in_health_and_starts_again(tmp_path):
         # With its name taken by a consumer of another kind, the watch on readings cannot start.
         on_the_bus(
             cluster,
-            lambda bus: bus.js.add_consumer(READINGS, durable_name="watch", ack_policy="none", deliver_subject="x"),
+            lambda bus: bus.js.add_consumer(
+                READINGS, durable_name="watch", ack_policy="none", deliver_subject="x"
+            ),
         )
         cluster.processes[-1].kill()
         cluster.processes[-1].wait()
         cluster.serve("catalog", "air")
         until(lambda: "traceback" in cluster.log.read_text())
-        assert "The task 'air' failed" in json.loads(cluster.log.read_text().splitlines()[-1])["message"]
+        assert (
+            "The task 'air' failed"
+            in json.loads(cluster.log.read_text().splitlines()[-1])["message"]
+        )
         until(lambda: not is_serving())
 
         on_the_bus(cluster, lambda bus: bus.js.delete_consumer(READINGS, "watch"))

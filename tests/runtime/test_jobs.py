@@ -38,12 +38,16 @@ def test_a_job_reads_inputs_and_leaves_an_artifact_with_provenance(client, tmp_p
     assert unpack(provenance.request).prefix == "urban"
 
 
-def test_the_same_bytes_under_another_filename_are_answered_from_the_earlier_result(client, tmp_path):
+def test_the_same_bytes_under_another_filename_are_answered_from_the_earlier_result(
+    client, tmp_path
+):
     (tmp_path / "a.txt").write_text("twice")
     file = client.upload(tmp_path / "a.txt").id
     cached = []
     for filename, prefix in [("a", ""), ("b", ""), ("a", "other")]:
-        request = toy.ToyServiceJoinRequest(texts=[Source(file=file, filename=filename)], prefix=prefix)
+        request = toy.ToyServiceJoinRequest(
+            texts=[Source(file=file, filename=filename)], prefix=prefix
+        )
         client.wait(name := client.send(request).name)
         cached.append(metadata(client, name).cached)
     assert cached == [False, True, False]
@@ -58,7 +62,10 @@ def test_a_result_whose_output_is_gone_is_made_again(client, platform, tmp_path)
     made = client.call("toy.Join", prefix="lost").text.id
     for area in ("bytes", "records"):
         (platform.folder / "home/store" / area / made).unlink()
-    assert client.download(client.call("toy.Join", prefix="lost").text.id, tmp_path / "t").read_text() == "lost"
+    assert (
+        client.download(client.call("toy.Join", prefix="lost").text.id, tmp_path / "t").read_text()
+        == "lost"
+    )
 
 
 def test_a_failure_is_never_cached(client, tmp_path):
@@ -74,7 +81,9 @@ def test_a_repeated_request_id_gets_the_same_operation(platform):
     with grpc.insecure_channel(platform.address) as channel:
         join = toy_pb2_grpc.ToyServiceStub(channel).Join
         names = [
-            join(toy.ToyServiceJoinRequest(prefix="id"), metadata=[("urbanloom-request-id", key)]).name
+            join(
+                toy.ToyServiceJoinRequest(prefix="id"), metadata=[("urbanloom-request-id", key)]
+            ).name
             for key in ("one", "one", "two")
         ]
     assert names[0] == names[1] != names[2]
@@ -154,17 +163,27 @@ def test_a_fan_out_of_nothing_returns_at_once(client):
 
 
 def test_a_failed_child_fails_its_parent_and_cancels_its_siblings(client, platform):
-    name = client.send(toy.ToyServiceBranchRequest(depth=1, width=6, sleep_s=100, bad_leaf="/0")).name
+    name = client.send(
+        toy.ToyServiceBranchRequest(depth=1, width=6, sleep_s=100, bad_leaf="/0")
+    ).name
     with pytest.raises(InputError, match="Leaf /0 is bad"):
         client.wait(name)
-    assert until(lambda: len(list_operations(platform, filter=f"parent={name} state=cancelled").operations) == 5)
+    assert until(
+        lambda: (
+            len(list_operations(platform, filter=f"parent={name} state=cancelled").operations) == 5
+        )
+    )
 
 
 def test_cancelling_a_parent_cancels_its_children(client, platform):
     name = client.send(toy.ToyServiceBranchRequest(depth=1, width=4, sleep_s=100, path="c")).name
     until(lambda: metadata(client, name).state == OperationMetadata.STATE_WAITING)
     client.cancel(name)
-    assert until(lambda: len(list_operations(platform, filter=f"parent={name} state=cancelled").operations) == 4)
+    assert until(
+        lambda: (
+            len(list_operations(platform, filter=f"parent={name} state=cancelled").operations) == 4
+        )
+    )
 
 
 def test_operations_are_listed_in_pages(client, platform):
@@ -191,19 +210,35 @@ def test_a_query_keeps_its_model_and_follows_its_name(client, tmp_path):
 
 def test_health_metrics_and_json_logs(tmp_path):
     port = free_port()
-    with Cluster(tmp_path, URBANLOOM_METRICS_PORT=str(port)) as cluster, Client(cluster.address) as client:
+    with (
+        Cluster(tmp_path, URBANLOOM_METRICS_PORT=str(port)) as cluster,
+        Client(cluster.address) as client,
+    ):
         cluster.serve("toy")
         client.wait(name := client.send(toy.ToyServiceJoinRequest()).name)
 
         def metrics():
             return urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics").read().decode()
 
-        until(lambda: 'urbanloom_job_attempts_total{method="toy.Join",outcome="succeeded"} 1.0' in metrics())
+        until(
+            lambda: (
+                'urbanloom_job_attempts_total{method="toy.Join",outcome="succeeded"} 1.0'
+                in metrics()
+            )
+        )
         assert 'urbanloom_requests_total{code="OK",method="toy.ToyService.Join"} 1.0' in metrics()
         with grpc.insecure_channel(cluster.address) as channel:
-            check, request = health_pb2_grpc.HealthStub(channel).Check, health_pb2.HealthCheckRequest()
+            check, request = (
+                health_pb2_grpc.HealthStub(channel).Check,
+                health_pb2.HealthCheckRequest(),
+            )
             assert check(request).status == health_pb2.HealthCheckResponse.SERVING
             cluster.nats.kill()
-            assert until(lambda: check(request).status == health_pb2.HealthCheckResponse.NOT_SERVING)
+            assert until(
+                lambda: check(request).status == health_pb2.HealthCheckResponse.NOT_SERVING
+            )
     lines = [json.loads(line) for line in cluster.log.read_text().splitlines()]
-    assert [line["message"] for line in lines if line.get("operation") == name] == ["Job started", "Job succeeded"]
+    assert [line["message"] for line in lines if line.get("operation") == name] == [
+        "Job started",
+        "Job succeeded",
+    ]

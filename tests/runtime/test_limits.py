@@ -23,7 +23,10 @@ pytestmark = pytest.mark.timeout(60, func_only=True)
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory):
     folder = tmp_path_factory.mktemp("capped")
-    with Cluster(folder, URBANLOOM_JOB_MEMORY_MB="600") as cluster, Client(cluster.address) as client:
+    with (
+        Cluster(folder, URBANLOOM_JOB_MEMORY_MB="600") as cluster,
+        Client(cluster.address) as client,
+    ):
         cluster.up()
         yield client
 
@@ -58,9 +61,16 @@ def test_packed_files(capped, tmp_path):
 
 
 def test_raster_cells(capped, tmp_path):
-    options = {"crs": 32629, "transform": Affine(1, 0, 5e5, 0, -1, 45e5), "tiled": True, "sparse_ok": True}
+    options = {
+        "crs": 32629,
+        "transform": Affine(1, 0, 5e5, 0, -1, 45e5),
+        "tiled": True,
+        "sparse_ok": True,
+    }
     options |= {"blockxsize": 4096, "blockysize": 4096}
-    rasterio.open(path := tmp_path / "vast.tif", "w", "GTiff", 500_000, 500_000, 1, dtype="uint8", **options).close()
+    rasterio.open(
+        path := tmp_path / "vast.tif", "w", "GTiff", 500_000, 500_000, 1, dtype="uint8", **options
+    ).close()
     for method, field in (("thermal.FindHotspots", "temperature"), ("landcover.Segment", "image")):
         with pytest.raises(LimitError, match=r"vast\.tif: .*,000,000,000"):
             capped.call(method, **{field: path})
@@ -78,4 +88,8 @@ def test_xml_depth(capped, tmp_path):
 def test_a_batch(capped, town):
     graph = capped.call("graph.Build", streets=town.osm([way((0, 0), (200, 0))]).path).graph.id
     with pytest.raises(LimitError, match="1,000 origins"):
-        capped.call("graph.Route", graph=graph, trips=[{"origin": point(0, 0), "destination": point(9, 0)}] * 20_000)
+        capped.call(
+            "graph.Route",
+            graph=graph,
+            trips=[{"origin": point(0, 0), "destination": point(9, 0)}] * 20_000,
+        )

@@ -30,7 +30,9 @@ def test_a_trace_follows_a_study_into_its_jobs_logs_and_events(tmp_path, monkeyp
         client.apply(STUDY, tmp_path)
         client.wait_study("city")
         assert {event.traceparent for event in islice(client.events(replay=True), 9)} == {TRACE}
-        lines = [json.loads(line) for line in cluster.log.read_text().splitlines() if "Job " in line]
+        lines = [
+            json.loads(line) for line in cluster.log.read_text().splitlines() if "Job " in line
+        ]
         assert len({line["operation"] for line in lines}) == 4
         assert {line["traceparent"] for line in lines} == {TRACE}
 
@@ -47,7 +49,8 @@ def test_a_full_queue_refuses_jobs_and_shows_in_the_metrics(tmp_path):
             client.send(toy.ToyServiceJoinRequest(prefix=str(number), sleep_s=60))
         until(
             lambda: (
-                b'urbanloom_jobs_queued{service="toy"} 3.0' in urlopen(f"http://127.0.0.1:{port}").read()
+                b'urbanloom_jobs_queued{service="toy"} 3.0'
+                in urlopen(f"http://127.0.0.1:{port}").read()
                 or time.sleep(0.3)
             )
         )
@@ -64,14 +67,20 @@ def test_a_backup_brings_back_studies_events_and_unfinished_jobs(tmp_path):
         client.apply(STUDY, old)
         client.wait_study("city")
         events = list(islice(client.events(replay=True), 9))
-        unfinished = [client.send(toy.ToyServiceCountRequest(to=30 + more, sleep_s=0.1)).name for more in range(3)]
-        done = urbanloom("backup", tmp_path / "backup", home=old, URBANLOOM_NATS_URL=cluster.nats_url)
+        unfinished = [
+            client.send(toy.ToyServiceCountRequest(to=30 + more, sleep_s=0.1)).name
+            for more in range(3)
+        ]
+        done = urbanloom(
+            "backup", tmp_path / "backup", home=old, URBANLOOM_NATS_URL=cluster.nats_url
+        )
         assert done.returncode == 0, done.stderr
     shutil.copytree(old / "home", new / "home")
     with Cluster(new) as cluster, Client(cluster.address) as client:
         cluster.start_nats()
         first, again = (
-            urbanloom("restore", tmp_path / "backup", home=new, URBANLOOM_NATS_URL=cluster.nats_url) for _ in range(2)
+            urbanloom("restore", tmp_path / "backup", home=new, URBANLOOM_NATS_URL=cluster.nats_url)
+            for _ in range(2)
         )
         assert (first.stderr, "Restore into an empty one" in again.stderr) == ("", True)
         cluster.serve("catalog", "toy")
@@ -83,7 +92,9 @@ def test_a_backup_brings_back_studies_events_and_unfinished_jobs(tmp_path):
 def test_a_store_of_a_later_format_is_refused(tmp_path):
     (tmp_path / "store").mkdir()
     (tmp_path / "store/format").write_text("2")
-    assert "The store is in format 2" in urbanloom("toy", "join", home=tmp_path, cwd=tmp_path).stderr
+    assert (
+        "The store is in format 2" in urbanloom("toy", "join", home=tmp_path, cwd=tmp_path).stderr
+    )
 
 
 def test_events_expire(tmp_path):
@@ -92,7 +103,10 @@ def test_events_expire(tmp_path):
             state = (await bus.js.stream_info("EVENTS")).state
             return state.last_seq, state.messages
 
-    with Cluster(tmp_path, URBANLOOM_EVENT_DAYS=str(2 / 86_400)) as cluster, Client(cluster.address) as client:
+    with (
+        Cluster(tmp_path, URBANLOOM_EVENT_DAYS=str(2 / 86_400)) as cluster,
+        Client(cluster.address) as client,
+    ):
         cluster.serve("catalog", "toy")
         name = client.send(toy.ToyServiceJoinRequest(prefix="kept")).name
         until(lambda: (state := asyncio.run(held()))[0] and not state[1])
@@ -103,7 +117,9 @@ def test_clean_up_forgets_old_operations_but_not_a_steps(tmp_path):
     async def age(names):
         async with connect(cluster.nats_url) as bus:
             for name in names:
-                await Operations(bus).records.update(key_of(name), lambda old: old.metadata.end_time.FromSeconds(1))
+                await Operations(bus).records.update(
+                    key_of(name), lambda old: old.metadata.end_time.FromSeconds(1)
+                )
 
     with Cluster(tmp_path) as cluster, Client(cluster.address) as client:
         cluster.serve("catalog", "toy")

@@ -34,7 +34,10 @@ def stub(platform):
 def start_endless(stub, note, count):
     """The calls, and the processes that have begun to answer them."""
     note.touch()
-    calls = [stub.Ponder.future(toy.ToyServicePonderRequest(busy_s=200, note=str(note))) for _ in range(count)]
+    calls = [
+        stub.Ponder.future(toy.ToyServicePonderRequest(busy_s=200, note=str(note)))
+        for _ in range(count)
+    ]
     until(lambda: len(note.read_text().split()) >= min(count, AT_ONCE))
     return calls, [int(pid) for pid in note.read_text().split()]
 
@@ -78,7 +81,9 @@ def test_a_query_that_crashes_leaves_the_server_serving(client):
     assert client.call("toy.Ponder").pid
 
 
-def test_a_model_that_loads_for_longer_than_its_callers_wait_is_still_loaded(client, stub, tmp_path):
+def test_a_model_that_loads_for_longer_than_its_callers_wait_is_still_loaded(
+    client, stub, tmp_path
+):
     (tmp_path / "model").write_text("2.5")
     request = toy.ToyServicePonderRequest(model={"file": client.upload(tmp_path / "model").id})
 

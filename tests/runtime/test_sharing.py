@@ -21,7 +21,14 @@ def desk(folder, text, toml=JOIN, name="study"):
 
 
 def run(platform, study, *options):
-    return urbanloom("run", study, *options, home=study.parent, cwd=study.parent, URBANLOOM_ADDRESS=platform.address)
+    return urbanloom(
+        "run",
+        study,
+        *options,
+        home=study.parent,
+        cwd=study.parent,
+        URBANLOOM_ADDRESS=platform.address,
+    )
 
 
 def test_two_nameless_studies_do_not_replace_each_other(platform, tmp_path):
@@ -29,7 +36,10 @@ def test_two_nameless_studies_do_not_replace_each_other(platform, tmp_path):
     assert run(platform, hers).returncode == 0
     refused = run(platform, his)
     assert (refused.returncode, "--expected-revision 1" in refused.stderr) == (1, True)
-    assert run(platform, desk(tmp_path / "hers", "her new data", JOIN + 'prefix = "+"')).returncode == 0
+    assert (
+        run(platform, desk(tmp_path / "hers", "her new data", JOIN + 'prefix = "+"')).returncode
+        == 0
+    )
     assert "is at revision 2, not 1" in run(platform, his, "--expected-revision", 1).stderr
     assert run(platform, his, "--expected-revision", 2).returncode == 0
     assert (tmp_path / "his/out/study/join/text.txt").read_text() == "his data"
@@ -47,7 +57,9 @@ def test_the_same_study_may_be_applied_from_anywhere(client, tmp_path):
 def test_a_plain_grpc_client_replaces_a_study_by_its_revision_or_its_origin(client):
     def apply(prefix, **more):
         toml = f'[steps.a]\nrun = "toy.Join"\nprefix = "{prefix}"'
-        return client.send(pb.CatalogServiceApplyStudyRequest(name="plain", toml=toml, **more)).study.revision
+        return client.send(
+            pb.CatalogServiceApplyStudyRequest(name="plain", toml=toml, **more)
+        ).study.revision
 
     assert [apply("a", expected_revision=0), apply("a")] == [1, 2]
     for more in ({}, {"expected_revision": 0}, {"expected_revision": 1}, {"origin": "mine"}):
@@ -68,7 +80,9 @@ def test_a_client_does_not_take_a_replacement_for_its_own_study(platform, client
 def test_a_run_whose_input_is_replaced_meanwhile_writes_nothing(platform, client, tmp_path):
     study = desk(tmp_path, "mine", JOIN + "sleep_s = 100", name="fed")
     environment = os.environ | {"URBANLOOM_ADDRESS": platform.address}
-    running = subprocess.Popen([URBANLOOM, "run", study], cwd=tmp_path, env=environment, stderr=subprocess.PIPE)
+    running = subprocess.Popen(
+        [URBANLOOM, "run", study], cwd=tmp_path, env=environment, stderr=subprocess.PIPE
+    )
     until(lambda: "fed" in client.send(pb.CatalogServiceListStudiesRequest()).names)
     (tmp_path / "other.txt").write_text("theirs")
     client.upload(tmp_path / "other.txt", "fed/inputs/in.txt")
@@ -85,7 +99,10 @@ def test_a_typo_in_an_uploads_name_creates_no_study(platform, client, tmp_path):
     assert (refused.returncode, "Did you mean 'porto'" in refused.stderr) == (1, True)
     assert not client.send(pb.CatalogServiceListStudiesRequest(awaited=True)).names
 
-    assert urbanloom(*upload, "--new", home=tmp_path, URBANLOOM_ADDRESS=platform.address).returncode == 0
+    assert (
+        urbanloom(*upload, "--new", home=tmp_path, URBANLOOM_ADDRESS=platform.address).returncode
+        == 0
+    )
     assert "protto" not in client.send(pb.CatalogServiceListStudiesRequest()).names
     assert client.send(pb.CatalogServiceListStudiesRequest(awaited=True)).names == ["protto"]
     with pytest.raises(NotFoundError):

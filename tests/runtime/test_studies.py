@@ -52,7 +52,9 @@ class Running:
         return self.client.download(f"{self.name}/{step}/text", self.folder / "out.txt").read_text()
 
     def events_until_bottom_moves(self):
-        return list(takewhile(lambda event: event.subject != f"{self.name}/bottom/text", self.events))
+        return list(
+            takewhile(lambda event: event.subject != f"{self.name}/bottom/text", self.events)
+        )
 
 
 @pytest.fixture
@@ -70,7 +72,12 @@ def test_a_diamond_runs_each_step_once_after_a_change(study):
     study.change("two")
     events = study.events_until_bottom_moves()
     once_each = Counter(["top", "left", "right", "bottom"])
-    assert steps_of(events, "started") == steps_of(events, "succeeded") == steps_of(events, "stale") == once_each
+    assert (
+        steps_of(events, "started")
+        == steps_of(events, "succeeded")
+        == steps_of(events, "stale")
+        == once_each
+    )
     assert {event.data.revision for event in events} == {2}
     assert study.read("bottom") == "LtwoRtwo"
 
@@ -100,14 +107,18 @@ def test_applying_again_asks_every_step_and_the_cache_answers(study):
     before = study.settle()
     assert not any(step.stale for step in study.apply("agn").steps)
     after = study.settle()
-    assert all(step.cached and step.operation != before[name].operation for name, step in after.items())
+    assert all(
+        step.cached and step.operation != before[name].operation for name, step in after.items()
+    )
 
 
 def test_applying_again_leaves_a_running_step_alone(study):
     slow = DIAMOND.replace("0.3", "1.5")
     study.apply("slo", slow)
     get = pb.CatalogServiceGetStudyRequest(name=study.name)
-    running = until(lambda: next(s.operation for s in study.client.send(get).study.steps if s.name == "right"))
+    running = until(
+        lambda: next(s.operation for s in study.client.send(get).study.steps if s.name == "right")
+    )
     study.apply("slo", slow)
     assert study.settle()["right"].operation == running
 

@@ -50,7 +50,11 @@ def copy(tmp_path):
                 source.write(text)
 
         def run(self, program):
-            variables = {"PYTHONPATH": str(tmp_path), "URBANLOOM_PLUGINS": "", "URBANLOOM_KERNELS": str(tmp_path / "k")}
+            variables = {
+                "PYTHONPATH": str(tmp_path),
+                "URBANLOOM_PLUGINS": "",
+                "URBANLOOM_KERNELS": str(tmp_path / "k"),
+            }
             return subprocess.check_output(
                 [sys.executable, "-B", "-c", program], env=os.environ | variables, text=True
             ).split()
@@ -61,7 +65,9 @@ def copy(tmp_path):
 def test_an_edit_discards_only_the_results_that_it_can_change(copy):
     def changed_methods():
         versions.append(copy.run(VERSIONS))
-        return {method for method, old, new in zip(METHODS, *versions[-2:], strict=True) if old != new}
+        return {
+            method for method, old, new in zip(METHODS, *versions[-2:], strict=True) if old != new
+        }
 
     versions = [copy.run(VERSIONS)]
     copy.add("runtime/rpc.py", "\n# A comment.\nlog.debug('and a statement')\n")
@@ -80,7 +86,9 @@ def test_a_kernel_is_compiled_again_only_if_what_it_calls_has_changed(copy):
     copy.add("inner.py", INNER)
     copy.add("outer.py", OUTER)
     assert copy.run(KERNEL) == ["2", "0"]
-    (copy.folder / "outer.py").write_text("# A comment.\n" + OUTER.replace("(x):\n", '(x):\n    """A docstring."""\n'))
+    (copy.folder / "outer.py").write_text(
+        "# A comment.\n" + OUTER.replace("(x):\n", '(x):\n    """A docstring."""\n')
+    )
     copy.add("constants.py", "UNUSED = 2\n")
     assert copy.run(KERNEL) == ["2", "1"]
     copy.add("constants.py", "STEP += 9\n")

@@ -9,7 +9,8 @@ from urbanloom.schema.wiring import input_paths
 
 BUILD = 'name = "a"\n[steps.streets]\nrun = "graph.Build"\nstreets = "in.osm"\n'
 PLANS = (
-    BUILD + '[steps.plans]\nrun = "optimiser.Optimise"\ngraph = "@streets.graph"\norigins = "o"\ndestinations = "d"\n'
+    BUILD
+    + '[steps.plans]\nrun = "optimiser.Optimise"\ngraph = "@streets.graph"\norigins = "o"\ndestinations = "d"\n'
 )
 
 
@@ -25,14 +26,19 @@ catalogue.lift.fixed_eur = 5
 """
     study = parse_study("\ufeff" + PLANS + extra)
     values = given(unpack(study.steps[1].request))
-    assert [values[key] for key in ("pairing", "walker", "evaluations", "front_size", "assets")] == [
+    assert [
+        values[key] for key in ("pairing", "walker", "evaluations", "front_size", "assets")
+    ] == [
         "nearest",
         {"preset": "wheelchair"},
         0,
         20,
         ("lift",),
     ]
-    assert values["existing"]["keep"] == {"TYPE": {"values": ("a",)}, "CODE": {"values": ("1", "2.5")}}
+    assert values["existing"]["keep"] == {
+        "TYPE": {"values": ("a",)},
+        "CODE": {"values": ("1", "2.5")},
+    }
     assert values["catalogue"] == {"lift": {"fixed_eur": 5}}
     assert input_paths(study) == ["in.osm", "o", "d", "e.zip"]
 
@@ -40,12 +46,18 @@ catalogue.lift.fixed_eur = 5
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (BUILD + 'terain = "t"', r"steps\.streets\.terain is not a known key\. Did you mean 'terrain'"),
+        (
+            BUILD + 'terain = "t"',
+            r"steps\.streets\.terain is not a known key\. Did you mean 'terrain'",
+        ),
         (BUILD + 'terrain = { file = "t", CRS = "x" }', r"terrain\.CRS .* Did you mean 'crs'"),
         (BUILD + 'terrain = { crs = "x" }', r"terrain\.file is required"),
         (BUILD + 'terrain = "C:\\Users\\t.tif"', "write / for each backslash"),
         (BUILD.replace("Build", "Biuld"), r"Did you mean 'graph\.Build'"),
-        (BUILD.replace('streets = "in.osm"', ""), r"steps\.streets\.streets is required\. An OSM extract"),
+        (
+            BUILD.replace('streets = "in.osm"', ""),
+            r"steps\.streets\.streets is required\. An OSM extract",
+        ),
         (BUILD.replace('run = "graph.Build"', ""), "needs a method to run"),
         (BUILD.replace("steps.", "step."), "Did you mean 'steps'"),
         (BUILD.replace("[steps.streets]", "[[steps]]"), "a table of its own"),

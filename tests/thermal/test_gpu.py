@@ -20,7 +20,9 @@ def serve(tmp_path_factory):
     with ExitStack() as stack:
 
         def serve(device):
-            cluster = stack.enter_context(Cluster(tmp_path_factory.mktemp(device), URBANLOOM_DEVICE=device))
+            cluster = stack.enter_context(
+                Cluster(tmp_path_factory.mktemp(device), URBANLOOM_DEVICE=device)
+            )
             cluster.serve("catalog", "thermal")
             return stack.enter_context(Client(cluster.address))
 
@@ -33,7 +35,9 @@ def hot(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("architecture", "steps"), [("slim", 250), ("thesis", 600)])
-def test_a_gpu_learns_repeats_itself_and_maps_as_the_cpu_does(serve, hot, tmp_path, architecture, steps):
+def test_a_gpu_learns_repeats_itself_and_maps_as_the_cpu_does(
+    serve, hot, tmp_path, architecture, steps
+):
     gpu, fields = serve("cuda"), {"architecture": architecture, "steps": steps, **hot.inputs}
     trained = gpu.call("thermal.Train", **fields)
     assert trained.pearson > 0.9

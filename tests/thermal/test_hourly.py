@@ -16,7 +16,7 @@ from pyproj import Transformer
 from tests.heat import CRS, NORTH, WEST, HotCity, read_tif, write_tif
 from tests.servers import urbanloom
 from urbanloom.errors import InputError, LimitError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.thermal import predictors
 from urbanloom.thermal.forecast import Town
 from urbanloom.thermal.model import read_model
@@ -45,7 +45,12 @@ def point(row, column):
 
 
 def square(folder, top, left, cells):
-    box = shapely.box(WEST + 100 * left, NORTH - 100 * (top + cells), WEST + 100 * (left + cells), NORTH - 100 * top)
+    box = shapely.box(
+        WEST + 100 * left,
+        NORTH - 100 * (top + cells),
+        WEST + 100 * (left + cells),
+        NORTH - 100 * top,
+    )
     gpd.GeoSeries([box], crs=CRS).to_file(path := folder / f"square{top}{left}{cells}.gpkg")
     return path
 
@@ -65,15 +70,28 @@ def test_map_points_and_stream_agree_with_each_other_and_the_truth(city, trained
     assert np.sqrt(np.mean((maps - hot.truth()[HOURS]) ** 2)) < trained.rmse_k
     pieces = list(city.stream("thermal.PredictGrid", model=trained.model.id, **DAY))
     assert (
-        np.frombuffer(b"".join(piece.temperature_c for piece in pieces), "<f4").reshape(maps.shape).tolist()
+        np.frombuffer(b"".join(piece.temperature_c for piece in pieces), "<f4")
+        .reshape(maps.shape)
+        .tolist()
         == maps.tolist()
     )
-    assert (pieces[-1].time.ToDatetime(UTC), pieces[0].crs, pieces[0].transform[2]) == (DAY["end"], CRS, WEST)
-    found = city.call(
-        "thermal.Predict", model=trained.model.id, points=[point(3, 70), point(90, 1)], times=list(DAY.values())
+    assert (pieces[-1].time.ToDatetime(UTC), pieces[0].crs, pieces[0].transform[2]) == (
+        DAY["end"],
+        CRS,
+        WEST,
     )
-    assert list(found.temperature_c) == pytest.approx(maps[[0, -1]][:, [3, 90], [70, 1]].ravel(), abs=1e-4)
-    assert found.high_c[0] - found.temperature_c[0] == pytest.approx(pieces[0].half_interval_k, abs=1e-4)
+    found = city.call(
+        "thermal.Predict",
+        model=trained.model.id,
+        points=[point(3, 70), point(90, 1)],
+        times=list(DAY.values()),
+    )
+    assert list(found.temperature_c) == pytest.approx(
+        maps[[0, -1]][:, [3, 90], [70, 1]].ravel(), abs=1e-4
+    )
+    assert found.high_c[0] - found.temperature_c[0] == pytest.approx(
+        pieces[0].half_interval_k, abs=1e-4
+    )
     assert not any(found.outside)
 
 
@@ -83,14 +101,19 @@ def test_heat_stress_follows_its_definitions(city, trained, hot, fetch):
     with rasterio.open(fetch(mapped.stress)) as file:
         stress = dict(zip(file.descriptions, file.read(), strict=True))
     assert mapped.nights == 1
-    assert (stress["tropical_nights"] == (maps[17:30] >= 20).all(axis=0)).all()  # The sun is an hour ahead of UTC.
+    assert (
+        stress["tropical_nights"] == (maps[17:30] >= 20).all(axis=0)
+    ).all()  # The sun is an hour ahead of UTC.
     dew_k = hot.weather["dew_point_c"].to_numpy()[HOURS, None, None] + 273.15
     humidex = maps + 0.5555 * (6.11 * np.exp(5417.753 * (1 / 273.16 - 1 / dew_k)) - 10)
     assert stress["max_humidex"] == pytest.approx(humidex.max(axis=0), abs=0.05)
 
 
 def test_a_park_cools_as_the_truth_says(city, trained, hot, fetch, tmp_path):
-    edits = [{"area": square(tmp_path, 40, 40, 12), "cover": cover, "scenario": cover} for cover in ("tree", "built")]
+    edits = [
+        {"area": square(tmp_path, 40, 40, 12), "cover": cover, "scenario": cover}
+        for cover in ("tree", "built")
+    ]
     compared = city.call("thermal.CompareScenarios", model=trained.model.id, edits=edits)
     built, tree = hot.built.copy(), hot.tree.copy()
     built[40:52, 40:52], tree[40:52, 40:52] = 0, 1
@@ -110,7 +133,9 @@ def test_tiles_leave_no_seam(trained, fetch, monkeypatch):
 
 def test_another_area_needs_its_layers_and_is_flagged(city, trained, hot, fetch, tmp_path):
     fields = {"model": trained.model.id, "area": square(tmp_path, 0, 90, 45), **DAY}
-    with pytest.raises(InputError, match="needs the layers built, elevation, grass, tree, but would get none"):
+    with pytest.raises(
+        InputError, match="needs the layers built, elevation, grass, tree, but would get none"
+    ):
         city.call("thermal.Map", **fields)
     cover, heights = np.full((150, 150), 2, np.uint8), np.full((150, 150), 200, np.float32)
     heights[0, 100] = np.nan
@@ -125,9 +150,18 @@ def test_another_area_needs_its_layers_and_is_flagged(city, trained, hot, fetch,
 
 
 def test_new_weather_is_used_and_flagged_where_it_is_new(city, trained, hot, tmp_path):
-    hot.weather.assign(temperature_c=hot.weather["temperature_c"] + 20).to_csv(hotter := tmp_path / "hotter.csv")
-    fields = {"model": trained.model.id, "points": [point(5, 5)], "times": [datetime(2020, 7, 10, 14, 30, tzinfo=UTC)]}
-    usual, extreme = city.call("thermal.Predict", **fields), city.call("thermal.Predict", weather=hotter, **fields)
+    hot.weather.assign(temperature_c=hot.weather["temperature_c"] + 20).to_csv(
+        hotter := tmp_path / "hotter.csv"
+    )
+    fields = {
+        "model": trained.model.id,
+        "points": [point(5, 5)],
+        "times": [datetime(2020, 7, 10, 14, 30, tzinfo=UTC)],
+    }
+    usual, extreme = (
+        city.call("thermal.Predict", **fields),
+        city.call("thermal.Predict", weather=hotter, **fields),
+    )
     assert extreme.temperature_c[0] - usual.temperature_c[0] == pytest.approx(20, abs=1.5)
     assert extreme.outside[0]
     hot.weather.drop(columns="radiation_wm2").to_csv(hotter)
@@ -138,26 +172,44 @@ def test_new_weather_is_used_and_flagged_where_it_is_new(city, trained, hot, tmp
 @pytest.mark.parametrize(
     ("fields", "error", "message"),
     [
-        ({"points": [point(5, 5), {"lon": 45, "lat": 9}]}, InputError, r"points\[1\], at lat 9, lon 45, is not on"),
-        ({"times": [datetime(2021, 1, 1, tzinfo=UTC)]}, InputError, "weather lacks 2021-01-01T00:00:00Z"),
+        (
+            {"points": [point(5, 5), {"lon": 45, "lat": 9}]},
+            InputError,
+            r"points\[1\], at lat 9, lon 45, is not on",
+        ),
+        (
+            {"times": [datetime(2021, 1, 1, tzinfo=UTC)]},
+            InputError,
+            "weather lacks 2021-01-01T00:00:00Z",
+        ),
         ({"times": []}, InputError, "Give times"),
-        ({"points": [point(5, 5)] * 1000, "times": [DAY["end"]] * 101}, LimitError, "100,000 values"),
+        (
+            {"points": [point(5, 5)] * 1000, "times": [DAY["end"]] * 101},
+            LimitError,
+            "100,000 values",
+        ),
     ],
 )
 def test_a_wrong_query_says_what_is_wrong(city, trained, fields, error, message):
     with pytest.raises(error, match=message):
         city.call(
-            "thermal.Predict", **{"model": trained.model.id, "points": [point(5, 5)], "times": [DAY["end"]]} | fields
+            "thermal.Predict",
+            **{"model": trained.model.id, "points": [point(5, 5)], "times": [DAY["end"]]} | fields,
         )
 
 
 def test_a_stream_reports_its_error(city, trained):
     with pytest.raises(InputError, match="end is before start"):
-        list(city.stream("thermal.PredictGrid", model=trained.model.id, start=DAY["end"], end=DAY["start"]))
+        list(
+            city.stream(
+                "thermal.PredictGrid", model=trained.model.id, start=DAY["end"], end=DAY["start"]
+            )
+        )
 
 
 @pytest.mark.parametrize(
-    ("shift_h", "message"), [(2, "about 2 hours after"), (-3, "3 hours before"), (9000, "shares 0 hours")]
+    ("shift_h", "message"),
+    [(2, "about 2 hours after"), (-3, "3 hours before"), (9000, "shares 0 hours")],
 )
 def test_shifted_weather_is_refused(city, hot, tmp_path, shift_h, message):
     hot.weather.shift(shift_h, freq="h").to_csv(tmp_path / "shifted.csv")
@@ -172,7 +224,9 @@ def test_training_keeps_to_one_weather_type_and_repeats_exactly(city, hot, fetch
     assert first.hours == 24 * days["hot"].sum() - 12 * days["hot"][0]
     pd.concat([days, days]).to_csv(tmp_path / "again.csv")
     assert (
-        city.call("thermal.Train", weather_types=tmp_path / "again.csv", steps=3, **hot.inputs).model.id
+        city.call(
+            "thermal.Train", weather_types=tmp_path / "again.csv", steps=3, **hot.inputs
+        ).model.id
         == first.model.id
     )
 
@@ -183,8 +237,12 @@ def test_the_thesis_network_trains_and_serves(city, tmp_path, fetch):
     assert 120e6 < (fetch(trained.model) / "network.onnx").stat().st_size < 132e6
     assert "no better than the weather" in trained.warnings[-1]
     noon = datetime(2020, 7, 2, 12, tzinfo=UTC)
-    (values,) = read_tif(fetch(city.call("thermal.Map", model=trained.model.id, start=noon, end=noon).temperature))
-    found = city.call("thermal.Predict", model=trained.model.id, points=[point(17, 3)], times=[noon])
+    (values,) = read_tif(
+        fetch(city.call("thermal.Map", model=trained.model.id, start=noon, end=noon).temperature)
+    )
+    found = city.call(
+        "thermal.Predict", model=trained.model.id, points=[point(17, 3)], times=[noon]
+    )
     assert found.temperature_c[0] == pytest.approx(values[17, 3], abs=1e-3)
     assert small.truth().min() < values.min() < values.max() < small.truth().max()
 
@@ -196,7 +254,9 @@ def test_serving_imports_no_torch_and_the_model_names_no_path(trained, fetch):
         "print(s._read_own_forecast(s.Source(pathlib.Path(sys.argv[1]))).state.shape[0], {'torch', 'onnx'} & "
         "set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script, folder], text=True) == "576 set()\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script, folder], text=True) == "576 set()\n"
+    )
     assert not any(b".py" in path.read_bytes() for path in folder.glob("*.onnx"))
     assert json.loads((folder / "model.json").read_text())["format"] == 1
 

@@ -16,7 +16,9 @@ def test_a_network_reaches_no_file_through_external_data(tmp_path, monkeypatch, 
     for folder in (tmp_path, inner):
         np.float32([7]).tofile(folder / "secret.bin")
     monkeypatch.chdir(inner)
-    weight = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[1], data_location=TensorProto.EXTERNAL)
+    weight = TensorProto(
+        name="w", data_type=TensorProto.FLOAT, dims=[1], data_location=TensorProto.EXTERNAL
+    )
     weight.external_data.add(key="location", value=location.format(folder=tmp_path))
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in "xy")
     graph = helper.make_graph([helper.make_node("Add", ["x", "w"], ["y"])], "g", [x], [y], [weight])
@@ -27,6 +29,10 @@ def test_a_network_reaches_no_file_through_external_data(tmp_path, monkeypatch, 
 
 def test_onnxruntime_keeps_no_telemetry(tmp_path):
     """With telemetry on, it writes a device id and a queue of reports under the home folder."""
-    script = "from urbanloom.thermal import sessions as s; s.open_network(s._PROBE.read_bytes(), 'cpu')"
-    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path), "PATH": os.defpath}, check=True)
+    script = (
+        "from urbanloom.thermal import sessions as s; s.open_network(s._PROBE.read_bytes(), 'cpu')"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script], env={"HOME": str(tmp_path), "PATH": os.defpath}, check=True
+    )
     assert not list(tmp_path.iterdir())

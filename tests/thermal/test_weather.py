@@ -8,9 +8,9 @@ import thermofeel
 import xarray as xr
 
 from urbanloom.errors import InputError
-from urbanloom.geo.series import timed
-from urbanloom.geo.source import Source
-from urbanloom.geo.tables import read_table
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.tables.series import timed
 from urbanloom.thermal.weather.kinds import classify
 from urbanloom.thermal.weather.reading import read_weather
 
@@ -31,7 +31,9 @@ def data(shared):
 def test_new_era5_is_read_from_its_two_files_or_their_zip(data, tmp_path):
     folder, place = data / "era5/new_cds_cornwall_2018_05", np.array([-5.04, 50.26])
     hours = read_weather(Source(folder), place).hours
-    raw = xr.merge(map(xr.load_dataset, folder.iterdir()), compat="override").sel(longitude=-5, latitude=50.25)
+    raw = xr.merge(map(xr.load_dataset, folder.iterdir()), compat="override").sel(
+        longitude=-5, latitude=50.25
+    )
     assert hours["temperature_c"].to_numpy() == pytest.approx(raw["t2m"].values - 273.15, abs=1e-4)
     assert hours["rain_mm"].sum() == pytest.approx(1000 * float(raw["tp"].sum()), rel=1e-4)
     assert 700 < hours["radiation_wm2"].max() < 1000
@@ -40,7 +42,10 @@ def test_new_era5_is_read_from_its_two_files_or_their_zip(data, tmp_path):
         622 * vapour_hpa / (raw["sp"].values / 100 - 0.378 * vapour_hpa), rel=0.003
     )
     pd.testing.assert_frame_equal(
-        read_weather(Source(type(folder)(shutil.make_archive(tmp_path / "era5", "zip", folder))), place).hours, hours
+        read_weather(
+            Source(type(folder)(shutil.make_archive(tmp_path / "era5", "zip", folder))), place
+        ).hours,
+        hours,
     )
     with pytest.raises(InputError, match="far from the city"):
         read_weather(Source(folder), np.array([9.2, 45.5]))
@@ -50,14 +55,21 @@ def test_new_era5_is_read_from_its_two_files_or_their_zip(data, tmp_path):
 
 def test_old_era5_is_unpacked_and_its_versions_are_merged(data, tmp_path):
     berlin = read_weather(Source(data / "era5/old_berlin_2017.nc")).hours
-    assert (len(berlin), "rain_mm" in berlin, 9 < berlin["temperature_c"].mean() < 11.5) == (8760, False, True)
+    assert (len(berlin), "rain_mm" in berlin, 9 < berlin["temperature_c"].mean() < 11.5) == (
+        8760,
+        False,
+        True,
+    )
     davos = xr.load_dataset(data / "era5/old_davos_2020_01.nc").drop_encoding()
     final = davos["time"] < davos["time"][500]
     xr.concat([davos.where(final), davos.where(~final)], pd.Index([1, 5], name="expver")).to_netcdf(
         tmp_path / "mixed.nc"
     )
     pd.testing.assert_frame_equal(
-        *(read_weather(Source(path)).hours for path in (tmp_path / "mixed.nc", data / "era5/old_davos_2020_01.nc"))
+        *(
+            read_weather(Source(path)).hours
+            for path in (tmp_path / "mixed.nc", data / "era5/old_davos_2020_01.nc")
+        )
     )
 
 
@@ -110,7 +122,9 @@ def test_berns_swapped_dates_are_mended_to_the_cleaned_hours(data):
 def test_units_in_the_header_are_followed(data):
     source = Source(data / "bern/raw/Met_Zoll_HW191.csv", timezone="UTC")
     clean = read_weather(Source(data / "bern/hourly_weather_zollikofen.csv")).hours[240:432]
-    assert read_weather(source).hours.reindex(clean.index).to_numpy() == pytest.approx(clean.to_numpy(), abs=0.011)
+    assert read_weather(source).hours.reindex(clean.index).to_numpy() == pytest.approx(
+        clean.to_numpy(), abs=0.011
+    )
     named = read_weather(replace(source, columns={"wind_ms": "Wind_mean (km/h)"}))
     pd.testing.assert_frame_equal(named.hours, read_weather(source).hours)
 
@@ -122,8 +136,14 @@ def test_units_in_the_header_are_followed(data):
             "time_utc,temp\n2020-01-01 00:00,-999",
             r'-999 °C is not possible.*missing = \["-999"\]',
         ),
-        ("time_utc,temp,pressure\n2020-01-01 00:00,5,101300", "101300 hPa is not possible for an air pressure"),
-        ("time_utc,temp,wd\n2020-01-01 00:00,5,N\n2020-01-01 01:00,5,NO", "row 3: 'NO' in column wd"),
+        (
+            "time_utc,temp,pressure\n2020-01-01 00:00,5,101300",
+            "101300 hPa is not possible for an air pressure",
+        ),
+        (
+            "time_utc,temp,wd\n2020-01-01 00:00,5,N\n2020-01-01 01:00,5,NO",
+            "row 3: 'NO' in column wd",
+        ),
         ("time,temp\n2020-01-01 00:00,5", "state no zone"),
         ("time_utc,warmth\n2020-01-01 00:00,5", "no column temperature_c"),
         ("time_utc,temp\n2020-01-01 00:00,5\n2020-01-01 00:00,6", "two different rows"),
@@ -137,7 +157,8 @@ def test_wrong_weather_is_named(tmp_path, text, message):
 
 def test_only_short_gaps_are_bridged_and_unknown_columns_are_named(tmp_path):
     (tmp_path / "weather.csv").write_text(
-        "Time UTC;Temp;wind\n" + "".join(f"2020-01-01 {h:02}:00;{273.15 + h};3\n" for h in (0, 4, 9))
+        "Time UTC;Temp;wind\n"
+        + "".join(f"2020-01-01 {h:02}:00;{273.15 + h};3\n" for h in (0, 4, 9))
     )
     weather = read_weather(Source(tmp_path / "weather.csv"))
     assert weather.hours["temperature_c"].tolist() == pytest.approx([0, 1, 2, 3, 4, 9])

@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.thermal.weather.kinds import classify
 from urbanloom.thermal.weather.reading import read_weather
 
@@ -22,7 +22,9 @@ def since_midnight(values):
 
 
 def era5(path, every=1, at_sea=(), **variables):
-    grid = xr.Dataset(coords={"valid_time": HOURS, "latitude": [43.4, 43.3, 43.2], "longitude": [5.2, 5.3, 5.4]})
+    grid = xr.Dataset(
+        coords={"valid_time": HOURS, "latitude": [43.4, 43.3, 43.2], "longitude": [5.2, 5.3, 5.4]}
+    )
     for name, (values, unit) in variables.items():
         cube = np.tile(values[:, None, None], (1, 3, 3)).astype("float32")
         for row, column in at_sea:
@@ -45,9 +47,17 @@ def third_day(path, **keys):
 @pytest.mark.parametrize("every", [1, 3])
 @pytest.mark.parametrize("with_sun", [True, False])
 @pytest.mark.parametrize("summed", [since_midnight, np.asarray])
-def test_era5_and_era5_land_give_the_same_rain_in_weak_sun_or_none(tmp_path, summed, with_sun, every):
+def test_era5_and_era5_land_give_the_same_rain_in_weak_sun_or_none(
+    tmp_path, summed, with_sun, every
+):
     sun = {"ssrd": (summed(3600 * SUN_WM2), "J m**-2")} if with_sun else {}
-    path = era5(tmp_path / "in.nc", every, t2m=(AIR_C + 273.15, "K"), tp=(summed(RAIN_MM / 1000), "m"), **sun)
+    path = era5(
+        tmp_path / "in.nc",
+        every,
+        t2m=(AIR_C + 273.15, "K"),
+        tp=(summed(RAIN_MM / 1000), "m"),
+        **sun,
+    )
     day = third_day(path)
     assert day["rain_mm"].sum() == pytest.approx(2.4, abs=1e-4)
     if with_sun:
@@ -69,17 +79,23 @@ def test_steady_rain_is_not_a_running_sum_and_extra_files_do_no_harm(tmp_path):
 
 def test_a_point_at_sea_gives_way_to_the_nearest_on_land(tmp_path):
     sea = [(row, column) for row, column in np.ndindex(3, 3) if column < 2]
-    weather = read_weather(Source(era5(tmp_path / "coast.nc", at_sea=sea, t2m=(AIR_C + 273.15, "K"))))
+    weather = read_weather(
+        Source(era5(tmp_path / "coast.nc", at_sea=sea, t2m=(AIR_C + 273.15, "K")))
+    )
     assert weather.hours["temperature_c"].max() == pytest.approx(12, abs=1e-3)
     assert "lat 43.30, lon 5.40, 8 km away" in weather.warnings[0]
     with pytest.raises(InputError, match="no data at sea"):
-        read_weather(Source(era5(tmp_path / "sea.nc", at_sea=list(np.ndindex(3, 3)), t2m=(AIR_C, "K"))))
+        read_weather(
+            Source(era5(tmp_path / "sea.nc", at_sea=list(np.ndindex(3, 3)), t2m=(AIR_C, "K")))
+        )
 
 
 def test_era5_of_one_point_may_be_tables(tmp_path):
     place = {"latitude": 43.3, "longitude": 5.3}
     for name, values in (("t2m", AIR_C + 273.15), ("tp", RAIN_MM / 1000)):
-        pd.DataFrame({"valid_time": HOURS, name: values, **place}).to_csv(tmp_path / f"{name}.csv", index=False)
+        pd.DataFrame({"valid_time": HOURS, name: values, **place}).to_csv(
+            tmp_path / f"{name}.csv", index=False
+        )
     day = third_day(tmp_path)
     assert [day["rain_mm"].sum(), day["temperature_c"].max()] == pytest.approx([2.4, 12])
 
@@ -87,14 +103,18 @@ def test_era5_of_one_point_may_be_tables(tmp_path):
 def test_three_hourly_totals_fell_in_the_hours_before(tmp_path):
     totals = pd.Series(RAIN_MM).rolling(3, min_periods=1).sum().to_numpy()
     energy = pd.Series(SUN_WM2 * 0.36).rolling(3, min_periods=1).sum().to_numpy()
-    path = table(tmp_path / "in.csv", 3, temperature_c=AIR_C, rain_mm=totals, **{"radiation (J/cm2)": energy})
+    path = table(
+        tmp_path / "in.csv", 3, temperature_c=AIR_C, rain_mm=totals, **{"radiation (J/cm2)": energy}
+    )
     day = third_day(path)
     assert day["rain_mm"].to_numpy() == pytest.approx(RAIN_MM[:24])
     assert day["radiation_wm2"].mean() == pytest.approx(SUN_WM2.mean())
 
 
 def test_a_rate_of_rain_is_not_added_up(tmp_path):
-    rows = pd.DataFrame({"temp": 5, "rain (mm/h)": 0.1}, pd.date_range("2022-12-03", periods=144, freq="10min"))
+    rows = pd.DataFrame(
+        {"temp": 5, "rain (mm/h)": 0.1}, pd.date_range("2022-12-03", periods=144, freq="10min")
+    )
     rows.to_csv(tmp_path / "in.csv", index_label="time_utc")
     assert third_day(tmp_path / "in.csv")["rain_mm"].sum() == pytest.approx(2.4)
 
@@ -107,10 +127,17 @@ def test_american_units_are_converted_wherever_they_are_stated(tmp_path, stated_
         "key": ("temperature,dew_point,rain [inch],wind [kt]", "", {"unit": "°F"}),
         "airport names": ("tmpf,dwpf,p01i,sknt", "", {}),
     }[stated_in]
-    rows = pd.DataFrame({"t": AIR_C * 1.8 + 32, "dew": 32, "rain": RAIN_MM / 25.4, "wind": 10}, HOURS)
+    rows = pd.DataFrame(
+        {"t": AIR_C * 1.8 + 32, "dew": 32, "rain": RAIN_MM / 25.4, "wind": 10}, HOURS
+    )
     (tmp_path / "in.csv").write_text(f"time_utc,{names}\n{units}{rows.to_csv(header=False)}")
     day = third_day(tmp_path / "in.csv", **keys)
-    found = [day["temperature_c"].max(), day["rain_mm"].sum(), day["wind_ms"].mean(), day["humidity_gkg"].mean()]
+    found = [
+        day["temperature_c"].max(),
+        day["rain_mm"].sum(),
+        day["wind_ms"].mean(),
+        day["humidity_gkg"].mean(),
+    ]
     assert found == pytest.approx([12, 2.4, 5.144, 3.76], rel=1e-3)
 
 
@@ -132,7 +159,9 @@ def test_a_flagged_reading_is_a_gap(tmp_path):
 def test_open_meteo_states_its_clock_above_the_table(tmp_path):
     place = "latitude,longitude,elevation,utc_offset_seconds,timezone,timezone_abbreviation\n"
     place += "19,73,9,19800,Asia/Kolkata,GMT+5:30\n\n"
-    rows = pd.DataFrame({"temperature_2m (°C)": AIR_C, "wind_speed_10m (km/h)": 18}, HOURS.rename("time"))
+    rows = pd.DataFrame(
+        {"temperature_2m (°C)": AIR_C, "wind_speed_10m (km/h)": 18}, HOURS.rename("time")
+    )
     (tmp_path / "in.csv").write_text(place + rows.to_csv())
     weather = read_weather(Source(tmp_path / "in.csv"))
     assert (weather.ahead_h, weather.warnings) == (5.5, ())
@@ -148,14 +177,16 @@ def test_an_epw_may_have_several_records_an_hour(tmp_path):
     ]
     (tmp_path / "in.epw").write_text(header + "".join(rows))
     hours = read_weather(Source(tmp_path / "in.epw")).hours
-    assert hours.loc["2022-12-03T09:00Z", ["temperature_c", "humidity_gkg"]].tolist() == pytest.approx(
-        [10.25, 3.9], abs=0.02
-    )
+    assert hours.loc[
+        "2022-12-03T09:00Z", ["temperature_c", "humidity_gkg"]
+    ].tolist() == pytest.approx([10.25, 3.9], abs=0.02)
 
 
 def test_a_patchy_variable_costs_no_days_and_days_follow_the_stated_offset(tmp_path):
     rain_mm = np.where(HOURS.day < 3, RAIN_MM, np.nan)
-    rows = pd.DataFrame({"temperature_c": AIR_C + HOURS.day, "rain_mm": rain_mm}, HOURS.tz_localize("+09:00"))
+    rows = pd.DataFrame(
+        {"temperature_c": AIR_C + HOURS.day, "rain_mm": rain_mm}, HOURS.tz_localize("+09:00")
+    )
     rows.to_csv(tmp_path / "in.csv", index_label="time")
     weather = read_weather(Source(tmp_path / "in.csv")).complete()
     assert classify(weather, 2)[0]["max_c"].tolist() == pytest.approx([13, 14, 15, 16, 17, 18])

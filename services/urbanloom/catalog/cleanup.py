@@ -22,11 +22,17 @@ class Tally:
 
 def clean_up(store: Store, in_use: Iterable[str], *, keep_since: datetime, now: datetime) -> Tally:
     """Keep the artifacts `in_use`, the pinned, those stored since `keep_since`, and all that they were made from."""
-    stored, in_trash, markers = store.list(BYTES), store.list(f"{TRASH}/{BYTES}"), store.list(_MARKERS)
+    stored, in_trash, markers = (
+        store.list(BYTES),
+        store.list(f"{TRASH}/{BYTES}"),
+        store.list(_MARKERS),
+    )
     recent = (key for key, time in stored.items() if time >= keep_since)
     kept = _with_all_they_refer_to(store, {*in_use, *recent, *store.list(PINNED)})
     restored, trashed = in_trash.keys() & kept, stored.keys() - kept
-    expired = {key for key in in_trash.keys() - trashed if now - markers.get(key, now) >= TIME_IN_TRASH}
+    expired = {
+        key for key in in_trash.keys() - trashed if now - markers.get(key, now) >= TIME_IN_TRASH
+    }
     for artifact_id in restored:
         store.restore(artifact_id)
     for artifact_id in expired:  # With the copies that restoring leaves in a bucket.

@@ -11,10 +11,14 @@ from urbanloom.v1.runtime_pb2 import StudyRecord
 _PAGE_MOVES = 500
 
 
-async def history_page(platform: Platform, name: str, after: int) -> CatalogServiceListHistoryResponse:
+async def history_page(
+    platform: Platform, name: str, after: int
+) -> CatalogServiceListHistoryResponse:
     """The moves of a study's names that follow a sequence number."""
     appends: dict[int, bytes] = {}
-    async with aclosing(archive.in_stream(platform.bus, STATE, platform.studies.prefix + name, after)) as recent:
+    async with aclosing(
+        archive.in_stream(platform.bus, STATE, platform.studies.prefix + name, after)
+    ) as recent:
         async for entry in recent:
             appends[entry.sequence] = _only_its_moves(entry.body)
     record = await platform.studies.read(name)
@@ -28,7 +32,9 @@ async def history_page(platform: Platform, name: str, after: int) -> CatalogServ
     for sequence in sorted(appends):
         for event in StudyRecord.FromString(appends[sequence]).events:
             data = event.data
-            page.moves.add(name=data.name, artifact=data.artifact, revision=data.revision, time=event.time)
+            page.moves.add(
+                name=data.name, artifact=data.artifact, revision=data.revision, time=event.time
+            )
         if len(page.moves) >= _PAGE_MOVES:
             page.next_page_token = str(sequence)
             break
@@ -38,7 +44,9 @@ async def history_page(platform: Platform, name: str, after: int) -> CatalogServ
 async def archive_history(platform: Platform, name: str, through: int) -> None:
     """Move a study's appends to the store, up to a sequence number that lies before its latest."""
     records = platform.studies
-    await archive.copy_to_store(platform, records, name, STATE, records.prefix + name, through, _only_its_moves)
+    await archive.copy_to_store(
+        platform, records, name, STATE, records.prefix + name, through, _only_its_moves
+    )
     await records.forget(name, through)
 
 

@@ -42,13 +42,19 @@ class Live:
         artifact = await transfer.receive(self._store, first, pieces)
         if not first.name:
             return pb.CatalogServiceUploadResponse(artifact=artifact)
-        record = await self._platform.change_study(study, lambda r: studies.move_input(r, study, path, artifact))
-        return pb.CatalogServiceUploadResponse(artifact=artifact, awaits_study=not studies.exists(record))
+        record = await self._platform.change_study(
+            study, lambda r: studies.move_input(r, study, path, artifact)
+        )
+        return pb.CatalogServiceUploadResponse(
+            artifact=artifact, awaits_study=not studies.exists(record)
+        )
 
     async def download(
         self, request: pb.CatalogServiceDownloadRequest, _: Call
     ) -> AsyncIterator[pb.CatalogServiceDownloadResponse]:
-        async for piece in transfer.send(self._store, await self._platform.resolve(request.artifact)):
+        async for piece in transfer.send(
+            self._store, await self._platform.resolve(request.artifact)
+        ):
             yield piece
 
     async def get_artifact(
@@ -66,7 +72,9 @@ class Live:
             raise InputError("Give toml or steps, not both.")
         if request.toml:
             parsed = parse_study(request.toml, default_name=request.name)
-            study = make_study(request.name or parsed.name, parsed.steps, request.description or parsed.description)
+            study = make_study(
+                request.name or parsed.name, parsed.steps, request.description or parsed.description
+            )
         else:
             study = make_study(request.name, request.steps, request.description)
         for file in filter(is_id, (file for step in study.steps for file in files(step))):
@@ -78,10 +86,14 @@ class Live:
             inputs[path] = Artifact(id=stored.id, filename=filename, size_bytes=stored.size_bytes)
         study.origin = request.origin
         expected = request.expected_revision if request.HasField("expected_revision") else None
-        record = await self._platform.change_study(study.name, lambda r: studies.apply(r, study, inputs, expected))
+        record = await self._platform.change_study(
+            study.name, lambda r: studies.apply(r, study, inputs, expected)
+        )
         return pb.CatalogServiceApplyStudyResponse(study=await self._show(record, study.name))
 
-    async def get_study(self, request: pb.CatalogServiceGetStudyRequest, _: Call) -> pb.CatalogServiceGetStudyResponse:
+    async def get_study(
+        self, request: pb.CatalogServiceGetStudyRequest, _: Call
+    ) -> pb.CatalogServiceGetStudyResponse:
         record = await self._platform.studies.read(request.name)
         return pb.CatalogServiceGetStudyResponse(study=await self._show(record, request.name))
 
@@ -98,7 +110,9 @@ class Live:
     async def list_studies(
         self, request: pb.CatalogServiceListStudiesRequest, _: Call
     ) -> pb.CatalogServiceListStudiesResponse:
-        return pb.CatalogServiceListStudiesResponse(names=await self._names(awaited=request.awaited))
+        return pb.CatalogServiceListStudiesResponse(
+            names=await self._names(awaited=request.awaited)
+        )
 
     async def list_history(
         self, request: pb.CatalogServiceListHistoryRequest, _: Call
@@ -117,23 +131,35 @@ class Live:
         self, request: pb.CatalogServiceWatchEventsRequest, call: Call
     ) -> AsyncIterator[pb.CatalogServiceWatchEventsResponse]:
         bus = self._platform.bus
-        after = request.after_sequence if request.HasField("after_sequence") else await events.last_sequence(bus)
+        after = (
+            request.after_sequence
+            if request.HasField("after_sequence")
+            else await events.last_sequence(bus)
+        )
         # From here on no event is missed, and a client can wait for these headers to know it.
         await call.send_initial_metadata((("urbanloom-after-sequence", str(after)),))
         async with aclosing(events.follow(bus, request.subject, after)) as stream:
             async for sequence, event in stream:
                 yield pb.CatalogServiceWatchEventsResponse(event=event, sequence=sequence)
 
-    async def clean_up(self, request: pb.CatalogServiceCleanUpRequest, _: Call) -> pb.CatalogServiceCleanUpResponse:
+    async def clean_up(
+        self, request: pb.CatalogServiceCleanUpRequest, _: Call
+    ) -> pb.CatalogServiceCleanUpResponse:
         now = datetime.now(UTC)
-        keep_since = now - timedelta(days=request.keep_days if request.HasField("keep_days") else _KEEP_DAYS)
+        keep_since = now - timedelta(
+            days=request.keep_days if request.HasField("keep_days") else _KEEP_DAYS
+        )
         forgotten = await shorten_state(self._platform, keep_since)
         in_use = await self._artifacts_in_use(keep_since)
-        tally = await asyncio.to_thread(clean_up, self._store, in_use, keep_since=keep_since, now=now)
+        tally = await asyncio.to_thread(
+            clean_up, self._store, in_use, keep_since=keep_since, now=now
+        )
         return pb.CatalogServiceCleanUpResponse(**asdict(tally), forgotten=forgotten)
 
     async def keep_up(self) -> None:
-        async with self._platform.supervisor.repeating("housekeeping", partial(keep_house, self._platform)):
+        async with self._platform.supervisor.repeating(
+            "housekeeping", partial(keep_house, self._platform)
+        ):
             await asyncio.Future()  # Until the replica stops.
 
     async def _artifacts_in_use(self, keep_since: datetime) -> set[str]:
@@ -153,7 +179,9 @@ class Live:
         return in_use
 
     async def _records(self) -> list[StudyRecord]:
-        return [await self._platform.studies.read(name) for name in await self._platform.studies.keys()]
+        return [
+            await self._platform.studies.read(name) for name in await self._platform.studies.keys()
+        ]
 
     async def _names(self, *, awaited: bool = False) -> list[str]:
         named = (record for record in await self._records() if record.HasField("study"))
@@ -170,7 +198,9 @@ class Live:
     async def _show(self, record: StudyRecord, name: str) -> pb.Study:
         if not studies.exists(record):
             raise await self._not_found(name)
-        await self._platform.launch(record)  # No client may see the name of an operation that is not there.
+        await self._platform.launch(
+            record
+        )  # No client may see the name of an operation that is not there.
         for step in record.study.steps:
             if step.state == pb.Step.STATE_RUNNING:
                 step.progress.CopyFrom(self._platform.operations.progress(step.operation))

@@ -14,7 +14,9 @@ from urbanloom.v1.common_pb2 import Artifact
 
 
 async def receive(
-    store: Store, first: CatalogServiceUploadRequest, rest: AsyncIterator[CatalogServiceUploadRequest]
+    store: Store,
+    first: CatalogServiceUploadRequest,
+    rest: AsyncIterator[CatalogServiceUploadRequest],
 ) -> Artifact:
     """Store an upload once it is whole. One that is cut off leaves nothing."""
     filename = (first.filename or first.name).replace("\\", "/").rpartition("/")[2] or "upload"
@@ -38,11 +40,17 @@ async def receive(
 
 async def send(store: Store, artifact: Artifact) -> AsyncIterator[CatalogServiceDownloadResponse]:
     yield CatalogServiceDownloadResponse(artifact=artifact)
-    files = await asyncio.to_thread(store.members, artifact.id) if is_folder(artifact.id) else {"": artifact.id}
+    files = (
+        await asyncio.to_thread(store.members, artifact.id)
+        if is_folder(artifact.id)
+        else {"": artifact.id}
+    )
     for path, file_id in files.items():
         chunks = store.chunks(file_id)
         # At least one piece for each file, so that an empty one arrives too.
-        yield CatalogServiceDownloadResponse(path=path, data=await asyncio.to_thread(next, chunks, b""))
+        yield CatalogServiceDownloadResponse(
+            path=path, data=await asyncio.to_thread(next, chunks, b"")
+        )
         while data := await asyncio.to_thread(next, chunks, b""):
             yield CatalogServiceDownloadResponse(path=path, data=data)
 
@@ -53,4 +61,6 @@ def _append(target: Path, piece: CatalogServiceUploadRequest) -> None:
         with target.open("ab") as file:
             file.write(piece.data)
     except (FileExistsError, IsADirectoryError, NotADirectoryError):
-        raise InputError(f"The upload has both a file and a folder on the way to '{piece.path}'.") from None
+        raise InputError(
+            f"The upload has both a file and a folder on the way to '{piece.path}'."
+        ) from None

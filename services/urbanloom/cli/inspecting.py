@@ -21,10 +21,14 @@ from urbanloom.v1.common_pb2 import Source
 
 def status_lines(study: str, out: Path | None) -> list[str]:
     standings = (
-        _of_file(Path(study), out) if study.endswith(".toml") or Path(study).is_file() else _on_platform(study, "")
+        _of_file(Path(study), out)
+        if study.endswith(".toml") or Path(study).is_file()
+        else _on_platform(study, "")
     )
     width = max(map(len, standings), default=0)
-    return [f"{name:<{width}}  {word:<7}  {why}".rstrip() for name, (word, why) in standings.items()]
+    return [
+        f"{name:<{width}}  {word:<7}  {why}".rstrip() for name, (word, why) in standings.items()
+    ]
 
 
 def provenance_lines(output: str) -> list[str]:
@@ -37,7 +41,9 @@ def provenance_lines(output: str) -> list[str]:
         from urbanloom.runtime.settings import Settings
         from urbanloom.runtime.store import Store
 
-        return list(_tree(Store(Settings.from_environment().store).describe, wanted, output, "", set()))
+        return list(
+            _tree(Store(Settings.from_environment().store).describe, wanted, output, "", set())
+        )
     except NotFoundError:
         if is_file:
             raise InputError(
@@ -59,7 +65,9 @@ def _on_platform(name: str, address: str) -> dict[str, Standing]:
         return live_status(client.send(CatalogServiceGetStudyRequest(name=name)).study)
 
 
-def _tree(describe: Callable[[str], Any], artifact: str, called: str, indent: str, seen: set[str]) -> Iterator[str]:
+def _tree(
+    describe: Callable[[str], Any], artifact: str, called: str, indent: str, seen: set[str]
+) -> Iterator[str]:
     found = describe(artifact)
     head, made = f"{indent}{called} ({found.artifact.id[:17]})", found.provenance
     if not made.method or made.operation in seen:
@@ -68,11 +76,20 @@ def _tree(describe: Callable[[str], Any], artifact: str, called: str, indent: st
     seen.add(made.operation)
     request = unpack(made.request)
     settings = {
-        name: value for name, value in json.loads(to_json_line(request)).items() if '"file":' not in json.dumps(value)
+        name: value
+        for name, value in json.loads(to_json_line(request)).items()
+        if '"file":' not in json.dumps(value)
     }
     yield f"{head}: made by {made.method}, code {made.code_version[:8]}"
     for name, value in settings.items():
         yield f"{indent}    {name} = {json.dumps(value, ensure_ascii=False)}"
     for field, value in request.ListFields():
-        for source in (own for item in items(field, value) if isinstance(item, Message) for own in find(item, Source)):
-            yield from _tree(describe, source.file, f"{field.name}: {source.filename}", f"{indent}    ", seen)
+        for source in (
+            own
+            for item in items(field, value)
+            if isinstance(item, Message)
+            for own in find(item, Source)
+        ):
+            yield from _tree(
+                describe, source.file, f"{field.name}: {source.filename}", f"{indent}    ", seen
+            )

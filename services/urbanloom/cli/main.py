@@ -13,7 +13,9 @@ from urbanloom.errors import NotFoundError, UrbanloomError
 from urbanloom.schema.services import comment, services
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
-_LISTEN = click.option("--listen", default="127.0.0.1:50051", show_default=True, metavar="HOST:PORT")
+_LISTEN = click.option(
+    "--listen", default="127.0.0.1:50051", show_default=True, metavar="HOST:PORT"
+)
 _INTERRUPTED = 130
 
 
@@ -41,7 +43,9 @@ class _Root(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise click.ClickException(f"{error.filename or 'A file'}: {error.strerror or error}.") from error
+            raise click.ClickException(
+                f"{error.filename or 'A file'}: {error.strerror or error}."
+            ) from error
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             sys.exit(_INTERRUPTED)
@@ -59,7 +63,9 @@ class _ServiceGroup(click.Group):
         return commands(str(self.name)).get(command_name(cmd_name))
 
 
-@click.group(cls=_Root, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Root, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.version_option(package_name="urbanloom")
 def main() -> None:
     """What a change to a city's streets would do, and which changes are worth the money.
@@ -70,7 +76,9 @@ def main() -> None:
 
 @main.command()
 @click.argument("study", type=click.Path(path_type=Path))
-@click.option("--out", type=_FOLDER, help="Where to write the outputs and the report.  [default: out/NAME]")
+@click.option(
+    "--out", type=_FOLDER, help="Where to write the outputs and the report.  [default: out/NAME]"
+)
 @click.option(
     "--expected-revision",
     type=click.IntRange(min=0),
@@ -84,7 +92,9 @@ def run(study: Path, out: Path | None, expected_revision: int | None) -> None:
 
 
 @main.command()
-@click.option("--out", type=_FOLDER, default="out/demo", show_default=True, help="Where to write it all.")
+@click.option(
+    "--out", type=_FOLDER, default="out/demo", show_default=True, help="Where to write it all."
+)
 def demo(out: Path) -> None:
     """Run every service on an invented hill town. Its files are written once, and are then yours to change."""
     from urbanloom.cli.running import run_study_file
@@ -97,8 +107,19 @@ def demo(out: Path) -> None:
 
 
 @main.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default="study.toml", show_default=True)
+@click.argument(
+    "files",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, path_type=Path),
+)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="study.toml",
+    show_default=True,
+)
 def init(files: tuple[Path, ...], out: Path) -> None:
     """Write a study for the files that you have, from a lone OSM extract upward."""
     from urbanloom.starter.study import write_study
@@ -119,7 +140,9 @@ def check(study: Path) -> None:
 
     if problems := problems_of(parsed := read_study(study), study.parent):
         raise click.ClickException("\n".join(problems))
-    click.echo(f"{parsed.name}: its {len(parsed.steps)} steps fit together, and its files can be read.")
+    click.echo(
+        f"{parsed.name}: its {len(parsed.steps)} steps fit together, and its files can be read."
+    )
 
 
 @main.command()
@@ -202,7 +225,9 @@ def events(subject: str, replay: bool, count: int | None) -> None:
 
 @main.command()
 @click.argument("path", type=click.Path(path_type=Path))
-@click.option("--name", default="", metavar="STUDY/inputs/PATH", help="Make it this input of a study.")
+@click.option(
+    "--name", default="", metavar="STUDY/inputs/PATH", help="Make it this input of a study."
+)
 @click.option("--new", is_flag=True, help="The study of that name has yet to be applied.")
 def upload(path: Path, name: str, new: bool) -> None:
     """Store a file or folder on a running platform, and print its id."""
@@ -216,7 +241,9 @@ def upload(path: Path, name: str, new: bool) -> None:
             try:
                 client.send(CatalogServiceGetStudyRequest(name=study))
             except NotFoundError as error:
-                raise click.ClickException(f"{error} For a study that you will apply later, add --new.") from None
+                raise click.ClickException(
+                    f"{error} For a study that you will apply later, add --new."
+                ) from None
         click.echo(client.upload(path, name).id)
 
 

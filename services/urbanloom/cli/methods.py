@@ -27,14 +27,24 @@ def command_name(method: str) -> str:
 
 @cache
 def commands(service: str) -> dict[str, click.Command]:
-    return {command_name(m.descriptor.name): _command(m) for m in services()[service].methods if m.is_unary}
+    return {
+        command_name(m.descriptor.name): _command(m)
+        for m in services()[service].methods
+        if m.is_unary
+    }
 
 
 def _command(method: Method) -> click.Command:
-    options: list[click.Parameter] = [_option(field) for field in method.descriptor.input_type.fields]
+    options: list[click.Parameter] = [
+        _option(field) for field in method.descriptor.input_type.fields
+    ]
     if not method.is_live:
         folder = click.Path(file_okay=False, path_type=Path)
-        options.append(click.Option(["--out"], type=folder, default="out", show_default=True, help="Where to write."))
+        options.append(
+            click.Option(
+                ["--out"], type=folder, default="out", show_default=True, help="Where to write."
+            )
+        )
     return click.Command(
         command_name(method.descriptor.name),
         params=options,
@@ -63,14 +73,18 @@ def _placeholder(field: FieldDescriptor) -> str:
         return "|".join(enum_words(field.enum_type))
     if field.message_type is not None:
         return "FILE" if field.message_type.name == "Source" else "TABLE"
-    return {field.CPPTYPE_STRING: "TEXT", field.CPPTYPE_BOOL: "true|false"}.get(field.cpp_type, "NUMBER")
+    return {field.CPPTYPE_STRING: "TEXT", field.CPPTYPE_BOOL: "true|false"}.get(
+        field.cpp_type, "NUMBER"
+    )
 
 
 def _call(method: Method, /, out: Path = Path(), **options: str | None) -> None:
     from urbanloom.cli.running import run_study
 
     fields = method.descriptor.input_type.fields_by_name
-    values = {name: _value(fields[name], text) for name, text in options.items() if text is not None}
+    values = {
+        name: _value(fields[name], text) for name, text in options.items() if text is not None
+    }
     request = make_request(method.request, values)
     if not method.is_job:
         answer = _ask(request, "") if method.is_live else _query(method, request, out)
@@ -113,5 +127,7 @@ def _value(field: FieldDescriptor, text: str) -> Any:
         return text if is_text else tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError as error:
         if is_structure:
-            raise InputError(f"--{field.name.replace('_', '-')} is not valid TOML: {error}. {_EPILOG}") from error
+            raise InputError(
+                f"--{field.name.replace('_', '-')} is not valid TOML: {error}. {_EPILOG}"
+            ) from error
         return text

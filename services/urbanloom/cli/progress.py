@@ -4,7 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskID,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
 
 from urbanloom.schema.messages import enum_word
 from urbanloom.v1.catalog_pb2 import Step, Study
@@ -14,7 +21,9 @@ from urbanloom.v1.catalog_pb2 import Step, Study
 def study_progress() -> Iterator[Callable[[Study], None]]:
     """Gives a function to call with each view of the study."""
     console = Console(stderr=True, markup=False, highlight=False)
-    name, activity = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[activity]}"))
+    name, activity = (
+        TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[activity]}")
+    )
     columns = (name, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), activity)
     bars: dict[str, TaskID] = {}
     told: set[tuple[str, str]] = set()
@@ -25,7 +34,9 @@ def study_progress() -> Iterator[Callable[[Study], None]]:
                 if step.name not in bars:
                     bars[step.name] = progress.add_task(step.name, total=1, activity="")
                 progress.update(
-                    bars[step.name], completed=step.progress.share, activity=step.progress.activity or "starting"
+                    bars[step.name],
+                    completed=step.progress.share,
+                    activity=step.progress.activity or "starting",
                 )
                 continue
             if step.name in bars:
@@ -34,11 +45,15 @@ def study_progress() -> Iterator[Callable[[Study], None]]:
                 told.add((step.name, step.operation))
                 console.print(f"{step.name}: {_ending(step)}")
 
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as progress:
         yield show
 
 
 def _ending(step: Step) -> str:
     if step.state != Step.STATE_SUCCEEDED:
         return enum_word(step, "state")
-    return "succeeded, from an earlier result" if step.cached else f"succeeded in {step.seconds:.1f} s"
+    return (
+        "succeeded, from an earlier result" if step.cached else f"succeeded in {step.seconds:.1f} s"
+    )

@@ -23,31 +23,50 @@ from urbanloom.v1.catalog_pb2 import CatalogServiceDeleteStudyRequest, Step, Stu
 
 def run_study_file(path: Path, out: Path | None, expected_revision: int | None = None) -> None:
     study = read_study(path)
-    run_study(study, path.parent, out or Path("out", study.name), expected_revision=expected_revision)
+    run_study(
+        study, path.parent, out or Path("out", study.name), expected_revision=expected_revision
+    )
 
 
 def run_study(
-    study: Study, inputs: Path, out: Path, *, expected_revision: int | None = None, is_single_job: bool = False
+    study: Study,
+    inputs: Path,
+    out: Path,
+    *,
+    expected_revision: int | None = None,
+    is_single_job: bool = False,
 ) -> None:
     """Exit with status 1 unless every step succeeds. A single job's study is deleted afterwards."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    owner = owners.of_single_job(study.steps[0].run) if is_single_job else owners.of_study(study.name)
+    owner = (
+        owners.of_single_job(study.steps[0].run) if is_single_job else owners.of_study(study.name)
+    )
     with OutputFolder.locked(out) as folder:
-        summary = Summary.of_single_job(study, folder) if is_single_job else Summary.of_study(study, folder)
+        summary = (
+            Summary.of_single_job(study, folder)
+            if is_single_job
+            else Summary.of_study(study, folder)
+        )
         require_room_for(study, inputs, folder, owner)
         summary.require_room()
 
         states = local_status(study, inputs, out)
         to_do = {_service_of(step) for step in study.steps if states[step.name].word != FRESH}
         needed = set(map(_service_of, study.steps))
-        with platform_for(needed, to_do) as address, Client(address) as client, ExitStack() as afterwards:
+        with (
+            platform_for(needed, to_do) as address,
+            Client(address) as client,
+            ExitStack() as afterwards,
+        ):
             (out / RUNNING_AT).write_text(address)
             afterwards.callback((out / RUNNING_AT).unlink, missing_ok=True)
             applied = client.apply(study, inputs, expected_revision=expected_revision)
             if is_single_job:
                 afterwards.callback(client.send, CatalogServiceDeleteStudyRequest(name=study.name))
             with study_progress() as show:
-                ended = client.wait_study(study.name, partial(_while_waiting, applied, show, is_slow=bool(to_do)))
+                ended = client.wait_study(
+                    study.name, partial(_while_waiting, applied, show, is_slow=bool(to_do))
+                )
             run = save_steps(client, ended, folder, owner)
             summary.write_run(run)
 
@@ -75,7 +94,9 @@ def _service_of(step: Step) -> str:
     return step.run.partition(".")[0]
 
 
-def _while_waiting(applied: Study, show: Callable[[Study], None], study: Study, *, is_slow: bool) -> None:
+def _while_waiting(
+    applied: Study, show: Callable[[Study], None], study: Study, *, is_slow: bool
+) -> None:
     for path, artifact in applied.inputs.items():
         if study.inputs[path].id != artifact.id:
             raise ConflictError(

@@ -37,7 +37,9 @@ def serve_until_stopped(names: Sequence[str], listen: str) -> None:
         for number in _STOP_SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         warm = [service.name for service in services]
-        async with serving(services, settings, listen=listen, nats_folder=nats_folder, warm=warm) as replica:
+        async with serving(
+            services, settings, listen=listen, nats_folder=nats_folder, warm=warm
+        ) as replica:
             click.echo(f"URBANLOOM_ADDRESS={replica.address}")
             if nats_folder:
                 click.echo(f"URBANLOOM_NATS_URL={replica.nats_url}")
@@ -54,7 +56,12 @@ def private_platform(needed: Collection[str], warm: Collection[str]) -> Iterator
     start_logging(logging.WARNING)
     # The socket keeps others out, and a server's ports may be in use.
     settings = replace(
-        Settings.from_environment(), tls_cert="", tls_key="", tls_client_ca="", tokens_file="", probe_port=0
+        Settings.from_environment(),
+        tls_cert="",
+        tls_key="",
+        tls_client_ca="",
+        tokens_file="",
+        probe_port=0,
     )
     for name in needed:
         require_installed(find_service(name))
@@ -64,7 +71,9 @@ def private_platform(needed: Collection[str], warm: Collection[str]) -> Iterator
     async def serve(folder: Path) -> None:
         listen = f"unix:{folder / 'grpc'}"
         try:
-            async with serving(installed_services(), settings, listen=listen, nats_folder=folder, warm=warm):
+            async with serving(
+                installed_services(), settings, listen=listen, nats_folder=folder, warm=warm
+            ):
                 address.set_result(listen)
                 await asyncio.wrap_future(stop)
         except Exception as error:

@@ -71,7 +71,9 @@ def _has_stamp(page: Path, stamp: str) -> bool:
 def _stamp(run: dict[str, Any], out: Path) -> str:
     """Of all that the report is made from, so that an unchanged one is left as it is."""
     steps = {name: step | {"seconds": 0, "cached": False} for name, step in run["steps"].items()}
-    code = (path for path in Path(__file__).parents[1].glob("report/**/*.*") if path.suffix != ".pyc")
+    code = (
+        path for path in Path(__file__).parents[1].glob("report/**/*.*") if path.suffix != ".pyc"
+    )
     results = (out / name / "result.json" for name in steps)
     contents = (path.read_bytes() for path in sorted([*code, *results]) if path.exists())
     return digest(run | {"steps": steps}, *contents)

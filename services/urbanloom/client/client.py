@@ -59,7 +59,9 @@ class Client:
     def stream(self, method: str, /, **fields: Any) -> Iterator[Any]:
         """The responses of a streamed query, such as "thermal.PredictGrid", as they come."""
         found = find_method(method, streamed=True)
-        responses = self._connection.stub(found.descriptor)(self.with_inputs(make_request(found.request, fields)))
+        responses = self._connection.stub(found.descriptor)(
+            self.with_inputs(make_request(found.request, fields))
+        )
         try:
             yield from responses
         except grpc.RpcError as error:
@@ -88,7 +90,9 @@ class Client:
     def wait(self, name: str, on_progress: Callable[[Progress], None] | None = None) -> Any:
         """An operation's response, once it has ended. If it failed, its error is raised."""
         request = operations_pb2.WaitOperationRequest(name=name)
-        request.timeout.FromMilliseconds(int(1000 * (_PROGRESS_EVERY_S if on_progress else _LONG_WAIT_S)))
+        request.timeout.FromMilliseconds(
+            int(1000 * (_PROGRESS_EVERY_S if on_progress else _LONG_WAIT_S))
+        )
         while not (operation := self._operations("WaitOperation", request)).done:
             if on_progress:
                 on_progress(unpack(operation.metadata).progress)
@@ -106,11 +110,17 @@ class Client:
         if not name:
             with suppress(NotFoundError):
                 stored = self.describe(artifact_id).artifact
-                return Artifact(id=artifact_id, filename=upload.filename, size_bytes=stored.size_bytes)
+                return Artifact(
+                    id=artifact_id, filename=upload.filename, size_bytes=stored.size_bytes
+                )
         stub = self._connection.stub(_CATALOG["Upload"])
-        answer: pb.CatalogServiceUploadResponse = self._connection.attempt(lambda: stub(upload.pieces(name)))
+        answer: pb.CatalogServiceUploadResponse = self._connection.attempt(
+            lambda: stub(upload.pieces(name))
+        )
         if answer.awaits_study:
-            warnings.warn(f"{name} is stored, but there is no such study, so nothing runs.", stacklevel=2)
+            warnings.warn(
+                f"{name} is stored, but there is no such study, so nothing runs.", stacklevel=2
+            )
         return answer.artifact
 
     def download(self, artifact: str, target: str | PathLike[str]) -> Path:
@@ -125,10 +135,14 @@ class Client:
 
     def describe(self, artifact: str) -> pb.CatalogServiceGetArtifactResponse:
         """The artifact that has this id or name, and the job that made it."""
-        answer: pb.CatalogServiceGetArtifactResponse = self.send(pb.CatalogServiceGetArtifactRequest(artifact=artifact))
+        answer: pb.CatalogServiceGetArtifactResponse = self.send(
+            pb.CatalogServiceGetArtifactRequest(artifact=artifact)
+        )
         return answer
 
-    def apply(self, study: pb.Study, folder: str | PathLike[str], *, expected_revision: int | None = None) -> pb.Study:
+    def apply(
+        self, study: pb.Study, folder: str | PathLike[str], *, expected_revision: int | None = None
+    ) -> pb.Study:
         """Upload a study's inputs, whose paths start from `folder`, and start its steps.
 
         A different study of this name, from another file, is replaced only at `expected_revision`.
@@ -146,11 +160,15 @@ class Client:
         self._applied[study.name] = applied
         return applied
 
-    def wait_study(self, name: str, on_progress: Callable[[pb.Study], None] | None = None) -> pb.Study:
+    def wait_study(
+        self, name: str, on_progress: Callable[[pb.Study], None] | None = None
+    ) -> pb.Study:
         """The study, once no step is running. Raises ConflictError if another replaces the one applied here."""
         timeout_s = _PROGRESS_EVERY_S if on_progress else _LONG_WAIT_S
         while True:
-            study: pb.Study = self.send(pb.CatalogServiceWaitStudyRequest(name=name, timeout_s=timeout_s)).study
+            study: pb.Study = self.send(
+                pb.CatalogServiceWaitStudyRequest(name=name, timeout_s=timeout_s)
+            ).study
             self._require_as_applied(study)
             if on_progress:
                 on_progress(study)
@@ -159,7 +177,9 @@ class Client:
 
     def events(self, subject: str = "", *, replay: bool = False) -> Iterator[Event]:
         """Each event from this call on, or from the first. It goes on through a restart of the server."""
-        request = pb.CatalogServiceWatchEventsRequest(subject=subject, after_sequence=0 if replay else None)
+        request = pb.CatalogServiceWatchEventsRequest(
+            subject=subject, after_sequence=0 if replay else None
+        )
 
         def open_stream() -> Any:
             stream = self._connection.stub(_CATALOG["WatchEvents"])(request)

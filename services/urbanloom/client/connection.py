@@ -34,7 +34,10 @@ class Connection:
         self.address = address or os.environ.get("URBANLOOM_ADDRESS") or DEFAULT_ADDRESS
         self._channel = _open_channel(self.address)
         token = os.environ.get("URBANLOOM_TOKEN", "").strip()
-        headers = {"authorization": token and f"Bearer {token}", "traceparent": os.environ.get("TRACEPARENT")}
+        headers = {
+            "authorization": token and f"Bearer {token}",
+            "traceparent": os.environ.get("TRACEPARENT"),
+        }
         self._headers = tuple((key, value) for key, value in headers.items() if value)
         self.has_answered = False
         self.stub = cache(self._stub)
@@ -68,7 +71,10 @@ class Connection:
         return to_error(error.code().value[0], error.details() or "")
 
     def _stub(self, method: MethodDescriptor) -> Any:
-        sides = ("stream" if streams else "unary" for streams in (method.client_streaming, method.server_streaming))
+        sides = (
+            "stream" if streams else "unary"
+            for streams in (method.client_streaming, method.server_streaming)
+        )
         call = getattr(self._channel, "_".join(sides))(
             f"/{method.containing_service.full_name}/{method.name}",
             request_serializer=lambda request: request.SerializeToString(),
@@ -79,7 +85,9 @@ class Connection:
 
 def _open_channel(address: str) -> grpc.Channel:
     """With TLS, unless it stays on this machine. So a token never travels in the clear."""
-    names = [os.environ.get(f"URBANLOOM_{name}", "") for name in ("CA", "CLIENT_KEY", "CLIENT_CERT")]
+    names = [
+        os.environ.get(f"URBANLOOM_{name}", "") for name in ("CA", "CLIENT_KEY", "CLIENT_CERT")
+    ]
     if address.startswith("unix:") or (is_local(address) and not any(names)):
         return grpc.insecure_channel(address, _OPTIONS)
     try:

@@ -36,7 +36,9 @@ class Upload:
     def of(cls, path: Path) -> "Upload":
         if not path.exists():
             nearby = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
-            raise InputError(f"{path} does not exist. {suggest(path.name, nearby) if nearby else ''}".strip())
+            raise InputError(
+                f"{path} does not exist. {suggest(path.name, nearby) if nearby else ''}".strip()
+            )
         if path.is_dir():
             if not (files := artifacts.folder_files(path)):
                 raise InputError(f"{path} is a folder with no files in it.")
@@ -44,14 +46,20 @@ class Upload:
         if not path.stat().st_size:
             raise InputError(f"{path} is empty.")
         wanted = {(path.stem + suffix).lower() for suffix in _SIDECARS.get(path.suffix.lower(), ())}
-        sidecars = [other for other in path.parent.iterdir() if other.name.lower() in wanted] if wanted else []
+        sidecars = (
+            [other for other in path.parent.iterdir() if other.name.lower() in wanted]
+            if wanted
+            else []
+        )
         if sidecars or ".hgt" in map(str.lower, path.suffixes):
             return cls(path.name, {file.name: file for file in [path, *sidecars]})
         return cls(path.name, {"": path})
 
     def artifact_id(self) -> str:
         try:
-            artifacts.require_uploadable(sum(path.stat().st_size for path in self.files.values()), len(self.files))
+            artifacts.require_uploadable(
+                sum(path.stat().st_size for path in self.files.values()), len(self.files)
+            )
             ids = {inside: artifacts.file_id(path) for inside, path in self.files.items()}
         except OSError as error:
             raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
@@ -83,7 +91,9 @@ def write_download(
             for name in artifacts.folder_files(root):
                 path = artifacts.path_inside(target, name)
                 if path.exists() and not (path.is_file() and is_stored(artifacts.file_id(path))):
-                    raise ConflictError(f"{path} would be replaced, but Urbanloom did not write it. Move it first.")
+                    raise ConflictError(
+                        f"{path} would be replaced, but Urbanloom did not write it. Move it first."
+                    )
             shutil.copytree(root, target, dirs_exist_ok=True, copy_function=shutil.move)
         else:
             root.replace(target)

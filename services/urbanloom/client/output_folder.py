@@ -68,8 +68,12 @@ class OutputFolder:
             if reason := self._why_it_must_stay(name, path, owner):
                 by_reason.setdefault(reason, []).append(path)
         if by_reason:
-            causes = (f"{some(paths)} would be replaced, but {why}." for why, paths in by_reason.items())
-            raise ConflictError(f"{' '.join(causes)} Move or delete that, or give another folder with --out.")
+            causes = (
+                f"{some(paths)} would be replaced, but {why}." for why, paths in by_reason.items()
+            )
+            raise ConflictError(
+                f"{' '.join(causes)} Move or delete that, or give another folder with --out."
+            )
 
     def replace(self, new: Mapping[str, Path], owner: str, remove: Iterable[str] = ()) -> None:
         """Move staged files into place, and remove others. If any may not be, nothing changes."""
@@ -87,12 +91,16 @@ class OutputFolder:
         for name, staged in new.items():
             target = path_inside(self.root, name)
             target.parent.mkdir(parents=True, exist_ok=True)
-            if _id_now(target) != new_ids[name]:  # An unchanged file keeps its time, and stays open in a GIS.
+            if (
+                _id_now(target) != new_ids[name]
+            ):  # An unchanged file keeps its time, and stays open in a GIS.
                 shutil.move(staged, target)
             self._ledger[name] = Entry(owner, [new_ids[name]])
         self._write_ledger()
 
-    def stage_json(self, name: str, content: dict[str, Any], *, sort: bool = False) -> dict[str, Path]:
+    def stage_json(
+        self, name: str, content: dict[str, Any], *, sort: bool = False
+    ) -> dict[str, Path]:
         """A file for `replace`."""
         path = path_inside(self.staging, name)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -122,9 +130,15 @@ class OutputFolder:
 
     def _read_ledger(self) -> dict[str, Entry]:
         if not self._ledger_file.exists():
-            return {name: Entry(owner, [known]) for name, known, owner in written_without_a_ledger(self.root)}
+            return {
+                name: Entry(owner, [known])
+                for name, known, owner in written_without_a_ledger(self.root)
+            }
         try:
-            return {name: Entry(*entry) for name, entry in json.loads(self._ledger_file.read_bytes()).items()}
+            return {
+                name: Entry(*entry)
+                for name, entry in json.loads(self._ledger_file.read_bytes()).items()
+            }
         except (ValueError, TypeError, AttributeError):
             raise ConflictError(
                 f"{self._ledger_file} is damaged, so it is unknown which files there are Urbanloom's. "

@@ -19,7 +19,18 @@ from urbanloom.v1.common_pb2 import Artifact
 
 RUN_FILE = "run.json"
 # What an output may be called is known only once it is made, but it ends in one of these.
-_SUFFIXES = ("", ".csv", ".csv.gz", ".gpkg", ".graphml", ".npz", ".parquet", ".tif", ".txt", ".xml.gz")
+_SUFFIXES = (
+    "",
+    ".csv",
+    ".csv.gz",
+    ".gpkg",
+    ".graphml",
+    ".npz",
+    ".parquet",
+    ".tif",
+    ".txt",
+    ".xml.gz",
+)
 
 
 def save_outputs(client: Client, study: Study, folder: str | PathLike[str]) -> None:
@@ -105,7 +116,9 @@ def _files_at(name: str, out: OutputFolder) -> list[str]:
     return [f"{name}/{member}" for member in folder_files(path)] if path.is_dir() else [name]
 
 
-def _stage_step(client: Client, step: Step, outputs: dict[str, str], out: OutputFolder) -> dict[str, Path]:
+def _stage_step(
+    client: Client, step: Step, outputs: dict[str, str], out: OutputFolder
+) -> dict[str, Path]:
     response = to_dict(unpack(client.operation(step.operation).response))
     staged = out.stage_json(f"{step.name}/result.json", response, sort=True)
     for output, name in outputs.items():

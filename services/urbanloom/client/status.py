@@ -26,7 +26,9 @@ def live_status(study: Study) -> dict[str, Standing]:
     return {
         step.name: {
             Step.STATE_SUCCEEDED: Standing(FRESH),
-            Step.STATE_RUNNING: Standing(RUNNING, f"{step.progress.share:.0%} {step.progress.activity}".strip()),
+            Step.STATE_RUNNING: Standing(
+                RUNNING, f"{step.progress.share:.0%} {step.progress.activity}".strip()
+            ),
             Step.STATE_WAITING: Standing(STALE, "it waits for an earlier step"),
             Step.STATE_BLOCKED: Standing(STALE, "an earlier step failed"),
         }.get(step.state, Standing(FAILED, step.error.message))
@@ -42,7 +44,9 @@ def local_status(study: Study, inputs: Path, out: Path) -> dict[str, Standing]:
     except (OSError, ValueError, LookupError, TypeError):
         earlier, ids = {}, {}
     changed = {
-        path for path in input_paths(study) if path in ids and ids[path] != _id_of(inputs / Path(path).expanduser())
+        path
+        for path in input_paths(study)
+        if path in ids and ids[path] != _id_of(inputs / Path(path).expanduser())
     }
     found = dict[str, Standing]()
     for step in study.steps:
@@ -59,7 +63,11 @@ def _standing(step: Step, earlier: Any, changed: set[str], others: dict[str, Sta
         return Standing(STALE, f"{own[0]} changed")
     if before := [name for name in upstream(step) if others[name].word != FRESH]:
         return Standing(STALE, f"it reads from {before[0]}")
-    return Standing(FRESH) if earlier["state"] == "succeeded" else Standing(FAILED, earlier.get("error", ""))
+    return (
+        Standing(FRESH)
+        if earlier["state"] == "succeeded"
+        else Standing(FAILED, earlier.get("error", ""))
+    )
 
 
 def _id_of(path: Path) -> str:

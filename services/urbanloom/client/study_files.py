@@ -18,7 +18,9 @@ def read_study(path: Path) -> Study:
     except OSError as error:
         raise InputError(f"Cannot read the study {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not a study file: a study is TOML, saved as UTF-8 text.") from error
+        raise InputError(
+            f"{path} is not a study file: a study is TOML, saved as UTF-8 text."
+        ) from error
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
     study.origin = origin_of(path)

@@ -7,13 +7,15 @@ import shapely
 from rasterio.features import rasterize
 from scipy.ndimage import gaussian_filter
 
+from urbanloom.arrays import Floats, Ints
 from urbanloom.demo import town
-from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.grids import writing_raster
+from urbanloom.formats.rasters.writing import writing_raster
 
 CLASSES = {"building": 1, "road": 2, "tree": 3, "grass": 4, "water": 5}
 GRID = town.grid(1)
-_COLOURS = np.array([(0, 0, 0), (186, 104, 82), (128, 128, 132), (52, 88, 50), (132, 158, 92), (48, 84, 118)])
+_COLOURS = np.array(
+    [(0, 0, 0), (186, 104, 82), (128, 128, 132), (52, 88, 50), (132, 158, 92), (48, 84, 118)]
+)
 _GRAIN = np.array([0, 5, 3, 16, 6, 2])
 _LABELLED_COLUMNS = 420
 
@@ -21,20 +23,34 @@ _LABELLED_COLUMNS = 420
 def cover() -> Ints:
     random, xy = np.random.default_rng(3), GRID.middles()
     leafy, dense = (_patches(random, size) for size in (45, 70))
-    codes = np.where(leafy + 0.35 * _patches(random, 4) > 0.35, CLASSES["tree"], CLASSES["grass"]).astype(np.uint8)
-    streets = [shapely.LineString([town.xy(corner) for corner in way.corners]) for way in town.ways()]
+    codes = np.where(
+        leafy + 0.35 * _patches(random, 4) > 0.35, CLASSES["tree"], CLASSES["grass"]
+    ).astype(np.uint8)
+    streets = [
+        shapely.LineString([town.xy(corner) for corner in way.corners]) for way in town.ways()
+    ]
     plots = np.array(
-        [town.xy((terrace, along)) + np.array([0, side]) for terrace, along in town.CORNERS for side in (-15, 15)]
+        [
+            town.xy((terrace, along)) + np.array([0, side])
+            for terrace, along in town.CORNERS
+            for side in (-15, 15)
+        ]
     )
     plots = plots[(dense - 0.7 * leafy).ravel()[GRID.cells(plots, GRID.crs)] > -0.3]
     drawn = [
         (house, CLASSES["building"])
-        for house in shapely.buffer(shapely.points(plots), random.uniform(6, 9, len(plots)), cap_style="square")
+        for house in shapely.buffer(
+            shapely.points(plots), random.uniform(6, 9, len(plots)), cap_style="square"
+        )
     ]
     rasterize(
-        [*drawn, *((street.buffer(3.5), CLASSES["road"]) for street in streets)], out=codes, transform=GRID.transform
+        [*drawn, *((street.buffer(3.5), CLASSES["road"]) for street in streets)],
+        out=codes,
+        transform=GRID.transform,
     )
-    return np.where(town.inland_m(xy).reshape(GRID.shape) < -30, CLASSES["water"], codes).astype(np.uint8)
+    return np.where(town.inland_m(xy).reshape(GRID.shape) < -30, CLASSES["water"], codes).astype(
+        np.uint8
+    )
 
 
 def write_image(codes: Ints, path: Path, seed: int = 0) -> None:
@@ -53,7 +69,9 @@ def write_labels(codes: Ints, path: Path) -> None:
 
 def share_around(codes: Ints, name: str, reach_m: float, xy: Floats) -> Floats:
     return np.asarray(
-        gaussian_filter((codes == CLASSES[name]).astype(np.float32), reach_m / 2).ravel()[GRID.cells(xy, GRID.crs)]
+        gaussian_filter((codes == CLASSES[name]).astype(np.float32), reach_m / 2).ravel()[
+            GRID.cells(xy, GRID.crs)
+        ]
     )
 
 

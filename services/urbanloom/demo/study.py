@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 
 from urbanloom.demo import ground, town, truth
-from urbanloom.geo.writers import write_table
+from urbanloom.formats.writers import write_table
 from urbanloom.scratch import scratch_folder
 
 _HOMES = {
@@ -58,7 +58,9 @@ def _write_files(study: Path) -> None:
     for name, table in tables.items():
         write_table(table, path(name))
     districts = {
-        name: _line([(terrace, along) for terrace in terraces for along in range(24, 37)]).convex_hull.buffer(5e-5)
+        name: _line(
+            [(terrace, along) for terrace in terraces for along in range(24, 37)]
+        ).convex_hull.buffer(5e-5)
         for name, terraces in _DISTRICTS.items()
     }
     for name, shapes in {

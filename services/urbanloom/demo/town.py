@@ -11,9 +11,10 @@ import numpy as np
 import osmium
 from pyproj import CRS
 
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.crs import WGS84, project
-from urbanloom.geo.grids import Grid, write_raster
+from urbanloom.arrays import Floats
+from urbanloom.formats.rasters.writing import write_raster
+from urbanloom.spatial.crs import WGS84, project
+from urbanloom.spatial.grids import Grid
 
 _CRS = CRS.from_epsg(32626)
 _ORIGIN = np.array([400_000.0, 3_500_000.0])
@@ -22,7 +23,18 @@ RESIDENTS = 9000
 # Each terrace's distance from the river, and its height.
 _TERRACE_M = np.array([0, 60, 105, 175, 215, 290, 335, 410, 490, 570])
 _HEIGHT_M = np.array([3, 8, 22, 31, 45, 54, 68, 75, 78, 80])
-_TREES = ("Willow", "Alder", "Fig", "Laurel", "Myrtle", "Olive", "Cedar", "Almond", "Juniper", "Cypress")
+_TREES = (
+    "Willow",
+    "Alder",
+    "Fig",
+    "Laurel",
+    "Myrtle",
+    "Olive",
+    "Cedar",
+    "Almond",
+    "Juniper",
+    "Cypress",
+)
 _TRADES = (
     "Coopers",
     "Dyers",
@@ -38,7 +50,11 @@ _TRADES = (
 )
 
 Corner = tuple[int, int]  # A terrace, and a number of steps along it.
-CORNERS = [(terrace, along) for terrace in range(len(_TERRACE_M)) for along in range(_WIDTH_M // _STEP_M + 1)]
+CORNERS = [
+    (terrace, along)
+    for terrace in range(len(_TERRACE_M))
+    for along in range(_WIDTH_M // _STEP_M + 1)
+]
 
 
 @dataclass(frozen=True)
@@ -58,7 +74,12 @@ def lonlat(corner: Corner) -> tuple[float, float]:
 
 
 def grid(cell_m: float) -> Grid:
-    return Grid.within(_ORIGIN - _MARGIN_M, _ORIGIN + np.array([_WIDTH_M, _TERRACE_M[-1]]) + _MARGIN_M, _CRS, cell_m)
+    return Grid.within(
+        _ORIGIN - _MARGIN_M,
+        _ORIGIN + np.array([_WIDTH_M, _TERRACE_M[-1]]) + _MARGIN_M,
+        _CRS,
+        cell_m,
+    )
 
 
 def inland_m(places: Floats) -> Floats:
@@ -69,17 +90,23 @@ def inland_m(places: Floats) -> Floats:
 
 def height_m(places: Floats) -> Floats:
     return np.asarray(
-        np.interp(inland_m(places), _TERRACE_M, _HEIGHT_M) + 1.5 * np.sin((places[:, 0] - _ORIGIN[0]) / 170)
+        np.interp(inland_m(places), _TERRACE_M, _HEIGHT_M)
+        + 1.5 * np.sin((places[:, 0] - _ORIGIN[0]) / 170)
     )
 
 
 def write_terrain(path: Path) -> None:
     cells = grid(_CELL_M)
-    write_raster([height_m(cells.middles()).reshape(cells.shape)], ["invented terrain"], cells, path, "m")
+    write_raster(
+        [height_m(cells.middles()).reshape(cells.shape)], ["invented terrain"], cells, path, "m"
+    )
 
 
 def write_streets(path: Path) -> None:
-    ids = {corner: number for number, corner in enumerate(sorted({c for way in ways() for c in way.corners}), 1)}
+    ids = {
+        corner: number
+        for number, corner in enumerate(sorted({c for way in ways() for c in way.corners}), 1)
+    }
     header = osmium.io.Header()
     header.set("generator", "Urbanloom demo: an invented town")
     with osmium.SimpleWriter(path, header=header, overwrite=True) as writer:
@@ -87,7 +114,9 @@ def write_streets(path: Path) -> None:
             writer.add_node(osmium.osm.mutable.Node(id=number, location=lonlat(corner)))
         for number, way in enumerate(ways(), 1):
             writer.add_way(
-                osmium.osm.mutable.Way(id=number, nodes=[ids[corner] for corner in way.corners], tags=way.tags)
+                osmium.osm.mutable.Way(
+                    id=number, nodes=[ids[corner] for corner in way.corners], tags=way.tags
+                )
             )
 
 
@@ -99,19 +128,35 @@ def _bend_m(east_m: Floats) -> Floats:
 def ways() -> list[Way]:
     rng, last = np.random.default_rng(7), _WIDTH_M // _STEP_M
     found = [
-        Way([(terrace, along) for along in range(last + 1)], {"highway": "residential", "name": f"{tree} Terrace"})
+        Way(
+            [(terrace, along) for along in range(last + 1)],
+            {"highway": "residential", "name": f"{tree} Terrace"},
+        )
         for terrace, tree in enumerate(_TREES)
     ]
-    names = (f"{rank} {trade}'" for rank in ("Low", "Long", "Middle", "High", "Top") for trade in _TRADES)
+    names = (
+        f"{rank} {trade}'" for rank in ("Low", "Long", "Middle", "High", "Top") for trade in _TRADES
+    )
     for low, high in pairwise(range(len(_TERRACE_M))):
         rise_m = _HEIGHT_M[high] - _HEIGHT_M[low]
         foot, head = (0, 9) if low % 2 else (last, last - 9)
-        found.append(Way([(low, foot), (high, head)], {"highway": "tertiary", "name": "Hairpin Road"}))
-        found.append(Way([(low, last - foot), (high, last - head)], {"highway": "residential", "name": "Back Road"}))
+        found.append(
+            Way([(low, foot), (high, head)], {"highway": "tertiary", "name": "Hairpin Road"})
+        )
+        found.append(
+            Way(
+                [(low, last - foot), (high, last - head)],
+                {"highway": "residential", "name": "Back Road"},
+            )
+        )
         for along in (13 + 9 * np.arange(5) + rng.integers(-3, 3, 5)).tolist():
             if rise_m < 0.2 * (_TERRACE_M[high] - _TERRACE_M[low]):
                 tags = {"highway": "footway", "name": f"{next(names)} Lane"}
             else:
-                tags = {"highway": "steps", "name": f"{next(names)} Stairs", "step_count": str(round(rise_m / 0.16))}
+                tags = {
+                    "highway": "steps",
+                    "name": f"{next(names)} Stairs",
+                    "step_count": str(round(rise_m / 0.16)),
+                }
             found.append(Way([(low, along), (high, along)], tags))
     return found

@@ -6,9 +6,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Floats, Ints
 from urbanloom.demo import ground, town
-from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.crs import WGS84, project
+from urbanloom.spatial.crs import WGS84, project
 
 _TUBES, _STATIONS, _DAYS = 90, 48, 8
 _SPEEDS_KMH = {"tertiary": 40, "residential": 30}
@@ -18,7 +18,9 @@ def tubes(codes: Ints) -> pd.DataFrame:
     """Exhaust fades within some 30 m of each road, and trees take a little out."""
     random, (places, traffic) = np.random.default_rng(1), _traffic()
     chances = 0.2 * traffic.mean() + traffic
-    xy = random.choice(places, _TUBES, replace=False, p=chances / chances.sum()) + random.normal(0, 12, (_TUBES, 2))
+    xy = random.choice(places, _TUBES, replace=False, p=chances / chances.sum()) + random.normal(
+        0, 12, (_TUBES, 2)
+    )
     exhaust = np.exp(-np.linalg.norm(places - xy[:, None], axis=2) / 30) @ traffic
     no2 = (
         19
@@ -37,11 +39,21 @@ def temperatures(codes: Ints) -> dict[str, pd.DataFrame]:
     sun = np.maximum(np.cos(2 * np.pi * (times.hour.to_numpy() - 14) / 24), 0) * np.repeat(
         random.uniform(600, 850, _DAYS), 24
     )
-    air_c = 22 + pd.Series(sun).ewm(halflife=2).mean().to_numpy() / 70 + np.sin(np.arange(len(times)) / 37)
+    air_c = (
+        22
+        + pd.Series(sun).ewm(halflife=2).mean().to_numpy() / 70
+        + np.sin(np.arange(len(times)) / 37)
+    )
     built, trees = (ground.share_around(codes, name, 60, xy) for name in ("building", "tree"))
-    local = 6 * np.outer(np.exp(-sun / 300), built) - np.outer(0.6 + sun / 400, trees) - 0.0065 * town.height_m(xy)
+    local = (
+        6 * np.outer(np.exp(-sun / 300), built)
+        - np.outer(0.6 + sun / 400, trees)
+        - 0.0065 * town.height_m(xy)
+    )
     stations = _placed("station", "Station", xy)
-    series = pd.DataFrame(air_c[:, None] + local + random.normal(0, 0.15, local.shape), times, stations["station"])
+    series = pd.DataFrame(
+        air_c[:, None] + local + random.normal(0, 0.15, local.shape), times, stations["station"]
+    )
     weather = pd.DataFrame({"temperature_c": air_c, "radiation_wm2": sun}, times)
     return {
         "stations": stations,
@@ -61,10 +73,14 @@ def _traffic() -> tuple[Floats, Floats]:
     for way in (way for way in town.ways() if way.tags["highway"] in _SPEEDS_KMH):
         for ends in pairwise(way.corners):
             length_m = float(np.linalg.norm(town.xy(ends[0]) - town.xy(ends[1])))
-            roads.add_edge(*ends, length_m=length_m, time=length_m / _SPEEDS_KMH[way.tags["highway"]])
+            roads.add_edge(
+                *ends, length_m=length_m, time=length_m / _SPEEDS_KMH[way.tags["highway"]]
+            )
     shares = nx.edge_betweenness_centrality(roads, 150, weight="time", seed=0)
     steps = [
-        np.linspace(town.xy(ends[0]), town.xy(ends[1]), round(roads.edges[ends]["length_m"] / 10) + 1)[1:]
+        np.linspace(
+            town.xy(ends[0]), town.xy(ends[1]), round(roads.edges[ends]["length_m"] / 10) + 1
+        )[1:]
         for ends in shares
     ]
     return np.vstack(steps), np.repeat(list(shares.values()), list(map(len, steps)))
@@ -72,4 +88,6 @@ def _traffic() -> tuple[Floats, Floats]:
 
 def _placed(column: str, word: str, xy: Floats) -> pd.DataFrame:
     lon, lat = project(xy, ground.GRID.crs, WGS84).T.round(7)
-    return pd.DataFrame({column: [f"{word} {number}" for number in range(1, len(xy) + 1)], "lat": lat, "lon": lon})
+    return pd.DataFrame(
+        {column: [f"{word} {number}" for number in range(1, len(xy) + 1)], "lat": lat, "lon": lon}
+    )

@@ -7,19 +7,19 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from urbanloom.arrays import Floats, Objects, ranges
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats, Objects, ranges
-from urbanloom.geo.crs import place
-from urbanloom.geo.features import read_features
-from urbanloom.geo.files import RASTER_KINDS, DataFile, open_data
-from urbanloom.geo.lines import point_at
-from urbanloom.geo.mosaic import open_mosaic
-from urbanloom.geo.raster_tiles import Reading
-from urbanloom.geo.rasters import sample
-from urbanloom.geo.source import Source
-from urbanloom.geo.tables import TABLE_KINDS
+from urbanloom.formats.files import RASTER_KINDS, DataFile, open_data
+from urbanloom.formats.rasters.mosaic import open_mosaic
+from urbanloom.formats.rasters.reading import sample
+from urbanloom.formats.rasters.tiles import Reading
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import read_features
+from urbanloom.formats.tables.reading import TABLE_KINDS
 from urbanloom.graph.levels import QUANTITIES, as_levels, fill_gaps, read_levels, station_levels
-from urbanloom.network.streets import LEVELS, Streets
+from urbanloom.routing.walking.streets import LEVELS, Streets
+from urbanloom.spatial.crs import place
+from urbanloom.spatial.lines import point_at
 
 _SAMPLE_EVERY_M = 5.0
 _NEAREST_STATIONS = 8
@@ -45,10 +45,14 @@ def annotate(
     counts = np.maximum(np.ceil(streets["length_m"] / _SAMPLE_EVERY_M), 1).astype(int)
     row = np.repeat(np.arange(len(streets)), counts)
     xy = point_at(streets.lines[row], (ranges(np.zeros_like(counts), counts) + 0.5) / counts[row])
-    with open_data(layer, (*RASTER_KINDS, *TABLE_KINDS), "a raster, a vector layer or a table of stations") as data:
+    with open_data(
+        layer, (*RASTER_KINDS, *TABLE_KINDS), "a raster, a vector layer or a table of stations"
+    ) as data:
         if data.kind in RASTER_KINDS:
             with open_mosaic(layer, data, Reading(QUANTITIES[exposure])) as mosaic:
-                samples = as_levels(sample(mosaic.around(xy, streets.crs), xy, streets.crs), exposure)
+                samples = as_levels(
+                    sample(mosaic.around(xy, streets.crs), xy, streets.crs), exposure
+                )
             method = "raster"
         else:
             method, samples = _from_vectors(
@@ -59,12 +63,16 @@ def annotate(
     forth, back = (_energy, _decibels) if exposure == "noise" else (np.asarray, np.asarray)
     covered = np.bincount(row, ~np.isnan(samples))
     total = np.bincount(row, np.nan_to_num(forth(samples)))
-    levels = back(np.divide(total, covered, out=np.full(len(streets), np.nan), where=2 * covered >= counts))
+    levels = back(
+        np.divide(total, covered, out=np.full(len(streets), np.nan), where=2 * covered >= counts)
+    )
     if not (known := ~np.isnan(levels)).any():
         raise layer.error(
             f"it covers none of the streets, which lie around {place(xy, streets.crs)}. Is its crs right?"
         )
-    annotated = fill_gaps(streets.with_columns(**{LEVELS[exposure]: levels, f"{exposure}_gap": ~known}))
+    annotated = fill_gaps(
+        streets.with_columns(**{LEVELS[exposure]: levels, f"{exposure}_gap": ~known})
+    )
     length_m = streets["length_m"]
     return annotated, Coverage(
         method,
@@ -123,6 +131,8 @@ def _from_vectors(
 def _interpolate(stations: Objects, levels: Floats, xy: Floats, reach_m: float) -> Floats:
     """By inverse squared distance from the nearest stations, where at least one is within reach."""
     nearest = range(1, min(_NEAREST_STATIONS, len(levels)) + 1)
-    distance_m, station = KDTree(shapely.get_coordinates(shapely.centroid(stations))).query(xy, k=list(nearest))
+    distance_m, station = KDTree(shapely.get_coordinates(shapely.centroid(stations))).query(
+        xy, k=list(nearest)
+    )
     mean = np.average(levels[station], axis=1, weights=np.maximum(distance_m, 0.01) ** -2)
     return np.where(distance_m[:, 0] <= reach_m, mean, np.nan)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from urbanloom.geo.arrays import Bools
-from urbanloom.geo.crs import place
-from urbanloom.geo.features import read_area
-from urbanloom.geo.source import Source
+from urbanloom.arrays import Bools
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import read_area
 from urbanloom.graph import joining, pruning
 from urbanloom.graph.heights import open_terrain
 from urbanloom.graph.levels import fill_gaps
@@ -16,7 +15,8 @@ from urbanloom.graph.reading import read_raw_streets
 from urbanloom.graph.rows import make_rows
 from urbanloom.graph.segments import Segments
 from urbanloom.graph.steps import with_steps_risen
-from urbanloom.network.streets import Streets
+from urbanloom.routing.walking.streets import Streets
+from urbanloom.spatial.crs import place
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,23 @@ def build_graph(
     progress(0.6, "reading heights")
     with open_terrain(terrain, segments) as ground:
         rows, way, along = make_rows(segments, ground)
-    share = float(np.average(~np.isnan(rows["height_u_m"] + rows["height_v_m"]), weights=rows["length_m"]))
+    share = float(
+        np.average(~np.isnan(rows["height_u_m"] + rows["height_v_m"]), weights=rows["length_m"])
+    )
     if terrain and (share < min_terrain_share or not share):
         raise terrain.error(
             f"it has heights for only {share:.0%} of the streets. Give terrain that covers them, clip them with "
             "area, or lower min_terrain_share to take the rest as level."
         )
     graph = fill_gaps(with_steps_risen(rows, segments.ways, way, along))
-    return BuiltGraph(graph, dropped_km, missing_nodes, share, _warnings(segments, share, dropped_km))
+    return BuiltGraph(
+        graph, dropped_km, missing_nodes, share, _warnings(segments, share, dropped_km)
+    )
 
 
-def _walkable_segments(streets: Source, area: Source | None) -> tuple[Segments, int, dict[str, float]]:
+def _walkable_segments(
+    streets: Source, area: Source | None
+) -> tuple[Segments, int, dict[str, float]]:
     """Also how many nodes were missing, and the kilometres that were dropped for each reason."""
     raw = read_raw_streets(streets)
     segments, dropped_km = raw.segments, {}
@@ -74,7 +80,11 @@ def _walkable_segments(streets: Source, area: Source | None) -> tuple[Segments, 
         segments = keep(segments, ~segments.where("dropped", reason), reason)
     segments = joining.open_squares(segments.only(segments.u != segments.v))
     segments = segments.only(pruning.distinct(segments))
-    segments = joining.install_lifts(segments, raw.lifts) if raw.is_osm else joining.join_loose_lines(segments)
+    segments = (
+        joining.install_lifts(segments, raw.lifts)
+        if raw.is_osm
+        else joining.join_loose_lines(segments)
+    )
     segments = keep(segments, pruning.without_doubled_roads(segments), "road_with_own_sidewalks")
     return (
         keep(segments, pruning.mainland(segments) & (segments.u != segments.v), "islands"),
@@ -86,13 +96,21 @@ def _walkable_segments(streets: Source, area: Source | None) -> tuple[Segments, 
 def _warnings(segments: Segments, terrain_share: float, dropped_km: dict[str, float]) -> list[str]:
     warnings = []
     if not terrain_share:
-        warnings.append("No heights were given, so every street is taken as level and only mapped steps are barriers.")
+        warnings.append(
+            "No heights were given, so every street is taken as level and only mapped steps are barriers."
+        )
     elif terrain_share < 0.99:
-        warnings.append(f"{1 - terrain_share:.0%} of the streets have no heights, and are taken as level.")
+        warnings.append(
+            f"{1 - terrain_share:.0%} of the streets have no heights, and are taken as level."
+        )
     if not segments.where("kind", "steps").any():
-        warnings.append('No steps were found. In a line layer, mark them with "steps" in a column highway.')
+        warnings.append(
+            'No steps were found. In a line layer, mark them with "steps" in a column highway.'
+        )
     if (parts := len(np.unique(segments.parts()[segments.u]))) > 1:
         warnings.append(f"The streets form {parts} networks with no way between them.")
     if (islands_km := dropped_km.get("islands", 0)) > 0.2 * segments.length_m.sum() / 1000:
-        warnings.append(f"{islands_km:,.0f} km of streets are not connected to the rest, and were left out.")
+        warnings.append(
+            f"{islands_km:,.0f} km of streets are not connected to the rest, and were left out."
+        )
     return warnings

@@ -4,20 +4,24 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from urbanloom.network.streets import Streets
-from urbanloom.network.walking import EFFORT, WALK, Walker, walking_costs
+from urbanloom.routing.walking.costs import EFFORT, WALK, Walker, walking_costs
+from urbanloom.routing.walking.streets import Streets
 
 
 def nodes_and_arcs(streets: Streets, walker: Walker) -> tuple[pd.DataFrame, pd.DataFrame]:
     """An arc for each direction that the walker can take."""
     costs = walking_costs(streets, walker)
-    rows = streets.table.drop(columns=["oneway", "height_u_m", "height_v_m"]).assign(row=range(len(streets)))
+    rows = streets.table.drop(columns=["oneway", "height_u_m", "height_v_m"]).assign(
+        row=range(len(streets))
+    )
     rows = rows.rename(columns={"u": "source", "v": "target"})
     back = rows.assign(source=rows["target"], target=rows["source"], rise_m=-rows["rise_m"])
     arcs = pd.concat(
         [
             rows.assign(**dict(zip(costs.names, costs.forward.T, strict=True)))[costs.open_forward],
-            back.assign(**dict(zip(costs.names, costs.backward.T, strict=True)))[costs.open_backward],
+            back.assign(**dict(zip(costs.names, costs.backward.T, strict=True)))[
+                costs.open_backward
+            ],
         ]
     )
     return pd.DataFrame(streets.node_xy, columns=["x", "y"]).reset_index(names="id"), arcs

@@ -17,12 +17,16 @@ def write_graphml(nodes: pd.DataFrame, arcs: pd.DataFrame, crs: str, path: Path)
     """Nodes have the column id, and arcs source and target. Other columns become attributes."""
     elements = {"node": (nodes, ["id"]), "edge": (arcs, ["source", "target"])}
     with path.open("w", encoding="utf-8") as file:
-        file.write('<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+        file.write(
+            '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+        )
         file.write('<key id="crs" for="graph" attr.name="crs" attr.type="string"/>\n')
         for tag, (table, own) in elements.items():
             for name, dtype in table.dtypes.drop(own).items():
                 kind = _TYPES.get(dtype.kind, "string")
-                file.write(f'<key id="{name}" for="{tag}" attr.name="{name}" attr.type="{kind}"/>\n')
+                file.write(
+                    f'<key id="{name}" for="{tag}" attr.name="{name}" attr.type="{kind}"/>\n'
+                )
         file.write(f'<graph edgedefault="directed"><data key="crs">{escape(crs)}</data>\n')
         for tag, (table, own) in elements.items():
             for first in range(0, len(table), _ROWS_AT_ONCE):
@@ -32,11 +36,19 @@ def write_graphml(nodes: pd.DataFrame, arcs: pd.DataFrame, crs: str, path: Path)
 
 
 def _lines(tag: str, table: pd.DataFrame, own: list[str]) -> Iterator[str]:
-    parts = [f"<{tag}", *(part for name in own for part in (f' {name}="', _texts(table[name]), '"')), ">"]
+    parts = [
+        f"<{tag}",
+        *(part for name in own for part in (f' {name}="', _texts(table[name]), '"')),
+        ">",
+    ]
     for name in table.columns.drop(own):
         # A value that is missing has no element.
-        parts.append(pc.binary_join_element_wise(f'<data key="{name}">', _texts(table[name]), "</data>", ""))
-    yield from pc.binary_join_element_wise(*parts, f"</{tag}>\n", "", null_handling="skip").to_pylist()
+        parts.append(
+            pc.binary_join_element_wise(f'<data key="{name}">', _texts(table[name]), "</data>", "")
+        )
+    yield from pc.binary_join_element_wise(
+        *parts, f"</{tag}>\n", "", null_handling="skip"
+    ).to_pylist()
 
 
 def _texts(column: pd.Series) -> pa.Array:

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from urbanloom.arrays import Floats, Objects
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Floats, Objects
-from urbanloom.geo.flags import valid_rows
-from urbanloom.geo.groups import splitting_columns, unsettled
-from urbanloom.geo.spelling import NO_VALUE
-from urbanloom.geo.table import Table
-from urbanloom.geo.units import CONCENTRATION, SOUND_LEVEL, TEMPERATURE, measures
-from urbanloom.network.streets import LEVELS, Streets
+from urbanloom.formats.tables.flags import valid_rows
+from urbanloom.formats.tables.replicates import splitting_columns, unsettled
+from urbanloom.formats.tables.spelling import NO_VALUE
+from urbanloom.formats.tables.table import Table
+from urbanloom.formats.units import CONCENTRATION, SOUND_LEVEL, TEMPERATURE, measures
+from urbanloom.routing.walking.streets import LEVELS, Streets
 
 GAP_PERCENTILE = 10
 QUANTITIES = {"noise": SOUND_LEVEL, "air": CONCENTRATION, "heat": TEMPERATURE}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.geo.arrays import Bools
+from urbanloom.arrays import Bools
 from urbanloom.graph.segments import Segments
 
 # A part of the network with less than this share of the largest part's length is an island.
@@ -24,11 +24,15 @@ def distinct(segments: Segments) -> Bools:
     """
     ways = segments.ways
     heading = ways["direction"].to_numpy()[segments.way] * np.sign(segments.v - segments.u)
-    pair = np.minimum(segments.u, segments.v) * len(segments.xyz) + np.maximum(segments.u, segments.v)
+    pair = np.minimum(segments.u, segments.v) * len(segments.xyz) + np.maximum(
+        segments.u, segments.v
+    )
     key = (pair * 3 + heading + 1) * 2 + segments.where("kind", "lift", "escalator")
     rivals = np.flatnonzero(pd.Index(key).duplicated(keep=False))
     facts = ways[["kind", "name"]].iloc[segments.way[rivals]].astype("str")
-    rivals = rivals[np.lexsort((facts["name"].rank(ascending=False), facts["kind"].map(_PRECEDENCE)))]
+    rivals = rivals[
+        np.lexsort((facts["name"].rank(ascending=False), facts["kind"].map(_PRECEDENCE)))
+    ]
     kept = segments.u != segments.v
     kept[rivals[pd.Index(key[rivals]).duplicated()]] = False
     return np.asarray(kept)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.geo.lines import point_at
+from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.graph.walkways import Doors, Walkways, joins, part_of
-from urbanloom.network.paths import shortest_tree
-from urbanloom.network.places import MAX_SNAP_M, Places
-from urbanloom.network.walking import WALK
+from urbanloom.routing.paths import shortest_tree
+from urbanloom.routing.walking.costs import WALK
+from urbanloom.routing.walking.places import MAX_SNAP_M, Places
+from urbanloom.spatial.lines import point_at
 
 _OUTLINE_MARGIN_M = 10.0
 _OUTLINE_CELLS = 16
@@ -37,11 +37,15 @@ def find_reach(
     layout, time_s, limit_s = ways.layout, _arc_times(ways), minutes * 60
     starts, reaches = ways.doors(ways.snap(origins, max_snap_m)), []
     goals, gap_m = (
-        _goals(ways, destinations) if destinations else (Doors(starts.arc[:0], starts.share[:0]), np.zeros(0))
+        _goals(ways, destinations)
+        if destinations
+        else (Doors(starts.arc[:0], starts.share[:0]), np.zeros(0))
     )
     for start in map(Doors, starts.arc, starts.share):
         head_start = part_of(time_s[start.arc], 1 - start.share)
-        arrival_s, _ = shortest_tree(ways.graph, time_s, layout.head[start.arc], head_start=head_start, ceiling=limit_s)
+        arrival_s, _ = shortest_tree(
+            ways.graph, time_s, layout.head[start.arc], head_start=head_start, ceiling=limit_s
+        )
         walk_s = joins(time_s, start, goals, arrival_s, layout.tail).min(axis=1)
         found = np.flatnonzero((walk_s <= limit_s) & (gap_m <= max_snap_m))
         found = found[np.argsort(walk_s[found], kind="stable")]
@@ -49,10 +53,16 @@ def find_reach(
         # The parts of arcs that are walked: from the origin on its own arcs, and from the tail on the others.
         entered = ways.graph.leaving(np.flatnonzero(arrival_s < limit_s))
         arcs, begin = np.append(start.arc, entered), np.append(start.share, np.zeros(len(entered)))
-        left_s = np.append(np.full(len(start.arc), limit_s), limit_s - arrival_s[layout.tail[entered]])
+        left_s = np.append(
+            np.full(len(start.arc), limit_s), limit_s - arrival_s[layout.tail[entered]]
+        )
         end = np.minimum(begin + left_s / np.maximum(time_s[arcs], 1e-9), 1)
-        outline = _outline(ways, arcs, end, (end < 1) & (time_s[arcs] < np.inf) | np.isin(arcs, start.arc))
-        reaches.append(Reach(_street_km(ways, arcs, begin, end), ways.on_earth(outline), found, walk_s[found]))
+        outline = _outline(
+            ways, arcs, end, (end < 1) & (time_s[arcs] < np.inf) | np.isin(arcs, start.arc)
+        )
+        reaches.append(
+            Reach(_street_km(ways, arcs, begin, end), ways.on_earth(outline), found, walk_s[found])
+        )
     return reaches
 
 
@@ -76,18 +86,28 @@ def _street_km(ways: Walkways, arcs: Ints, begin: Floats, end: Floats) -> float:
     line = np.where(on_a_twin, ways.streets.twin.take(line, mode="clip"), line)
     low, high = 2 * line + np.where(on_a_twin, [1 - high, 1 - low], [low, high])
     order = np.argsort(low)
-    new = np.maximum(high[order] - np.maximum(low[order], np.maximum.accumulate(np.append(0, high[order][:-1]))), 0)
+    new = np.maximum(
+        high[order] - np.maximum(low[order], np.maximum.accumulate(np.append(0, high[order][:-1]))),
+        0,
+    )
     return float(new @ ways.line_m[line[order]] / 1000)
 
 
 def _outline(ways: Walkways, arcs: Ints, end: Floats, is_tip: Bools) -> shapely.Geometry:
     """Round the tips at which time runs out, and the outermost nodes in each cell of a coarse grid."""
     layout, streets = ways.layout, ways.streets
-    tips = point_at(layout.lines[layout.line[arcs[is_tip]]], layout.along_line(arcs[is_tip], end[is_tip]))
+    tips = point_at(
+        layout.lines[layout.line[arcs[is_tip]]], layout.along_line(arcs[is_tip], end[is_tip])
+    )
     nodes = layout.head[arcs[end >= 1]]
     xy = np.vstack([streets.node_xy[pd.unique(nodes[nodes < streets.nodes])], tips])
     offset = xy - xy.mean(axis=0)
     order = np.argsort(-np.hypot(*offset.T))
-    cell = np.floor(offset[order] / (np.abs(offset).max() + 1) * _OUTLINE_CELLS / 2) @ [1, 2 * _OUTLINE_CELLS]
+    cell = np.floor(offset[order] / (np.abs(offset).max() + 1) * _OUTLINE_CELLS / 2) @ [
+        1,
+        2 * _OUTLINE_CELLS,
+    ]
     corners = np.vstack([xy[order[np.unique(cell, return_index=True)[1]]], tips])
-    return shapely.concave_hull(shapely.multipoints(corners), 0.3).buffer(_OUTLINE_MARGIN_M, quad_segs=2)
+    return shapely.concave_hull(shapely.multipoints(corners), 0.3).buffer(
+        _OUTLINE_MARGIN_M, quad_segs=2
+    )

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.crs import WGS84, metric_crs, project
-from urbanloom.geo.features import read_features
-from urbanloom.geo.files import DataFile, open_data
-from urbanloom.geo.osm import OSM_KINDS, read_ways
-from urbanloom.geo.source import Source
-from urbanloom.geo.table import Table
-from urbanloom.geo.tables import TABLE_KINDS
+from urbanloom.arrays import Floats, Ints
+from urbanloom.formats.files import DataFile, open_data
+from urbanloom.formats.osm import OSM_KINDS, read_ways
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import read_features
+from urbanloom.formats.tables.reading import TABLE_KINDS
+from urbanloom.formats.tables.table import Table
 from urbanloom.graph.levels import read_levels
 from urbanloom.graph.segments import LAND_M, SAME_LEVEL_M, Segments
 from urbanloom.graph.ways import TAGS, classify
-from urbanloom.network.streets import LEVELS
+from urbanloom.routing.walking.streets import LEVELS
+from urbanloom.spatial.crs import WGS84, metric_crs, project
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class RawStreets:
 
 
 def read_raw_streets(source: Source) -> RawStreets:
-    with open_data(source, (*OSM_KINDS, *TABLE_KINDS), "an OSM extract or a layer of street lines") as data:
+    with open_data(
+        source, (*OSM_KINDS, *TABLE_KINDS), "an OSM extract or a layer of street lines"
+    ) as data:
         return _from_osm(source, data) if data.kind in OSM_KINDS else _from_lines(source, data)
 
 
@@ -40,8 +42,12 @@ def _from_osm(source: Source, data: DataFile) -> RawStreets:
     crs = metric_crs(lonlat[located], WGS84)
     xyz = np.column_stack([project(lonlat, WGS84, crs), np.full(len(lonlat), np.nan)])
     # A way is broken at a missing node, not drawn straight across the gap.
-    start = np.flatnonzero((osm.way[1:] == osm.way[:-1]) & located[vertex[1:]] & located[vertex[:-1]])
-    segments = Segments(crs, classify(osm.tags), xyz, vertex[start], vertex[start + 1], osm.way[start])
+    start = np.flatnonzero(
+        (osm.way[1:] == osm.way[:-1]) & located[vertex[1:]] & located[vertex[:-1]]
+    )
+    segments = Segments(
+        crs, classify(osm.tags), xyz, vertex[start], vertex[start + 1], osm.way[start]
+    )
     return RawStreets(segments, osm.marked, int((~located).sum()), is_osm=True)
 
 
@@ -60,7 +66,9 @@ def _from_lines(source: Source, data: DataFile) -> RawStreets:
     first, vertex = _shared_vertices(xyz)
     start = np.flatnonzero(part[1:] == part[:-1])
     ways = classify(_tags(table), unknown_kind="street").assign(**_levels(table))
-    segments = Segments(crs, ways, xyz[first], vertex[start], vertex[start + 1], feature[part[start]])
+    segments = Segments(
+        crs, ways, xyz[first], vertex[start], vertex[start + 1], feature[part[start]]
+    )
     return RawStreets(_with_arcs_kept(segments, table), np.zeros(0, int), 0, is_osm=False)
 
 
@@ -80,7 +88,10 @@ def _shared_vertices(xyz: Floats) -> tuple[Ints, Ints]:
     """A point for each vertex, and each point's vertex. Points at one place and about one height are one vertex."""
     x, y, z = np.round(xyz, 3).T
     order = np.lexsort((z, y, x))
-    is_new = np.append(True, (np.diff(x[order]) != 0) | (np.diff(y[order]) != 0) | (np.diff(z[order]) > SAME_LEVEL_M))
+    is_new = np.append(
+        True,
+        (np.diff(x[order]) != 0) | (np.diff(y[order]) != 0) | (np.diff(z[order]) > SAME_LEVEL_M),
+    )
     vertex = np.empty(len(xyz), int)
     vertex[order] = np.cumsum(is_new) - 1
     return order[is_new], vertex
@@ -91,7 +102,9 @@ def _tags(table: Table) -> pd.DataFrame:
         "highway": table.source.column or table.find("highway", "kind"),
         **{tag: table.find(tag) for tag in TAGS},
     }
-    texts = {tag: table.text(column).to_numpy() if column else "" for tag, column in columns.items()}
+    texts = {
+        tag: table.text(column).to_numpy() if column else "" for tag, column in columns.items()
+    }
     return pd.DataFrame(texts, index=range(len(table)), dtype="str").astype("category")
 
 
@@ -101,7 +114,12 @@ def _with_arcs_kept(segments: Segments, table: Table) -> Segments:
         return segments
     oneway = table.text("oneway").str.lower().isin(["true", "yes", "1"]).to_numpy()
     size = len(segments.xyz)
-    has_return = np.isin(segments.v * size + segments.u, (segments.u * size + segments.v)[oneway[segments.way]])
+    has_return = np.isin(
+        segments.v * size + segments.u, (segments.u * size + segments.v)[oneway[segments.way]]
+    )
     is_arc = oneway & (np.bincount(segments.way, ~has_return, len(table)) == 0)
     directed = is_arc | (oneway & (segments.ways["kind"] == "escalator"))
-    return replace(segments, ways=segments.ways.assign(direction=np.where(directed, 1, segments.ways["direction"])))
+    return replace(
+        segments,
+        ways=segments.ways.assign(direction=np.where(directed, 1, segments.ways["direction"])),
+    )

@@ -7,12 +7,12 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 from urbanloom.graph.walkways import Doors, Walkways, joins, part_of
-from urbanloom.network.paths import shortest_tree
-from urbanloom.network.places import MAX_SNAP_M, Places
-from urbanloom.network.trees import trace
-from urbanloom.network.walking import priorities, route_weights
+from urbanloom.routing.paths import shortest_tree
+from urbanloom.routing.trees import trace
+from urbanloom.routing.walking.costs import priorities, route_weights
+from urbanloom.routing.walking.places import MAX_SNAP_M, Places
 
 
 @dataclass(frozen=True)
@@ -32,19 +32,32 @@ def find_routes(
 ) -> list[Route | None]:
     """The route from each origin to the destination of the same position, or None where there is none."""
     starts, ends = (ways.doors(ways.snap(places, max_snap_m)) for places in (origins, destinations))
-    weight, layout = _arc_weights(ways, tuple(priorities(ways.streets, weights).items())), ways.layout
+    weight, layout = (
+        _arc_weights(ways, tuple(priorities(ways.streets, weights).items())),
+        ways.layout,
+    )
     routes: list[Route | None] = [None] * len(origins)
     same_start = np.unique(starts.arc[:, 0] + 1j * starts.share[:, 0], return_inverse=True)[1]
     for trips in (np.flatnonzero(same_start == group) for group in range(same_start.max() + 1)):
-        start, end = Doors(starts.arc[trips[0]], starts.share[trips[0]]), Doors(ends.arc[trips], ends.share[trips])
+        start, end = (
+            Doors(starts.arc[trips[0]], starts.share[trips[0]]),
+            Doors(ends.arc[trips], ends.share[trips]),
+        )
         seeds, head_start = layout.head[start.arc], part_of(weight[start.arc], 1 - start.share)
         targets = layout.tail[end.arc][part_of(weight[end.arc], end.share) < np.inf]
-        distance, via = shortest_tree(ways.graph, weight, seeds, head_start=head_start, targets=targets)
-        for trip, totals in zip(trips, joins(weight, start, end, distance, layout.tail), strict=True):
+        distance, via = shortest_tree(
+            ways.graph, weight, seeds, head_start=head_start, targets=targets
+        )
+        for trip, totals in zip(
+            trips, joins(weight, start, end, distance, layout.tail), strict=True
+        ):
             if totals.min() == np.inf:
                 continue
             if (way := int(totals.argmin())) < 3:
-                last, arcs = way, trace(ways.graph, via, layout.tail[ends.arc[trip, [way]]]).arc[::-1]
+                last, arcs = (
+                    way,
+                    trace(ways.graph, via, layout.tail[ends.arc[trip, [way]]]).arc[::-1],
+                )
                 arcs = np.append(arcs, ends.arc[trip, last])
                 first = int(np.where(seeds == layout.tail[arcs[0]], head_start, np.inf).argmin())
                 arcs = np.append(start.arc[first], arcs)
@@ -57,7 +70,9 @@ def find_routes(
 
 @lru_cache(maxsize=4)
 def _arc_weights(ways: Walkways, shares: tuple[tuple[str, float], ...]) -> Floats:
-    return np.where(ways.layout.is_open, ways.layout.measures @ route_weights(ways.costs, dict(shares)), np.inf)
+    return np.where(
+        ways.layout.is_open, ways.layout.measures @ route_weights(ways.costs, dict(shares)), np.inf
+    )
 
 
 def _route(ways: Walkways, arcs: Ints, first_share: float, last_share: float) -> Route:

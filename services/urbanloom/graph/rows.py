@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, ranges
-from urbanloom.geo.lines import Lines
+from urbanloom.arrays import Bools, Floats, Ints, ranges
 from urbanloom.graph.heights import Profile, Terrain, find_profile
 from urbanloom.graph.segments import Segments
 from urbanloom.graph.stations import END
-from urbanloom.network.chains import degrees
-from urbanloom.network.streets import LEVELS, Streets
+from urbanloom.routing.walking.streets import LEVELS, Streets
+from urbanloom.spatial.chains import degrees
+from urbanloom.spatial.lines import Lines
 
 _FROM_THE_WAY = ("kind", "name", "highway", "structure", "step_free", *LEVELS.values())
 
@@ -23,7 +23,10 @@ def make_rows(segments: Segments, terrain: Terrain | None) -> tuple[Streets, Int
     stations, ways = profile.stations, segments.ways
     way = np.where(stations.segment == END, END, segments.way[stations.segment])
     first, last, length_m = stations.stretches(stations.is_knot | (way != np.roll(way, 1)))
-    way, along = way[first], np.where(flipped[stations.segment[first]] ^ stations.backward[first], -1, 1)
+    way, along = (
+        way[first],
+        np.where(flipped[stations.segment[first]] ^ stations.backward[first], -1, 1),
+    )
     span = np.searchsorted(profile.first, first, side="right") - 1
     rise_m, *heights_m = _share_out(profile, span, first, last, length_m)
 
@@ -32,7 +35,10 @@ def make_rows(segments: Segments, terrain: Terrain | None) -> tuple[Streets, Int
     turn, sign = heading < 0, np.where(heading < 0, -1, 1)
     heights_m[0][turn], heights_m[1][turn] = heights_m[1][turn], heights_m[0][turn]
     first[turn], last[turn] = last[turn], first[turn]
-    number = np.cumsum(degrees(stations.node[first], stations.node[last], stations.node.max() + 1) > 0) - 1
+    number = (
+        np.cumsum(degrees(stations.node[first], stations.node[last], stations.node.max() + 1) > 0)
+        - 1
+    )
     columns = {
         "u": number[stations.node[first]],
         "v": number[stations.node[last]],
@@ -47,7 +53,10 @@ def make_rows(segments: Segments, terrain: Terrain | None) -> tuple[Streets, Int
     }
     counts = np.abs(last - first) + 1
     points = np.abs(ranges(first * sign, counts))
-    lines = Lines(np.column_stack([axis[points] for axis in stations.xyz.T[:2]]), np.append(0, np.cumsum(counts)))
+    lines = Lines(
+        np.column_stack([axis[points] for axis in stations.xyz.T[:2]]),
+        np.append(0, np.cumsum(counts)),
+    )
     return Streets(pd.DataFrame(columns, copy=False), lines, segments.crs), way, along * sign
 
 
@@ -57,7 +66,9 @@ def _share_out(
     """Each row's part of its span's rise, and the heights at its ends."""
     passed_m, run_m = np.cumsum(length_m) - length_m, np.maximum(profile.run_m[span], 1e-9)
     begin = (passed_m - passed_m[first == profile.first[span]][span]) / run_m
-    share = np.where((first == profile.first[span]) & (last == profile.last[span]), 1, length_m / run_m)
+    share = np.where(
+        (first == profile.first[span]) & (last == profile.last[span]), 1, length_m / run_m
+    )
     start_m, end_m = profile.start_m[span], profile.end_m[span]
     return (
         profile.rise_m[span] * share,
@@ -75,6 +86,6 @@ def _in_standard_order(segments: Segments) -> tuple[Segments, Bools]:
     u, v = number[segments.u], number[segments.v]
     low, high = np.minimum(u, v), np.maximum(u, v)
     order = np.argsort((low * len(used) + high) * 2 + (u > v))
-    return replace(segments, xyz=segments.xyz[used], u=low[order], v=high[order], way=segments.way[order]), (u > v)[
-        order
-    ]
+    return replace(
+        segments, xyz=segments.xyz[used], u=low[order], v=high[order], way=segments.way[order]
+    ), (u > v)[order]

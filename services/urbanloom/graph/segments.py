@@ -10,9 +10,9 @@ from pyproj import CRS
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, Objects
-from urbanloom.network.chains import degrees
-from urbanloom.network.streets import one_of
+from urbanloom.arrays import Bools, Floats, Ints, Objects
+from urbanloom.routing.walking.streets import one_of
+from urbanloom.spatial.chains import degrees
 
 # Lines at one place meet if their heights differ by no more than this.
 SAME_LEVEL_M = 2.0
@@ -42,7 +42,9 @@ class Segments:
 
     def lines(self, chosen: Bools | Ints | slice = slice(None)) -> Objects:
         return np.asarray(
-            shapely.linestrings(np.stack([self.xyz[self.u[chosen], :2], self.xyz[self.v[chosen], :2]], axis=1))
+            shapely.linestrings(
+                np.stack([self.xyz[self.u[chosen], :2], self.xyz[self.v[chosen], :2]], axis=1)
+            )
         )
 
     def where(self, column: str, *values: object) -> Bools:
@@ -56,7 +58,9 @@ class Segments:
             return np.full(len(chosen), chosen.any())
         # Two short segments that meet start at most two cells apart.
         cell = (x[self.u] // size_m).astype(int) * 2**24 + (y[self.u] // size_m).astype(int)
-        around = np.add.outer(np.unique(cell[chosen]), np.add.outer(np.arange(-2, 3) * 2**24, np.arange(-2, 3)))
+        around = np.add.outer(
+            np.unique(cell[chosen]), np.add.outer(np.arange(-2, 3) * 2**24, np.arange(-2, 3))
+        )
         return np.asarray(pd.Index(cell).isin(around.ravel()) | (length_m >= size_m))
 
     def touching(self, chosen: Bools) -> Bools:
@@ -72,7 +76,10 @@ class Segments:
 
     def plus(self, u: Ints, v: Ints, way: Ints) -> "Segments":
         return replace(
-            self, u=np.concatenate([self.u, u]), v=np.concatenate([self.v, v]), way=np.concatenate([self.way, way])
+            self,
+            u=np.concatenate([self.u, u]),
+            v=np.concatenate([self.v, v]),
+            way=np.concatenate([self.way, way]),
         )
 
     def split(self, segment: Ints, at: Floats) -> tuple["Segments", Ints]:
@@ -84,8 +91,14 @@ class Segments:
         cuts, cut = np.unique(segment[inside] + 1j * at[inside], return_inverse=True)
         vertex = np.where(at_u, self.u[segment], self.v[segment])
         vertex[inside] = len(self.xyz) + cut
-        which, share, new = cuts.real.astype(int), cuts.imag[:, None], len(self.xyz) + np.arange(len(cuts))
-        xyz = np.concatenate([self.xyz, self.xyz[self.u[which]] * (1 - share) + self.xyz[self.v[which]] * share])
+        which, share, new = (
+            cuts.real.astype(int),
+            cuts.imag[:, None],
+            len(self.xyz) + np.arange(len(cuts)),
+        )
+        xyz = np.concatenate(
+            [self.xyz, self.xyz[self.u[which]] * (1 - share) + self.xyz[self.v[which]] * share]
+        )
         u = np.insert(self.u, which + 1, new)
         v = np.insert(self.v, which, new)
         way = np.insert(self.way, which, self.way[which])

@@ -7,8 +7,8 @@ from typing import Any
 import shapely
 
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
-from urbanloom.geo.writers import write_geopackage, write_table, write_vectors
+from urbanloom.formats.source import Source
+from urbanloom.formats.writers import write_geopackage, write_table, write_vectors
 from urbanloom.graph.annotate import annotate as annotate_streets
 from urbanloom.graph.build import build_graph
 from urbanloom.graph.export import nodes_and_arcs, with_times
@@ -17,12 +17,12 @@ from urbanloom.graph.homes import homes_and_services
 from urbanloom.graph.reach import find_reach
 from urbanloom.graph.routing import find_routes
 from urbanloom.graph.walkways import Walkways
-from urbanloom.network.barriers import find_barriers, for_planners
-from urbanloom.network.catalogue import Catalogue, make_catalogue
-from urbanloom.network.drawings import read_assets
-from urbanloom.network.places import numbered_places, read_places
-from urbanloom.network.streets import LEVELS, Streets, read_streets, write_streets
-from urbanloom.network.walking import Walker, make_walker, walk_fields
+from urbanloom.routing.assets.catalogue import Catalogue, make_catalogue
+from urbanloom.routing.assets.drawings import read_assets
+from urbanloom.routing.walking.barriers import find_barriers, for_planners
+from urbanloom.routing.walking.costs import Walker, make_walker, walk_fields
+from urbanloom.routing.walking.places import numbered_places, read_places
+from urbanloom.routing.walking.streets import LEVELS, Streets, read_streets, write_streets
 from urbanloom.runtime.context import Context, Job
 from urbanloom.schema.messages import given
 from urbanloom.v1 import graph_pb2 as pb
@@ -61,11 +61,17 @@ def build(request: pb.GraphServiceBuildRequest, job: Job) -> pb.GraphServiceBuil
     )
 
 
-def find_places(request: pb.GraphServiceFindPlacesRequest, job: Job) -> pb.GraphServiceFindPlacesResponse:
-    origins, destinations, warnings = homes_and_services(job.input(request.osm), **given(request, "most_origins"))
+def find_places(
+    request: pb.GraphServiceFindPlacesRequest, job: Job
+) -> pb.GraphServiceFindPlacesResponse:
+    origins, destinations, warnings = homes_and_services(
+        job.input(request.osm), **given(request, "most_origins")
+    )
     return pb.GraphServiceFindPlacesResponse(
         origins=job.keep(write_table(origins, job.folder / "origins")),
-        destinations=job.keep(write_table(destinations, job.folder / "destinations")) if len(destinations) else None,
+        destinations=job.keep(write_table(destinations, job.folder / "destinations"))
+        if len(destinations)
+        else None,
         origin_count=len(origins),
         destination_count=len(destinations),
         warnings=warnings,
@@ -73,7 +79,11 @@ def find_places(request: pb.GraphServiceFindPlacesRequest, job: Job) -> pb.Graph
 
 
 def annotate(request: pb.GraphServiceAnnotateRequest, job: Job) -> pb.GraphServiceAnnotateResponse:
-    if not (layers := {name: layer for name in LEVELS if (layer := job.optional_input(getattr(request, name)))}):
+    if not (
+        layers := {
+            name: layer for name in LEVELS if (layer := job.optional_input(getattr(request, name)))
+        }
+    ):
         raise InputError("Give at least one of noise, air and heat.")
     streets, response = read_streets(job.input(request.graph)), pb.GraphServiceAnnotateResponse()
     for done, (exposure, layer) in enumerate(layers.items()):
@@ -91,7 +101,9 @@ def annotate(request: pb.GraphServiceAnnotateRequest, job: Job) -> pb.GraphServi
 
 def export(request: pb.GraphServiceExportRequest, job: Job) -> pb.GraphServiceExportResponse:
     streets, walker = read_streets(job.input(request.graph)), make_walker(**given(request.walker))
-    network = write_graphml(*nodes_and_arcs(streets, walker), streets.crs.to_string(), job.folder / "network.graphml")
+    network = write_graphml(
+        *nodes_and_arcs(streets, walker), streets.crs.to_string(), job.folder / "network.graphml"
+    )
     return pb.GraphServiceExportResponse(
         network=job.keep(network),
         streets=job.keep(write_geopackage(with_times(streets, walker), job.folder / "streets")),
@@ -100,7 +112,9 @@ def export(request: pb.GraphServiceExportRequest, job: Job) -> pb.GraphServiceEx
 
 def route(request: pb.GraphServiceRouteRequest, query: Context) -> pb.GraphServiceRouteResponse:
     ways, limit = _walkways(request, query), given(request, "max_snap_m")
-    origins = numbered_places("origins", [(trip.origin.lon, trip.origin.lat) for trip in request.trips])
+    origins = numbered_places(
+        "origins", [(trip.origin.lon, trip.origin.lat) for trip in request.trips]
+    )
     destinations = numbered_places(
         "destinations", [(trip.destination.lon, trip.destination.lat) for trip in request.trips]
     )
@@ -108,7 +122,9 @@ def route(request: pb.GraphServiceRouteRequest, query: Context) -> pb.GraphServi
     for found in find_routes(ways, origins, destinations, weights=dict(request.weights), **limit):
         if found:
             walk = walk_fields(ways.layout.names, found.measures)
-            response.routes.add(reachable=True, walk=walk, length_m=found.length_m, wkt=_wkt(found.line))
+            response.routes.add(
+                reachable=True, walk=walk, length_m=found.length_m, wkt=_wkt(found.line)
+            )
         else:
             response.routes.add(reachable=False)
     return response
@@ -117,7 +133,9 @@ def route(request: pb.GraphServiceRouteRequest, query: Context) -> pb.GraphServi
 def reach(request: pb.GraphServiceReachRequest, query: Context) -> pb.GraphServiceReachResponse:
     ways, limit = _walkways(request, query), given(request, "max_snap_m")
     origins = numbered_places("origins", [(point.lon, point.lat) for point in request.origins])
-    places = query.load(request.destinations, read_places) if request.HasField("destinations") else None
+    places = (
+        query.load(request.destinations, read_places) if request.HasField("destinations") else None
+    )
     response = pb.GraphServiceReachResponse(graph_id=request.graph.file)
     for found in find_reach(ways, origins, request.minutes, destinations=places, **limit):
         answer = response.reaches.add(street_km=found.street_km, wkt=_wkt(found.outline))
@@ -128,10 +146,21 @@ def reach(request: pb.GraphServiceReachRequest, query: Context) -> pb.GraphServi
     return response
 
 
-def _walkways(request: pb.GraphServiceRouteRequest | pb.GraphServiceReachRequest, query: Context) -> Walkways:
-    walker, catalogue = make_walker(**given(request.walker)), make_catalogue(**given(request, "catalogue"))
+def _walkways(
+    request: pb.GraphServiceRouteRequest | pb.GraphServiceReachRequest, query: Context
+) -> Walkways:
+    walker, catalogue = (
+        make_walker(**given(request.walker)),
+        make_catalogue(**given(request, "catalogue")),
+    )
     if request.HasField("plan"):
-        return query.load(request.plan, _read_with_plan, query.load(request.graph, read_streets), walker, catalogue)
+        return query.load(
+            request.plan,
+            _read_with_plan,
+            query.load(request.graph, read_streets),
+            walker,
+            catalogue,
+        )
     if request.catalogue:
         raise InputError("catalogue changes what a plan's assets do. Give a plan, or remove it.")
     return query.load(request.graph, _read_without_plan, walker)
@@ -141,7 +170,9 @@ def _read_without_plan(graph: Source, walker: Walker) -> Walkways:
     return Walkways.of(read_streets(graph), walker)
 
 
-def _read_with_plan(plan: Source, streets: Streets, walker: Walker, catalogue: Catalogue) -> Walkways:
+def _read_with_plan(
+    plan: Source, streets: Streets, walker: Walker, catalogue: Catalogue
+) -> Walkways:
     return Walkways.of(streets, walker, read_assets(plan, streets, catalogue), catalogue)
 
 

@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, ranges
+from urbanloom.arrays import Bools, Floats, Ints, Objects, ranges
 from urbanloom.graph.segments import Segments
-from urbanloom.network.chains import Chains, find_chains
-from urbanloom.network.streets import one_of
+from urbanloom.routing.walking.streets import one_of
+from urbanloom.spatial.chains import Chains, find_chains
 
 FLIGHTS = ("steps", "escalator", "lift")
 END = -1
@@ -51,10 +51,16 @@ def find_stations(segments: Segments, span_m: Floats) -> Stations:
     parts = np.maximum(np.floor(chain_m / span_m[chains.edge[chains.first]] + 1e-9), 1).astype(int)
     chain = np.repeat(np.arange(chains.number), parts - 1)
     passed_m = np.cumsum(length_m) - length_m
-    knot_m = passed_m[chains.first][chain] + ranges(np.ones_like(parts), parts - 1) * (chain_m / parts)[chain]
+    knot_m = (
+        passed_m[chains.first][chain]
+        + ranges(np.ones_like(parts), parts - 1) * (chain_m / parts)[chain]
+    )
     host = np.searchsorted(passed_m, knot_m, side="right") - 1
     share = ((knot_m - passed_m[host]) / length_m[host])[:, None]
-    knot_xyz = segments.xyz.take(enter[host], axis=0) * (1 - share) + segments.xyz.take(leave[host], axis=0) * share
+    knot_xyz = (
+        segments.xyz.take(enter[host], axis=0) * (1 - share)
+        + segments.xyz.take(leave[host], axis=0) * share
+    )
 
     # Knots follow the vertex that starts their segment, and a chain's last vertex follows those.
     follows, ends = np.concatenate([host, chains.last]), leave[chains.last]
@@ -80,4 +86,9 @@ def _chains_of_one_style(segments: Segments) -> Chains:
     ways = segments.ways
     flight = np.select([one_of(ways["kind"], kind) for kind in FLIGHTS], range(1, len(FLIGHTS) + 1))
     style = flight + (len(FLIGHTS) + 1) * pd.factorize(ways["structure"])[0]
-    return find_chains(segments.u, segments.v, style[segments.way], segments.touching(~segments.where("direction", 0)))
+    return find_chains(
+        segments.u,
+        segments.v,
+        style[segments.way],
+        segments.touching(~segments.where("direction", 0)),
+    )

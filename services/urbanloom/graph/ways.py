@@ -5,10 +5,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Objects
+from urbanloom.arrays import Bools, Objects
 
 TAGS = (
-    *("name", "foot", "access", "area", "bridge", "tunnel", "layer", "level", "conveying", "incline"),
+    *(
+        "name",
+        "foot",
+        "access",
+        "area",
+        "bridge",
+        "tunnel",
+        "layer",
+        "level",
+        "conveying",
+        "incline",
+    ),
     *("step_count", "wheelchair", "sidewalk", "sidewalk:both", "oneway:foot", "motorroad"),
 )
 _ROADS = ("trunk", "primary", "secondary", "tertiary")
@@ -23,7 +34,17 @@ _KINDS = {
         "road",
         "street",
     ),
-    "path": ("footway", "path", "pedestrian", "track", "cycleway", "bridleway", "corridor", "platform", "crossing"),
+    "path": (
+        "footway",
+        "path",
+        "pedestrian",
+        "track",
+        "cycleway",
+        "bridleway",
+        "corridor",
+        "platform",
+        "crossing",
+    ),
     "steps": ("steps", "stairs", "stairway"),
     "lift": ("elevator", "lift"),
     "escalator": ("escalator",),
@@ -38,7 +59,11 @@ _FALSE = ("", "no", "false", "0", "n", "f", "none", "null", "nan")
 def classify(tags: pd.DataFrame, *, unknown_kind: str = "") -> pd.DataFrame:
     """A row for each way, from its tags as categories. `dropped` says why nobody walks there, or is ""."""
     # A city has many ways but few ways of tagging them.
-    style = tags.groupby([key for key in tags if key != "name"], observed=True, sort=False).ngroup().to_numpy()
+    style = (
+        tags.groupby([key for key in tags if key != "name"], observed=True, sort=False)
+        .ngroup()
+        .to_numpy()
+    )
     styles = tags.drop(columns="name").iloc[np.unique(style, return_index=True)[1]].astype("str")
     facts = _interpret({key: styles[key].str.strip().str.lower() for key in styles}, unknown_kind)
     return pd.DataFrame(
@@ -60,7 +85,9 @@ def _interpret(words: dict[str, pd.Series], unknown_kind: str) -> dict[str, Obje
     def has(key: str, *values: str) -> Bools:
         return np.asarray(words[key].isin(values))
 
-    kind = np.select([has("highway", *values) for values in _KINDS.values()], list(_KINDS), unknown_kind).astype(object)
+    kind = np.select(
+        [has("highway", *values) for values in _KINDS.values()], list(_KINDS), unknown_kind
+    ).astype(object)
     kind[has("highway", *_IF_ALLOWED)] = "street"
     kind[(kind == "steps") & ~has("conveying", *_FALSE)] = "escalator"
     kind[np.isin(kind, ("street", "path")) & has("area", "yes")] = "square"
@@ -72,7 +99,9 @@ def _interpret(words: dict[str, pd.Series], unknown_kind: str) -> dict[str, Obje
     structure = np.select([~has("bridge", *_FALSE), in_tunnel], ["bridge", "tunnel"], "")
     only_along = has("conveying", "forward") | has("oneway:foot", "yes")
     only_against = has("conveying", "backward") | has("oneway:foot", "-1")
-    incline = pd.to_numeric(words["incline"].str.rstrip("%° ").replace({"up": "1", "down": "-1"}), errors="coerce")
+    incline = pd.to_numeric(
+        words["incline"].str.rstrip("%° ").replace({"up": "1", "down": "-1"}), errors="coerce"
+    )
     step_count = pd.to_numeric(words["step_count"], errors="coerce").astype(float)
     facts = {
         "dropped": np.select([is_no_way, is_closed], ["not_for_walking", "private_or_closed"], ""),
@@ -86,6 +115,7 @@ def _interpret(words: dict[str, pd.Series], unknown_kind: str) -> dict[str, Obje
         "has_own_sidewalk": has("foot", "use_sidepath")
         | has("sidewalk", "separate")
         | has("sidewalk:both", "separate"),
-        "storey": words["level"].where(words["level"] != "", words["layer"]).replace("0", "") + structure,
+        "storey": words["level"].where(words["level"] != "", words["layer"]).replace("0", "")
+        + structure,
     }
     return {column: np.asarray(values) for column, values in facts.items()}

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Floats, Ints
+from urbanloom.city.cover import Classes, require_distinct
 from urbanloom.errors import InputError, some, suggest
-from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.cover import Classes, require_distinct
-from urbanloom.geo.crs import place
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.landcover.confusion import Confusion
 from urbanloom.landcover.covers import Cover
 from urbanloom.landcover.labels import (
@@ -21,6 +20,7 @@ from urbanloom.landcover.labels import (
     require_known,
 )
 from urbanloom.landcover.legend import MAX_CLASSES, Legend
+from urbanloom.spatial.crs import place
 
 _WINDOW_PX, _BLOCK_PX = 2048, 128
 _Z_95 = 1.96
@@ -63,7 +63,9 @@ def assess(cover: Cover, source: Source, classes: Classes) -> Assessment:
     )
     weights, sampled = mapped / mapped.sum(), confusion.matrix.sum(axis=0)
     if unchecked := [
-        name for name, area, count in zip(legend.names, mapped, sampled, strict=True) if area and not count
+        name
+        for name, area, count in zip(legend.names, mapped, sampled, strict=True)
+        if area and not count
     ]:
         warnings.append(
             f"No label lies on what is mapped as {some(unchecked, 20)}, so the adjusted figures take that as right.",
@@ -174,7 +176,11 @@ def _stratified(
         out=if_unchecked.copy(),
         where=sampled > 0,
     )
-    pulls = (weights / np.sqrt(np.maximum(sampled * (sampled - 1), 1)))[stratum] * counts * (is_hit - rates[stratum])
+    pulls = (
+        (weights / np.sqrt(np.maximum(sampled * (sampled - 1), 1)))[stratum]
+        * counts
+        * (is_hit - rates[stratum])
+    )
     return float(weights @ rates), float(
         _Z_95 * np.linalg.norm(np.bincount(pd.factorize(cluster)[0], pulls)),
     )

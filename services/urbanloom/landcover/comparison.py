@@ -24,9 +24,15 @@ def compare(lessons: Lessons, seed: int, progress: Callable[[float], None]) -> p
         known, unknown = usual.scaled(features), usual.scaled(lessons.features[held])
         for name, family in _families(seed).items():
             with warnings.catch_warnings(action="ignore"):
-                predicted[name][held] = family.fit(known, truth).predict(unknown) if np.ptp(truth) else truth[0]
+                predicted[name][held] = (
+                    family.fit(known, truth).predict(unknown) if np.ptp(truth) else truth[0]
+                )
     rows = [{"classifier": name, **lessons.scored(own).scores()} for name, own in predicted.items()]
-    return pd.DataFrame(rows).drop(columns="baseline_accuracy").sort_values("accuracy", ascending=False, kind="stable")
+    return (
+        pd.DataFrame(rows)
+        .drop(columns="baseline_accuracy")
+        .sort_values("accuracy", ascending=False, kind="stable")
+    )
 
 
 def _families(seed: int) -> dict[str, Any]:
@@ -35,12 +41,19 @@ def _families(seed: int) -> dict[str, Any]:
         "nearest neighbours": neighbors.KNeighborsClassifier(3),
         "nearest centroid": neighbors.NearestCentroid(),
         "naive Bayes": naive_bayes.GaussianNB(),
-        "linear discriminant": discriminant_analysis.LinearDiscriminantAnalysis("lsqr", shrinkage=0.1),
+        "linear discriminant": discriminant_analysis.LinearDiscriminantAnalysis(
+            "lsqr", shrinkage=0.1
+        ),
         "support vector machine": svm.SVC(),
         "decision tree": tree.DecisionTreeClassifier(random_state=seed),
         "random forest": ensemble.RandomForestClassifier(60, random_state=seed),
         "extra trees": ensemble.ExtraTreesClassifier(100, random_state=seed),
         "gradient boosting": ensemble.HistGradientBoostingClassifier(
-            learning_rate=0.2, max_iter=30, max_bins=32, max_features=0.2, min_samples_leaf=5, random_state=seed
+            learning_rate=0.2,
+            max_iter=30,
+            max_bins=32,
+            max_features=0.2,
+            min_samples_leaf=5,
+            random_state=seed,
         ),
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class Confusion:
 
     def by_class(self) -> pd.DataFrame:
         right, true, said = (
-            pd.Series(own) for own in (self.matrix.diagonal(), self.matrix.sum(axis=1), self.matrix.sum(axis=0))
+            pd.Series(own)
+            for own in (self.matrix.diagonal(), self.matrix.sum(axis=1), self.matrix.sum(axis=0))
         )
         scores = {
             "precision": right / said,

@@ -12,10 +12,10 @@ import rasterio
 import shapely
 from rasterio.features import rasterize
 
-from urbanloom.geo.arrays import Floats, Objects
-from urbanloom.geo.cover import LABEL_CODES, tagged_classes
-from urbanloom.geo.mosaic import open_mosaic
-from urbanloom.geo.source import Source
+from urbanloom.arrays import Floats, Objects
+from urbanloom.city.cover import LABEL_CODES, tagged_classes
+from urbanloom.formats.rasters.mosaic import open_mosaic
+from urbanloom.formats.source import Source
 from urbanloom.landcover.labels import RasterLabels, numbered
 from urbanloom.landcover.legend import Legend
 
@@ -63,7 +63,10 @@ def open_cover(source: Source) -> Iterator[Cover]:
         yield Cover(
             codes,
             legend,
-            replace(legend, label_codes=tagged_classes(raster.tags, source, LABEL_CODES) or legend.label_codes),
+            replace(
+                legend,
+                label_codes=tagged_classes(raster.tags, source, LABEL_CODES) or legend.label_codes,
+            ),
         )
 
 
@@ -72,4 +75,7 @@ def hold_cover(source: Source) -> Cover:
     files = ExitStack()
     copy = Path(files.enter_context(tempfile.TemporaryDirectory(prefix="urbanloom-cover-")), "map")
     (shutil.copytree if source.path.is_dir() else shutil.copy)(source.path, copy)
-    return replace(files.enter_context(open_cover(replace(source, path=copy, filename=source.name))), _files=files)
+    return replace(
+        files.enter_context(open_cover(replace(source, path=copy, filename=source.name))),
+        _files=files,
+    )

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.ndimage import uniform_filter
 
-from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.gaps import filled
+from urbanloom.arrays import Floats, Ints
+from urbanloom.formats.gaps import filled
 from urbanloom.landcover import zonal
 from urbanloom.landcover.recipe import HEIGHT, INFRARED, VISIBLE, Recipe
 from urbanloom.landcover.segmentation import LEVELS, Segments
@@ -24,7 +24,9 @@ Layers = Iterator[tuple[str, Floats]]
 
 def measure(image: Floats, segments: Segments, recipe: Recipe) -> pd.DataFrame:
     """A row for each object."""
-    columns = (_thesis if recipe.features == "thesis" else _context)(filled(image), segments, recipe)
+    columns = (_thesis if recipe.features == "thesis" else _context)(
+        filled(image), segments, recipe
+    )
     return pd.DataFrame(dict(columns), dtype=np.float32)
 
 
@@ -60,7 +62,8 @@ def _context(image: Floats, segments: Segments, recipe: Recipe) -> Layers:
     for name, total in totals.items():
         own = total[:, 0] / pixels
         mean, square = (
-            np.divide(beside @ power, border, out=power.copy(), where=border > 0) for power in (own, own**2)
+            np.divide(beside @ power, border, out=power.copy(), where=border > 0)
+            for power in (own, own**2)
         )
         yield f"{name}_over_neighbours", own - mean
         yield f"neighbours_{name}_std", np.sqrt(np.maximum(square - mean**2, 0))
@@ -103,7 +106,10 @@ def _texture_layers(brightness: Floats) -> Layers:
     yield "edges", np.sqrt(steepness := _length(down, across))
     yield "relative_edges", np.sqrt(steepness / brightness)
     # An edge's direction doubled, so that both its sides agree; and doubled again, so that right angles do.
-    down, across = down / (steepness + np.float32(_FAINT_EDGE)), across / (steepness + np.float32(_FAINT_EDGE))
+    down, across = (
+        down / (steepness + np.float32(_FAINT_EDGE)),
+        across / (steepness + np.float32(_FAINT_EDGE)),
+    )
     yield "cos2", (cos2 := across * across - down * down)
     yield "sin2", (sin2 := 2 * across * down)
     yield "cos4", cos2 * cos2 - sin2 * sin2
@@ -115,7 +121,10 @@ def _thesis(image: Floats, segments: Segments, recipe: Recipe) -> Layers:
     for layer, values in _thesis_layers(image, recipe):
         table = zonal.statistics(segments.labels, values, len(segments))
         yield from zip((f"{layer}_{name}" for name in zonal.STATISTICS), table.T, strict=True)
-    area, (*moments, perimeter) = segments.objects.pixels, zonal.shape_sums(segments.labels, len(segments)).T
+    area, (*moments, perimeter) = (
+        segments.objects.pixels,
+        zonal.shape_sums(segments.labels, len(segments)).T,
+    )
     box = segments.objects.box
     yield "area", area
     yield "perimeter", perimeter
@@ -129,10 +138,14 @@ def _thesis_layers(image: Floats, recipe: Recipe) -> Layers:
     yield from zip(recipe.bands, image, strict=True)
     levelled = recipe.levelled(image)
     for one, other in permutations(VISIBLE, 2):
-        above, below = (levelled[recipe.bands.index(name)] + np.float32(_HAZE) for name in (one, other))
+        above, below = (
+            levelled[recipe.bands.index(name)] + np.float32(_HAZE) for name in (one, other)
+        )
         yield f"{one}_to_{other}", above / below
     component = np.tensordot(np.array(recipe.component, np.float32), levelled[recipe.light], 1)
-    yield from zip(TEXTURES, textures(np.minimum(component * GREY_LEVELS, GREY_LEVELS - 1)), strict=True)
+    yield from zip(
+        TEXTURES, textures(np.minimum(component * GREY_LEVELS, GREY_LEVELS - 1)), strict=True
+    )
 
 
 def _ellipse(area: Floats, moments: list[Floats]) -> Layers:
@@ -149,7 +162,10 @@ def _pooled(values: Floats, group: Ints) -> Floats:
 
 
 def _slopes(layer: Floats) -> list[Floats]:
-    return [np.gradient(layer, axis=axis) if layer.shape[axis] > 1 else np.zeros_like(layer) for axis in (0, 1)]
+    return [
+        np.gradient(layer, axis=axis) if layer.shape[axis] > 1 else np.zeros_like(layer)
+        for axis in (0, 1)
+    ]
 
 
 def _length(one: Floats, other: Floats) -> Floats:

@@ -11,17 +11,17 @@ import shapely
 from pyproj import CRS
 from rasterio.features import rasterize
 
+from urbanloom.arrays import Floats, Ints, Objects
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats, Ints, Objects
-from urbanloom.geo.cells import label
-from urbanloom.geo.features import read_features
-from urbanloom.geo.files import RASTER_KINDS, open_all
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.mosaic import Mosaic, mosaic_of
-from urbanloom.geo.source import Source
-from urbanloom.geo.spelling import NO_VALUE
-from urbanloom.geo.table import Table
+from urbanloom.formats.files import RASTER_KINDS, open_all
+from urbanloom.formats.rasters.mosaic import Mosaic, mosaic_of
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import read_features
+from urbanloom.formats.tables.headers import label
+from urbanloom.formats.tables.spelling import NO_VALUE
+from urbanloom.formats.tables.table import Table
 from urbanloom.landcover.legend import Legend
+from urbanloom.spatial.grids import Grid
 
 _MOST_CODES = 1000
 
@@ -38,7 +38,9 @@ class RasterLabels:
             codes = pd.unique(self.raster.read(window).ravel())
             found |= set(codes[~np.isnan(codes)].tolist())
             if len(found) > _MOST_CODES or any(code % 1 for code in found):
-                raise self.source.error("it holds quantities, but whole codes of classes are needed here.")
+                raise self.source.error(
+                    "it holds quantities, but whole codes of classes are needed here."
+                )
         return set(map(label, found))
 
     def on(self, grid: Grid, legend: Legend) -> Ints:
@@ -68,9 +70,13 @@ class VectorLabels:
 
     def on(self, grid: Grid, legend: Legend) -> Ints:
         near, numbers = np.sort(self.shapes.query(shapely.polygons(grid.corners))), legend.numbers()
-        shapes = [(self.shapes.geometries[row], numbers.get(str(self.classes[row]), -1)) for row in near]
+        shapes = [
+            (self.shapes.geometries[row], numbers.get(str(self.classes[row]), -1)) for row in near
+        ]
         blank = np.full(grid.shape, -1, np.int16)
-        return np.asarray(rasterize(shapes, out=blank, transform=grid.transform)) if shapes else blank
+        return (
+            np.asarray(rasterize(shapes, out=blank, transform=grid.transform)) if shapes else blank
+        )
 
 
 Labels = RasterLabels | VectorLabels
@@ -102,8 +108,14 @@ def numbered(codes: Floats, legend: Legend) -> Ints:
 
 def class_column(table: Table) -> Objects:
     """In lower case, with "" for a row that has no class."""
-    texts = table.text(table.source.column or "class").str.casefold().str.replace(r"^(-?\d+)[.,]0*$", r"\1", regex=True)
-    return np.asarray(texts.mask(texts.isin({*NO_VALUE, *map(str.casefold, table.source.missing)}), ""), object)
+    texts = (
+        table.text(table.source.column or "class")
+        .str.casefold()
+        .str.replace(r"^(-?\d+)[.,]0*$", r"\1", regex=True)
+    )
+    return np.asarray(
+        texts.mask(texts.isin({*NO_VALUE, *map(str.casefold, table.source.missing)}), ""), object
+    )
 
 
 def require_known(source: Source, values: set[str], legend: Legend) -> None:
@@ -119,4 +131,8 @@ def unknown_values(source: Source, values: set[str], legend: Legend) -> list[str
     """A warning, if some of the labels are in no class."""
     require_known(source, values, legend)
     unknown = sorted(values - set(legend.numbers()))
-    return [f"{source.name}: the labels {some(unknown, 10)} are in no class, and were left out."] if unknown else []
+    return (
+        [f"{source.name}: the labels {some(unknown, 10)} are in no class, and were left out."]
+        if unknown
+        else []
+    )

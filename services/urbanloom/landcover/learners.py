@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from urbanloom.geo.arrays import Bools, Floats, Ints
+from urbanloom.arrays import Bools, Floats, Ints
 
 _HIDDEN, _PENALTY, _STEPS, _BATCH = 96, 0.05, 3000, 200
 _TREES_EACH, _ROWS_EACH = 100, 10_000
@@ -22,20 +22,33 @@ class Networks:
     output_bias: Floats
 
     @classmethod
-    def fit(cls, features: Floats, truth: Ints, classes: int, views: Bools, seed: int) -> "Networks":
+    def fit(
+        cls, features: Floats, truth: Ints, classes: int, views: Bools, seed: int
+    ) -> "Networks":
         """A network for each row of `views`, which marks the features that it sees."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
 
         epochs, parts = -(-_STEPS * min(_BATCH, len(truth)) // len(truth)), []
-        for view, member_seed in zip(views, np.random.SeedSequence(seed).generate_state(len(views)), strict=True):
+        for view, member_seed in zip(
+            views, np.random.SeedSequence(seed).generate_state(len(views)), strict=True
+        ):
             network = MLPClassifier(
-                (_HIDDEN,), alpha=_PENALTY, max_iter=epochs, learning_rate_init=0.002, random_state=member_seed
+                (_HIDDEN,),
+                alpha=_PENALTY,
+                max_iter=epochs,
+                learning_rate_init=0.002,
+                random_state=member_seed,
             )
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Stopping early is meant.
+            with warnings.catch_warnings(
+                action="ignore", category=ConvergenceWarning
+            ):  # Stopping early is meant.
                 network.fit(features[:, view], truth)
             # A class that a fold lacks is never chosen. Of two classes, scikit-learn scores only the second.
-            output, bias = np.zeros((_HIDDEN, classes), np.float32), np.full(classes, -1e4, np.float32)
+            output, bias = (
+                np.zeros((_HIDDEN, classes), np.float32),
+                np.full(classes, -1e4, np.float32),
+            )
             scored, bias[network.classes_] = network.classes_[-network.n_outputs_ :], 0
             output[:, scored], bias[scored] = network.coefs_[1], network.intercepts_[1]
             hidden = np.zeros((len(view), _HIDDEN), np.float32)
@@ -44,7 +57,10 @@ class Networks:
         return cls(*map(np.array, zip(*parts, strict=True)))
 
     def probabilities(self, features: Floats) -> Floats:
-        scores = np.maximum(features @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+        scores = (
+            np.maximum(features @ self.hidden + self.hidden_bias, 0) @ self.output
+            + self.output_bias
+        )
         odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
         return np.asarray((odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0))
 
@@ -62,8 +78,13 @@ class Forest:
     def __post_init__(self) -> None:
         # The kernel trusts these, and they come from a file.
         nodes, is_inner = len(self.feature), self.children[:, 0] >= 0
-        is_whole = len(self.threshold) == len(self.shares) == nodes and self.children.shape == (nodes, 2)
-        leads_on = (self.children > np.arange(nodes)[:, None])[is_inner].all() and self.children.max() < nodes
+        is_whole = len(self.threshold) == len(self.shares) == nodes and self.children.shape == (
+            nodes,
+            2,
+        )
+        leads_on = (self.children > np.arange(nodes)[:, None])[
+            is_inner
+        ].all() and self.children.max() < nodes
         if not (is_whole and leads_on and 0 <= self.roots.min() <= self.roots.max() < nodes):
             raise ValueError("not a forest")
 
@@ -78,20 +99,31 @@ class Forest:
         trees = [tree.tree_ for tree in forest.fit(features, truth)]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum(sizes) - sizes
-        children = np.concatenate([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
+        children = np.concatenate(
+            [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
+        )
         shares = np.zeros((len(children), classes), np.float32)
         shares[:, forest.classes_] = np.concatenate([tree.value[:, 0] for tree in trees])
         return cls(
             roots,
             np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32),
             np.concatenate([tree.threshold for tree in trees]),
-            np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None]).astype(np.int32),
+            np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None]).astype(
+                np.int32
+            ),
             shares,
         )
 
     def probabilities(self, features: Floats) -> Floats:
         feature = self.feature.clip(0, features.shape[1] - 1)
-        return _votes(np.ascontiguousarray(features), self.roots, feature, self.threshold, self.children, self.shares)
+        return _votes(
+            np.ascontiguousarray(features),
+            self.roots,
+            feature,
+            self.threshold,
+            self.children,
+            self.shares,
+        )
 
 
 Learner = Networks | Forest
@@ -99,7 +131,9 @@ LEARNERS: dict[str, type[Networks] | type[Forest]] = {"networks": Networks, "for
 
 
 @njit(cache=True, nogil=True)
-def _votes(features: Floats, roots: Ints, feature: Ints, threshold: Floats, children: Ints, shares: Floats) -> Floats:
+def _votes(
+    features: Floats, roots: Ints, feature: Ints, threshold: Floats, children: Ints, shares: Floats
+) -> Floats:
     votes = np.zeros((len(features), shares.shape[1]))
     for root in roots:
         for row in range(len(features)):

@@ -5,8 +5,8 @@ import json
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from urbanloom.city.cover import LABEL_CODES, LEGEND, Classes, require_distinct
 from urbanloom.errors import InputError, LimitError
-from urbanloom.geo.cover import LABEL_CODES, LEGEND, Classes, require_distinct
 
 MAX_CLASSES = 100
 _COLOURS = {
@@ -37,10 +37,16 @@ class Legend:
             names, codes = sorted(classes or found), [0]
         require_distinct(classes)
         if len(names) > MAX_CLASSES:
-            raise LimitError(f"A legend may have {MAX_CLASSES} classes, not {len(names):,}. Group codes with classes.")
+            raise LimitError(
+                f"A legend may have {MAX_CLASSES} classes, not {len(names):,}. Group codes with classes."
+            )
         if len({name.casefold() for name in names}) < len(names):
             raise InputError("classes: two names differ only in their letter case.")
-        return cls(names, codes if all(0 < code < 256 for code in codes) else list(range(1, len(names) + 1)), classes)
+        return cls(
+            names,
+            codes if all(0 < code < 256 for code in codes) else list(range(1, len(names) + 1)),
+            classes,
+        )
 
     def numbers(self) -> dict[str, int]:
         """Each class's place in `names`, by every value that stands for it in labels."""

@@ -11,20 +11,20 @@ import pandas as pd
 import shapely
 from scipy.stats.qmc import LatinHypercube
 
+from urbanloom.arrays import Bools, Floats, Ints
+from urbanloom.city.cover import Classes
 from urbanloom.errors import InputError, some
-from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.geo.cover import Classes
-from urbanloom.geo.crs import place, project
-from urbanloom.geo.mosaic import open_mosaic
-from urbanloom.geo.source import Source
-from urbanloom.geo.table import Table
-from urbanloom.geo.tables import read_table
+from urbanloom.formats.rasters.mosaic import open_mosaic
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.tables.table import Table
 from urbanloom.landcover.confusion import Confusion
 from urbanloom.landcover.labels import class_column, open_labels, unknown_values
 from urbanloom.landcover.legend import Legend
 from urbanloom.landcover.recipe import HEIGHT, Recipe, make_recipe
 from urbanloom.landcover.segmentation import LEVELS
 from urbanloom.landcover.tiles import TILE_PX, Tile
+from urbanloom.spatial.crs import place, project
 
 # Each tile is learnt again as others might have photographed and cut it. These are the greatest changes, as logarithms.
 _BAND_GAIN, _COMMON_GAIN, _HEIGHT_GAIN, _SCALE_CHANGE = 0.2, 0.1, 0.35, 0.7
@@ -46,14 +46,18 @@ class Lessons:
     def __post_init__(self) -> None:
         if len(found := np.unique(self.truth)) < 2:
             names = some(self.legend.names[number] for number in found)
-            raise InputError(f"There must be labels of two classes or more, but there are only those of {names}.")
+            raise InputError(
+                f"There must be labels of two classes or more, but there are only those of {names}."
+            )
 
     @property
     def truth(self) -> Ints:
         return np.asarray(self.counts.argmax(axis=1))
 
     def scored(self, predicted: Ints) -> Confusion:
-        return Confusion.of(self.legend.names, self.counts[self.is_original], predicted[self.is_original])
+        return Confusion.of(
+            self.legend.names, self.counts[self.is_original], predicted[self.is_original]
+        )
 
 
 def from_images(
@@ -75,11 +79,15 @@ def from_images(
             raise InputError(
                 'The labels hold 0. If it means no label, give missing = ["0"]; if it is a class, give classes.'
             )
-        warnings = [warning for own in labels for warning in unknown_values(own.source, own.values, legend)]
+        warnings = [
+            warning for own in labels for warning in unknown_values(own.source, own.values, legend)
+        ]
         recipe, random, work = make_recipe(images, **options), np.random.default_rng(seed), []
         for image, own in zip(images, labels, strict=True):
             windows = [
-                window for window in image.windows(TILE_PX) if own.on(image.grid.part(window), legend).max() >= 0
+                window
+                for window in image.windows(TILE_PX)
+                if own.on(image.grid.part(window), legend).max() >= 0
             ]
             if not windows:
                 raise own.source.error(
@@ -100,11 +108,20 @@ def from_images(
                 labelled = random.permutation(np.flatnonzero(tile.owned & counts.any(axis=1)))
                 chosen = np.sort(labelled[: _MOST_OBJECTS // len(work) // (variants + 1)])
                 xy = project(tile.middles[chosen], image.grid.crs, images[0].grid.crs)
-                parts.append((tile.features.to_numpy()[chosen], counts[chosen], np.full(len(chosen), not number), xy))
+                parts.append(
+                    (
+                        tile.features.to_numpy()[chosen],
+                        counts[chosen],
+                        np.full(len(chosen), not number),
+                        xy,
+                    )
+                )
     if not sum(len(part[0]) for part in parts):
         raise InputError("The images have no data where the labels are.")
     features, counts, is_original, xy = map(np.concatenate, zip(*parts, strict=True))
-    return Lessons(legend, recipe, list(tile.features.columns), features, counts, is_original, xy, warnings)
+    return Lessons(
+        legend, recipe, list(tile.features.columns), features, counts, is_original, xy, warnings
+    )
 
 
 def from_table(source: Source, classes: Classes) -> Lessons:
@@ -113,8 +130,13 @@ def from_table(source: Source, classes: Classes) -> Lessons:
     legend = Legend.of(classes, set(values) - {""})
     warnings, numbers = unknown_values(source, set(values) - {""}, legend), legend.numbers()
     truth = np.array([numbers.get(value, -1) for value in values])
-    table, others = table.rows(truth >= 0), {table.require(source.column or "class"), *map(table.find, _NOT_FEATURES)}
-    columns = [name for name in table.frame.columns if name not in others and table.is_numeric(name)]
+    table, others = (
+        table.rows(truth >= 0),
+        {table.require(source.column or "class"), *map(table.find, _NOT_FEATURES)},
+    )
+    columns = [
+        name for name in table.frame.columns if name not in others and table.is_numeric(name)
+    ]
     if not columns:
         raise source.error("it has no columns of numbers to learn from.")
     xy = (
@@ -147,7 +169,11 @@ def feature_columns(table: Table, columns: Sequence[str]) -> pd.DataFrame:
 def _label_counts(tile: Tile, truth: Ints, classes: int) -> Floats:
     both = (truth >= 0) & (tile.segments.labels >= 0)
     cells = tile.segments.labels[both].astype(np.int64) * classes + truth[both]
-    return np.bincount(cells, minlength=len(tile.segments) * classes).reshape(-1, classes).astype(float)
+    return (
+        np.bincount(cells, minlength=len(tile.segments) * classes)
+        .reshape(-1, classes)
+        .astype(float)
+    )
 
 
 def _with_variants(tile: Tile, count: int, random: np.random.Generator) -> Iterator[Tile]:
@@ -158,6 +184,10 @@ def _with_variants(tile: Tile, count: int, random: np.random.Generator) -> Itera
         _COMMON_GAIN,
         *(_HEIGHT_GAIN if name == HEIGHT else _BAND_GAIN for name in tile.recipe.bands),
     ]
-    for scale, common, *gains in np.exp((2 * LatinHypercube(len(reach), rng=random).random(count) - 1) * reach):
+    for scale, common, *gains in np.exp(
+        (2 * LatinHypercube(len(reach), rng=random).random(count) - 1) * reach
+    ):
         image = tile.image * (common * np.array(gains)).astype(np.float32)[:, None, None]
-        yield replace(tile, image=image, recipe=replace(tile.recipe, scale=float(tile.recipe.scale * scale)))
+        yield replace(
+            tile, image=image, recipe=replace(tile.recipe, scale=float(tile.recipe.scale * scale))
+        )

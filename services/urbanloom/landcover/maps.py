@@ -11,14 +11,15 @@ import rasterio
 from affine import Affine
 from rasterio.windows import Window
 
-from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.grids import Grid, writing_raster
-from urbanloom.geo.mosaic import Mosaic
-from urbanloom.geo.writers import write_geopackage
+from urbanloom.arrays import Floats, Ints
+from urbanloom.formats.rasters.mosaic import Mosaic
+from urbanloom.formats.rasters.writing import writing_raster
+from urbanloom.formats.writers import write_geopackage
 from urbanloom.landcover.classification import NO_CONFIDENCE, Tally
 from urbanloom.landcover.legend import Legend
 from urbanloom.landcover.recipe import VISIBLE, Recipe
 from urbanloom.landcover.tiles import with_margin
+from urbanloom.spatial.grids import Grid
 
 _PREVIEW_PX = 1000
 
@@ -70,10 +71,14 @@ def write_map(
             confidence.write(part.confidence, 1, window=part.window)
             tally += part.tally
             uncertain = (
-                pd.concat([uncertain, part.uncertain]).sort_values("margin", kind="stable").head(uncertain_count)
+                pd.concat([uncertain, part.uncertain])
+                .sort_values("margin", kind="stable")
+                .head(uncertain_count)
             )
             if part.objects is not None:
-                paths["objects"] = write_geopackage(part.objects, folder / "objects", "Polygon", append=True)
+                paths["objects"] = write_geopackage(
+                    part.objects, folder / "objects", "Polygon", append=True
+                )
     if uncertain is not None:
         paths["uncertain"] = write_geopackage(uncertain, folder / "uncertain", "Point")
     return paths, tally

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Floats
-from urbanloom.geo.models import begin_model, reading_model
-from urbanloom.geo.source import Source
-from urbanloom.geo.writers import write_arrays
+from urbanloom.arrays import Bools, Floats
+from urbanloom.formats.source import Source
+from urbanloom.formats.writers import write_arrays
 from urbanloom.landcover.learners import LEARNERS, Learner
 from urbanloom.landcover.legend import Legend
 from urbanloom.landcover.recipe import Recipe
+from urbanloom.learning.stored import begin_model, reading_model
 
 FORMAT = 1
 _SHRINKAGE, _USUAL_SHARE = 0.1, 0.99
@@ -29,11 +29,22 @@ class Usual:
 
     @classmethod
     def of(cls, features: Floats) -> "Usual":
-        spread = np.nan_to_num((table := pd.DataFrame(features, dtype=float)).std(ddof=0).to_numpy())
+        spread = np.nan_to_num(
+            (table := pd.DataFrame(features, dtype=float)).std(ddof=0).to_numpy()
+        )
         mean, unit = np.nan_to_num(table.mean().to_numpy()), np.eye(features.shape[1])
-        scaled = (plain := cls(mean, np.where(spread > 0, spread, 1), unit, np.zeros(()))).scaled(features)
-        whitening = np.linalg.cholesky(np.linalg.inv(scaled.T @ scaled / len(scaled) + _SHRINKAGE * unit))
-        return cls(mean, plain.spread, whitening, np.quantile(np.linalg.norm(scaled @ whitening, axis=1), _USUAL_SHARE))
+        scaled = (plain := cls(mean, np.where(spread > 0, spread, 1), unit, np.zeros(()))).scaled(
+            features
+        )
+        whitening = np.linalg.cholesky(
+            np.linalg.inv(scaled.T @ scaled / len(scaled) + _SHRINKAGE * unit)
+        )
+        return cls(
+            mean,
+            plain.spread,
+            whitening,
+            np.quantile(np.linalg.norm(scaled @ whitening, axis=1), _USUAL_SHARE),
+        )
 
     def scaled(self, features: Floats) -> Floats:
         """A missing value takes the mean."""
@@ -76,5 +87,8 @@ def read_model(source: Source) -> Model:
         np.load(source.path / "usual.npz") as usual,
         np.load(source.path / "classifier.npz") as arrays,
     ):
-        recipe, learner = notes["recipe"] and Recipe(**notes["recipe"]), LEARNERS[notes["classifier"]](**arrays)
+        recipe, learner = (
+            notes["recipe"] and Recipe(**notes["recipe"]),
+            LEARNERS[notes["classifier"]](**arrays),
+        )
         return Model(Legend(**notes["legend"]), notes["columns"], recipe, Usual(**usual), learner)

@@ -6,16 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.grids import writing_raster
-from urbanloom.geo.mosaic import Mosaic
-from urbanloom.geo.writers import write_geopackage
+from urbanloom.formats.rasters.mosaic import Mosaic
+from urbanloom.formats.rasters.writing import writing_raster
+from urbanloom.formats.writers import write_geopackage
 from urbanloom.landcover.recipe import Recipe
 from urbanloom.landcover.segmentation import LEVELS
 from urbanloom.landcover.tiles import TILE_PX, Tile
 
 
 def write_segments(
-    image: Mosaic, recipe: Recipe, raster: Path, objects: Path | None, progress: Callable[[float], None]
+    image: Mosaic,
+    recipe: Recipe,
+    raster: Path,
+    objects: Path | None,
+    progress: Callable[[float], None],
 ) -> list[int]:
     """A region's id is the number of its first pixel, from 1, so tiles agree on it. Returns each level's count."""
     counts, windows = np.zeros(len(LEVELS), int), image.windows(TILE_PX)
@@ -27,9 +31,21 @@ def write_segments(
                 continue
             row, column = tile.segments.first_pixels
             own = (row + tile.place.row_off) * image.grid.shape[1] + column + tile.place.col_off + 1
-            ids = np.array([own[np.unique(group, return_index=True)[1]][group] for group in tile.segments.groups])
+            ids = np.array(
+                [
+                    own[np.unique(group, return_index=True)[1]][group]
+                    for group in tile.segments.groups
+                ]
+            )
             counts += ((ids == own) & tile.owned).sum(axis=1)
-            file.write(np.array([tile.painted(level.astype(dtype), 0) for level in ids]), window=window)
+            file.write(
+                np.array([tile.painted(level.astype(dtype), 0) for level in ids]), window=window
+            )
             if objects:
-                write_geopackage(tile.objects(pd.DataFrame(ids.T, columns=LEVELS)), objects, "Polygon", append=True)
+                write_geopackage(
+                    tile.objects(pd.DataFrame(ids.T, columns=LEVELS)),
+                    objects,
+                    "Polygon",
+                    append=True,
+                )
     return list(counts.tolist())

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from urbanloom.arrays import Floats
 from urbanloom.errors import InputError, some
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.mosaic import Mosaic
+from urbanloom.formats.rasters.mosaic import Mosaic
 from urbanloom.landcover.segmentation import typical_cost
 
 VISIBLE, INFRARED, HEIGHT = ("red", "green", "blue"), "infrared", "height"
@@ -22,12 +22,16 @@ _HEIGHT_STEPS, _HEIGHT_WEIGHT, _CHROMA_WEIGHT = 14, 0.15, 3
 @dataclass(frozen=True)
 class Recipe:
     bands: list[str]
-    stated: list[str]  # What the first training image called them, which the user may have overruled.
+    stated: list[
+        str
+    ]  # What the first training image called them, which the user may have overruled.
     levels: list[float]  # What counts as bright, or as tall, in each band.
     cell_m: float
     features: str
     scale: float = 0
-    component: Sequence[float] = ()  # The first principal one of the bands of light, for the thesis's textures.
+    component: Sequence[
+        float
+    ] = ()  # The first principal one of the bands of light, for the thesis's textures.
 
     @property
     def light(self) -> list[int]:
@@ -55,13 +59,18 @@ class Recipe:
         _require_bands(image, self.bands)
         stated = [_known(name) for name in image.bands[: len(self.bands)]]
         if (
-            any(own in self.bands and own != wanted for own, wanted in zip(stated, self.bands, strict=True))
+            any(
+                own in self.bands and own != wanted
+                for own, wanted in zip(stated, self.bands, strict=True)
+            )
             and stated != self.stated
         ):
             raise image.source.error(
                 f"its bands are {some(stated, 20)}, but they must be in the order {some(self.bands, 20)}."
             )
-        ratio = float(np.mean((_levels(_samples(image, len(self.bands))) / self.levels)[self.light]))
+        ratio = float(
+            np.mean((_levels(_samples(image, len(self.bands))) / self.levels)[self.light])
+        )
         if not _DARKEST < ratio < _BRIGHTEST:
             raise image.source.error(
                 f"its values are {ratio:.3g} times those of the training images. If it has another bit depth, give "
@@ -74,7 +83,9 @@ def make_recipe(
 ) -> Recipe:
     names = [_known(name) for name in bands] or _own_bands(images[0])
     if len(set(names)) < len(names) or not all(names) or names == [HEIGHT]:
-        raise InputError(f"bands must each have a name of their own, and one must be light, not {some(names, 20)}.")
+        raise InputError(
+            f"bands must each have a name of their own, and one must be light, not {some(names, 20)}."
+        )
     if features == "thesis" and not set(VISIBLE) <= set(names):
         raise InputError("The thesis's features need the bands red, green and blue.")
     for image in images:
@@ -84,7 +95,11 @@ def make_recipe(
                 f"its cells are {image.grid.cell_m:g} m, but those of {images[0].source.name} are "
                 f"{images[0].grid.cell_m:g} m. Resample one of them."
             )
-    samples = [sample for image in images for sample in _samples(image, len(names), -(-_SAMPLES // len(images)))]
+    samples = [
+        sample
+        for image in images
+        for sample in _samples(image, len(names), -(-_SAMPLES // len(images)))
+    ]
     recipe = Recipe(
         names,
         [_known(name) for name in images[0].bands[: len(names)]],
@@ -106,12 +121,18 @@ def _known(name: str) -> str:
 
 def _require_bands(image: Mosaic, names: list[str]) -> None:
     if len(image.bands) < len(names):
-        raise image.source.error(f"it has {len(image.bands)} bands, but {some(names, 20)} are needed.")
+        raise image.source.error(
+            f"it has {len(image.bands)} bands, but {some(names, 20)} are needed."
+        )
 
 
 def _own_bands(image: Mosaic) -> list[str]:
-    usual = (*VISIBLE, INFRARED) if len(image.bands) in (3, 4) else ("grey",) * (len(image.bands) == 1)
-    names = [_known(name) or (usual[number] if usual else "") for number, name in enumerate(image.bands)]
+    usual = (
+        (*VISIBLE, INFRARED) if len(image.bands) in (3, 4) else ("grey",) * (len(image.bands) == 1)
+    )
+    names = [
+        _known(name) or (usual[number] if usual else "") for number, name in enumerate(image.bands)
+    ]
     if not all(names):
         raise image.source.error(
             f'it does not say what its {len(names)} bands are. Give bands, such as ["red", "green", "blue", '

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,21 @@ class Regions:
         return _costs(self.pairs, np.sqrt(self.border), self.pixels, self.sums)
 
 
-def merge(regions: Regions, scale: float, least_pixels: int, most_span: int) -> tuple[Ints, Regions]:
+def merge(
+    regions: Regions, scale: float, least_pixels: int, most_span: int
+) -> tuple[Ints, Regions]:
     """Each region's new one, and the new regions. Those under `least_pixels` merge at any cost."""
     into: Ints = np.arange(len(regions))
     while True:
-        group = _round(regions.pairs, regions.costs(), regions.pixels, regions.box, scale, least_pixels, most_span)
+        group = _round(
+            regions.pairs,
+            regions.costs(),
+            regions.pixels,
+            regions.box,
+            scale,
+            least_pixels,
+            most_span,
+        )
         if group.max(initial=-1) + 1 == len(regions):
             return into, regions
         into, regions = group[into], regions.grouped(group)
@@ -54,14 +64,22 @@ def merge(regions: Regions, scale: float, least_pixels: int, most_span: int) -> 
 
 @njit(cache=True, nogil=True)
 def _round(
-    pairs: Ints, costs: Floats, pixels: Floats, box: Ints, scale: float, least_pixels: int, most_span: int
+    pairs: Ints,
+    costs: Floats,
+    pixels: Floats,
+    box: Ints,
+    scale: float,
+    least_pixels: int,
+    most_span: int,
 ) -> Ints:
     best, least = np.arange(len(pixels)), np.full(len(pixels), np.inf)
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
         rows = -min(box[a, 2], box[b, 2]) - min(box[a, 0], box[b, 0])
         columns = -min(box[a, 3], box[b, 3]) - min(box[a, 1], box[b, 1])
-        if max(rows, columns) < most_span and (costs[pair] <= scale or min(pixels[a], pixels[b]) < least_pixels):
+        if max(rows, columns) < most_span and (
+            costs[pair] <= scale or min(pixels[a], pixels[b]) < least_pixels
+        ):
             for one, other in ((a, b), (b, a)):
                 if costs[pair] < least[one]:
                     best[one], least[one] = other, costs[pair]
@@ -88,7 +106,11 @@ def _costs(pairs: Ints, border: Floats, pixels: Floats, sums: Floats) -> Floats:
 
 @njit(cache=True, nogil=True)
 def _totals(labels: Ints, colours: Floats, count: int) -> tuple[Floats, Floats, Ints]:
-    pixels, sums, box = np.zeros(count), np.zeros((count, colours.shape[2])), np.full((count, 4), 2**30, np.int32)
+    pixels, sums, box = (
+        np.zeros(count),
+        np.zeros((count, colours.shape[2])),
+        np.full((count, 4), 2**30, np.int32),
+    )
     for row in range(labels.shape[0]):
         for column in range(labels.shape[1]):
             region = labels[row, column]
@@ -102,7 +124,9 @@ def _totals(labels: Ints, colours: Floats, count: int) -> tuple[Floats, Floats, 
 
 
 @njit(cache=True, nogil=True)
-def _pooled(group: Ints, groups: int, pixels: Floats, sums: Floats, box: Ints) -> tuple[Floats, Floats, Ints]:
+def _pooled(
+    group: Ints, groups: int, pixels: Floats, sums: Floats, box: Ints
+) -> tuple[Floats, Floats, Ints]:
     new_pixels, new_sums = np.zeros(groups), np.zeros((groups, sums.shape[1]))
     new_box = np.full((groups, 4), 2**30, np.int32)
     for region, into in enumerate(group):
@@ -126,7 +150,10 @@ def _touching(labels: Ints) -> Ints:
 @njit(cache=True, nogil=True)
 def _distinct(pairs: Ints, border: Floats, count: int) -> tuple[Ints, Floats]:
     """Each pair of different regions once, with the sum of its borders. A sort would take five times as long."""
-    first, after = np.full(count, -1), np.empty(len(pairs), np.int64)  # A linked list of each region's pairs.
+    first, after = (
+        np.full(count, -1),
+        np.empty(len(pairs), np.int64),
+    )  # A linked list of each region's pairs.
     found, lengths, total = np.empty((len(pairs), 2), np.int64), np.zeros(len(pairs)), 0
     for pair in range(len(pairs)):
         a, b = min(pairs[pair, 0], pairs[pair, 1]), max(pairs[pair, 0], pairs[pair, 1])

@@ -6,7 +6,7 @@ A patch depends only on the pixels near it, so a tile gives the same patches as 
 import numpy as np
 from numba import njit
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 
 STEP = 8
 _ROUNDS = 4
@@ -19,10 +19,17 @@ def seeds(colours: Floats, stiffness: float) -> Ints:
     """
     rows, columns, _ = colours.shape
     across = -(-columns // STEP)
-    owner = (np.arange(rows, dtype=np.int32)[:, None] // STEP) * across + np.arange(columns, dtype=np.int32) // STEP
+    owner = (np.arange(rows, dtype=np.int32)[:, None] // STEP) * across + np.arange(
+        columns, dtype=np.int32
+    ) // STEP
     owner[np.isnan(colours[..., 0])] = -1
     for _ in range(_ROUNDS):
-        _assign(colours, _centres(colours, owner, -(-rows // STEP), across), np.float32(stiffness / STEP**2), owner)
+        _assign(
+            colours,
+            _centres(colours, owner, -(-rows // STEP), across),
+            np.float32(stiffness / STEP**2),
+            owner,
+        )
     return _connected(owner)
 
 
@@ -66,7 +73,11 @@ def _assign(colours: Floats, centres: Floats, pull: np.float32, owner: Ints) -> 
 def _connected(owner: Ints) -> Ints:
     """Number each connected piece, in the order of their first pixels."""
     rows, columns = owner.shape
-    piece, stack, pieces = np.full(owner.shape, -1, np.int32), np.empty((4 * STEP * STEP, 2), np.int64), 0
+    piece, stack, pieces = (
+        np.full(owner.shape, -1, np.int32),
+        np.empty((4 * STEP * STEP, 2), np.int64),
+        0,
+    )
     for row in range(rows):
         for column in range(columns):
             if owner[row, column] < 0 or piece[row, column] >= 0:
@@ -76,7 +87,12 @@ def _connected(owner: Ints) -> Ints:
                 height -= 1
                 y, x = stack[height, 0], stack[height, 1]
                 for i, j in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-                    if 0 <= i < rows and 0 <= j < columns and piece[i, j] < 0 and owner[i, j] == owner[row, column]:
+                    if (
+                        0 <= i < rows
+                        and 0 <= j < columns
+                        and piece[i, j] < 0
+                        and owner[i, j] == owner[row, column]
+                    ):
                         piece[i, j], stack[height, 0], stack[height, 1] = pieces, i, j
                         height += 1
             pieces += 1

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 from urbanloom.landcover.regions import Regions, merge
 from urbanloom.landcover.seeds import seeds
 
@@ -21,7 +21,9 @@ _LEAST_SCALE = 0.001
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    labels: Ints  # Each pixel's object, or -1. Objects are numbered in the order of their first pixels.
+    labels: (
+        Ints  # Each pixel's object, or -1. Objects are numbered in the order of their first pixels.
+    )
     objects: Regions
     groups: list[Ints]  # For each level: each object's region.
 
@@ -32,7 +34,9 @@ class Segments:
     def first_pixels(self) -> Ints:
         """Each object's row and column."""
         highest = np.maximum.accumulate(self.labels.ravel())
-        return np.array(np.divmod(np.searchsorted(highest, np.arange(len(self))), self.labels.shape[1]))
+        return np.array(
+            np.divmod(np.searchsorted(highest, np.arange(len(self))), self.labels.shape[1])
+        )
 
     def painted(self, values: Ints, blank: int) -> Ints:
         return np.asarray(np.append(values, np.array(blank, values.dtype))[self.labels])

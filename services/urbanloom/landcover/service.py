@@ -13,13 +13,12 @@ import shapely
 from pyproj import CRS
 from rasterio.windows import Window
 
+from urbanloom.arrays import Objects
 from urbanloom.errors import InputError, LimitError
-from urbanloom.geo.arrays import Objects
-from urbanloom.geo.crs import WGS84, project
-from urbanloom.geo.features import read_features
-from urbanloom.geo.mosaic import Mosaic, inside, open_mosaic
-from urbanloom.geo.source import Source
-from urbanloom.geo.writers import write_table, write_vectors
+from urbanloom.formats.rasters.mosaic import Mosaic, inside, open_mosaic
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import read_features
+from urbanloom.formats.writers import write_table, write_vectors
 from urbanloom.landcover import assessment, lessons, maps, training
 from urbanloom.landcover.classification import Classified, Tally, classify_table
 from urbanloom.landcover.confusion import Confusion
@@ -32,6 +31,7 @@ from urbanloom.landcover.tiles import TILE_PX, Tile, with_margin
 from urbanloom.runtime.context import Context, Job
 from urbanloom.runtime.threads import use_one_thread
 from urbanloom.schema.messages import clone, codes_of, enum_word, given
+from urbanloom.spatial.crs import WGS84, project
 from urbanloom.v1 import common_pb2
 from urbanloom.v1 import landcover_pb2 as pb
 
@@ -43,8 +43,13 @@ def warm_up() -> None:
     use_one_thread()
 
 
-def segment(request: pb.LandcoverServiceSegmentRequest, job: Job) -> pb.LandcoverServiceSegmentResponse:
-    raster, objects = job.folder / "segments.tif", job.folder / "objects.gpkg" if request.write_objects else None
+def segment(
+    request: pb.LandcoverServiceSegmentRequest, job: Job
+) -> pb.LandcoverServiceSegmentResponse:
+    raster, objects = (
+        job.folder / "segments.tif",
+        job.folder / "objects.gpkg" if request.write_objects else None,
+    )
     with open_mosaic(job.input(request.image)) as image:
         recipe = make_recipe([image], **given(request, "bands", "features", "scale"))
         counts = write_segments(image, recipe, raster, objects, job.progress)
@@ -64,19 +69,28 @@ def train(request: pb.LandcoverServiceTrainRequest, job: Job) -> pb.LandcoverSer
         examples = [(job.input(own.image), job.input(own.labels)) for own in request.examples]
         options = given(request, "bands", "features", "scale")
         taught = lessons.from_images(
-            examples, codes_of(request.classes), request.seed, partial(job.progress, activity="Measuring"), **options
+            examples,
+            codes_of(request.classes),
+            request.seed,
+            partial(job.progress, activity="Measuring"),
+            **options,
         )
     else:
         _refuse_for_table(request, "bands", "features", "scale")
         taught = lessons.from_table(job.input(request.table), codes_of(request.classes))
     trained = training.train(
-        taught, enum_word(request, "classifier"), request.seed, partial(job.progress, activity="Training")
+        taught,
+        enum_word(request, "classifier"),
+        request.seed,
+        partial(job.progress, activity="Training"),
     )
     tables = {"classes": trained.confusion.by_class(), "importance": trained.importance}
     if request.compare:
         from urbanloom.landcover.comparison import compare
 
-        tables["comparison"] = compare(taught, request.seed, partial(job.progress, activity="Comparing"))
+        tables["comparison"] = compare(
+            taught, request.seed, partial(job.progress, activity="Comparing")
+        )
     return pb.LandcoverServiceTrainResponse(
         model=job.keep(write_model(trained.model, job.folder / "model")),
         **_scored(trained.confusion, tables, job),
@@ -90,7 +104,9 @@ def train(request: pb.LandcoverServiceTrainRequest, job: Job) -> pb.LandcoverSer
     )
 
 
-def classify(request: pb.LandcoverServiceClassifyRequest, job: Job) -> pb.LandcoverServiceClassifyResponse:
+def classify(
+    request: pb.LandcoverServiceClassifyRequest, job: Job
+) -> pb.LandcoverServiceClassifyResponse:
     model = job.load(request.model, read_model)
     if request.HasField("image") == request.HasField("table"):
         raise InputError("Give either image or table.")
@@ -107,14 +123,21 @@ def classify(request: pb.LandcoverServiceClassifyRequest, job: Job) -> pb.Landco
         else:
             recipe.require_fit(image)
             if max(grid.shape) <= (side := -(-(request.tile_px or TILE_PX) // ALIGN_PX) * ALIGN_PX):
-                parts = _own_part(model, Tile.read(image, image.windows(side)[0], recipe), count, request.write_objects)
+                parts = _own_part(
+                    model,
+                    Tile.read(image, image.windows(side)[0], recipe),
+                    count,
+                    request.write_objects,
+                )
             else:
                 parts = _children_parts(request, image, model, recipe, side, job)
             paths["preview"] = maps.write_preview(image, recipe, job.folder / "preview.tif")
         written, tally = maps.write_map(parts, grid, model.legend, count, job.folder)
     pixels, doubts = max(tally.pixels.sum(), 1), []
     if not 0.8 < grid.cell_m / recipe.cell_m < 1.25:
-        doubts.append(f"Its cells are {grid.cell_m:g} m, but the model learnt from {recipe.cell_m:g} m. Resample it.")
+        doubts.append(
+            f"Its cells are {grid.cell_m:g} m, but the model learnt from {recipe.cell_m:g} m. Resample it."
+        )
     outputs: dict[str, Any] = {name: job.keep(path) for name, path in (paths | written).items()}
     return pb.LandcoverServiceClassifyResponse(
         **outputs,
@@ -127,7 +150,9 @@ def classify(request: pb.LandcoverServiceClassifyRequest, job: Job) -> pb.Landco
     )
 
 
-def assess(request: pb.LandcoverServiceAssessRequest, job: Job) -> pb.LandcoverServiceAssessResponse:
+def assess(
+    request: pb.LandcoverServiceAssessRequest, job: Job
+) -> pb.LandcoverServiceAssessResponse:
     with open_cover(job.input(request.land_cover)) as cover:
         found = assessment.assess(cover, job.input(request.labels), codes_of(request.classes))
     accuracy, half = found.accuracy
@@ -141,11 +166,15 @@ def assess(request: pb.LandcoverServiceAssessRequest, job: Job) -> pb.LandcoverS
     )
 
 
-def summarise(request: pb.LandcoverServiceSummariseRequest, query: Context) -> pb.LandcoverServiceSummariseResponse:
+def summarise(
+    request: pb.LandcoverServiceSummariseRequest, query: Context
+) -> pb.LandcoverServiceSummariseResponse:
     cover = query.load(request.land_cover, hold_cover)
     grid = cover.codes.raster.grid
     names, shapes = (
-        query.load(request.areas, _read_areas, grid.crs) if request.HasField("areas") else ([], np.zeros(0, object))
+        query.load(request.areas, _read_areas, grid.crs)
+        if request.HasField("areas")
+        else ([], np.zeros(0, object))
     )
     if not 0 < len(names) + len(request.outlines) <= MAX_AREAS:
         raise (LimitError if names or request.outlines else InputError)(
@@ -154,16 +183,25 @@ def summarise(request: pb.LandcoverServiceSummariseRequest, query: Context) -> p
     if any(len(outline.points) < 3 for outline in request.outlines):
         raise InputError("An outline needs three points or more.")
     rings = [
-        project(np.array([(point.lon, point.lat) for point in own.points]), WGS84, grid.crs) for own in request.outlines
+        project(np.array([(point.lon, point.lat) for point in own.points]), WGS84, grid.crs)
+        for own in request.outlines
     ]
     shapes = shapely.make_valid([*shapes, *map(shapely.Polygon, rings)])
     response = pb.LandcoverServiceSummariseResponse(land_cover_id=request.land_cover.file)
     for number, (name, shape, counts) in enumerate(
-        zip([*names, *(own.name for own in request.outlines)], shapes, cover.count(shapes), strict=True), 1
+        zip(
+            [*names, *(own.name for own in request.outlines)],
+            shapes,
+            cover.count(shapes),
+            strict=True,
+        ),
+        1,
     ):
         response.areas.add(
             name=name or str(number),
-            shares=dict(zip(cover.legend.names, counts / counts.sum(), strict=True)) if counts.any() else None,
+            shares=dict(zip(cover.legend.names, counts / counts.sum(), strict=True))
+            if counts.any()
+            else None,
             mapped_ha=counts.sum() * grid.cell_m2 / 1e4,
             area_ha=shape.area / abs(grid.transform.determinant) * grid.cell_m2 / 1e4,
         )
@@ -179,15 +217,25 @@ def _refuse_for_table(request: Any, *keys: str) -> None:
 def _own_part(model: Model, tile: Tile, count: int, write_objects: bool) -> Iterator[maps.Part]:
     if not tile.is_blank:
         found = Classified.of(model, tile)
-        window, objects = Window(0, 0, tile.core.width, tile.core.height), found.objects() if write_objects else None
+        window, objects = (
+            Window(0, 0, tile.core.width, tile.core.height),
+            found.objects() if write_objects else None,
+        )
         yield maps.Part(window, *found.bands(), found.tally(), found.uncertain(count), objects)
 
 
 def _children_parts(
-    request: pb.LandcoverServiceClassifyRequest, image: Mosaic, model: Model, recipe: Recipe, side: int, job: Job
+    request: pb.LandcoverServiceClassifyRequest,
+    image: Mosaic,
+    model: Model,
+    recipe: Recipe,
+    side: int,
+    job: Job,
 ) -> Iterator[maps.Part]:
     if len(windows := image.windows(side)) > MAX_TILES:
-        raise LimitError(f"An image may make {MAX_TILES:,} tiles, not {len(windows):,}. Give a greater tile_px.")
+        raise LimitError(
+            f"An image may make {MAX_TILES:,} tiles, not {len(windows):,}. Give a greater tile_px."
+        )
     # The handler runs again once the children have ended, and need not cut the image again.
     if not (cuts := json.loads(job.restore() or "[]")):
         for window in windows:
@@ -201,14 +249,18 @@ def _children_parts(
             core, child = inside(window, with_margin(image.grid, window)), clone(request)
             child.image.CopyFrom(common_pb2.Source(file=cut))
             child.window.CopyFrom(
-                pb.PixelWindow(row=core.row_off, column=core.col_off, rows=core.height, columns=core.width)
+                pb.PixelWindow(
+                    row=core.row_off, column=core.col_off, rows=core.height, columns=core.width
+                )
             )
             children[window] = child
     done = zip(children, job.map(list(children.values())), strict=True)
     return (_finished_part(window, child, model, job) for window, child in done if child.pixels)
 
 
-def _finished_part(window: Window, child: pb.LandcoverServiceClassifyResponse, model: Model, job: Job) -> maps.Part:
+def _finished_part(
+    window: Window, child: pb.LandcoverServiceClassifyResponse, model: Model, job: Job
+) -> maps.Part:
     def fetched(artifact: common_pb2.Artifact) -> Source:
         return job.input(common_pb2.Source(file=artifact.id))
 
@@ -243,7 +295,10 @@ def _classify_table(model: Model, source: Source, job: Job) -> pb.LandcoverServi
 def _window(wanted: pb.PixelWindow, image: Mosaic) -> Window:
     if max(wanted.rows, wanted.columns) > MAX_WINDOW_PX:
         raise LimitError(f"A window may be {MAX_WINDOW_PX:,} pixels wide and high.")
-    if wanted.row + wanted.rows > image.grid.shape[0] or wanted.column + wanted.columns > image.grid.shape[1]:
+    if (
+        wanted.row + wanted.rows > image.grid.shape[0]
+        or wanted.column + wanted.columns > image.grid.shape[1]
+    ):
         raise InputError(
             f"window goes past the image, which has {image.grid.shape[0]} rows and {image.grid.shape[1]} columns."
         )
@@ -252,19 +307,22 @@ def _window(wanted: pb.PixelWindow, image: Mosaic) -> Window:
 
 def _unlike(share: float) -> list[str]:
     advice = "Label some of the uncertain objects, and train again."
-    return [f"{share:.0%} of it is unlike what the model learnt from, so expect more errors. {advice}"] * bool(
-        share > _MUCH_UNLIKE
-    )
+    return [
+        f"{share:.0%} of it is unlike what the model learnt from, so expect more errors. {advice}"
+    ] * bool(share > _MUCH_UNLIKE)
 
 
 def _scored(confusion: Confusion, tables: dict[str, Any], job: Job) -> dict[str, Any]:
     tables = tables | {"confusion": confusion.table()}
     return {
-        name: job.keep(write_table(table.round(6), job.folder / name)) for name, table in tables.items()
+        name: job.keep(write_table(table.round(6), job.folder / name))
+        for name, table in tables.items()
     } | confusion.scores()
 
 
 def _read_areas(source: Source, crs: CRS) -> tuple[list[str], Objects]:
     features = read_features(source).require("polygons")
     column = features.table.find(source.column or "name")
-    return list(features.table.text(column)) if column else [""] * len(features.table), features.to(crs)
+    return list(features.table.text(column)) if column else [""] * len(features.table), features.to(
+        crs
+    )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter
 from scipy.special import expit
 
-from urbanloom.geo.arrays import Floats, Objects
+from urbanloom.arrays import Floats, Objects
 from urbanloom.landcover import zonal
 from urbanloom.landcover.segmentation import LEVELS, Segments
 
@@ -26,7 +26,10 @@ def shade_beside(brightness: Floats, segments: Segments) -> Iterator[tuple[str, 
         ]
         for level, group in zip(LEVELS[:2], segments.groups, strict=False):
             area = np.bincount(group, pixels)
-            yield from _sides(f"{level}_shade_{reach}", [(np.bincount(group, own) / area)[group] for own in totals])
+            yield from _sides(
+                f"{level}_shade_{reach}",
+                [(np.bincount(group, own) / area)[group] for own in totals],
+            )
     for level, group in zip(LEVELS, segments.groups, strict=True):
         regions, shares = segments.painted(group.astype(np.int32), -1), []
         for sign, axis in _NORTH_SOUTH_WEST_EAST:

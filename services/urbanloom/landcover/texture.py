@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 
 TEXTURES = ("uniformity", "contrast", "correlation", "variance", "homogeneity", "entropy")
 GREY_LEVELS = 64
@@ -27,7 +27,10 @@ def textures(grey: Ints) -> Floats:
 def _textures(padded: Ints) -> Floats:
     entries = 2 * len(_PAIRS)
     found = np.empty((len(TEXTURES), padded.shape[0] - 2, padded.shape[1] - 2), np.float32)
-    matrix, logs = np.zeros((GREY_LEVELS, GREY_LEVELS), np.uint8), np.log2(np.arange(entries + 1) / entries)
+    matrix, logs = (
+        np.zeros((GREY_LEVELS, GREY_LEVELS), np.uint8),
+        np.log2(np.arange(entries + 1) / entries),
+    )
     nearness, levels = 1 / (1 + np.arange(GREY_LEVELS) ** 2), np.empty((len(_PAIRS), 2), np.int64)
     for row in range(found.shape[1]):
         for column in range(found.shape[2]):
@@ -38,7 +41,11 @@ def _textures(padded: Ints) -> Floats:
                 b = np.int64(padded[row + _PAIRS[pair, 2], column + _PAIRS[pair, 3]])
                 levels[pair, 0], levels[pair, 1] = min(a, b), max(a, b)
                 matrix[min(a, b), max(a, b)] += 1 + (a == b)
-                total, squares, products = total + a + b, squares + a * a + b * b, products + 2 * a * b
+                total, squares, products = (
+                    total + a + b,
+                    squares + a * a + b * b,
+                    products + 2 * a * b,
+                )
                 homogeneity += nearness[abs(a - b)]
             for pair in range(len(_PAIRS)):
                 count = matrix[levels[pair, 0], levels[pair, 1]]

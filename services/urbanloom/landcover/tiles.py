@@ -11,13 +11,13 @@ from rasterio.features import shapes
 from rasterio.windows import Window
 from scipy.ndimage import minimum_filter
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, Objects
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.mosaic import Mosaic, inside
+from urbanloom.arrays import Bools, Floats, Ints, Objects
+from urbanloom.formats.rasters.mosaic import Mosaic, inside
 from urbanloom.landcover import zonal
 from urbanloom.landcover.features import measure
 from urbanloom.landcover.recipe import Recipe
 from urbanloom.landcover.segmentation import ALIGN_PX, MARGIN_PX, Segments, segment
+from urbanloom.spatial.grids import Grid
 
 TILE_PX = 1792
 
@@ -39,7 +39,13 @@ class Tile:
     @classmethod
     def read(cls, image: Mosaic, window: Window, recipe: Recipe) -> "Tile":
         place = with_margin(image.grid, window)
-        return cls(recipe, image.read(place, len(recipe.bands)), image.grid.part(place), place, inside(window, place))
+        return cls(
+            recipe,
+            image.read(place, len(recipe.bands)),
+            image.grid.part(place),
+            place,
+            inside(window, place),
+        )
 
     @property
     def is_blank(self) -> bool:
@@ -56,7 +62,10 @@ class Tile:
     @cached_property
     def owned(self) -> Bools:
         """The objects that begin in the core. So each is in one tile, and whole."""
-        ((top, bottom), (left, right)), (row, column) = self.core.toranges(), self.segments.first_pixels
+        ((top, bottom), (left, right)), (row, column) = (
+            self.core.toranges(),
+            self.segments.first_pixels,
+        )
         return np.asarray((top <= row) & (row < bottom) & (left <= column) & (column < right))
 
     @property
@@ -79,8 +88,12 @@ class Tile:
         """The owned ones as polygons, with these attributes and their features."""
         labels = self.segments.labels
         outlines: Objects = np.empty(len(self.segments), object)
-        for shape, number in shapes(labels, np.append(self.owned, False)[labels], transform=self.grid.transform):
+        for shape, number in shapes(
+            labels, np.append(self.owned, False)[labels], transform=self.grid.transform
+        ):
             outer, *holes = map(np.array, shape["coordinates"])
             outlines[int(number)] = shapely.Polygon(outer, holes)
-        table = attributes.assign(area_m2=self.segments.objects.pixels * self.grid.cell_m2).join(self.features)
+        table = attributes.assign(area_m2=self.segments.objects.pixels * self.grid.cell_m2).join(
+            self.features
+        )
         return gpd.GeoDataFrame(table[self.owned], geometry=outlines[self.owned], crs=self.grid.crs)

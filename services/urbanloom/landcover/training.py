@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.errors import InputError, some
-from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.landcover.confusion import Confusion
 from urbanloom.landcover.learners import LEARNERS, Learner
 from urbanloom.landcover.lessons import Lessons
 from urbanloom.landcover.model import Model, Usual
 from urbanloom.landcover.recipe import HEIGHT
-from urbanloom.validation.folds import random_folds, spatial_folds
+from urbanloom.learning.folds import random_folds, spatial_folds
 
 _FOLDS, _MEMBERS = 5, 8
 _LEAST_OBJECTS, _FEW_OBJECTS = 10, 5
@@ -37,7 +37,10 @@ class Trained:
 
 
 def train(
-    lessons: Lessons, classifier: str = "", seed: int = 0, progress: Callable[[float], None] = lambda share: None
+    lessons: Lessons,
+    classifier: str = "",
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda share: None,
 ) -> Trained:
     names, truth, random = lessons.legend.names, lessons.truth, np.random.default_rng(seed)
     predicted, importance = np.zeros(len(truth), int), np.zeros(len(lessons.columns))
@@ -54,7 +57,9 @@ def train(
     ranked = pd.DataFrame({"feature": lessons.columns, "importance": importance.round(6)})
     few = [
         name
-        for name, count in zip(names, np.bincount(truth[lessons.is_original], minlength=len(names)), strict=True)
+        for name, count in zip(
+            names, np.bincount(truth[lessons.is_original], minlength=len(names)), strict=True
+        )
         if count < _FEW_OBJECTS
     ]
     return Trained(
@@ -62,23 +67,32 @@ def train(
         lessons.scored(predicted),
         ranked.sort_values("importance", ascending=False, kind="stable"),
         lessons.warnings
-        + [f"Under {_FEW_OBJECTS} objects are labelled {some(few, 20)}, so maps will miss that."] * bool(few),
+        + [f"Under {_FEW_OBJECTS} objects are labelled {some(few, 20)}, so maps will miss that."]
+        * bool(few),
     )
 
 
-def fit(lessons: Lessons, objects: Bools, classifier: str, seed: int, members: int = _MEMBERS) -> Model:
+def fit(
+    lessons: Lessons, objects: Bools, classifier: str, seed: int, members: int = _MEMBERS
+) -> Model:
     """A model that learns from only these objects."""
     recipe, random = lessons.recipe, np.random.default_rng(seed)
     has_context = recipe is not None and recipe.features == "context"
     views = np.ones((members, len(lessons.columns)), bool)
     if recipe and has_context and HEIGHT in recipe.bands:
-        views[members - round(members * _PLAIN_SHARE) :] = [bool(re.match(_PLAIN, name)) for name in lessons.columns]
+        views[members - round(members * _PLAIN_SHARE) :] = [
+            bool(re.match(_PLAIN, name)) for name in lessons.columns
+        ]
     features, classes = rows_to_learn(lessons, objects, _MOST_ROWS, seed)
     usual = Usual.of(features)
     scaled = usual.scaled(features)
     for level, share in _HIDDEN_SHARES.items() if recipe else ():
-        scaled[np.ix_(random.random(len(scaled)) < share, np.char.startswith(lessons.columns, level))] = 0
-    kind = LEARNERS[(classifier or ("networks" if has_context else "forest")) if np.ptp(classes) else "forest"]
+        scaled[
+            np.ix_(random.random(len(scaled)) < share, np.char.startswith(lessons.columns, level))
+        ] = 0
+    kind = LEARNERS[
+        (classifier or ("networks" if has_context else "forest")) if np.ptp(classes) else "forest"
+    ]
     learner = kind.fit(scaled, classes, len(lessons.legend.names), views, seed)
     return Model(lessons.legend, lessons.columns, recipe, usual, learner)
 
@@ -87,10 +101,16 @@ def folds(lessons: Lessons, seed: int) -> list[tuple[Bools, Bools]]:
     """What each learns from, and what it is scored on."""
     original = lessons.is_original
     if original.sum() < _LEAST_OBJECTS:
-        raise InputError(f"Only {original.sum()} objects are labelled, and at least {_LEAST_OBJECTS} must be.")
+        raise InputError(
+            f"Only {original.sum()} objects are labelled, and at least {_LEAST_OBJECTS} must be."
+        )
     if lessons.xy is None:
         return [(~held, held) for held in random_folds(len(original), _FOLDS, seed)]
-    return [(~held, held & original) for held in spatial_folds(lessons.xy, _FOLDS, seed) if (held & original).any()]
+    return [
+        (~held, held & original)
+        for held in spatial_folds(lessons.xy, _FOLDS, seed)
+        if (held & original).any()
+    ]
 
 
 def rows_to_learn(lessons: Lessons, objects: Bools, most: int, seed: int) -> tuple[Floats, Ints]:
@@ -104,9 +124,13 @@ def rows_to_learn(lessons: Lessons, objects: Bools, most: int, seed: int) -> tup
     return lessons.features[chosen], truth[chosen]
 
 
-def _importance(learner: Learner, scaled: Floats, truth: Ints, random: np.random.Generator) -> Floats:
+def _importance(
+    learner: Learner, scaled: Floats, truth: Ints, random: np.random.Generator
+) -> Floats:
     def belief(features: Floats) -> float:
         return float(learner.probabilities(features)[np.arange(len(truth)), truth].mean())
 
     whole, others, columns = belief(scaled), random.permutation(scaled), np.arange(scaled.shape[1])
-    return np.array([whole - belief(np.where(columns == column, others, scaled)) for column in columns])
+    return np.array(
+        [whole - belief(np.where(columns == column, others, scaled)) for column in columns]
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 
 STATISTICS = (
     *("min", "max", "range", "sum", "sum_abs", "mean", "mean_abs", "variance", "std", "variation"),
@@ -33,9 +33,16 @@ def shape_sums(labels: Ints, count: int) -> Floats:
             region = labels[row, column]
             if region >= 0:
                 sides = 0
-                for i, j in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+                for i, j in (
+                    (row - 1, column),
+                    (row + 1, column),
+                    (row, column - 1),
+                    (row, column + 1),
+                ):
                     sides += not (0 <= i < rows and 0 <= j < columns and labels[i, j] == region)
-                for place, term in enumerate((row, column, row * row, column * column, row * column, sides)):
+                for place, term in enumerate(
+                    (row, column, row * row, column * column, row * column, sides)
+                ):
                     totals[region, place] += term
     return totals
 
@@ -70,12 +77,24 @@ def _of_sorted(values: Floats, starts: Ints) -> Floats:
             if run > longest:
                 mode, longest = value, run
         row, mean, variance = table[region], total / count, second / count
-        row[:9] = own[0], own[-1], own[-1] - own[0], total, size, mean, size / count, variance, np.sqrt(variance)
+        row[:9] = (
+            own[0],
+            own[-1],
+            own[-1] - own[0],
+            total,
+            size,
+            mean,
+            size / count,
+            variance,
+            np.sqrt(variance),
+        )
         if own[-1] > own[0]:
             row[9] = np.sqrt(variance) / mean if mean else 0
             row[10], row[11] = third / count / variance**1.5, fourth / count / variance**2 - 3
         for column, share in enumerate((0.1, 0.25, 0.5, 0.75, 0.9)):
             below, between = divmod(share * (count - 1), 1)
-            row[15 + column] = own[int(below)] + between * (own[min(int(below) + 1, count - 1)] - own[int(below)])
+            row[15 + column] = own[int(below)] + between * (
+                own[min(int(below) + 1, count - 1)] - own[int(below)]
+            )
         row[12], row[13], row[14] = mode, longest, row[18] - row[16]
     return table

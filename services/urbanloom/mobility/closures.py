@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 from numba import njit
 
+from urbanloom.arrays import Bools, Ints, Records, offsets
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Bools, Ints, Records, offsets
-from urbanloom.mobility.roads import CAR, Roads
+from urbanloom.mobility.network import CAR, Network
 
 SURROUNDINGS_M = 500
 _WINDOW = np.dtype([("start_s", "i4"), ("end_s", "i4"), ("mode", "i4")])
@@ -24,11 +24,11 @@ class Zone:
     shape: shapely.Geometry
 
     @classmethod
-    def of_area(cls, shape: shapely.Geometry, roads: Roads) -> "Zone":
+    def of_area(cls, shape: shapely.Geometry, roads: Network) -> "Zone":
         return cls(np.flatnonzero(shapely.intersects_xy(shape, *roads.middle.T)), shape)
 
     @classmethod
-    def of_links(cls, ids: Sequence[str], roads: Roads) -> "Zone":
+    def of_links(cls, ids: Sequence[str], roads: Network) -> "Zone":
         try:
             links = np.unique([roads.find(link) for link in ids])
         except ValueError as error:
@@ -40,13 +40,14 @@ class Zone:
         links = np.unique(np.concatenate([zone.links for zone in zones]))
         return cls(links, shapely.union_all([zone.shape for zone in zones]))
 
-    def holds(self, roads: Roads) -> Bools:
+    def holds(self, roads: Network) -> Bools:
         return np.bincount(self.links, minlength=len(roads)) > 0
 
-    def surroundings(self, roads: Roads) -> Bools:
+    def surroundings(self, roads: Network) -> Bools:
         """Its links, and those near it."""
         return np.asarray(
-            self.holds(roads) | shapely.intersects_xy(shapely.buffer(self.shape, SURROUNDINGS_M), *roads.middle.T)
+            self.holds(roads)
+            | shapely.intersects_xy(shapely.buffer(self.shape, SURROUNDINGS_M), *roads.middle.T)
         )
 
 
@@ -65,7 +66,7 @@ class Gates(NamedTuple):
     windows: Records
 
     @classmethod
-    def of(cls, closures: Sequence[Closure], roads: Roads, modes: Sequence[str]) -> "Gates":
+    def of(cls, closures: Sequence[Closure], roads: Network, modes: Sequence[str]) -> "Gates":
         rows = sorted(
             (link, closure.start_s, closure.end_s, modes.index(mode))
             for closure in closures

@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.lib.recfunctions import require_fields
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, Records, ranges
-from urbanloom.geo.source import Source
-from urbanloom.geo.writers import write_arrays
+from urbanloom.arrays import Bools, Floats, Ints, Objects, Records, ranges
+from urbanloom.formats.source import Source
+from urbanloom.formats.writers import write_arrays
 
 NEVER = -1
 TRIP = np.dtype(
     [
         ("distance_m", "f8"),  # Like the departure and the arrival, it is from door to door.
-        ("first", "i8"),  # Where its passages begin in the day. The first is over the start link, which is not driven.
+        (
+            "first",
+            "i8",
+        ),  # Where its passages begin in the day. The first is over the start link, which is not driven.
         ("passages", "i4"),
         ("person", "i4"),
         ("departure_s", "i4"),
@@ -87,7 +90,11 @@ def save_day(day: Day, stem: Path) -> Path:
 def load_day(source: Source, links: int) -> Day:
     try:
         with np.load(source.path) as saved:
-            names = saved["persons"].astype(object), saved["activities"].tolist(), saved["modes"].tolist()
+            names = (
+                saved["persons"].astype(object),
+                saved["activities"].tolist(),
+                saved["modes"].tolist(),
+            )
             trips = require_fields(
                 saved["trips"],
                 TRIP,
@@ -96,7 +103,11 @@ def load_day(source: Source, links: int) -> Day:
         # The kernels trust these, so a file that is not ours must not reach them.
         first, stop = day.trips["first"], day.trips["first"] + day.trips["passages"]
         used = day.link[ranges(first, day.trips["passages"])]
-        if (first >= 0).all() and (stop <= len(day.entered_s)).all() and ((used >= 0) & (used < links)).all():
+        if (
+            (first >= 0).all()
+            and (stop <= len(day.entered_s)).all()
+            and ((used >= 0) & (used < links)).all()
+        ):
             return day
     except (OSError, KeyError, ValueError, TypeError, IndexError, zipfile.BadZipFile):
         pass

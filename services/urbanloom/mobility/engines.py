@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from urbanloom.errors import InputError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.closures import Closure
 from urbanloom.mobility.day import Run
 from urbanloom.mobility.engine.run import simulate
@@ -40,14 +40,25 @@ class Outcome:
 
 class Engine(Protocol):
     def __call__(
-        self, scenario: Scenario, closures: Sequence[Closure], iterations: int, seed: int, progress: Progress
+        self,
+        scenario: Scenario,
+        closures: Sequence[Closure],
+        iterations: int,
+        seed: int,
+        progress: Progress,
     ) -> Outcome: ...
 
 
-def builtin(scenario: Scenario, closures: Sequence[Closure], iterations: int, seed: int, progress: Progress) -> Outcome:
-    run, population = simulate(scenario, closures, iterations=iterations, seed=seed, progress=progress)
+def builtin(
+    scenario: Scenario, closures: Sequence[Closure], iterations: int, seed: int, progress: Progress
+) -> Outcome:
+    run, population = simulate(
+        scenario, closures, iterations=iterations, seed=seed, progress=progress
+    )
     return Outcome(
-        run, partial(write_plans, population, scenario.roads), partial(write_events, run.day, scenario.roads)
+        run,
+        partial(write_plans, population, scenario.roads),
+        partial(write_events, run.day, scenario.roads),
     )
 
 
@@ -57,23 +68,36 @@ class Matsim:
     scratch: Path  # Whoever gives it removes it.
 
     def __call__(
-        self, scenario: Scenario, closures: Sequence[Closure], iterations: int, seed: int, progress: Progress
+        self,
+        scenario: Scenario,
+        closures: Sequence[Closure],
+        iterations: int,
+        seed: int,
+        progress: Progress,
     ) -> Outcome:
         if access_type(scenario.config) != NO_WALKS and not self.jar.routes_access_walks:
             raise InputError(
                 f"{scenario.config.name}: this scenario has access walks, which the MATSim jar is too "
                 "old to route. Set routing.accessEgressType to none, or use the built-in engine.",
             )
-        folder, names = Path(tempfile.mkdtemp(dir=self.scratch)), {*scenario.files, *["changes"] * bool(closures)}
+        folder, names = (
+            Path(tempfile.mkdtemp(dir=self.scratch)),
+            {*scenario.files, *["changes"] * bool(closures)},
+        )
         config = translate(
-            naming_files(scenario, names), old_dialect=self.jar.old_dialect, iterations=iterations, seed=seed
+            naming_files(scenario, names),
+            old_dialect=self.jar.old_dialect,
+            iterations=iterations,
+            seed=seed,
         )
         write_config(config, folder / "config.xml")
         for name, source in scenario.files.items():
             dropped = routes_to_drop(scenario, closures) if closures and name == "plans" else None
             stage(source, folder / f"{name}.xml.gz", self.jar.contents, dropped)
         if closures:
-            write_changes(closing_changes(scenario, closures), scenario.roads, folder / "changes.xml.gz")
+            write_changes(
+                closing_changes(scenario, closures), scenario.roads, folder / "changes.xml.gz"
+            )
         first = int(config["controller"].get("firstIteration"))
         self.jar.run(folder, lambda iteration: progress((iteration - first + 1) / (iterations + 1)))
         shutil.rmtree(folder / OUTPUT / "ITERS", ignore_errors=True)

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from urbanloom.arrays import Bools
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Bools
 from urbanloom.mobility.closures import Closure, Zone
 from urbanloom.mobility.day import Day, Run
 from urbanloom.mobility.engines import Engine, Outcome, Progress
@@ -53,7 +53,11 @@ class Findings:
     def warnings(self) -> list[str]:
         stuck = f"{self.run.day.stuck:,} persons had not finished their day when it ended. The KPIs lack those trips."
         found = [*self.tally.factors.warnings, *[stuck] * bool(self.run.day.stuck)]
-        return [*found, *calibration_warnings(self.run.iterations), *(self.check.warnings() if self.check else ())]
+        return [
+            *found,
+            *calibration_warnings(self.run.iterations),
+            *(self.check.warnings() if self.check else ()),
+        ]
 
     @cached_property
     def _levels(self) -> dict[str, Bools]:
@@ -80,12 +84,16 @@ class Experiment:
     def baseline(self, seed: int, progress: Progress) -> Day:
         return self.engine(self.scenario, (), self.iterations, seed, progress).run.day
 
-    def trial(self, seed: int, baseline: Day | None, progress: Progress) -> tuple[Outcome, Findings]:
+    def trial(
+        self, seed: int, baseline: Day | None, progress: Progress
+    ) -> tuple[Outcome, Findings]:
         scenario, roads = self.scenario, self.scenario.roads
         outcome = self.engine(scenario, self.closures, self.iterations, seed, progress)
         after = Tally(outcome.run.day, roads, self.factors, self.closures)
         before = Tally(baseline, roads, self.factors) if baseline else None
-        zone = self.zone or (Zone.union([closure.zone for closure in self.closures]) if self.closures else None)
+        zone = self.zone or (
+            Zone.union([closure.zone for closure in self.closures]) if self.closures else None
+        )
         check = verify(before, after, scenario.schedule) if before and self.closures else None
         return outcome, Findings(outcome.run, after, scenario.sample_share, zone, before, check)
 
@@ -96,8 +104,12 @@ class Experiment:
 
         def pair(number: int) -> tuple[Outcome, Findings]:
             done = seeds - 1 - number
-            baseline = self.baseline(seed + number, lambda share: progress((done + share / 2) / seeds))
-            return self.trial(seed + number, baseline, lambda share: progress((done + (1 + share) / 2) / seeds))
+            baseline = self.baseline(
+                seed + number, lambda share: progress((done + share / 2) / seeds)
+            )
+            return self.trial(
+                seed + number, baseline, lambda share: progress((done + (1 + share) / 2) / seeds)
+            )
 
         others = [pair(number)[1].changes for number in range(seeds - 1, 0, -1)]
         outcome, findings = pair(0)

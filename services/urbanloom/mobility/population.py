@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urbanloom.geo.arrays import Floats, Ints, Objects, Records, ranges
+from urbanloom.arrays import Floats, Ints, Objects, Records, ranges
 
 UNROUTED = -1
 # An activity, and the trip that leaves it.
@@ -14,7 +14,10 @@ STEP = np.dtype(
         ("x", "f8"),
         ("y", "f8"),
         ("distance_m", "f8"),
-        ("route", "i8"),  # Where its links begin in Plans.routes, from the start link to the end link.
+        (
+            "route",
+            "i8",
+        ),  # Where its links begin in Plans.routes, from the start link to the end link.
         ("links", "i4"),  # How many they are: 0 off the network, or UNROUTED.
         ("link", "i4"),
         ("facility", "i4"),  # Or -1.
@@ -53,7 +56,9 @@ class Plans(NamedTuple):
             wide[: len(array)] = array
             return wide
 
-        copies = (array.copy() for array in (self.count, self.selected, self.routes, self.routes_used))
+        copies = (
+            array.copy() for array in (self.count, self.selected, self.routes, self.routes_used)
+        )
         return Plans(self.row, widen(self.steps), widen(self.length), widen(self.score), *copies)
 
     @property
@@ -89,14 +94,28 @@ class Population:
         return replace(self, plans=plans, modes=modes)
 
 
-def gather_plans(steps: Records, length: Ints, score: Floats, count: Ints, selected: Ints, routes: Ints) -> Plans:
+def gather_plans(
+    steps: Records, length: Ints, score: Floats, count: Ints, selected: Ints, routes: Ints
+) -> Plans:
     """From the steps of every plan end to end, each plan's length and score, and each person's number of plans."""
     person = np.repeat(np.arange(len(count)), count)
     slot = np.arange(len(person)) - (np.cumsum(count) - count)[person]
-    lengths, scores = np.zeros((count.max(), len(count)), np.int32), np.full((count.max(), len(count)), np.nan)
+    lengths, scores = (
+        np.zeros((count.max(), len(count)), np.int32),
+        np.full((count.max(), len(count)), np.nan),
+    )
     lengths[slot, person], scores[slot, person] = length, score
     row = np.append(0, np.cumsum(lengths.max(axis=0)))
     table = np.zeros((len(lengths), row[-1]), STEP)
     table[np.repeat(slot, length), ranges(row[person], length)] = steps
     counts, chosen = count.astype(np.int32), selected.astype(np.int32)
-    return Plans(row, table, lengths, scores, counts, chosen, routes.astype(np.int32), np.array([len(routes)]))
+    return Plans(
+        row,
+        table,
+        lengths,
+        scores,
+        counts,
+        chosen,
+        routes.astype(np.int32),
+        np.array([len(routes)]),
+    )

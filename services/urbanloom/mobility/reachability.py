@@ -4,15 +4,15 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from urbanloom.geo.arrays import Bools, Ints
-from urbanloom.geo.source import Source
+from urbanloom.arrays import Bools, Ints
+from urbanloom.formats.source import Source
+from urbanloom.mobility.network import Network
 from urbanloom.mobility.population import Population
-from urbanloom.mobility.roads import Roads
 
 
 def refuse_cut_off(
     source: Source,
-    roads: Roads,
+    roads: Network,
     population: Population,
     mode: str,
     trips: Bools,
@@ -38,7 +38,7 @@ def refuse_cut_off(
     )
 
 
-def _first_without_way(roads: Roads, mode: str, start: Ints, end: Ints) -> int | None:
+def _first_without_way(roads: Network, mode: str, start: Ints, end: Ints) -> int | None:
     allowed = roads.allows(mode)
     tail = roads.tail[allowed]
     head = roads.head[allowed]

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from urbanloom.arrays import Ints, Records
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Ints, Records
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.formats.changes import NO_CHANGES, read_changes
 from urbanloom.mobility.formats.config import Config, read_config, write_config
 from urbanloom.mobility.formats.crs_names import named_crs
@@ -21,9 +21,9 @@ from urbanloom.mobility.formats.markup import repack
 from urbanloom.mobility.formats.network import read_network
 from urbanloom.mobility.formats.plans import read_plans
 from urbanloom.mobility.formats.schedule import Schedule, read_schedule
+from urbanloom.mobility.network import Network
 from urbanloom.mobility.population import Population
 from urbanloom.mobility.reachability import refuse_cut_off
-from urbanloom.mobility.roads import Roads
 from urbanloom.mobility.settings import PLACE_WEIGHT, default_config, network_modes
 from urbanloom.mobility.walks import BY_DISTANCE, settle_access_type, with_walks
 
@@ -41,13 +41,19 @@ FILES = {
     "lanes": ("network", "laneDefinitionsFile"),
     "households": ("households", "inputFile"),
 }
-_READ_HERE = ("network", "plans", "facilities", "schedule", "changes")  # The others are only handed to MATSim.
+_READ_HERE = (
+    "network",
+    "plans",
+    "facilities",
+    "schedule",
+    "changes",
+)  # The others are only handed to MATSim.
 
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
     config: Config
-    roads: Roads
+    roads: Network
     population: Population
     sample_share: float
     schedule: Schedule | None = None
@@ -61,7 +67,9 @@ class Scenario:
     @cached_property
     def subpopulations(self) -> tuple[list[str], Ints]:
         """Their names, and each person's."""
-        names, group = np.unique(self.population.attribute("subpopulation").astype(str), return_inverse=True)
+        names, group = np.unique(
+            self.population.attribute("subpopulation").astype(str), return_inverse=True
+        )
         return names.tolist(), group
 
     def moved_to(self, folder: Source) -> "Scenario":
@@ -100,7 +108,9 @@ def read_scenario(
         )
     roads = read_network(files["network"], settings)
     _check_crs(settings, roads, files["network"])
-    facilities = read_facilities(files["facilities"], roads) if "facilities" in files else Facilities()
+    facilities = (
+        read_facilities(files["facilities"], roads) if "facilities" in files else Facilities()
+    )
     scenario = Scenario(
         settings,
         roads,
@@ -109,8 +119,12 @@ def read_scenario(
         read_schedule(files["schedule"], roads) if "schedule" in files else None,
         read_changes(files["changes"], roads) if "changes" in files else NO_CHANGES,
         files,
-        notes.get("place_weight", 0 if config or folder else PLACE_WEIGHT) if place_weight is None else place_weight,
-        bool(notes.get("rules_of_2019", settings.old_dialect)) if rules_of_2019 is None else rules_of_2019,
+        notes.get("place_weight", 0 if config or folder else PLACE_WEIGHT)
+        if place_weight is None
+        else place_weight,
+        bool(notes.get("rules_of_2019", settings.old_dialect))
+        if rules_of_2019 is None
+        else rules_of_2019,
         int(notes.get("iterations_done", 0)),
         bool(notes.get("converged")),
     )
@@ -162,9 +176,15 @@ def naming_files(scenario: Scenario, names: set[str]) -> Config:
 
 def _config_in(folder: Source) -> Source:
     if not folder.path.is_dir():
-        raise folder.error("a folder with a config and its files is needed here. Give one file as config.")
+        raise folder.error(
+            "a folder with a config and its files is needed here. Give one file as config."
+        )
     folder.use("layer")
-    if found := find_named(folder, folder.layer) if folder.layer else find_file(folder, "config.xml", "*config*.xml"):
+    if (
+        found := find_named(folder, folder.layer)
+        if folder.layer
+        else find_file(folder, "config.xml", "*config*.xml")
+    ):
         return found
     raise folder.error(f"it holds no {folder.layer or 'config.xml'}.")
 
@@ -191,7 +211,10 @@ def _files(
     for name, (module, key) in FILES.items():
         naming = replaced if replaced and replaced[module].get(key) else config
         named = naming[module].get(key)
-        if name in files or (module == "transit" and not (naming["transit"].flag("useTransit") or "schedule" in given)):
+        if name in files or (
+            module == "transit"
+            and not (naming["transit"].flag("useTransit") or "schedule" in given)
+        ):
             continue
         if named and name == "changes" and not naming["network"].flag("timeVariantNetwork"):
             raise InputError(
@@ -211,8 +234,13 @@ def _files(
     return files
 
 
-def _check_crs(config: Config, roads: Roads, network: Source) -> None:
-    keys = {"global": "coordinateSystem", "plans": "inputCRS", "facilities": "inputCRS", "transit": "inputScheduleCRS"}
+def _check_crs(config: Config, roads: Network, network: Source) -> None:
+    keys = {
+        "global": "coordinateSystem",
+        "plans": "inputCRS",
+        "facilities": "inputCRS",
+        "transit": "inputScheduleCRS",
+    }
     for module, key in keys.items():
         if network.crs and module == "global":
             continue

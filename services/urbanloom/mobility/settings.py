@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urbanloom.errors import InputError
 from urbanloom.mobility.formats import markup
 from urbanloom.mobility.formats.config import Config, Group
-from urbanloom.mobility.roads import CAR
+from urbanloom.mobility.network import CAR
 
 PLACE_WEIGHT = 0.1
 FIXED_MODE = "fixed_mode"  # The subpopulation of those whose mode is their job.
@@ -21,7 +21,12 @@ _ACTIVITIES = {
     "other": (1, 7, None, 21),
 }
 # A trip's constant, the utility of an hour on it, and the cost of a metre.
-_MODES = {CAR: (-0.7, -2.0, -0.0002), "pt": (-1.5, -2.0, -0.00005), "bike": (-1.3, -4.0, 0), "walk": (0, 0, 0)}
+_MODES = {
+    CAR: (-0.7, -2.0, -0.0002),
+    "pt": (-1.5, -2.0, -0.00005),
+    "bike": (-1.3, -4.0, 0),
+    "walk": (0, 0, 0),
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,9 @@ class Values:
     config: Config
     group: Group
 
-    def number(self, key: str, default: float, least: float = -math.inf, *, above: float = -math.inf) -> float:
+    def number(
+        self, key: str, default: float, least: float = -math.inf, *, above: float = -math.inf
+    ) -> float:
         """Times are read too. An undefined or infinite value takes the default."""
         try:
             value = default if math.isnan(stated := markup.seconds(self.group.get(key))) else stated
@@ -43,7 +50,9 @@ class Values:
 
     def error(self, key: str, expected: str) -> InputError:
         given = self.group.params.get(key, "")
-        return InputError(f"{self.config.name}: {self.group.name}.{key} must be {expected}, not '{given}'.")
+        return InputError(
+            f"{self.config.name}: {self.group.name}.{key} must be {expected}, not '{given}'."
+        )
 
 
 def values(config: Config, module: str) -> Values:
@@ -80,7 +89,11 @@ def default_config(sample_share: float) -> Config:
     """Plausible, but calibrated to no city."""
 
     def group(name: str, *sets: Group, **params: object) -> Group:
-        return Group(name, {key: str(value) for key, value in params.items() if value is not None}, list(sets))
+        return Group(
+            name,
+            {key: str(value) for key, value in params.items() if value is not None},
+            list(sets),
+        )
 
     hours = ("typicalDuration", "openingTime", "latestStartTime", "closingTime")
     rates = ("constant", "marginalUtilityOfTraveling_util_hr", "monetaryDistanceRate")
@@ -92,8 +105,16 @@ def default_config(sample_share: float) -> Config:
         )
         for name, own in _ACTIVITIES.items()
     )
-    modes = (group("modeParams", mode=name, **dict(zip(rates, own, strict=True))) for name, own in _MODES.items())
-    weights = {"ChangeExpBeta": 0.7, "ReRoute": 0.1, "TimeAllocationMutator_ReRoute": 0.1, "SubtourModeChoice": 0.1}
+    modes = (
+        group("modeParams", mode=name, **dict(zip(rates, own, strict=True)))
+        for name, own in _MODES.items()
+    )
+    weights = {
+        "ChangeExpBeta": 0.7,
+        "ReRoute": 0.1,
+        "TimeAllocationMutator_ReRoute": 0.1,
+        "SubtourModeChoice": 0.1,
+    }
     strategies = (
         group("strategysettings", strategyName=name, weight=weight, subpopulation=subpopulation)
         for subpopulation in (None, FIXED_MODE)

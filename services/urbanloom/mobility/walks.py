@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from urbanloom.geo.arrays import Bools
+from urbanloom.arrays import Bools
 from urbanloom.mobility.formats.config import Config
+from urbanloom.mobility.network import Network
 from urbanloom.mobility.population import UNROUTED, Plans
-from urbanloom.mobility.roads import Roads
 
 # The values of routing.accessEgressType.
 NO_WALKS = "none"
@@ -21,7 +21,7 @@ def access_type(config: Config) -> str:
     return next((name for name in ACCESS_TYPES if name.lower() == stated.lower()), stated)
 
 
-def settle_access_type(config: Config, roads: Roads, plans: Plans, *, by_default: bool) -> None:
+def settle_access_type(config: Config, roads: Network, plans: Plans, *, by_default: bool) -> None:
     """Write what a silent config means into it, since MATSim's releases differ on that.
 
     It means walks if the plans hold some, and otherwise what `by_default` says.
@@ -42,7 +42,7 @@ def with_walks(plans: Plans) -> Bools:
     return np.asarray(plans.in_use(trips=True) & (steps["links"] != UNROUTED) & has_walk)
 
 
-def off_their_links(plans: Plans, roads: Roads) -> Bools:
+def off_their_links(plans: Plans, roads: Network) -> Bools:
     """By slot and row: the activities with a place of their own, from which there is a walk.
 
     An activity that states only a link lies at that link's very middle.

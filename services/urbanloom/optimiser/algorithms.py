@@ -17,7 +17,7 @@ from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_dis
 from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 from pymoo.util.reference_direction import UniformReferenceDirectionFactory
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 
 
 class Algorithm(Protocol):
@@ -73,8 +73,12 @@ class MoCell:
         """One from the cell's neighbourhood, and one from the archive."""
         standing = np.argsort(_by_rank_and_crowding(scores[: self.size]))
         rivals = rng.permuted(self._neighbourhoods(), axis=1)[:, :2]
-        local = np.where(standing[rivals[:, 0]] < standing[rivals[:, 1]], rivals[:, 0], rivals[:, 1])
-        return np.column_stack([local, self.size + _tournaments(len(scores) - self.size, self.size, rng)[:, 0]])
+        local = np.where(
+            standing[rivals[:, 0]] < standing[rivals[:, 1]], rivals[:, 0], rivals[:, 1]
+        )
+        return np.column_stack(
+            [local, self.size + _tournaments(len(scores) - self.size, self.size, rng)[:, 0]]
+        )
 
     def survivors(self, scores: Floats, members: int, rng: Generator) -> Ints:
         order = _by_rank_and_crowding(scores)
@@ -82,7 +86,9 @@ class MoCell:
         if not members:
             return np.concatenate([rng.permutation(np.resize(order, self.size)), archive])
         cells, standing = np.arange(self.size), np.argsort(order)
-        for cell, (child, around) in enumerate(zip(range(members, len(scores)), self._neighbourhoods(), strict=False)):
+        for cell, (child, around) in enumerate(
+            zip(range(members, len(scores)), self._neighbourhoods(), strict=False)
+        ):
             difference = scores[child] - scores[cells[cell]]
             if (difference <= 0).all():
                 cells[cell] = child
@@ -95,7 +101,12 @@ class MoCell:
         return np.asarray(np.add.outer(np.arange(self.size), steps) % self.size)
 
 
-ALGORITHMS: dict[str, Callable[[int], Algorithm]] = {"nsga2": Nsga2, "nsga3": Nsga3, "spea2": Spea2, "mocell": MoCell}
+ALGORITHMS: dict[str, Callable[[int], Algorithm]] = {
+    "nsga2": Nsga2,
+    "nsga3": Nsga3,
+    "spea2": Spea2,
+    "mocell": MoCell,
+}
 
 
 def _tournaments(members: int, children: int, rng: Generator) -> Ints:
@@ -106,7 +117,10 @@ def _tournaments(members: int, children: int, rng: Generator) -> Ints:
 def _by_rank_and_crowding(scores: Floats) -> Ints:
     fronts = NonDominatedSorting().do(scores)
     return np.concatenate(
-        [front[np.argsort(-calc_crowding_distance(scores[front]), kind="stable")] for front in fronts]
+        [
+            front[np.argsort(-calc_crowding_distance(scores[front]), kind="stable")]
+            for front in fronts
+        ]
     )
 
 
@@ -118,5 +132,9 @@ def _survive(survival: Any, scores: Floats, size: int, rng: Generator) -> Any:
 @cache
 def _reference_directions(objectives: int, size: int) -> Floats:
     """The finest even lattice with no more directions than the population has members."""
-    partitions = max(count for count in range(1, size + 1) if count == 1 or comb(count + objectives - 1, count) <= size)
+    partitions = max(
+        count
+        for count in range(1, size + 1)
+        if count == 1 or comb(count + objectives - 1, count) <= size
+    )
     return np.asarray(UniformReferenceDirectionFactory(objectives, n_partitions=partitions).do())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import moocore
 import numpy as np
 
-from urbanloom.geo.arrays import Bools, Floats, Ints
+from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.optimiser.evaluation import Evaluator
 from urbanloom.optimiser.problem import Plan
 
@@ -23,9 +23,16 @@ class Scored:
 
     @classmethod
     def of(cls, evaluator: Evaluator, plans: Sequence[Plan], *, prune: bool = True) -> "Scored":
-        measures, kept = evaluator.evaluate_and_prune(plans) if prune else (evaluator.evaluate(plans), list(plans))
+        measures, kept = (
+            evaluator.evaluate_and_prune(plans)
+            if prune
+            else (evaluator.evaluate(plans), list(plans))
+        )
         return cls(
-            kept, np.column_stack([evaluator.cost_eur(kept).round(6), relative(evaluator, measures).round(_DECIMALS)])
+            kept,
+            np.column_stack(
+                [evaluator.cost_eur(kept).round(6), relative(evaluator, measures).round(_DECIMALS)]
+            ),
         )
 
     def __len__(self) -> int:
@@ -35,7 +42,10 @@ class Scored:
         return Scored(self.plans + other.plans, np.concatenate([self.scores, other.scores]))
 
     def only(self, chosen: Ints | Bools) -> "Scored":
-        return Scored([self.plans[index] for index in np.arange(len(self))[chosen].tolist()], self.scores[chosen])
+        return Scored(
+            [self.plans[index] for index in np.arange(len(self))[chosen].tolist()],
+            self.scores[chosen],
+        )
 
 
 @dataclass(frozen=True)
@@ -51,13 +61,18 @@ class Archive:
         affordable = np.flatnonzero(scored.scores[:, 0] <= self.max_cost_eur)
         kept = affordable[moocore.is_nondominated(scored.scores[affordable])]
         kept = kept[np.lexsort(scored.scores[kept].T[::-1])]
-        return scored.only(kept[self._thin(scored.scores[kept])] if len(kept) > _ARCHIVE_SIZE else kept)
+        return scored.only(
+            kept[self._thin(scored.scores[kept])] if len(kept) > _ARCHIVE_SIZE else kept
+        )
 
     def _thin(self, scores: Floats) -> Ints:
         """The best for many budgets, and one plan for each cell of a grid that is as fine as there is room for."""
         budgets_eur = np.append(np.linspace(0, 1, _BUDGETS) ** 2 * scores[-1, 0], self.budgets_eur)
         ladders = [records(values) for values in (*scores.T[1:], scores[:, 1:] @ self.weights)]
-        leaders = [steps[np.searchsorted(scores[steps, 0], budgets_eur, side="right") - 1] for steps in ladders]
+        leaders = [
+            steps[np.searchsorted(scores[steps, 0], budgets_eur, side="right") - 1]
+            for steps in ladders
+        ]
         unit, cells = scaled(scores), 1024
         while True:
             cell = (unit * cells).astype(np.int64) @ (cells + 1) ** np.arange(unit.shape[1])
@@ -69,7 +84,10 @@ class Archive:
 def relative(evaluator: Evaluator, measures: Floats) -> Floats:
     """The objectives among some measures, as shares of today's."""
     objectives = evaluator.problem.objectives
-    return np.asarray(measures[..., objectives] / np.where(evaluator.baseline > 0, evaluator.baseline, 1)[objectives])
+    return np.asarray(
+        measures[..., objectives]
+        / np.where(evaluator.baseline > 0, evaluator.baseline, 1)[objectives]
+    )
 
 
 def records(values: Floats) -> Ints:

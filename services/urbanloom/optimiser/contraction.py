@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, offsets, ranges
-from urbanloom.network.chains import degrees, find_chains
-from urbanloom.network.paths import Graph
+from urbanloom.arrays import Bools, Floats, Ints, offsets, ranges
+from urbanloom.routing.paths import Graph
+from urbanloom.spatial.chains import degrees, find_chains
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ def contract(tail: Ints, head: Ints, usable: Bools, kept: Bools) -> Contraction:
     low, high, upward = np.minimum(tail, head)[arc], np.maximum(tail, head)[arc], (tail < head)[arc]
     pair = low * nodes + high
     copy = pd.Series(pair).groupby(pair * 2 + upward).cumcount().to_numpy()
-    _, first, edge = np.unique(pair * (copy.max(initial=0) + 1) + copy, return_index=True, return_inverse=True)
+    _, first, edge = np.unique(
+        pair * (copy.max(initial=0) + 1) + copy, return_index=True, return_inverse=True
+    )
     u, v, alive = low[first], high[first], np.ones(len(first), bool)
 
     while True:
@@ -48,11 +50,17 @@ def contract(tail: Ints, head: Ints, usable: Bools, kept: Bools) -> Contraction:
             break
         alive[chains.edge[useless[chains.chain]]] = False
 
-    arc, place = arc[alive[edge]], np.argsort(chains.edge)[(np.cumsum(alive) - 1)[edge[alive[edge]]]]
+    arc, place = (
+        arc[alive[edge]],
+        np.argsort(chains.edge)[(np.cumsum(alive) - 1)[edge[alive[edge]]]],
+    )
     chain, against = chains.chain[place], tail[arc] != enter[place]
     # A chain can be passed in a direction only if every one of its edges can.
     way = 2 * chain + against
-    ways = np.flatnonzero(np.bincount(way, minlength=2 * chains.number) == np.repeat(chains.last - chains.first + 1, 2))
+    ways = np.flatnonzero(
+        np.bincount(way, minlength=2 * chains.number)
+        == np.repeat(chains.last - chains.first + 1, 2)
+    )
     ends = np.column_stack([begin, end]).ravel()
     ways = ways[np.argsort(ends[ways], kind="stable")]
     link_of_way = np.full(2 * chains.number, -1)

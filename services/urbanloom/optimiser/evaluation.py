@@ -9,16 +9,18 @@ from itertools import chain, compress, pairwise
 
 import numpy as np
 
+from urbanloom.arrays import Bools, Floats, Ints, offsets
 from urbanloom.errors import InputError, LimitError
-from urbanloom.geo.arrays import Bools, Floats, Ints, offsets
-from urbanloom.network.paths import Search, shortest_tree
-from urbanloom.network.trees import Climb, Paths, flows, totals_at, trace
 from urbanloom.optimiser.contraction import contract
 from urbanloom.optimiser.problem import Plan, Problem
 from urbanloom.optimiser.rerouting import Catalogued, Links, Plans, Scratch, Today, score_plans
+from urbanloom.routing.paths import Search, shortest_tree
+from urbanloom.routing.trees import Climb, Paths, flows, totals_at, trace
 
 MAX_TREE_NODES = 100_000_000
-_THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+_THREADS = min(
+    len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8
+)
 _POOL = ThreadPoolExecutor(_THREADS)
 _PLANS_PER_THREAD = 8
 _FAR = 1e18
@@ -57,16 +59,22 @@ class Evaluator:
         """Also the plans without the assets that no route uses, which have the same measures."""
         measures, arrays, used = self._score(plans)
         pruned = list(plans)
-        for plan in np.unique(np.searchsorted(arrays.start, np.flatnonzero(~used), side="right") - 1).tolist():
+        for plan in np.unique(
+            np.searchsorted(arrays.start, np.flatnonzero(~used), side="right") - 1
+        ).tolist():
             pruned[plan] = dict(
-                compress(plans[plan].items(), used[arrays.start[plan] : arrays.start[plan + 1]].tolist())
+                compress(
+                    plans[plan].items(), used[arrays.start[plan] : arrays.start[plan + 1]].tolist()
+                )
             )
         return measures, pruned
 
     def cost_eur(self, plans: Sequence[Plan]) -> Floats:
         start, asset, share = as_arrays(plans)
         each = self.fixed_eur[asset] + self.variable_eur[asset] * share
-        return np.bincount(np.repeat(np.arange(len(plans)), np.diff(start)), each, len(plans)).astype(float)
+        return np.bincount(
+            np.repeat(np.arange(len(plans)), np.diff(start)), each, len(plans)
+        ).astype(float)
 
     def shares(self, plan: Plan) -> Floats:
         shares = np.zeros(len(self.fixed_eur))
@@ -75,7 +83,9 @@ class Evaluator:
 
     def links_with(self, shares: Floats) -> Links:
         """The links with a share of each asset built."""
-        measures, is_open = self.assets.effects.apply(shares, self.links.measures, self.links.weight < np.inf)
+        measures, is_open = self.assets.effects.apply(
+            shares, self.links.measures, self.links.weight < np.inf
+        )
         return Links(measures, np.where(is_open, measures @ self._route_weights, np.inf))
 
     def routes(self, plan: Plan) -> Routes:
@@ -89,7 +99,10 @@ class Evaluator:
     def paths(self, routes: Routes, trips: Ints) -> Paths:
         """The links of some trips, which must be in rising order."""
         root, leaf = np.divmod(trips, len(self.leaves))
-        each = [trace(self.graph, routes.via[tree], self.leaves[leaf[root == tree]]) for tree in np.unique(root)]
+        each = [
+            trace(self.graph, routes.via[tree], self.leaves[leaf[root == tree]])
+            for tree in np.unique(root)
+        ]
         counts = np.concatenate([np.diff(paths.start) for paths in each])
         return Paths(np.append(0, np.cumsum(counts)), np.concatenate([paths.arc for paths in each]))
 
@@ -103,24 +116,34 @@ class Evaluator:
         """For each root and node: the distance above which, at these weights, no trip can beat today's."""
         budgets = np.minimum(self._distance[:, self.leaves], _FAR) * (1 + _ROUNDING) + _ROUNDING
         return -np.array(
-            [shortest_tree(self._reversed, weight, self.leaves, head_start=-budget)[0] for budget in budgets]
+            [
+                shortest_tree(self._reversed, weight, self.leaves, head_start=-budget)[0]
+                for budget in budgets
+            ]
         )
 
     def _contract(self) -> None:
         layout, effects = self.problem.layout, self.problem.layout.effects
-        tail, head = (layout.head, layout.tail) if self.from_destinations else (layout.tail, layout.head)
+        tail, head = (
+            (layout.head, layout.tail) if self.from_destinations else (layout.tail, layout.head)
+        )
         gates = effects.arc[effects.opens]
         usable, kept = layout.is_open.copy(), np.zeros(layout.nodes, bool)
-        usable[gates] = kept[np.concatenate([self.problem.place_nodes, tail[gates], head[gates]])] = True
+        usable[gates] = kept[
+            np.concatenate([self.problem.place_nodes, tail[gates], head[gates]])
+        ] = True
         self.contraction = contracted = contract(tail, head, usable, kept)
         self.graph, self._reversed = contracted.graph, contracted.graph.reversed()
         self._route_weights = np.append(self.problem.route_weights, 0)
         measures = np.pad(contracted.total(layout.measures), ((0, 0), (0, 1)))
         open_weight = measures @ self._route_weights
         self.links = Links(
-            measures, np.where(layout.is_open[contracted.arcs[contracted.start[:-1]]], open_weight, np.inf)
+            measures,
+            np.where(layout.is_open[contracted.arcs[contracted.start[:-1]]], open_weight, np.inf),
         )
-        effects = effects._replace(arc=contracted.link[effects.arc], change=np.pad(effects.change, ((0, 0), (0, 1))))
+        effects = effects._replace(
+            arc=contracted.link[effects.arc], change=np.pad(effects.change, ((0, 0), (0, 1)))
+        )
         effects = effects.only(effects.arc >= 0)
         first = offsets(effects.asset, len(self.problem.assets))
         self.assets = Catalogued(first, effects, effects.change @ self._route_weights, open_weight)
@@ -130,11 +153,15 @@ class Evaluator:
         setting = self.problem.setting
         nodes = np.split(self.contraction.node[self.problem.place_nodes], [len(setting.origins)])
         sides = list(zip(nodes, (setting.origins.weight, setting.destinations.weight), strict=True))
-        (root_nodes, root_weight), (leaf_nodes, leaf_weight) = sides[::-1] if self.from_destinations else sides
+        (root_nodes, root_weight), (leaf_nodes, leaf_weight) = (
+            sides[::-1] if self.from_destinations else sides
+        )
         self.leaves, self.leaf_of = np.unique(leaf_nodes, return_inverse=True)
         distinct, self.root_of = np.unique(root_nodes, return_inverse=True)
         self.roots = [distinct] if setting.nearest else list(distinct[:, None])
-        by_root = [1.0] if setting.nearest else np.bincount(self.root_of, root_weight) / root_weight.sum()
+        by_root = (
+            [1.0] if setting.nearest else np.bincount(self.root_of, root_weight) / root_weight.sum()
+        )
         self.demand = np.outer(by_root, np.bincount(self.leaf_of, leaf_weight) / leaf_weight.sum())
         if len(self.roots) * self.graph.nodes > MAX_TREE_NODES:
             raise LimitError(
@@ -150,22 +177,37 @@ class Evaluator:
         worst = self._follow(trees, self.links.measures, 0.0).measures.max(axis=0)
         if not worst.any() and np.isinf(self._distance[:, self.leaves]).any():
             best = [shortest_tree(self.graph, self.best_weight, seeds) for seeds in self.roots]
-            if not (worst := self._follow(best, self.links.measures, 0.0).measures.max(axis=0)).any():
-                raise InputError("This walker has no route from any origin to any destination, whatever is built.")
+            if not (
+                worst := self._follow(best, self.links.measures, 0.0).measures.max(axis=0)
+            ).any():
+                raise InputError(
+                    "This walker has no route from any origin to any destination, whatever is built."
+                )
         self._penalty = np.append(2 * worst[:-1], 1)
         routes = self._follow(trees, self.links.measures, self._penalty)
         leaf = np.full(self.graph.nodes, -1, np.int32)
         leaf[self.leaves] = np.arange(len(self.leaves))
         by_trip = routes.measures.reshape(*self.demand.shape, -1)
         self.today = Today(
-            self._distance, routes.via, np.minimum(self._distance, self.limit), leaf, self.demand, by_trip
+            self._distance,
+            routes.via,
+            np.minimum(self._distance, self.limit),
+            leaf,
+            self.demand,
+            by_trip,
         )
         self.baseline: Floats = self.demand.ravel() @ routes.measures
 
-    def _follow(self, trees: Sequence[tuple[Floats, Ints]], measures: Floats, penalty: Floats | float) -> Routes:
-        totals = np.concatenate([totals_at(self.graph, via, self.leaves, measures) for _, via in trees])
+    def _follow(
+        self, trees: Sequence[tuple[Floats, Ints]], measures: Floats, penalty: Floats | float
+    ) -> Routes:
+        totals = np.concatenate(
+            [totals_at(self.graph, via, self.leaves, measures) for _, via in trees]
+        )
         reached = np.concatenate([distance[self.leaves] for distance, _ in trees]) < np.inf
-        return Routes(np.array([via for _, via in trees]), np.where(reached[:, None], totals, penalty))
+        return Routes(
+            np.array([via for _, via in trees]), np.where(reached[:, None], totals, penalty)
+        )
 
     def _new_scratch(self) -> Scratch:
         count = len(self.links.weight)
@@ -174,7 +216,13 @@ class Evaluator:
         changed = np.zeros(count, np.int32)
         flags = np.zeros((2, count), bool)
         return Scratch(
-            links, Search.over(self.graph), Climb.over(self.graph, len(self.names)), leaves, changed, flags[0], flags[1]
+            links,
+            Search.over(self.graph),
+            Climb.over(self.graph, len(self.names)),
+            leaves,
+            changed,
+            flags[0],
+            flags[1],
         )
 
     def _score(self, plans: Sequence[Plan]) -> tuple[Floats, Plans, Bools]:
@@ -185,7 +233,15 @@ class Evaluator:
         def score_share(thread: int) -> None:
             chosen = np.arange(thread, len(plans), threads)
             score_plans(
-                self.graph, self.links, self.assets, self.today, arrays, chosen, self._scratch[thread], change, used
+                self.graph,
+                self.links,
+                self.assets,
+                self.today,
+                arrays,
+                chosen,
+                self._scratch[thread],
+                change,
+                used,
             )
 
         others = [_POOL.submit(score_share, thread) for thread in range(1, threads)]
@@ -193,16 +249,25 @@ class Evaluator:
         for other in others:
             other.result()
         measures = self.baseline + change
-        measures[measures < self.baseline * 1e-12] = 0  # What is left of rounding where all is saved.
+        measures[measures < self.baseline * 1e-12] = (
+            0  # What is left of rounding where all is saved.
+        )
         return measures, arrays, used
 
 
 def as_arrays(plans: Sequence[Plan]) -> Plans:
     start = np.concatenate([[0], np.cumsum([len(plan) for plan in plans], dtype=int)])
     asset = np.fromiter(chain.from_iterable(plans), int, start[-1])
-    return Plans(start, asset, np.fromiter(chain.from_iterable(plan.values() for plan in plans), float, start[-1]))
+    return Plans(
+        start,
+        asset,
+        np.fromiter(chain.from_iterable(plan.values() for plan in plans), float, start[-1]),
+    )
 
 
 def from_arrays(arrays: Plans) -> list[Plan]:
     start, asset, share = (array.tolist() for array in arrays)
-    return [dict(zip(asset[first:last], share[first:last], strict=True)) for first, last in pairwise(start)]
+    return [
+        dict(zip(asset[first:last], share[first:last], strict=True))
+        for first, last in pairwise(start)
+    ]

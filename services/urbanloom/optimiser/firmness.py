@@ -8,16 +8,16 @@ import pandas as pd
 import shapely
 from numpy.random import Generator
 
-from urbanloom.geo.arrays import Bools, Floats
-from urbanloom.geo.lines import point_at
-from urbanloom.network.assets import Assets
-from urbanloom.network.catalogue import USUAL_TERMS
-from urbanloom.network.streets import Streets
+from urbanloom.arrays import Bools, Floats
 from urbanloom.optimiser.evaluation import Evaluator, as_arrays
 from urbanloom.optimiser.front import benefit, best_for
 from urbanloom.optimiser.offers import Scope, offer
 from urbanloom.optimiser.problem import Plan, Problem, Setting, default_problem, families
 from urbanloom.optimiser.search import SearchSettings, search
+from urbanloom.routing.assets.catalogue import USUAL_TERMS
+from urbanloom.routing.assets.placed import Assets
+from urbanloom.routing.walking.streets import Streets
+from urbanloom.spatial.lines import point_at
 
 KINDS = ("assumptions", "terrain", "origins")
 _EVALUATIONS = 600
@@ -48,14 +48,26 @@ def firmness(
         progress(number / variations)
         rng, turn = np.random.default_rng([seed, number]), number // len(KINDS)
         if kind != "terrain" or not others:
-            kept.append(_still_chosen(problem.assets, plans, _vary(problem.setting, scope, kind, rng), seed))
+            kept.append(
+                _still_chosen(problem.assets, plans, _vary(problem.setting, scope, kind, rng), seed)
+            )
         elif turn < len(others):
             kept.append(
-                _still_chosen(problem.assets, plans, default_problem(others[turn][0], offer(*others[turn])), seed)
+                _still_chosen(
+                    problem.assets,
+                    plans,
+                    default_problem(others[turn][0], offer(*others[turn])),
+                    seed,
+                )
             )
         else:
             kept.append(kept[number - len(KINDS) * len(others)])
-    by_kind = pd.DataFrame(np.array(kept, float)).groupby(np.array(kinds), sort=False).mean().T.add_prefix("firmness_")
+    by_kind = (
+        pd.DataFrame(np.array(kept, float))
+        .groupby(np.array(kinds), sort=False)
+        .mean()
+        .T.add_prefix("firmness_")
+    )
     return by_kind.assign(firmness=np.mean(kept, axis=0))[["firmness", *by_kind]]
 
 
@@ -70,7 +82,9 @@ def _vary(setting: Setting, scope: Scope, kind: str, rng: Generator) -> Problem:
         moves = rng.normal(0, 50 / _M_PER_DEGREE, origins.lonlat.shape)
         moves[:, 0] /= np.cos(np.radians(origins.lonlat[:, 1]))
         weight = origins.weight * rng.lognormal(0, 0.4, len(origins))
-        setting = replace(setting, origins=replace(origins, lonlat=origins.lonlat + moves, weight=weight))
+        setting = replace(
+            setting, origins=replace(origins, lonlat=origins.lonlat + moves, weight=weight)
+        )
     else:
         walker = replace(
             walker,
@@ -81,10 +95,14 @@ def _vary(setting: Setting, scope: Scope, kind: str, rng: Generator) -> Problem:
         setting = replace(setting, walker=walker)
     assets = offer(setting, scope)
     if kind == "assumptions":
-        dearer = assets.table["asset"].map({asset: factor(1.3) for asset in USUAL_TERMS}).to_numpy(float)
+        dearer = (
+            assets.table["asset"].map({asset: factor(1.3) for asset in USUAL_TERMS}).to_numpy(float)
+        )
         assets = replace(
             assets,
-            table=assets.table.assign(**{price: assets.table[price] * dearer for price in ("fixed_eur", "per_m_eur")}),
+            table=assets.table.assign(
+                **{price: assets.table[price] * dearer for price in ("fixed_eur", "per_m_eur")}
+            ),
         )
     return default_problem(setting, assets)
 
@@ -100,8 +118,12 @@ def _with_height_errors(streets: Streets, rng: Generator) -> Streets:
     sloping = streets.is_one_of("rise_from", "terrain", "geometry") & ~streets.is_one_of(
         "kind", "steps", "escalator", "lift"
     )
-    off = np.where(streets.is_one_of("rise_from", "estimated"), 1.25 ** np.tanh((at_u + at_v) / 2), 1)
-    return streets.with_columns(rise_m=streets["rise_m"] * off + sloping * (at_v - at_u) * cell_m * _ERROR_PER_CELL)
+    off = np.where(
+        streets.is_one_of("rise_from", "estimated"), 1.25 ** np.tanh((at_u + at_v) / 2), 1
+    )
+    return streets.with_columns(
+        rise_m=streets["rise_m"] * off + sloping * (at_v - at_u) * cell_m * _ERROR_PER_CELL
+    )
 
 
 def _still_chosen(assets: Assets, plans: Sequence[Plan], varied: Problem, seed: int) -> Bools:
@@ -109,19 +131,32 @@ def _still_chosen(assets: Assets, plans: Sequence[Plan], varied: Problem, seed: 
     ours, theirs = assets.table, varied.assets.table
     distinct = np.unique(as_arrays(plans).asset)
     middles = shapely.points(point_at(ours["geometry"].to_numpy()[distinct], 0.5))
-    mine, other = shapely.STRtree(theirs["geometry"].to_numpy()).query(middles, "dwithin", distance=_SAME_SITE_M)
+    mine, other = shapely.STRtree(theirs["geometry"].to_numpy()).query(
+        middles, "dwithin", distance=_SAME_SITE_M
+    )
     pairs = pd.DataFrame({"mine": distinct[mine], "other": other})
-    pairs = pairs[families(ours["asset"])[pairs["mine"]] == families(theirs["asset"])[pairs["other"]]]
+    pairs = pairs[
+        families(ours["asset"])[pairs["mine"]] == families(theirs["asset"])[pairs["other"]]
+    ]
     # The same site under the variation: with the same kind of asset if that is still offered.
-    pairs["differs"] = ours["asset"].to_numpy()[pairs["mine"]] != theirs["asset"].to_numpy()[pairs["other"]]
-    counterpart = pairs.sort_values("differs", kind="stable").groupby("mine")["other"].first().to_dict()
-    moved = [{counterpart[old]: share for old, share in plan.items() if old in counterpart} for plan in plans]
+    pairs["differs"] = (
+        ours["asset"].to_numpy()[pairs["mine"]] != theirs["asset"].to_numpy()[pairs["other"]]
+    )
+    counterpart = (
+        pairs.sort_values("differs", kind="stable").groupby("mine")["other"].first().to_dict()
+    )
+    moved = [
+        {counterpart[old]: share for old, share in plan.items() if old in counterpart}
+        for plan in plans
+    ]
 
     evaluator = Evaluator(varied)
     cost_eur: Floats = assets.cost_eur
     lost_eur = [sum(cost_eur[old] for old in plan if old not in counterpart) for plan in plans]
     budgets_eur = evaluator.cost_eur(moved) + lost_eur + 0.01
-    settings = SearchSettings(budgets_eur.max(), budgets_eur.tolist(), _EVALUATIONS + len(moved), seed=seed)
+    settings = SearchSettings(
+        budgets_eur.max(), budgets_eur.tolist(), _EVALUATIONS + len(moved), seed=seed
+    )
     best = search(evaluator, settings, start_from=moved)
     gain = benefit(best.scores, varied.weights)
     sites = pairs.groupby("other")["mine"].agg(list).to_dict()

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from urbanloom.arrays import Floats, Ints
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.optimiser.archive import Scored, scaled
 
 _ROUND_BUDGETS = 6
 _SAMPLES = 4000
 
 
-def budgets(given_eur: Sequence[float], max_cost_eur: float, found: Scored | None = None) -> list[float]:
+def budgets(
+    given_eur: Sequence[float], max_cost_eur: float, found: Scored | None = None
+) -> list[float]:
     """The planner's own; else the limit and the round sums under it. With no limit, those under the plans found."""
     if above := [budget for budget in given_eur if budget > max_cost_eur]:
         raise InputError(f"budgets_eur has {above[0]:,.0f}, which is above max_cost_eur.")
@@ -40,7 +42,9 @@ def knee(scores: Floats, gain: Floats) -> int:
     return int(above.argmax()) if above.max() > 1e-12 else top
 
 
-def choose_front(best: Scored, priorities: Floats, budgets_eur: Sequence[float], front_size: int) -> Scored:
+def choose_front(
+    best: Scored, priorities: Floats, budgets_eur: Sequence[float], front_size: int
+) -> Scored:
     """Doing nothing, the knee, and the best for each budget and objective; then those that add most hypervolume."""
     if len(best) <= front_size:
         return best
@@ -51,12 +55,18 @@ def choose_front(best: Scored, priorities: Floats, budgets_eur: Sequence[float],
         knee(scores, overall),
         *(best_for(scores, gain, budget) for gain in gains for budget in budgets_eur[::-1]),
     ]
-    return best.only(np.sort(_add_by_hypervolume(scaled(scores), list(dict.fromkeys(musts))[:front_size], front_size)))
+    return best.only(
+        np.sort(
+            _add_by_hypervolume(scaled(scores), list(dict.fromkeys(musts))[:front_size], front_size)
+        )
+    )
 
 
 def _add_by_hypervolume(unit: Floats, chosen: list[int], size: int) -> Ints:
     """Greedily. Hypervolume is a mean, over rays from the reference point, of a power of the front's reach."""
-    rays = np.abs(np.random.default_rng(0).normal(size=(_SAMPLES, unit.shape[1]))).astype(np.float32)
+    rays = np.abs(np.random.default_rng(0).normal(size=(_SAMPLES, unit.shape[1]))).astype(
+        np.float32
+    )
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
     reach = np.full((len(unit), _SAMPLES), np.inf, np.float32)
     for room, ray in zip((1.1 - unit).T.astype(np.float32), rays.T, strict=True):

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.geo.arrays import Floats, Ints, Objects
-from urbanloom.geo.crs import WGS84
-from urbanloom.geo.features import read_features
-from urbanloom.geo.source import Source
-from urbanloom.network.places import Places, names_of
-from urbanloom.network.trees import Paths
+from urbanloom.arrays import Floats, Ints, Objects
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import read_features
 from urbanloom.optimiser.evaluation import Evaluator
 from urbanloom.optimiser.problem import Plan
+from urbanloom.routing.trees import Paths
+from urbanloom.routing.walking.places import Places, names_of
+from urbanloom.spatial.crs import WGS84
 
 LISTED_TRIPS = 2000
 _NO_DISTRICT = "(outside the districts)"
@@ -43,23 +43,46 @@ def follow_plans(evaluator: Evaluator, plans: Sequence[Plan]) -> Walks:
         means = np.einsum("odm,d->om", routes.measures[tree_trip], share)
         gains.append(pd.DataFrame(means, columns=evaluator.names))
         paths = evaluator.paths(routes, distinct)
-        names = _nearest_names(evaluator, paths, distinct)[which] if setting.nearest else destinations.name[destination]
-        trip = {"plan": number, "trip": range(len(listed)), "origin": origins.name[origin], "destination": names}
+        names = (
+            _nearest_names(evaluator, paths, distinct)[which]
+            if setting.nearest
+            else destinations.name[destination]
+        )
+        trip = {
+            "plan": number,
+            "trip": range(len(listed)),
+            "origin": origins.name[origin],
+            "destination": names,
+        }
         trip |= {"weight": weight.ravel()[listed], "route": book.numbers(paths)[which]}
-        trips.append(pd.DataFrame(trip | dict(zip(evaluator.names, routes.measures[chosen].T, strict=True))))
+        trips.append(
+            pd.DataFrame(trip | dict(zip(evaluator.names, routes.measures[chosen].T, strict=True)))
+        )
     who = pd.DataFrame(
-        {"origin": origins.name, "lat": origins.lonlat[:, 1], "lon": origins.lonlat[:, 0], "weight": origins.weight}
+        {
+            "origin": origins.name,
+            "lat": origins.lonlat[:, 1],
+            "lon": origins.lonlat[:, 0],
+            "weight": origins.weight,
+        }
     )
-    by_plan = pd.concat([who.join(table) for table in gains], keys=range(len(plans)), names=["plan"]).reset_index(
-        "plan"
+    by_plan = pd.concat(
+        [who.join(table) for table in gains], keys=range(len(plans)), names=["plan"]
+    ).reset_index("plan")
+    return Walks(
+        _with_savings(by_plan.reset_index(drop=True)),
+        pd.concat(trips, ignore_index=True),
+        book.drawn(),
     )
-    return Walks(_with_savings(by_plan.reset_index(drop=True)), pd.concat(trips, ignore_index=True), book.drawn())
 
 
 def read_districts(source: Source, origins: Places) -> Objects:
     """The name of the district that each origin lies in."""
     features = read_features(source).require("polygons")
-    names = np.append(features.table.text(source.column) if source.column else names_of(features.table), _NO_DISTRICT)
+    names = np.append(
+        features.table.text(source.column) if source.column else names_of(features.table),
+        _NO_DISTRICT,
+    )
     origin, district = shapely.STRtree(shapely.make_valid(features.to(WGS84))).query(
         shapely.points(origins.lonlat), "intersects"
     )
@@ -82,7 +105,9 @@ def by_district(gains: pd.DataFrame, districts: Objects) -> pd.DataFrame:
 def _with_savings(table: pd.DataFrame) -> pd.DataFrame:
     today_s = np.resize(table["effort_s"][table["plan"] == 0], len(table))
     saved_s = (today_s - table["effort_s"]).round(6) + 0.0
-    return table.assign(effort_saved_s=saved_s, effort_saved_pct=100 * saved_s / np.where(today_s > 0, today_s, 1))
+    return table.assign(
+        effort_saved_s=saved_s, effort_saved_pct=100 * saved_s / np.where(today_s > 0, today_s, 1)
+    )
 
 
 def _trip_grid(evaluator: Evaluator) -> tuple[Ints, Floats]:
@@ -102,7 +127,9 @@ def _nearest_names(evaluator: Evaluator, paths: Paths, leaves: Ints) -> Objects:
     ends, walks = evaluator.leaves[leaves], np.diff(paths.start) > 0
     ends[walks] = evaluator.graph.tail[paths.arc[paths.start[1:][walks] - 1]]
     names = np.full(evaluator.graph.nodes, "", object)
-    names[evaluator.roots[0][evaluator.root_of][::-1]] = evaluator.problem.setting.destinations.name[::-1]
+    names[evaluator.roots[0][evaluator.root_of][::-1]] = (
+        evaluator.problem.setting.destinations.name[::-1]
+    )
     return np.asarray(names[ends])
 
 
@@ -111,7 +138,9 @@ class _RouteBook:
 
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        self._signature = np.random.default_rng(0).integers(2**63, size=len(evaluator.graph.tail), dtype=np.uint64)
+        self._signature = np.random.default_rng(0).integers(
+            2**63, size=len(evaluator.graph.tail), dtype=np.uint64
+        )
         self._known: dict[int, int] = {}
         self._links: list[Ints] = []
 
@@ -128,7 +157,9 @@ class _RouteBook:
 
     def drawn(self) -> gpd.GeoDataFrame:
         evaluator, count = self._evaluator, len(self._links)
-        arcs, counts = evaluator.contraction.expand(np.concatenate([np.zeros(0, int), *self._links]))
+        arcs, counts = evaluator.contraction.expand(
+            np.concatenate([np.zeros(0, int), *self._links])
+        )
         route = np.repeat(np.repeat(np.arange(count), list(map(len, self._links))), counts)
         if evaluator.from_destinations:  # The trees grew against the direction of walking.
             arcs, route = arcs[::-1], route[::-1]

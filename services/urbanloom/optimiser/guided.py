@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 from urbanloom.optimiser.archive import Scored, records
 from urbanloom.optimiser.evaluation import Evaluator, as_arrays, from_arrays
 from urbanloom.optimiser.leads import find_detours, find_leads
@@ -21,7 +21,9 @@ from urbanloom.optimiser.variation import Aims, Draft, Orders, Stock, make_child
 class GuidedOperators:
     prunes = True
 
-    def __init__(self, evaluator: Evaluator, max_cost_eur: float, budgets_eur: Sequence[float], trials: int) -> None:
+    def __init__(
+        self, evaluator: Evaluator, max_cost_eur: float, budgets_eur: Sequence[float], trials: int
+    ) -> None:
         """`trials` limits how many assets are tried on their own at the start."""
         self._evaluator, problem = evaluator, evaluator.problem
         self._leads = find_leads(evaluator, max_cost_eur)
@@ -45,7 +47,12 @@ class GuidedOperators:
         objectives = len(problem.weights)
         mixes = np.random.default_rng(0).dirichlet(np.ones(objectives), 4 * (objectives - 1))
         self._mixes = np.array(
-            [*np.eye(objectives)[[0] * (objectives - 1)], *np.eye(objectives), *[problem.weights] * objectives, *mixes]
+            [
+                *np.eye(objectives)[[0] * (objectives - 1)],
+                *np.eye(objectives),
+                *[problem.weights] * objectives,
+                *mixes,
+            ]
         )
 
     def first_plans(self, count: int, rng: Generator) -> list[Plan]:
@@ -59,7 +66,11 @@ class GuidedOperators:
         gain = self._mixes @ by_objective.T
         merit = gain / (self._evaluator.problem.assets.cost_eur + 1)
         self._aims = Aims(
-            gain, merit, np.argsort(-gain, kind="stable"), np.argsort(-merit, kind="stable"), (gain > 0).sum(axis=1)
+            gain,
+            merit,
+            np.argsort(-gain, kind="stable"),
+            np.argsort(-merit, kind="stable"),
+            (gain > 0).sum(axis=1),
         )
 
     def breed(self, pairs: Sequence[tuple[Plan, Plan]], best: Scored, rng: Generator) -> list[Plan]:
@@ -70,7 +81,9 @@ class GuidedOperators:
         costs_eur = [best.scores[steps, 0] for steps in ladders]
 
         def champion(aim: int, budget_eur: float) -> Plan:
-            return best.plans[int(ladders[aim][costs_eur[aim].searchsorted(budget_eur, "right") - 1])]
+            return best.plans[
+                int(ladders[aim][costs_eur[aim].searchsorted(budget_eur, "right") - 1])
+            ]
 
         aim, budget_eur = rng.integers(len(ladders), size=count), self._draw_budgets(count, rng)
         own_eur = budget_eur * np.where(rng.random(count) < 2 / 3, 1, rng.uniform(0.5, 1.5, count))
@@ -83,7 +96,9 @@ class GuidedOperators:
         ]
         other = [
             pair[1] if kept else champion(*order)
-            for pair, kept, *order in zip(pairs, keeps_mate, other_aim, self._draw_budgets(count, rng), strict=True)
+            for pair, kept, *order in zip(
+                pairs, keeps_mate, other_aim, self._draw_budgets(count, rng), strict=True
+            )
         ]
         near_eur = self._evaluator.cost_eur([own[child] for child in np.flatnonzero(is_chosen)])
         budget_eur[is_chosen] = np.minimum(
@@ -91,13 +106,17 @@ class GuidedOperators:
         )
 
         parent = champion(aim[0], budget_eur[0] * min(2 * rng.random(), 1))
-        kits = find_detours(self._evaluator, parent, self._mixes[aim[0]], budget_eur[0], rng)[: count // 2]
+        kits = find_detours(self._evaluator, parent, self._mixes[aim[0]], budget_eur[0], rng)[
+            : count // 2
+        ]
         own[: len(kits)], other[: len(kits)], aim[: len(kits)] = [parent] * len(kits), kits, aim[0]
         budget_eur[: len(kits)] = rng.choice([budget_eur[0], self._most_eur], len(kits))
 
         parents = as_arrays([plan for pair in zip(own, other, strict=True) for plan in pair])
         orders = Orders(aim, budget_eur, np.arange(count) < len(kits))
-        return from_arrays(Plans(*make_children(self._stock, self._aims, parents, orders, self._draft, rng)))
+        return from_arrays(
+            Plans(*make_children(self._stock, self._aims, parents, orders, self._draft, rng))
+        )
 
     def _draw_budgets(self, count: int, rng: Generator) -> Floats:
         """A third each: the planner's budgets, any sum, and any order of magnitude."""
@@ -113,7 +132,9 @@ class GuidedOperators:
 def _rivals(evaluator: Evaluator) -> Ints:
     effects, graph = evaluator.assets.effects, evaluator.graph
     by_ends: dict[frozenset[int], dict[int, None]] = {}
-    for asset, link in zip(effects.asset[effects.opens].tolist(), effects.arc[effects.opens].tolist(), strict=True):
+    for asset, link in zip(
+        effects.asset[effects.opens].tolist(), effects.arc[effects.opens].tolist(), strict=True
+    ):
         by_ends.setdefault(frozenset((graph.tail[link], graph.head[link])), {})[asset] = None
     rival = np.arange(len(evaluator.fixed_eur))
     for ring in map(list, by_ends.values()):

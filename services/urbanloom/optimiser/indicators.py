@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu
 
-from urbanloom.geo.arrays import Floats
+from urbanloom.arrays import Floats
 
 INDICATORS = ("hypervolume", "gd_plus", "igd_plus", "epsilon")
 _OBJECTIVES = ("cost_eur", "effort_s", "noise", "air", "heat")
@@ -17,10 +17,14 @@ _LEVEL = 0.05
 
 def indicators(fronts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Each front against the best of all pooled, with every objective scaled by the range of that pool."""
-    points = [front[[name for name in _OBJECTIVES if name in front]].to_numpy(float) for front in fronts]
+    points = [
+        front[[name for name in _OBJECTIVES if name in front]].to_numpy(float) for front in fronts
+    ]
     pool = moocore.filter_dominated(np.concatenate(points))
     low, span = pool.min(axis=0), np.where(np.ptp(pool, axis=0) > 0, np.ptp(pool, axis=0), 1)
-    return pd.DataFrame([_score((front - low) / span, (pool - low) / span) for front in points], columns=INDICATORS)
+    return pd.DataFrame(
+        [_score((front - low) / span, (pool - low) / span) for front in points], columns=INDICATORS
+    )
 
 
 def wilcoxon_tests(runs: pd.DataFrame) -> pd.DataFrame:
@@ -34,15 +38,28 @@ def wilcoxon_tests(runs: pd.DataFrame) -> pd.DataFrame:
             first_is_higher = test.statistic > len(these) * len(those) / 2
             better = first if first_is_higher == (indicator == "hypervolume") else second
             rows.append(
-                (indicator, first, second, these.median(), those.median(), np.nan_to_num(test.pvalue, nan=1), better)
+                (
+                    indicator,
+                    first,
+                    second,
+                    these.median(),
+                    those.median(),
+                    np.nan_to_num(test.pvalue, nan=1),
+                    better,
+                )
             )
-    tests = pd.DataFrame(rows, columns=["indicator", "first", "second", "first_median", "second_median", "p", "better"])
+    tests = pd.DataFrame(
+        rows,
+        columns=["indicator", "first", "second", "first_median", "second_median", "p", "better"],
+    )
     tests.insert(6, "p_holm", tests.groupby("indicator")["p"].transform(_holm))
     return tests.assign(better=tests["better"].where(tests["p_holm"] < _LEVEL, ""))
 
 
 def winner(tests: pd.DataFrame, contenders: int) -> str:
-    wins = tests["better"][(tests["indicator"] == "hypervolume") & (tests["better"] != "")].value_counts()
+    wins = tests["better"][
+        (tests["indicator"] == "hypervolume") & (tests["better"] != "")
+    ].value_counts()
     return str(next(iter(wins.index[wins == contenders - 1]), ""))
 
 

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from pymoo.operators.crossover.sbx import cross_sbx
 from pymoo.operators.mutation.pm import mut_pm
 
-from urbanloom.geo.arrays import Floats
+from urbanloom.arrays import Floats
 from urbanloom.optimiser.archive import Scored
 from urbanloom.optimiser.evaluation import Evaluator
 from urbanloom.optimiser.problem import Plan, families
@@ -29,13 +29,18 @@ class PlainOperators:
         family = families(table["asset"])
         self._members = [np.flatnonzero(family == number) for number in np.unique(family)]
         self._place = {
-            int(asset): (kin, index) for kin, members in enumerate(self._members) for index, asset in enumerate(members)
+            int(asset): (kin, index)
+            for kin, members in enumerate(self._members)
+            for index, asset in enumerate(members)
         }
         # A gene below its family's size picks an asset; the upper half of its range stands for none.
         self._top = np.repeat([2.0 * len(members) for members in self._members], _SLOTS_PER_FAMILY)
 
     def first_plans(self, count: int, rng: Generator) -> list[Plan]:
-        return [self._decode(rng.uniform(0, self._top), rng.random(len(self._top)), rng) for _ in range(count)]
+        return [
+            self._decode(rng.uniform(0, self._top), rng.random(len(self._top)), rng)
+            for _ in range(count)
+        ]
 
     def learn(self, first: Scored) -> None:
         """They learn nothing."""
@@ -48,10 +53,20 @@ class PlainOperators:
         low, high = np.zeros(2 * slots), np.concatenate([self._top, np.ones(slots)])
         index, half = np.full((count, 1), _DISTRIBUTION_INDEX), np.full((count, 1), 0.5)
         crossed = cross_sbx(genomes, low, high, index, half, half, random_state=rng)[0]
-        picks, shares = np.hsplit(np.where(rng.random((count, 1)) < _CROSSOVER, crossed, genomes[0]), 2)
-        picks = np.where(rng.random(picks.shape) < _MUTATION, rng.uniform(0, self._top, picks.shape), picks)
+        picks, shares = np.hsplit(
+            np.where(rng.random((count, 1)) < _CROSSOVER, crossed, genomes[0]), 2
+        )
+        picks = np.where(
+            rng.random(picks.shape) < _MUTATION, rng.uniform(0, self._top, picks.shape), picks
+        )
         shares = mut_pm(
-            shares, low[slots:], high[slots:], index[:, 0], np.full(count, _MUTATION), False, random_state=rng
+            shares,
+            low[slots:],
+            high[slots:],
+            index[:, 0],
+            np.full(count, _MUTATION),
+            False,
+            random_state=rng,
         )
         return [self._decode(*genome, rng) for genome in zip(picks, shares, strict=True)]
 
@@ -71,7 +86,9 @@ class PlainOperators:
         for slot in rng.permutation(np.flatnonzero(picks < self._top / 2)).tolist():
             asset = int(self._members[slot // _SLOTS_PER_FAMILY][int(picks[slot])])
             share = max(float(shares[slot]), _LEAST_SHARE) if self._divisible[asset] else 1.0
-            cost_eur = self._evaluator.fixed_eur[asset] + self._evaluator.variable_eur[asset] * share
+            cost_eur = (
+                self._evaluator.fixed_eur[asset] + self._evaluator.variable_eur[asset] * share
+            )
             if asset not in plan and cost_eur <= left_eur:
                 plan[asset], left_eur = share, left_eur - cost_eur
         return plan

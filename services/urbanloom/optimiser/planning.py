@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import geopandas as gpd
 import pandas as pd
 
-from urbanloom.geo.arrays import Objects
+from urbanloom.arrays import Objects
 from urbanloom.optimiser import gains, tables
 from urbanloom.optimiser.evaluation import Evaluator
 from urbanloom.optimiser.firmness import firmness
@@ -49,7 +49,9 @@ def find_plans(
 ) -> Findings:
     """`districts` names each origin's district. A state given to `on_generation` can be given to `resume`."""
     progress(0, "finding today's routes")
-    problem = published_problem(setting) if published else default_problem(setting, offer(setting, scope))
+    problem = (
+        published_problem(setting) if published else default_problem(setting, offer(setting, scope))
+    )
     evaluator = Evaluator(problem)
     with_budgets = replace(search, budgets_eur=budgets(search.budgets_eur, search.max_cost_eur))
     for state in generations(evaluator, with_budgets, resume=resume):
@@ -63,7 +65,13 @@ def find_plans(
 
     variations = 0 if published or len(front) == 1 else variations
     firm = firmness(
-        problem, scope, front.plans, variations, others=other_terrain, seed=search.seed, progress=report_variation
+        problem,
+        scope,
+        front.plans,
+        variations,
+        others=other_terrain,
+        seed=search.seed,
+        progress=report_variation,
     )
     progress(0.9, "describing the plans")
     walks, gain = gains.follow_plans(evaluator, front.plans), benefit(front.scores, problem.weights)

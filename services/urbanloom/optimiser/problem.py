@@ -7,14 +7,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.errors import LimitError
-from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.network.assets import NO_ASSETS, Assets
-from urbanloom.network.catalogue import SCREENS, Catalogue
-from urbanloom.network.layout import Layout, lay_out_with_assets
-from urbanloom.network.places import Places, doorsteps, snap_places
-from urbanloom.network.streets import Spots, Streets
-from urbanloom.network.walking import WALKERS, Walker, priorities, route_weights, walking_costs
+from urbanloom.routing.assets.catalogue import SCREENS, Catalogue
+from urbanloom.routing.assets.placed import NO_ASSETS, Assets
+from urbanloom.routing.walking.costs import (
+    WALKERS,
+    Walker,
+    priorities,
+    route_weights,
+    walking_costs,
+)
+from urbanloom.routing.walking.layout import Layout, lay_out_with_assets
+from urbanloom.routing.walking.places import Places, doorsteps, snap_places
+from urbanloom.routing.walking.streets import Spots, Streets
 
 MAX_TRIPS = 1_000_000
 # A plan is the built share, above 0 and up to 1, of some assets.
@@ -44,8 +50,13 @@ class Setting:
         near = [snap_places(places, self.streets, self._doorsteps, **limits)[1] for places in both]  # type: ignore[arg-type]
         sides = zip(("origin", "destination"), both, near, strict=True)
         skipped = [f"{side} {name}" for side, places, kept in sides for name in places.name[~kept]]
-        setting = replace(self, origins=self.origins.only(near[0]), destinations=self.destinations.only(near[1]))
-        if not self.nearest and (trips := len(setting.origins) * len(setting.destinations)) > MAX_TRIPS:
+        setting = replace(
+            self, origins=self.origins.only(near[0]), destinations=self.destinations.only(near[1])
+        )
+        if (
+            not self.nearest
+            and (trips := len(setting.origins) * len(setting.destinations)) > MAX_TRIPS
+        ):
             raise LimitError(
                 f'All pairs make {trips:,} trips; the limit is {MAX_TRIPS:,}. Use fewer places, or pairing = "nearest".'
             )
@@ -67,9 +78,13 @@ class Problem:
     layout: Layout
     place_nodes: Ints  # Of the origins, then the destinations.
     route_weights: Floats  # Routes minimise the measures, weighted so.
-    priorities: dict[str, float]  # For each objective but cost, by its measure's name; they sum to 1.
+    priorities: dict[
+        str, float
+    ]  # For each objective but cost, by its measure's name; they sum to 1.
     is_published: bool = False
-    max_per_family: int = 0  # If above 0: the most machines, and the most screens of each kind, in a plan.
+    max_per_family: int = (
+        0  # If above 0: the most machines, and the most screens of each kind, in a plan.
+    )
 
     @property
     def weights(self) -> Floats:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from numba import njit
 
-from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.network.layout import Effects
-from urbanloom.network.paths import NO_ARC, Graph, Search, clear, offer, settle
-from urbanloom.network.trees import Climb, sum_along
+from urbanloom.arrays import Bools, Floats, Ints
+from urbanloom.routing.paths import NO_ARC, Graph, Search, clear, offer, settle
+from urbanloom.routing.trees import Climb, sum_along
+from urbanloom.routing.walking.layout import Effects
 
 
 class Links(NamedTuple):
@@ -74,13 +74,17 @@ def score_plans(
     """For the chosen plans, fill in the change in each mean measure, and whether each asset is on some route."""
     for plan in chosen:
         first, last = plans.start[plan], plans.start[plan + 1]
-        changed = scratch.changed[: _build(assets, plans.asset[first:last], plans.share[first:last], scratch)]
+        changed = scratch.changed[
+            : _build(assets, plans.asset[first:last], plans.share[first:last], scratch)
+        ]
         for root in range(len(today.distance)):
             _reroute(graph, today, root, changed, scratch)
             _count_change(graph, today, root, scratch, change[plan])
             clear(scratch.search)
         for gene in range(first, last):
-            for effect in range(assets.start[plans.asset[gene]], assets.start[plans.asset[gene] + 1]):
+            for effect in range(
+                assets.start[plans.asset[gene]], assets.start[plans.asset[gene] + 1]
+            ):
                 used[gene] |= scratch.is_walked[assets.effects.arc[effect]]
         for link in changed:
             scratch.links.weight[link] = links.weight[link]
@@ -95,7 +99,11 @@ def _build(assets: Catalogued, chosen: Ints, shares: Floats, scratch: Scratch) -
     effects, (measures, weight), count = assets.effects, scratch.links, 0
     for gene in range(len(chosen)):
         for effect in range(assets.start[chosen[gene]], assets.start[chosen[gene] + 1]):
-            done = min((shares[gene] - effects.start[effect]) / (effects.stop[effect] - effects.start[effect]), 1.0)
+            done = min(
+                (shares[gene] - effects.start[effect])
+                / (effects.stop[effect] - effects.start[effect]),
+                1.0,
+            )
             if done <= 0:
                 continue
             link = effects.arc[effect]
@@ -112,7 +120,12 @@ def _build(assets: Catalogued, chosen: Ints, shares: Floats, scratch: Scratch) -
 
 @njit(cache=True, nogil=True)
 def _reroute(graph: Graph, today: Today, root: int, changed: Ints, scratch: Scratch) -> None:
-    search, weight, before, ceiling = scratch.search, scratch.links.weight, today.distance[root], today.ceiling[root]
+    search, weight, before, ceiling = (
+        scratch.search,
+        scratch.links.weight,
+        today.distance[root],
+        today.ceiling[root],
+    )
     for node in range(len(search.via)):  # Where the search does not come, today's tree holds.
         search.via[node] = today.via[root, node]
     for link in changed:
@@ -130,7 +143,9 @@ def _count_change(graph: Graph, today: Today, root: int, scratch: Scratch, chang
         if today.leaf[node] >= 0:
             scratch.leaves[count] = node
             count += 1
-    for node in sum_along(graph.tail, search.via, scratch.leaves[:count], scratch.links.measures, climb):
+    for node in sum_along(
+        graph.tail, search.via, scratch.leaves[:count], scratch.links.measures, climb
+    ):
         if search.via[node] != NO_ARC:
             scratch.is_walked[search.via[node]] = scratch.is_changed[search.via[node]]
     for node in scratch.leaves[:count]:

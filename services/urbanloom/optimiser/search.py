@@ -8,7 +8,7 @@ from math import inf
 
 import numpy as np
 
-from urbanloom.geo.arrays import Floats
+from urbanloom.arrays import Floats
 from urbanloom.optimiser.algorithms import ALGORITHMS
 from urbanloom.optimiser.archive import Archive, Scored, scaled
 from urbanloom.optimiser.evaluation import Evaluator, as_arrays, from_arrays
@@ -48,17 +48,25 @@ class State:
     @classmethod
     def from_bytes(cls, content: bytes) -> "State":
         (generation, evaluations), *arrays = np.load(io.BytesIO(content)).values()
-        population, best = (Scored(from_arrays(Plans(*part[:3])), part[3]) for part in (arrays[:4], arrays[4:]))
+        population, best = (
+            Scored(from_arrays(Plans(*part[:3])), part[3]) for part in (arrays[:4], arrays[4:])
+        )
         return cls(int(generation), int(evaluations), population, best)
 
 
-def search(evaluator: Evaluator, settings: SearchSettings, *, start_from: Sequence[Plan] = ()) -> Scored:
+def search(
+    evaluator: Evaluator, settings: SearchSettings, *, start_from: Sequence[Plan] = ()
+) -> Scored:
     """The plans that no other found dominates, cheapest first. The first is doing nothing."""
     return deque(generations(evaluator, settings, start_from=start_from), maxlen=1)[0].best
 
 
 def generations(
-    evaluator: Evaluator, settings: SearchSettings, *, start_from: Sequence[Plan] = (), resume: State | None = None
+    evaluator: Evaluator,
+    settings: SearchSettings,
+    *,
+    start_from: Sequence[Plan] = (),
+    resume: State | None = None,
 ) -> Iterator[State]:
     """The state after each generation. A search resumed from one of them goes on exactly as it would have."""
     algorithm = ALGORITHMS[settings.algorithm](settings.population)
@@ -66,11 +74,15 @@ def generations(
     operators = (
         PlainOperators(evaluator, settings.max_cost_eur)
         if settings.operators == "plain"
-        else GuidedOperators(evaluator, settings.max_cost_eur, settings.budgets_eur, settings.evaluations // 5)
+        else GuidedOperators(
+            evaluator, settings.max_cost_eur, settings.budgets_eur, settings.evaluations // 5
+        )
     )
     rng = np.random.default_rng([settings.seed, 0])
     first = Scored.of(
-        evaluator, operators.first_plans(min(settings.population, settings.evaluations), rng), prune=operators.prunes
+        evaluator,
+        operators.first_plans(min(settings.population, settings.evaluations), rng),
+        prune=operators.prunes,
     )
     operators.learn(first)
     pool = Scored.of(evaluator, [{}, *start_from]) + first
@@ -87,7 +99,11 @@ def generations(
             (population.plans[a], population.plans[b])
             for a, b in algorithm.parents(_standing(population), rng).tolist()
         ]
-        if not (plans := operators.breed(pairs, state.best, rng)[: settings.evaluations - state.evaluations]):
+        if not (
+            plans := operators.breed(pairs, state.best, rng)[
+                : settings.evaluations - state.evaluations
+            ]
+        ):
             return
         children = Scored.of(evaluator, plans, prune=operators.prunes)
         pool = population + children

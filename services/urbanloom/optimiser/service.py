@@ -6,14 +6,8 @@ from itertools import product
 import pandas as pd
 
 from urbanloom.errors import InputError, suggest
-from urbanloom.geo.features import read_area
-from urbanloom.geo.writers import write_parquet, write_table, write_vectors
-from urbanloom.network.assets import NO_ASSETS
-from urbanloom.network.catalogue import MACHINES, SCREENS, make_catalogue
-from urbanloom.network.drawings import read_assets
-from urbanloom.network.places import read_places
-from urbanloom.network.streets import read_streets
-from urbanloom.network.walking import make_walker, walk_fields
+from urbanloom.formats.tables.features import read_area
+from urbanloom.formats.writers import write_parquet, write_table, write_vectors
 from urbanloom.optimiser.gains import read_districts
 from urbanloom.optimiser.offers import Scope
 from urbanloom.optimiser.planning import find_plans
@@ -21,6 +15,12 @@ from urbanloom.optimiser.problem import Setting
 from urbanloom.optimiser.scoring import score_drawn_plans
 from urbanloom.optimiser.search import SearchSettings, State
 from urbanloom.optimiser.warming import load_kernels
+from urbanloom.routing.assets.catalogue import MACHINES, SCREENS, make_catalogue
+from urbanloom.routing.assets.drawings import read_assets
+from urbanloom.routing.assets.placed import NO_ASSETS
+from urbanloom.routing.walking.costs import make_walker, walk_fields
+from urbanloom.routing.walking.places import read_places
+from urbanloom.routing.walking.streets import read_streets
 from urbanloom.runtime.context import Context, Job
 from urbanloom.schema.messages import clone, enum_word, given
 from urbanloom.v1 import optimiser_pb2 as pb
@@ -68,7 +68,9 @@ def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
         knee_plan=found.knee_plan,
         knee_cost_eur=knee["cost_eur"],
         knee_benefit_pct=knee["benefit_pct"],
-        best_for_budget=[{"budget_eur": budget, "plan": plan} for budget, plan in found.best_for_budget.items()],
+        best_for_budget=[
+            {"budget_eur": budget, "plan": plan} for budget, plan in found.best_for_budget.items()
+        ],
         today=walk_fields(today.index, today.to_numpy()),
         unreachable_share=today["unreachable_share"],
         candidates=found.candidates,
@@ -84,10 +86,14 @@ def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
     )
 
 
-def evaluate(request: pb.OptimiserServiceEvaluateRequest, query: Context) -> pb.OptimiserServiceEvaluateResponse:
+def evaluate(
+    request: pb.OptimiserServiceEvaluateRequest, query: Context
+) -> pb.OptimiserServiceEvaluateResponse:
     setting, skipped = _setting(request, request.graph, query)
     scored = score_drawn_plans(
-        setting, query.optional_input(request.plans), published=request.model == Request.MODEL_PUBLISHED
+        setting,
+        query.optional_input(request.plans),
+        published=request.model == Request.MODEL_PUBLISHED,
     )
     today, *scores = (
         {
@@ -96,15 +102,21 @@ def evaluate(request: pb.OptimiserServiceEvaluateRequest, query: Context) -> pb.
             "walk": walk_fields(scored.names, measures),
             "unreachable_share": measures[-1],
         }
-        for plan, cost_eur, measures in zip(scored.plans, scored.cost_eur, scored.measures, strict=True)
+        for plan, cost_eur, measures in zip(
+            scored.plans, scored.cost_eur, scored.measures, strict=True
+        )
     )
     return pb.OptimiserServiceEvaluateResponse(
         today=today, scores=scores, graph_id=request.graph.file, skipped_count=len(skipped)
     )
 
 
-def compare(request: pb.OptimiserServiceCompareRequest, job: Job) -> pb.OptimiserServiceCompareResponse:
-    from urbanloom.optimiser import indicators  # Only this job needs scipy.stats, which is slow to import.
+def compare(
+    request: pb.OptimiserServiceCompareRequest, job: Job
+) -> pb.OptimiserServiceCompareResponse:
+    from urbanloom.optimiser import (
+        indicators,  # Only this job needs scipy.stats, which is slow to import.
+    )
 
     if request.search.variations or request.search.other_graphs:
         raise InputError(
@@ -115,21 +127,30 @@ def compare(request: pb.OptimiserServiceCompareRequest, job: Job) -> pb.Optimise
             "List what to compare in algorithms and operators, and leave those keys out of search.",
         )
     algorithms = dict.fromkeys(request.algorithms or Request.Algorithm.values()[1:])
-    operators = dict.fromkeys(request.operators or [request.search.operators or Request.OPERATORS_GUIDED])
+    operators = dict.fromkeys(
+        request.operators or [request.search.operators or Request.OPERATORS_GUIDED]
+    )
     searches = []
     for algorithm, breeding, offset in product(algorithms, operators, range(request.seeds or 10)):
         searches.append(search := clone(request.search))
         search.algorithm, search.operators, search.variations = algorithm, breeding, 0
         search.seed = (search.seed + offset) % 2**32
-    found = [pd.read_csv(job.input(Source(file=result.front.id)).path) for result in job.map(searches)]
-    labels = [(f"{enum_word(run, 'algorithm')} {enum_word(run, 'operators')}", run.seed) for run in searches]
+    found = [
+        pd.read_csv(job.input(Source(file=result.front.id)).path) for result in job.map(searches)
+    ]
+    labels = [
+        (f"{enum_word(run, 'algorithm')} {enum_word(run, 'operators')}", run.seed)
+        for run in searches
+    ]
     runs = pd.DataFrame(labels, columns=["contender", "seed"]).join(indicators.indicators(found))
     tests = indicators.wilcoxon_tests(runs)
     medians = runs.drop(columns="seed").groupby("contender", as_index=False).median()
     return pb.OptimiserServiceCompareResponse(
         runs=job.keep(write_table(runs, job.folder / "runs")),
         tests=job.keep(write_table(tests, job.folder / "tests")),
-        standings=medians.sort_values("hypervolume", ascending=False, kind="stable").to_dict("records"),
+        standings=medians.sort_values("hypervolume", ascending=False, kind="stable").to_dict(
+            "records"
+        ),
         winner=indicators.winner(tests, len(medians)),
     )
 
@@ -142,7 +163,9 @@ def _setting(
     request: Request | pb.OptimiserServiceEvaluateRequest, graph: Source, context: Context
 ) -> tuple[Setting, list[str]]:
     if request.model == Request.MODEL_PUBLISHED and (fixed := given(request, *_NOT_PUBLISHED)):
-        raise InputError(f'model = "published" is fixed by its paper, and takes no {" or ".join(fixed)}.')
+        raise InputError(
+            f'model = "published" is fixed by its paper, and takes no {" or ".join(fixed)}.'
+        )
     streets = context.load(graph, read_streets)
     catalogue = make_catalogue(**given(request, "catalogue", "years", "discount_rate"))
     existing = NO_ASSETS
@@ -169,6 +192,8 @@ def _scope(request: Request, setting: Setting, job: Job) -> Scope:
         raise InputError("only_candidates is set, but no candidates are given.")
     candidates, forbidden = NO_ASSETS, job.optional_input(request.forbidden)
     if drawn := job.optional_input(request.candidates):
-        candidates = read_assets(drawn, streets, setting.catalogue, beside=setting.existing, choose=True)
+        candidates = read_assets(
+            drawn, streets, setting.catalogue, beside=setting.existing, choose=True
+        )
     area = read_area(forbidden, streets.crs) if forbidden else None
     return Scope(request.assets or offered, candidates, request.only_candidates, area)

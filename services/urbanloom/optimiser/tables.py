@@ -7,16 +7,21 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.lines import parts_of
-from urbanloom.network.barriers import TRUSTED_CELL_M, find_barriers, for_planners, positions
-from urbanloom.network.catalogue import LINKS
-from urbanloom.network.streets import LEVELS
-from urbanloom.network.walking import EFFORT
+from urbanloom.arrays import Floats
 from urbanloom.optimiser.archive import Scored, relative
 from urbanloom.optimiser.evaluation import Evaluator, as_arrays
 from urbanloom.optimiser.front import benefit
 from urbanloom.optimiser.problem import Plan
+from urbanloom.routing.assets.catalogue import LINKS
+from urbanloom.routing.walking.barriers import (
+    TRUSTED_CELL_M,
+    find_barriers,
+    for_planners,
+    positions,
+)
+from urbanloom.routing.walking.costs import EFFORT
+from urbanloom.routing.walking.streets import LEVELS
+from urbanloom.spatial.lines import parts_of
 
 _MAP_MARGIN_M = 400.0
 
@@ -29,13 +34,18 @@ def front_table(evaluator: Evaluator, front: Scored) -> pd.DataFrame:
         # The steady level that would give the same exposure in the same time.
         for exposure in evaluator.problem.setting.streets.exposures:
             level = table[exposure] / table["walk_s"].where(table["walk_s"] > 0)
-            table[LEVELS[exposure]] = 10 * np.log10(level.where(level > 0)) if exposure == "noise" else level
+            table[LEVELS[exposure]] = (
+                10 * np.log10(level.where(level > 0)) if exposure == "noise" else level
+            )
     return table.assign(
-        benefit_pct=100 * benefit(front.scores, evaluator.problem.weights), assets=list(map(len, front.plans))
+        benefit_pct=100 * benefit(front.scores, evaluator.problem.weights),
+        assets=list(map(len, front.plans)),
     )
 
 
-def asset_table(evaluator: Evaluator, plans: Sequence[Plan], firmness: pd.DataFrame) -> gpd.GeoDataFrame:
+def asset_table(
+    evaluator: Evaluator, plans: Sequence[Plan], firmness: pd.DataFrame
+) -> gpd.GeoDataFrame:
     """A row for each asset of each plan, the dearest first."""
     problem, (start, asset, share) = evaluator.problem, as_arrays(plans)
     streets, plan = problem.setting.streets, np.repeat(np.arange(len(plans)), np.diff(start))
@@ -45,7 +55,9 @@ def asset_table(evaluator: Evaluator, plans: Sequence[Plan], firmness: pd.DataFr
     lines = offered["geometry"].to_numpy()
     # In the published model a line is always the whole arc.
     lines = lines if problem.is_published else parts_of(lines, np.zeros(len(lines)), built)
-    alone = evaluator.evaluate([{one: part} for one, part in zip(chosen.tolist(), built.tolist(), strict=True)])
+    alone = evaluator.evaluate(
+        [{one: part} for one, part in zip(chosen.tolist(), built.tolist(), strict=True)]
+    )
     described = offered[["asset", "street"]].assign(
         **positions(streets, lines),
         length_m=offered["length_m"] * built,
@@ -59,20 +71,33 @@ def asset_table(evaluator: Evaluator, plans: Sequence[Plan], firmness: pd.DataFr
 
     # What the plan would lose without each of its links. Screens are too many, and nearly add up.
     links = np.flatnonzero(table["asset"].isin(LINKS))
-    without = [{one: part for one, part in plans[plan[link]].items() if one != asset[link]} for link in links]
+    without = [
+        {one: part for one, part in plans[plan[link]].items() if one != asset[link]}
+        for link in links
+    ]
     table["in_plan_benefit_pct"] = np.nan
     table.loc[links, "in_plan_benefit_pct"] = _benefit_pct(
         evaluator, evaluator.evaluate(without) - evaluator.evaluate(plans)[plan[links]]
     )
     table = gpd.GeoDataFrame(table.join(firmness), geometry=lines[which], crs=streets.crs)
-    return table.sort_values(["plan", "cost_eur", "lat", "lon"], ascending=[True, False, True, True], ignore_index=True)
+    return table.sort_values(
+        ["plan", "cost_eur", "lat", "lon"], ascending=[True, False, True, True], ignore_index=True
+    )
 
 
 def flow_by_row(evaluator: Evaluator) -> Floats:
     """The share of today's trips that pass each row of the graph."""
-    layout, streets, on_links = evaluator.problem.layout, evaluator.problem.setting.streets, evaluator.flow_today
-    on_arcs = np.where(evaluator.contraction.link >= 0, np.append(on_links, 0)[evaluator.contraction.link], 0)
-    return np.bincount(layout.line, on_arcs * (layout.stop - layout.start), len(streets))[: len(streets)].astype(float)
+    layout, streets, on_links = (
+        evaluator.problem.layout,
+        evaluator.problem.setting.streets,
+        evaluator.flow_today,
+    )
+    on_arcs = np.where(
+        evaluator.contraction.link >= 0, np.append(on_links, 0)[evaluator.contraction.link], 0
+    )
+    return np.bincount(layout.line, on_arcs * (layout.stop - layout.start), len(streets))[
+        : len(streets)
+    ].astype(float)
 
 
 def survey_table(evaluator: Evaluator) -> gpd.GeoDataFrame:
@@ -89,7 +114,9 @@ def backdrop(evaluator: Evaluator, routes: gpd.GeoDataFrame) -> gpd.GeoDataFrame
     """The streets around the routes and places."""
     setting = evaluator.problem.setting
     streets = setting.streets
-    shown = np.concatenate([routes.geometry, setting.origins.points(streets), setting.destinations.points(streets)])
+    shown = np.concatenate(
+        [routes.geometry, setting.origins.points(streets), setting.destinations.points(streets)]
+    )
     box = shapely.total_bounds(shown) + np.array([-1, -1, 1, 1]) * _MAP_MARGIN_M
     bounds = shapely.bounds(streets.lines)
     near = (bounds[:, 2:] >= box[:2]).all(axis=1) & (bounds[:, :2] <= box[2:]).all(axis=1)
@@ -112,7 +139,8 @@ def cautions(evaluator: Evaluator, plans: int, *, has_other_terrain: bool) -> li
             "The published model is for reproducing research. Its times and exposures are not fit for decisions."
         )
     warn_of(
-        streets.is_one_of("rise_from", "none").astype(float), "is on streets without heights, which are taken as level"
+        streets.is_one_of("rise_from", "none").astype(float),
+        "is on streets without heights, which are taken as level",
     )
     for exposure in streets.exposures:
         if f"{exposure}_gap" in streets.table:
@@ -124,7 +152,11 @@ def cautions(evaluator: Evaluator, plans: int, *, has_other_terrain: bool) -> li
         warnings.append(
             f"{unreachable:.1%} of the trips have no route today. Each counts as twice the hardest trip that has one."
         )
-    if (cell_m := streets["terrain_cell_m"].max()) > TRUSTED_CELL_M and plans > 1 and not has_other_terrain:
+    if (
+        (cell_m := streets["terrain_cell_m"].max()) > TRUSTED_CELL_M
+        and plans > 1
+        and not has_other_terrain
+    ):
         warnings.append(
             f"The terrain is coarse ({cell_m:.0f} m cells). A second terrain model can change which site wins by more "
             "than the simulated errors behind the firmness do. Give one as other_graphs before deciding."

@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
-from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.network.catalogue import SCREENS
+from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.optimiser.rerouting import Plans
+from urbanloom.routing.assets.catalogue import SCREENS
 
 _LEAST_SHARE = 0.02
 _SLACK_EUR = 1e-4  # Keeps a plan under its budget through rounding.
@@ -22,7 +22,9 @@ class Stock(NamedTuple):
     variable_eur: Floats
     divisible: Bools
     family: Ints
-    rival: Ints  # The next link between the same two nodes, in a ring. A plan needs only one of them.
+    rival: (
+        Ints  # The next link between the same two nodes, in a ring. A plan needs only one of them.
+    )
     useful: Ints
     max_per_family: int
 
@@ -59,7 +61,9 @@ class Draft(NamedTuple):
     @classmethod
     def over(cls, assets: int) -> "Draft":
         is_new, is_listed = np.zeros((2, assets), bool)
-        listed, size, in_family = (np.zeros(length, int) for length in (assets, 1, len(SCREENS) + 1))
+        listed, size, in_family = (
+            np.zeros(length, int) for length in (assets, 1, len(SCREENS) + 1)
+        )
         return cls(np.zeros(assets), is_new, is_listed, listed, size, in_family, np.zeros(1))
 
 
@@ -79,7 +83,14 @@ def make_children(
             _move(stock, aims, aim, draft, parents.asset[other:end], parents.share[other:end], rng)
         _trim(stock, aims, aim, draft, budget_eur, rng)
         if not orders.takes_all[child] and rng.random() < 0.5:
-            _top_up(stock, aims, aim if rng.random() < 0.7 else _below(len(aims.helpful), rng), draft, budget_eur, rng)
+            _top_up(
+                stock,
+                aims,
+                aim if rng.random() < 0.7 else _below(len(aims.helpful), rng),
+                draft,
+                budget_eur,
+                rng,
+            )
         for asset in draft.listed[: draft.size[0]]:
             if draft.share[asset] > 0:
                 assets.append(asset)
@@ -91,7 +102,9 @@ def make_children(
 
 
 @njit(cache=True, nogil=True)
-def _move(stock: Stock, aims: Aims, aim: int, draft: Draft, assets: Ints, shares: Floats, rng: Generator) -> None:
+def _move(
+    stock: Stock, aims: Aims, aim: int, draft: Draft, assets: Ints, shares: Floats, rng: Generator
+) -> None:
     """Take assets from the other parent; or add, drop, resize or swap a few."""
     move, size, few = rng.random(), draft.size[0], max(_below(4, rng), 1)
     if move < 0.3 and len(assets):
@@ -105,15 +118,27 @@ def _move(stock: Stock, aims: Aims, aim: int, draft: Draft, assets: Ints, shares
     else:
         asset = draft.listed[_below(size, rng)]
         if stock.divisible[asset]:
-            _put(stock, draft, asset, min(max(draft.share[asset] * (0.3 + 1.4 * rng.random()), _LEAST_SHARE), 1.0))
+            _put(
+                stock,
+                draft,
+                asset,
+                min(max(draft.share[asset] * (0.3 + 1.4 * rng.random()), _LEAST_SHARE), 1.0),
+            )
         else:
             _put(stock, draft, asset, 0.0)
             has_rival = stock.rival[asset] != asset
-            _put(stock, draft, stock.rival[asset] if has_rival else _pick(stock, aims, aim, draft, rng), 1.0)
+            _put(
+                stock,
+                draft,
+                stock.rival[asset] if has_rival else _pick(stock, aims, aim, draft, rng),
+                1.0,
+            )
 
 
 @njit(cache=True, nogil=True)
-def _merge(stock: Stock, draft: Draft, assets: Ints, shares: Floats, rate: float, rng: Generator) -> None:
+def _merge(
+    stock: Stock, draft: Draft, assets: Ints, shares: Floats, rate: float, rng: Generator
+) -> None:
     for gene in range(len(assets)):
         if shares[gene] > draft.share[assets[gene]] and rng.random() < rate:
             _put(stock, draft, assets[gene], shares[gene])
@@ -132,23 +157,38 @@ def _pick(stock: Stock, aims: Aims, aim: int, draft: Draft, rng: Generator) -> i
 
 
 @njit(cache=True, nogil=True)
-def _trim(stock: Stock, aims: Aims, aim: int, draft: Draft, budget_eur: float, rng: Generator) -> None:
+def _trim(
+    stock: Stock, aims: Aims, aim: int, draft: Draft, budget_eur: float, rng: Generator
+) -> None:
     """Drop assets from families that are too large, then drop or shorten assets down to the budget."""
     noise = (0.0, 0.3, 3.0)[_below(3, rng)]
     if draft.in_family.max() > stock.max_per_family:
-        for asset in _poorest_first(aims.gain[aim], aims.by_gain[aim, aims.helpful[aim] // 8], draft, noise, rng):
+        for asset in _poorest_first(
+            aims.gain[aim], aims.by_gain[aim, aims.helpful[aim] // 8], draft, noise, rng
+        ):
             if draft.in_family[stock.family[asset]] > stock.max_per_family:
                 _set(stock, draft, asset, 0.0)
     if draft.cost_eur[0] > budget_eur:
-        for asset in _poorest_first(aims.merit[aim], aims.by_merit[aim, aims.helpful[aim] // 8], draft, noise, rng):
+        for asset in _poorest_first(
+            aims.merit[aim], aims.by_merit[aim, aims.helpful[aim] // 8], draft, noise, rng
+        ):
             excess_eur = draft.cost_eur[0] - budget_eur
             if excess_eur > 0:
-                share = draft.share[asset] - (excess_eur + _SLACK_EUR) / (stock.variable_eur[asset] + 1e-9)
-                _set(stock, draft, asset, share if stock.divisible[asset] and share >= _LEAST_SHARE else 0.0)
+                share = draft.share[asset] - (excess_eur + _SLACK_EUR) / (
+                    stock.variable_eur[asset] + 1e-9
+                )
+                _set(
+                    stock,
+                    draft,
+                    asset,
+                    share if stock.divisible[asset] and share >= _LEAST_SHARE else 0.0,
+                )
 
 
 @njit(cache=True, nogil=True)
-def _poorest_first(value: Floats, good_asset: int, draft: Draft, noise: float, rng: Generator) -> Ints:
+def _poorest_first(
+    value: Floats, good_asset: int, draft: Draft, noise: float, rng: Generator
+) -> Ints:
     """With noise, an asset of no expected value counts as a good one: it may be what draws a route."""
     listed, keys = draft.listed[: draft.size[0]], np.empty(draft.size[0])
     for index in range(len(listed)):
@@ -158,7 +198,9 @@ def _poorest_first(value: Floats, good_asset: int, draft: Draft, noise: float, r
 
 
 @njit(cache=True, nogil=True)
-def _top_up(stock: Stock, aims: Aims, aim: int, draft: Draft, budget_eur: float, rng: Generator) -> None:
+def _top_up(
+    stock: Stock, aims: Aims, aim: int, draft: Draft, budget_eur: float, rng: Generator
+) -> None:
     """Spend what is left down the ranking, passing over a few."""
     has_few_slots = stock.max_per_family < len(stock.useful)
     ranking = aims.by_gain[aim] if has_few_slots and rng.random() < 0.5 else aims.by_merit[aim]
@@ -167,7 +209,9 @@ def _top_up(stock: Stock, aims: Aims, aim: int, draft: Draft, budget_eur: float,
         share = draft.share[asset]
         if share == 1 or draft.is_new[asset]:
             continue
-        left_eur = budget_eur - _SLACK_EUR - draft.cost_eur[0] - (0.0 if share else stock.fixed_eur[asset])
+        left_eur = (
+            budget_eur - _SLACK_EUR - draft.cost_eur[0] - (0.0 if share else stock.fixed_eur[asset])
+        )
         more = min(1 - share, left_eur / (stock.variable_eur[asset] + 1e-9))
         has_room = share > 0 or draft.in_family[stock.family[asset]] < stock.max_per_family
         if (
@@ -196,7 +240,9 @@ def _put(stock: Stock, draft: Draft, asset: int, share: float) -> None:
 @njit(cache=True, nogil=True)
 def _set(stock: Stock, draft: Draft, asset: int, share: float) -> None:
     joins = int(share > 0) - int(draft.share[asset] > 0)
-    draft.cost_eur[0] += joins * stock.fixed_eur[asset] + (share - draft.share[asset]) * stock.variable_eur[asset]
+    draft.cost_eur[0] += (
+        joins * stock.fixed_eur[asset] + (share - draft.share[asset]) * stock.variable_eur[asset]
+    )
     draft.in_family[stock.family[asset]] += joins
     draft.share[asset] = share
     if not draft.is_listed[asset]:

@@ -10,7 +10,7 @@ import pandas as pd
 import pyogrio
 import shapely
 
-from urbanloom.geo.formulas import unguarded
+from urbanloom.formats.tables.formulas import unguarded
 
 _TEXT_COLUMNS = (
     "origin",
@@ -40,7 +40,11 @@ class StepFolder:
 
     def others(self, method: str) -> list["StepFolder"]:
         """The steps that ran a method, and succeeded."""
-        names = (name for name, step in self.steps.items() if (step["run"], step["state"]) == (method, "succeeded"))
+        names = (
+            name
+            for name, step in self.steps.items()
+            if (step["run"], step["state"]) == (method, "succeeded")
+        )
         return [replace(self, step=name) for name in names]
 
     @cached_property
@@ -52,12 +56,24 @@ class StepFolder:
         path = self.root / self.outputs[output]
         if path.suffix == ".csv":
             return _read_csv(path)
-        table = pd.read_parquet(path) if path.suffix == ".parquet" else pyogrio.read_arrow(path)[1].to_pandas()
+        table = (
+            pd.read_parquet(path)
+            if path.suffix == ".parquet"
+            else pyogrio.read_arrow(path)[1].to_pandas()
+        )
         table = table.rename(columns={"geom": "geometry"})
-        return table.assign(geometry=shapely.from_wkb(table["geometry"].to_numpy())) if "geometry" in table else table
+        return (
+            table.assign(geometry=shapely.from_wkb(table["geometry"].to_numpy()))
+            if "geometry" in table
+            else table
+        )
 
 
 def _read_csv(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+    table = pd.read_csv(
+        path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""]
+    )
     texts = {name: unguarded(table[name]) for name in table.select_dtypes("str")}
-    return table.assign(**texts).set_axis(unguarded(table.columns.to_series()).tolist(), axis="columns")
+    return table.assign(**texts).set_axis(
+        unguarded(table.columns.to_series()).tolist(), axis="columns"
+    )

@@ -35,17 +35,24 @@ def prepare_map(outputs: StepFolder) -> dict[str, object]:
 
 def prepare_scores(outputs: StepFolder) -> dict[str, object]:
     extra: dict[str, object] = {
-        name: records(outputs.read(name).head(10)) for name in ("importance", "comparison") if name in outputs.outputs
+        name: records(outputs.read(name).head(10))
+        for name in ("importance", "comparison")
+        if name in outputs.outputs
     }
     matrix = outputs.read("confusion").iloc[:, 1:].to_numpy()
     shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
-    return {"rows": list(zip(records(outputs.read("classes")), shares.tolist(), strict=True)), **extra}
+    return {
+        "rows": list(zip(records(outputs.read("classes")), shares.tolist(), strict=True)),
+        **extra,
+    }
 
 
 def _as_url(bands: Any, driver: str, colours: Any = None) -> str:
     with MemoryFile() as memory:
         place = rasterio.Affine.scale(2)  # Any but the identity, which would be warned of.
-        with memory.open(driver, *bands.shape[:0:-1], len(bands), transform=place, dtype="uint8") as file:
+        with memory.open(
+            driver, *bands.shape[:0:-1], len(bands), transform=place, dtype="uint8"
+        ) as file:
             file.write(bands)
             if colours:
                 file.write_colormap(1, colours)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.geo.arrays import Floats
+from urbanloom.arrays import Floats
 from urbanloom.report.compact import records, svg_path
 from urbanloom.report.folder import StepFolder
 
@@ -31,7 +31,11 @@ def figure(value: float | None, sign: str = "") -> str:
     """Three significant digits, or all that come before the point."""
     if value is None:
         return ""
-    return f"{value:{sign},.{min(max(2 - math.floor(math.log10(abs(value))), 0), 6)}f}" if value else "0"
+    return (
+        f"{value:{sign},.{min(max(2 - math.floor(math.log10(abs(value))), 0), 6)}f}"
+        if value
+        else "0"
+    )
 
 
 def kpi_words(name: str) -> str:
@@ -41,25 +45,35 @@ def kpi_words(name: str) -> str:
 
 
 def prepare_day(outputs: StepFolder) -> dict[str, object]:
-    links, iterations = outputs.read("links").nlargest(_LINKS_SHOWN, "vehicles_per_day"), outputs.read("iterations")
+    links, iterations = (
+        outputs.read("links").nlargest(_LINKS_SHOWN, "vehicles_per_day"),
+        outputs.read("iterations"),
+    )
     middles = shapely.get_coordinates(shapely.centroid(links["geometry"].to_numpy()))
     corner, volume = middles.min(axis=0), links["vehicles_per_day"].to_numpy()
     data: dict[str, Any] = {"iterations": iterations.round(5).fillna(0).to_dict("list")}
     busy = middles[volume >= np.quantile(volume, 0.75)]
     margin = 0.02 if len(busy) > 500 else 0
     data["volume"] = {
-        "box": (np.quantile(busy, [margin, 1 - margin], axis=0) - corner + [[-200], [200]]).ravel().tolist(),
+        "box": (np.quantile(busy, [margin, 1 - margin], axis=0) - corner + [[-200], [200]])
+        .ravel()
+        .tolist(),
         "layers": _layers(links, volume, _VOLUMES, corner, "{} cars a day or more"),
     }
     if "vehicles_change" in links:
         change = links["vehicles_change"].to_numpy()
         closed = links["local"].to_numpy(bool) if "local" in links else np.zeros(len(links), bool)
         near = (
-            (np.quantile(middles[closed], [0, 1], axis=0) - corner + [[-_AROUND_M], [_AROUND_M]]).ravel().tolist()
+            (np.quantile(middles[closed], [0, 1], axis=0) - corner + [[-_AROUND_M], [_AROUND_M]])
+            .ravel()
+            .tolist()
             if closed.any()
             else None
         )
-        backdrop = [("", "#d9dcde", 0.7, np.ones(len(links), bool)), ("The area", "#ffe08a", 9, closed)]
+        backdrop = [
+            ("", "#d9dcde", 0.7, np.ones(len(links), bool)),
+            ("The area", "#ffe08a", 9, closed),
+        ]
         data["difference"] = {
             "box": near or data["volume"]["box"],
             "layers": [
@@ -81,12 +95,17 @@ def prepare_sweep(outputs: StepFolder) -> dict[str, object]:
 
 
 def _layers(
-    links: pd.DataFrame, values: Floats, styles: tuple[tuple[str, float], ...], corner: Floats, name: str
+    links: pd.DataFrame,
+    values: Floats,
+    styles: tuple[tuple[str, float], ...],
+    corner: Floats,
+    name: str,
 ) -> list[list[object]]:
     """Classes of round numbers, each about three times the last, up to the greatest value either way."""
     ladder = np.outer(10 ** np.arange(7), [1, 3]).ravel()
     bounds = ladder[ladder <= max(np.abs(values).max() / 1.5, 1)][-len(styles) :]
     level, shapes = np.digitize(values, bounds) - 1, links["geometry"].to_numpy()
     return [
-        [name.format(f"{bound:,}"), *styles[n], svg_path(shapes[level == n], corner)] for n, bound in enumerate(bounds)
+        [name.format(f"{bound:,}"), *styles[n], svg_path(shapes[level == n], corner)]
+        for n, bound in enumerate(bounds)
     ]

@@ -43,7 +43,10 @@ _FINDING = re.compile(r'<h2>(.*?) <small>.*?<p class="finding">(.*?)</p>', re.DO
 def write_report(run: dict[str, Any], folder: Path, target: Path, stamp: str = "") -> Path:
     """Write report.html and any scenarios.csv into `target`, from run.json and its output folder alone."""
     templates = Environment(
-        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters["n"] = lambda value, digits=0: f"{value:,.{digits}f}"
@@ -62,10 +65,16 @@ def write_report(run: dict[str, Any], folder: Path, target: Path, stamp: str = "
     for name, step in sorted(latest_first, key=lambda item: _place(item[1]["run"])):
         # A scenario's section has its maps, but for that of where the traffic went.
         is_told = "scenario" in step and step["run"] != "mobility.Simulate"
-        if step["state"] == "succeeded" and not is_told and f"{step['run']}.html" in templates.list_templates():
+        if (
+            step["state"] == "succeeded"
+            and not is_told
+            and f"{step['run']}.html" in templates.list_templates()
+        ):
             outputs = StepFolder(folder, name, run["steps"])
             prepared = _PREPARE[step["run"]](outputs) if step["run"] in _PREPARE else {}
-            section = templates.get_template(f"{step['run']}.html").render(step=name, result=outputs.result, **prepared)
+            section = templates.get_template(f"{step['run']}.html").render(
+                step=name, result=outputs.result, **prepared
+            )
             sections.append(Markup(section))
     findings = {
         number: tuple(map(Markup, found.groups()))

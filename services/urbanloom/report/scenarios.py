@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import rasterio
 
-from urbanloom.geo.writers import write_table
+from urbanloom.formats.writers import write_table
 from urbanloom.report.air import limit_words, substance
 from urbanloom.report.folder import StepFolder
 from urbanloom.report.mobility import figure
@@ -38,25 +38,36 @@ def prepare(root: Path, steps: dict[str, Any], target: Path) -> list[dict[str, A
     for name, step in steps.items():
         if "scenario" not in step:
             continue
-        own = found.setdefault(step["scenario"], {"name": step["scenario"], "rows": [], "maps": [], "notes": []})
+        own = found.setdefault(
+            step["scenario"], {"name": step["scenario"], "rows": [], "maps": [], "notes": []}
+        )
         if {step["state"], steps[step["baseline"]]["state"]} != {"succeeded"}:
             own["notes"].append(f"The step {name} gave no result, so its figures are missing.")
             continue
         before, after = StepFolder(root, step["baseline"], steps), StepFolder(root, name, steps)
-        own["notes"] += [f"{why} The figures for air leave that out." for why in after.result.get("unknown", ())]
+        own["notes"] += [
+            f"{why} The figures for air leave that out." for why in after.result.get("unknown", ())
+        ]
         own["rows"] += _rows(step["run"], before, after)
         if step["run"] in _RASTERS and not _is_unknown(after):
             own["maps"].append(
-                (_subject(step["run"], after), pictures(after, _RASTERS[step["run"]], before) | {"signed": True})
+                (
+                    _subject(step["run"], after),
+                    pictures(after, _RASTERS[step["run"]], before) | {"signed": True},
+                )
             )
     for own in found.values():
-        if any(row.change is None for row in own["rows"]):  # Then the air on walks is only the baseline's again.
+        if any(
+            row.change is None for row in own["rows"]
+        ):  # Then the air on walks is only the baseline's again.
             own["rows"] = [
-                row._replace(change=None) if row.measure == "Pollution on walks" else row for row in own["rows"]
+                row._replace(change=None) if row.measure == "Pollution on walks" else row
+                for row in own["rows"]
             ]
     if found:
         table = pd.concat(
-            {name: pd.DataFrame(own["rows"], columns=Row._fields) for name, own in found.items()}, names=["scenario"]
+            {name: pd.DataFrame(own["rows"], columns=Row._fields) for name, own in found.items()},
+            names=["scenario"],
         )
         write_table(table.drop(columns="words").reset_index("scenario"), target / "scenarios")
     return list(found.values())
@@ -99,10 +110,16 @@ def _rows(method: str, before: StepFolder, after: StepFolder) -> Iterator[Row]:
         )
     elif method in _RASTERS:
         yield from _of_rasters(
-            _subject(method, after), *(own.root / own.outputs[_RASTERS[method]] for own in (before, after))
+            _subject(method, after),
+            *(own.root / own.outputs[_RASTERS[method]] for own in (before, after)),
         )
         for name, people in old.get("people_above", {}).items():
-            yield Row(f"People above the {limit_words(name)} limit", "", people, new["people_above"][name] - people)
+            yield Row(
+                f"People above the {limit_words(name)} limit",
+                "",
+                people,
+                new["people_above"][name] - people,
+            )
     if method == "optimiser.Evaluate":
         for (measure, unit, value), (*_, other) in zip(
             _of_walk(old["today"]["walk"]), _of_walk(new["today"]["walk"]), strict=True
@@ -120,9 +137,18 @@ def _of_rasters(subject: str, before: Path, after: Path) -> Iterator[Row]:
             change = new_file.read(1, window=window) - old
             if (known := ~np.isnan(change)).any():
                 sums += known.sum(), old[known].sum(), change[known].sum()
-                extremes += [(change.flat[at], old.flat[at]) for at in (np.nanargmin(change), np.nanargmax(change))]
-    moves = {verb: own for verb, own in (("falls", min(extremes)), ("rises", max(extremes))) if abs(own[0]) >= 0.05}
-    words = ", and elsewhere ".join(f"{verb} by up to {abs(change):.1f} {unit}" for verb, (change, _) in moves.items())
+                extremes += [
+                    (change.flat[at], old.flat[at])
+                    for at in (np.nanargmin(change), np.nanargmax(change))
+                ]
+    moves = {
+        verb: own
+        for verb, own in (("falls", min(extremes)), ("rises", max(extremes)))
+        if abs(own[0]) >= 0.05
+    }
+    words = ", and elsewhere ".join(
+        f"{verb} by up to {abs(change):.1f} {unit}" for verb, (change, _) in moves.items()
+    )
     yield Row(
         f"{subject}, mean over the map",
         unit,
@@ -130,7 +156,10 @@ def _of_rasters(subject: str, before: Path, after: Path) -> Iterator[Row]:
         sums[2] / sums[0],
         words=f"{subject} {words or 'hardly changes'}.",
     )
-    yield from (Row(f"{subject} where it {verb} most", unit, level, change) for verb, (change, level) in moves.items())
+    yield from (
+        Row(f"{subject} where it {verb} most", unit, level, change)
+        for verb, (change, level) in moves.items()
+    )
 
 
 def _of_walk(walk: dict[str, float]) -> Iterator[tuple[str, str, float]]:
@@ -140,6 +169,9 @@ def _of_walk(walk: dict[str, float]) -> Iterator[tuple[str, str, float]]:
         yield "Noise on walks", "dB", 10 * np.log10(max(means["noise"], 1))
     yield from (
         (words, unit, means[name])
-        for name, words, unit in (("air", "Pollution on walks", "µg/m³"), ("heat", "Heat on walks", "°C"))
+        for name, words, unit in (
+            ("air", "Pollution on walks", "µg/m³"),
+            ("heat", "Heat on walks", "°C"),
+        )
         if name in walk
     )

@@ -26,7 +26,10 @@ def prepare_model(outputs: StepFolder) -> dict[str, object]:
         {
             "name": station,
             "rmse": rmse_k,
-            **{name: [None if np.isnan(c) else c for c in own[station]] for name, own in series.items()},
+            **{
+                name: [None if np.isnan(c) else c for c in own[station]]
+                for name, own in series.items()
+            },
         }
         for station, rmse_k in scores[["station", "rmse_k"]].to_numpy()
     ]
@@ -38,11 +41,18 @@ def prepare_map(outputs: StepFolder) -> dict[str, object]:
 
 
 def prepare_surface(outputs: StepFolder) -> dict[str, object]:
-    return {"data": pictures(outputs, "temperature" if "temperature" in outputs.outputs else "brightness_temperature")}
+    return {
+        "data": pictures(
+            outputs, "temperature" if "temperature" in outputs.outputs else "brightness_temperature"
+        )
+    }
 
 
 def prepare_scenarios(outputs: StepFolder) -> dict[str, object]:
-    return {"data": pictures(outputs, "change") | {"signed": True}, "rings": records(outputs.read("summary"))}
+    return {
+        "data": pictures(outputs, "change") | {"signed": True},
+        "rings": records(outputs.read("summary")),
+    }
 
 
 def prepare_hotspots(outputs: StepFolder) -> dict[str, object]:
@@ -50,7 +60,9 @@ def prepare_hotspots(outputs: StepFolder) -> dict[str, object]:
     spots = spots[spots["rank"] <= _SPOTS_SHOWN]
     with rasterio.open(outputs.root / outputs.outputs["anomaly"]) as file:
         to_cells = ~file.transform
-    shapes = shapely.transform(spots["geometry"].to_numpy(), lambda xy: np.column_stack(to_cells @ tuple(xy.T)))
+    shapes = shapely.transform(
+        spots["geometry"].to_numpy(), lambda xy: np.column_stack(to_cells @ tuple(xy.T))
+    )
     data["spots"] = [
         {
             "kind": kind,
@@ -64,6 +76,12 @@ def prepare_hotspots(outputs: StepFolder) -> dict[str, object]:
 
 
 def prepare_factors(outputs: StepFolder) -> dict[str, object]:
-    regressions = outputs.read("regressions").drop_duplicates(["land_use", "factor"]).query("land_use == 'all'")
-    table = outputs.read("correlations")[["factor", "pearson"]].merge(regressions[["factor", "b", "beta", "p", "vif"]])
+    regressions = (
+        outputs.read("regressions")
+        .drop_duplicates(["land_use", "factor"])
+        .query("land_use == 'all'")
+    )
+    table = outputs.read("correlations")[["factor", "pearson"]].merge(
+        regressions[["factor", "b", "beta", "p", "vif"]]
+    )
     return {"factors": records(table.sort_values("pearson", key=abs, ascending=False))}

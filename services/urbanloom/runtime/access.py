@@ -26,7 +26,9 @@ def require_safe(listen: str, settings: Settings) -> None:
     host, _, port = listen.rpartition(":")
     if not listen.startswith("unix:") and (not host or not port.isdecimal() or int(port) > 65535):
         raise InputError(f"'{listen}' is not an address. Give HOST:PORT, such as 127.0.0.1:50051.")
-    if bool(settings.tls_cert) != bool(settings.tls_key) or (settings.tls_client_ca and not settings.tls_cert):
+    if bool(settings.tls_cert) != bool(settings.tls_key) or (
+        settings.tls_client_ca and not settings.tls_cert
+    ):
         raise InputError("TLS needs both URBANLOOM_TLS_CERT and URBANLOOM_TLS_KEY.")
     if not is_local(listen) and not (settings.tls_cert and settings.tokens_file):
         raise InputError(
@@ -54,12 +56,16 @@ class Tokens:
         if time.monotonic() - self._read_at > _REREAD_S:
             try:
                 self._roles, self._read_at = self._read(), time.monotonic()
-            except InputError as error:  # Keeping the old tokens would keep one that was meant to be revoked.
+            except (
+                InputError
+            ) as error:  # Keeping the old tokens would keep one that was meant to be revoked.
                 log.error("%s", error)
                 self._roles, self._read_at = {}, time.monotonic()
         scheme, _, token = dict(headers).get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (role := self._roles.get(_hashed(token))):
-            raise UnauthenticatedError("The server needs a token that it knows. Set URBANLOOM_TOKEN.")
+            raise UnauthenticatedError(
+                "The server needs a token that it knows. Set URBANLOOM_TOKEN."
+            )
         if needs == WRITER != role:
             raise PermissionDeniedError("This token may only read and query.")
 
@@ -73,7 +79,11 @@ class Tokens:
         roles = {}
         for number, words in enumerate(map(str.split, lines), 1):
             if words and not words[0].startswith("#"):
-                if len(words) != 2 or words[0].lower() not in (READER, WRITER) or len(words[1]) < _LEAST_CHARACTERS:
+                if (
+                    len(words) != 2
+                    or words[0].lower() not in (READER, WRITER)
+                    or len(words[1]) < _LEAST_CHARACTERS
+                ):
                     raise InputError(
                         f"URBANLOOM_TOKENS_FILE, line {number}: write reader or writer, then a token of "
                         f"{_LEAST_CHARACTERS} characters or more."
@@ -89,10 +99,18 @@ def server_credentials(settings: Settings) -> grpc.ServerCredentials:
         cert, key = Path(settings.tls_cert).expanduser(), Path(settings.tls_key).expanduser()
         try:
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password="")
-            clients = Path(settings.tls_client_ca).expanduser().read_bytes() if settings.tls_client_ca else None
-            return grpc.ssl_server_certificate_configuration([(key.read_bytes(), cert.read_bytes())], clients)
+            clients = (
+                Path(settings.tls_client_ca).expanduser().read_bytes()
+                if settings.tls_client_ca
+                else None
+            )
+            return grpc.ssl_server_certificate_configuration(
+                [(key.read_bytes(), cert.read_bytes())], clients
+            )
         except OSError as error:
-            raise InputError(f"Cannot use the files of URBANLOOM_TLS_*: {error.strerror}.") from None
+            raise InputError(
+                f"Cannot use the files of URBANLOOM_TLS_*: {error.strerror}."
+            ) from None
 
     def read_again() -> Any:
         try:

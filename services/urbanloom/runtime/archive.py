@@ -40,7 +40,13 @@ async def handled_through(bus: Bus, stream: str, consumer: str) -> int:
 
 
 async def copy_to_store(
-    platform: Platform, records: Records[R], key: str, stream: str, subject: str, through: int, shorten: Shorten = bytes
+    platform: Platform,
+    records: Records[R],
+    key: str,
+    stream: str,
+    subject: str,
+    through: int,
+    shorten: Shorten = bytes,
 ) -> None:
     """Archive a subject's messages up to a sequence number, and point the record of `key` to them.
 
@@ -49,11 +55,17 @@ async def copy_to_store(
     while True:
         previous = (await records.read(key)).archive
         last_archived = await anext(in_archives(platform.store, previous), Entry())
-        entries = await _next_entries(platform.bus, stream, subject, last_archived, through, shorten)
+        entries = await _next_entries(
+            platform.bus, stream, subject, last_archived, through, shorten
+        )
         if not entries:
             return
-        new = await asyncio.to_thread(_write, platform.store, Archive(previous=previous, entries=entries))
-        if stream == READINGS:  # It is their only copy, and another platform's clean-up does not know of it.
+        new = await asyncio.to_thread(
+            _write, platform.store, Archive(previous=previous, entries=entries)
+        )
+        if (
+            stream == READINGS
+        ):  # It is their only copy, and another platform's clean-up does not know of it.
             await asyncio.to_thread(platform.store.write, f"{PINNED}/{new}", b"")
         await records.update(key, partial(_point_to, new, previous))
 
@@ -65,7 +77,9 @@ async def in_stream(
     async with aclosing(stored(bus, stream, subject, after, since=since)) as messages:
         async for message in messages:
             metadata = message.metadata
-            yield Entry(sequence=metadata.sequence.stream, time=metadata.timestamp, body=message.data)
+            yield Entry(
+                sequence=metadata.sequence.stream, time=metadata.timestamp, body=message.data
+            )
 
 
 async def in_archives(store: Store, latest: str) -> AsyncGenerator[Entry, None]:

@@ -63,7 +63,9 @@ class Attempt:
 
     def _keep_result(self, response: any_pb2.Any) -> None:
         if response.ByteSize() + self._record.ByteSize() > MAX_MESSAGE_BYTES / 2:
-            raise LimitError("The job's request and response take over 500 kB. Bulk data belongs in a file.")
+            raise LimitError(
+                "The job's request and response take over 500 kB. Bulk data belongs in a file."
+            )
         self._store.write(f"{RESULTS}/{self._key}", response.SerializeToString())
         if self._has_checkpoint:
             self._store.delete(f"{CHECKPOINTS}/{self._key}")
@@ -94,7 +96,9 @@ class Attempt:
             case "fetch":
                 return WorkerReply(path=str(self._store.fetch(call.fetch, folder)))
             case "keep":
-                return WorkerReply(artifact=self._store.add(Path(call.keep), provenance=self._provenance()))
+                return WorkerReply(
+                    artifact=self._store.add(Path(call.keep), provenance=self._provenance())
+                )
             case "save":
                 self._has_checkpoint = True
                 self._store.write(f"{CHECKPOINTS}/{self._key}", call.save)
@@ -117,7 +121,9 @@ class Attempt:
     async def _fan_out(self, requests: list[any_pb2.Any]) -> WorkerReply:
         """The children's responses if all have succeeded; else make sure that they exist."""
         if len(requests) > MAX_CHILDREN:
-            raise LimitError(f"A job may have {MAX_CHILDREN:,} children at once, not {len(requests):,}.")
+            raise LimitError(
+                f"A job may have {MAX_CHILDREN:,} children at once, not {len(requests):,}."
+            )
         parent, known = self._record, self._platform.operations
         belongs_to = OperationMetadata(
             parent=parent.name,
@@ -128,7 +134,10 @@ class Attempt:
         )
         for request in requests:
             check(unpack(request))
-        wanted = [operations.new_operation(digest(parent.name, fingerprint(r)), r, belongs_to) for r in requests]
+        wanted = [
+            operations.new_operation(digest(parent.name, fingerprint(r)), r, belongs_to)
+            for r in requests
+        ]
 
         def note_children(record: OperationRecord) -> None:
             if record.metadata.attempts == parent.metadata.attempts:
@@ -138,7 +147,9 @@ class Attempt:
         await known.update(parent.name, note_children)
         children = [await known.create(child) for child in wanted]
         if all(child.metadata.state == operations.SUCCEEDED for child in children):
-            return WorkerReply(responses=WorkerCall.Batch(messages=[child.response for child in children]))
+            return WorkerReply(
+                responses=WorkerCall.Batch(messages=[child.response for child in children])
+            )
         return WorkerReply()
 
     async def _watch_memory(self, worker: Worker) -> WorkerCall:

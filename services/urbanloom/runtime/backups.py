@@ -65,7 +65,10 @@ async def _save_and_verify(url: str, folder: Path) -> tuple[dict[str, Any], str]
                 await _load_all(trial, folder, notes, replicas=1)
                 return notes, "A trial restore brought them all back."
     wanted = ".".join(map(str, version))
-    return notes, f"Every piece arrived. With nats-server {wanted} or later on PATH, a trial restore is made too."
+    return (
+        notes,
+        f"Every piece arrived. With nats-server {wanted} or later on PATH, a trial restore is made too.",
+    )
 
 
 async def _save(bus: Bus, stream: str, path: Path) -> Any:
@@ -80,7 +83,9 @@ async def _save(bus: Bus, stream: str, path: Path) -> Any:
 async def _restore(folder: Path, notes: dict[str, Any], settings: Settings) -> None:
     async with connect(settings.nats_url) as bus:
         if {stream.config.name for stream in await bus.js.streams_info()} & {*_SAVED, JOBS}:
-            raise InputError("That NATS already has Urbanloom's streams. Restore into an empty one.")
+            raise InputError(
+                "That NATS already has Urbanloom's streams. Restore into an empty one."
+            )
         try:
             await _load_all(bus, folder, notes, settings.nats_replicas)
         except BaseException:
@@ -98,7 +103,9 @@ async def _load_all(bus: Bus, folder: Path, notes: dict[str, Any], replicas: int
         try:
             state = await load_snapshot(bus, stream, notes[stream], path, replicas)
         except UnavailableError as error:
-            raise UnavailableError(f"The snapshot {path.name} could not be restored. {error}") from error
+            raise UnavailableError(
+                f"The snapshot {path.name} could not be restored. {error}"
+            ) from error
         if state["last_seq"] < notes[stream]["state"]["last_seq"]:
             raise UnavailableError(f"The snapshot {path.name} lacks the stream's last messages.")
 

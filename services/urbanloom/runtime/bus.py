@@ -50,7 +50,9 @@ STREAMS = [
         # Lets a waiter hear of an append once it is stored, without a consumer.
         republish=api.RePublish(src="urbanloom.state.>", dest="urbanloom.stored.>"),
     ),
-    api.StreamConfig(name=JOBS, subjects=["urbanloom.jobs.*"], retention=api.RetentionPolicy.WORK_QUEUE),
+    api.StreamConfig(
+        name=JOBS, subjects=["urbanloom.jobs.*"], retention=api.RetentionPolicy.WORK_QUEUE
+    ),
     api.StreamConfig(name=EVENTS, subjects=["urbanloom.events.>"]),
     api.StreamConfig(name=READINGS, subjects=["urbanloom.readings.*.*"], max_msg_size=16_384),
     api.StreamConfig(name=SENSORS, subjects=["urbanloom.sensors.>"], max_msgs_per_subject=1),
@@ -88,7 +90,11 @@ class Bus:
         """JetStream's own API, for what nats-py lacks."""
 
         async def ask() -> Any:
-            answer = json.loads((await self.nats.request(f"$JS.API.{question}", json.dumps(details).encode(), 2)).data)
+            answer = json.loads(
+                (
+                    await self.nats.request(f"$JS.API.{question}", json.dumps(details).encode(), 2)
+                ).data
+            )
             if "error" in answer:
                 js_errors.APIError.from_error(answer["error"])
             return answer
@@ -114,7 +120,9 @@ class Bus:
     async def remove_through(self, stream: str, sequence: int) -> None:
         await self.ask(f"STREAM.PURGE.{stream}", seq=sequence + 1)
 
-    async def remove_from_subject(self, stream: str, subject: str, through: float = math.inf) -> int:
+    async def remove_from_subject(
+        self, stream: str, subject: str, through: float = math.inf
+    ) -> int:
         """Remove a subject's messages up to a sequence number, oldest first. Returns how many.
 
         They go one by one, since after a purge of one subject, NATS 2.9's consumers skip the others' messages.
@@ -134,7 +142,9 @@ class Bus:
         """How many messages each subject holds, in their order. The server gives 100,000 at a time."""
         found: dict[str, int] = {}
         while True:
-            page = await self.ask(f"STREAM.INFO.{stream}", subjects_filter=pattern, offset=len(found))
+            page = await self.ask(
+                f"STREAM.INFO.{stream}", subjects_filter=pattern, offset=len(found)
+            )
             counts = page["state"].get("subjects", {})
             has_news = not counts.keys() <= found.keys()
             found |= counts
@@ -152,22 +162,37 @@ async def persist(call: Callable[[], Awaitable[T]]) -> T:
             if not isinstance(error, _TRANSIENT) and error.err_code not in _TRANSIENT_CODES:
                 raise
             if asyncio.get_running_loop().time() > deadline:
-                raise UnavailableError("NATS does not answer. Check that it runs with JetStream.") from error
+                raise UnavailableError(
+                    "NATS does not answer. Check that it runs with JetStream."
+                ) from error
             await asyncio.sleep(0.1)
 
 
 async def stored(
-    bus: Bus, stream: str, subject: str, after: int = 0, *, since: datetime | None = None, endless: bool = False
+    bus: Bus,
+    stream: str,
+    subject: str,
+    after: int = 0,
+    *,
+    since: datetime | None = None,
+    endless: bool = False,
 ) -> AsyncGenerator[Msg, None]:
     """Each message after a sequence number or else since a time, in order, until none is left or else without end."""
     # A consumer is replaced when it goes quiet, since a restart of the server may have dropped it.
     while True:
-        config = api.ConsumerConfig(ack_policy=api.AckPolicy.NONE, inactive_threshold=30, mem_storage=True)
+        config = api.ConsumerConfig(
+            ack_policy=api.AckPolicy.NONE, inactive_threshold=30, mem_storage=True
+        )
         if since and not after:
             config.deliver_policy, config.opt_start_time = api.DeliverPolicy.BY_START_TIME, since
         else:
-            config.deliver_policy, config.opt_start_seq = api.DeliverPolicy.BY_START_SEQUENCE, after + 1
-        consumer = await persist(lambda: bus.js.pull_subscribe(subject, stream=stream, config=config))  # noqa: B023
+            config.deliver_policy, config.opt_start_seq = (
+                api.DeliverPolicy.BY_START_SEQUENCE,
+                after + 1,
+            )
+        consumer = await persist(
+            lambda: bus.js.pull_subscribe(subject, stream=stream, config=config)  # noqa: B023
+        )
         try:
             with suppress(TimeoutError, nats_errors.Error):
                 delivered, left = 0, (await consumer.consumer_info()).num_pending or 0
@@ -239,7 +264,10 @@ async def ensure_streams(bus: Bus, settings: Settings) -> None:
     for stream in STREAMS:
         max_age_s = 86_400 * settings.event_days * (stream.name == EVENTS)
         await _ensure_stream(
-            bus, replace(stream, description=FORMAT, num_replicas=settings.nats_replicas, max_age=max_age_s)
+            bus,
+            replace(
+                stream, description=FORMAT, num_replicas=settings.nats_replicas, max_age=max_age_s
+            ),
         )
 
 

@@ -54,7 +54,11 @@ def decorators_of(function: Name) -> set[str]:
     """The last word of each, as the source spells it."""
     statements = _statements_by_name(function.module).get(function.name, [])
     definitions = [statement for statement in statements if isinstance(statement, _DEFINITIONS)]
-    return {ast.unparse(mark).rpartition(".")[2] for found in definitions for mark in found.decorator_list}
+    return {
+        ast.unparse(mark).rpartition(".")[2]
+        for found in definitions
+        for mark in found.decorator_list
+    }
 
 
 def code_digest(definitions: dict[Name, Definition]) -> str:

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -11,11 +11,12 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
-from urbanloom.geo.source import Source
+from urbanloom.city.changes import Change
+from urbanloom.formats.source import Source
 from urbanloom.schema.messages import given, pack, unpack
-from urbanloom.schema.requests import inputs_of, unit_of
+from urbanloom.schema.requests import inputs_of, settings_of, unit_of
 from urbanloom.schema.services import Method, Service
-from urbanloom.v1 import common_pb2
+from urbanloom.v1 import changes_pb2, common_pb2
 from urbanloom.v1.runtime_pb2 import WorkerCall, WorkerReply
 
 T = TypeVar("T")
@@ -47,7 +48,7 @@ class Context(ABC):
             local.refuse_unused()
 
     def input(self, source: common_pb2.Source) -> Source:
-        """A request's input, as a local file that geo/ can read."""
+        """A request's input, as a local file that formats/ can read."""
         unit = next((unit for known, unit in self._declared if known is source), "")
         local = local_source(source, self._fetch(source.file), unit)
         for known, earlier in self._opened:
@@ -68,7 +69,21 @@ class Context(ABC):
 
     def inputs(self, request: Any, *names: str) -> dict[str, Any]:
         """Those of these inputs that the request has, for keyword arguments."""
-        return {name: self.input(getattr(request, name)) for name in names if request.HasField(name)}
+        return {
+            name: self.input(getattr(request, name)) for name in names if request.HasField(name)
+        }
+
+    def changes(self, changes: Iterable[changes_pb2.Change]) -> list[Change]:
+        """A request's changes to the city, each with its place as a local file."""
+        return [
+            Change(
+                kind=change.kind,
+                place=self.optional_input(change.place),
+                settings=given(settings_of(change)),
+                **given(change, "streets", "start_hour", "duration_h", "price_eur"),
+            )
+            for change in changes
+        ]
 
     @abstractmethod
     def load(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
@@ -85,7 +100,9 @@ class AwaitingChildren(BaseException):
 class Job(Context):
     """A job's view of the platform, from inside its worker."""
 
-    def __init__(self, folder: Path, tell: Callable[[WorkerCall], None], hear: Callable[[], WorkerReply]) -> None:
+    def __init__(
+        self, folder: Path, tell: Callable[[WorkerCall], None], hear: Callable[[], WorkerReply]
+    ) -> None:
         self.folder = folder  # Empty at the start of each attempt.
         self._tell, self._hear = tell, hear
         self._last_progress = (0.0, "")

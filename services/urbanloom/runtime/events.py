@@ -20,7 +20,13 @@ _CONTENT_TYPE = "application/cloudevents+json"
 
 
 def new_event(
-    event_id: str, service: str, what: str, about: str, time: Timestamp, data: EventData, trace: str = ""
+    event_id: str,
+    service: str,
+    what: str,
+    about: str,
+    time: Timestamp,
+    data: EventData,
+    trace: str = "",
 ) -> Event:
     return Event(
         specversion="1.0",
@@ -57,7 +63,15 @@ def operation_event(record: OperationRecord) -> Event | None:
         error=record.error.message,
     )
     event_id = f"{operations.key_of(record.name)}-{what}"
-    return new_event(event_id, metadata.method.partition(".")[0], what, record.name, time, data, metadata.traceparent)
+    return new_event(
+        event_id,
+        metadata.method.partition(".")[0],
+        what,
+        record.name,
+        time,
+        data,
+        metadata.traceparent,
+    )
 
 
 async def publish(bus: Bus, event: Event) -> None:
@@ -72,10 +86,15 @@ async def last_sequence(bus: Bus) -> int:
 async def follow(bus: Bus, subject: str, after: int) -> AsyncGenerator[tuple[int, Event], None]:
     """Each event after a sequence number, in order, without end."""
     subject = subject or f"{_PREFIX}>"
-    if not re.fullmatch(r"urbanloom\.events(\.([\w-]+|\*)){3}|urbanloom\.events(\.([\w-]+|\*)){0,2}\.>", subject):
+    if not re.fullmatch(
+        r"urbanloom\.events(\.([\w-]+|\*)){3}|urbanloom\.events(\.([\w-]+|\*)){0,2}\.>", subject
+    ):
         raise InputError(
             f"'{subject}' matches no event. Give urbanloom.events.SERVICE.WHAT.STUDY, with * for any part."
         )
     async with aclosing(stored(bus, EVENTS, subject, after, endless=True)) as messages:
         async for message in messages:
-            yield message.metadata.sequence.stream, json_format.Parse(message.data, Event(), ignore_unknown_fields=True)
+            yield (
+                message.metadata.sequence.stream,
+                json_format.Parse(message.data, Event(), ignore_unknown_fields=True),
+            )

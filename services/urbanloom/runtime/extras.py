@@ -46,7 +46,9 @@ def _missing(service: Service) -> list[str]:
 @cache
 def _libraries(extra: str) -> set[str]:
     in_extra = {"extra": extra}
-    return {needed.name for needed in _optional() if needed.marker and needed.marker.evaluate(in_extra)}
+    return {
+        needed.name for needed in _optional() if needed.marker and needed.marker.evaluate(in_extra)
+    }
 
 
 @cache

@@ -11,7 +11,9 @@ from urbanloom.schema.messages import enum_words
 from urbanloom.v1.common_pb2 import OperationMetadata
 from urbanloom.v1.runtime_pb2 import OperationRecord
 
-_STATE_WORDS = {number: word for word, number in enum_words(OperationMetadata.State.DESCRIPTOR).items()}
+_STATE_WORDS = {
+    number: word for word, number in enum_words(OperationMetadata.State.DESCRIPTOR).items()
+}
 
 
 class Summary(NamedTuple):
@@ -38,7 +40,9 @@ class OperationIndex:
         """By name, oldest first. Some may have been forgotten since."""
         async with self._reading:
             stream = (await self._bus.ask(f"STREAM.INFO.{STATE}"))["state"]
-            if len(self._summaries) > 2 * stream.get("num_subjects", 0):  # Most have been forgotten.
+            if len(self._summaries) > 2 * stream.get(
+                "num_subjects", 0
+            ):  # Most have been forgotten.
                 self._summaries = {}
                 self._read_through = 0
             if self._read_through < stream["last_seq"]:
@@ -50,7 +54,9 @@ class OperationIndex:
         self._summaries.pop(name, None)
 
     async def _catch_up(self) -> None:
-        async with aclosing(stored(self._bus, STATE, self._subjects, self._read_through)) as appends:
+        async with aclosing(
+            stored(self._bus, STATE, self._subjects, self._read_through)
+        ) as appends:
             async for append in appends:
                 self._read_through = append.metadata.sequence.stream
                 record = OperationRecord.FromString(append.data)

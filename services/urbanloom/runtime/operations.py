@@ -27,7 +27,9 @@ _PREFIX = "operations/"
 _REMEMBERED_PROGRESS = 10_000
 
 
-def new_operation(operation_id: str, request: any_pb2.Any, belongs_to: OperationMetadata) -> OperationRecord:
+def new_operation(
+    operation_id: str, request: any_pb2.Any, belongs_to: OperationMetadata
+) -> OperationRecord:
     metadata = clone(belongs_to)
     metadata.method, metadata.state = method_taking(request.TypeName()).name, QUEUED
     return OperationRecord(name=_PREFIX + operation_id, metadata=metadata, request=request)
@@ -43,7 +45,9 @@ def succeed(record: OperationRecord, response: any_pb2.Any, *, cached: bool) -> 
     record.response.CopyFrom(response)
 
 
-def fail(record: OperationRecord, error: status_pb2.Status, state: OperationMetadata.State = FAILED) -> None:
+def fail(
+    record: OperationRecord, error: status_pb2.Status, state: OperationMetadata.State = FAILED
+) -> None:
     record.metadata.state = state
     record.metadata.end_time.GetCurrentTime()
     record.error.CopyFrom(error)
@@ -71,7 +75,8 @@ class Operations:
     async def update(self, name: str, change: Callable[[OperationRecord], None]) -> OperationRecord:
         """Change an operation that exists and has not ended. An ended one never changes."""
         return await self.records.update(
-            key_of(name), lambda record: change(record) if record.version and not is_done(record) else None
+            key_of(name),
+            lambda record: change(record) if record.version and not is_done(record) else None,
         )
 
     async def cancel(self, name: str, reason: str) -> OperationRecord:
@@ -79,7 +84,9 @@ class Operations:
         return await self.update(name, lambda record: fail(record, status, CANCELLED))
 
     async def wait(self, name: str, timeout_s: float | None) -> OperationRecord:
-        return await self.records.wait(key_of(name), lambda r: is_done(r) or not r.version, timeout_s)
+        return await self.records.wait(
+            key_of(name), lambda r: is_done(r) or not r.version, timeout_s
+        )
 
     def show(self, record: OperationRecord, name: str = "") -> operations_pb2.Operation:
         """The operation as a client sees it."""
@@ -102,13 +109,17 @@ class Operations:
         return self._progress.get(key_of(name), Progress())
 
     async def report(self, name: str, progress: Progress) -> None:
-        await self._bus.nats.publish(f"urbanloom.progress.{key_of(name)}", progress.SerializeToString())
+        await self._bus.nats.publish(
+            f"urbanloom.progress.{key_of(name)}", progress.SerializeToString()
+        )
 
     async def report_children(self, parent: OperationRecord, ended: str) -> None:
         """Children run in order, so the place of one that has ended says how far its parent is."""
         if ended in (children := list(parent.children)):
             share = max(children.index(ended) / len(children), self.progress(parent.name).share)
-            await self.report(parent.name, Progress(share=share, activity=f"{len(children)} child jobs"))
+            await self.report(
+                parent.name, Progress(share=share, activity=f"{len(children)} child jobs")
+            )
 
     async def listen_for_progress(self) -> None:
         async def remember(message: Msg) -> None:

@@ -28,10 +28,14 @@ class OperationsApi:
 
     async def wait_operation(self, request: Any, _: Call) -> Any:
         timeout_s = request.timeout.ToNanoseconds() / 1e9 if request.HasField("timeout") else None
-        return self._operations.show(await self._operations.wait(request.name, timeout_s), request.name)
+        return self._operations.show(
+            await self._operations.wait(request.name, timeout_s), request.name
+        )
 
     async def cancel_operation(self, request: Any, _: Call) -> Empty:
-        self._operations.show(await self._operations.cancel(request.name, "A client cancelled it."), request.name)
+        self._operations.show(
+            await self._operations.cancel(request.name, "A client cancelled it."), request.name
+        )
         return Empty()
 
     async def list_operations(self, request: Any, _: Call) -> Any:
@@ -51,7 +55,9 @@ class OperationsApi:
             for (name, sequence), record in zip(batch, records, strict=True):
                 if not record.version:
                     self._index.discard(name)
-                elif _matches(summary_of(record, sequence), wanted):  # Its state may have just changed.
+                elif _matches(
+                    summary_of(record, sequence), wanted
+                ):  # Its state may have just changed.
                     page.operations.append(self._operations.show(record))
                     page_bytes += page.operations[-1].ByteSize()
                 if len(page.operations) >= page_size or page_bytes > _PAGE_BYTES:
@@ -62,7 +68,9 @@ class OperationsApi:
 
 def page_start(token: str) -> int:
     if token and not token.isdecimal():
-        raise InputError(f"'{token}' is not a page token. Give the next_page_token of the page before.")
+        raise InputError(
+            f"'{token}' is not a page token. Give the next_page_token of the page before."
+        )
     return int(token or 0)
 
 
@@ -70,7 +78,9 @@ def _parse_filter(text: str) -> dict[str, str]:
     terms = [term.partition("=") for term in text.split() if term != "AND"]
     for key, equals, _ in terms:
         if not equals or key not in _FILTER_KEYS:
-            raise InputError(f"A filter is terms such as study=porto, not '{key}'. {suggest(key, _FILTER_KEYS)}")
+            raise InputError(
+                f"A filter is terms such as study=porto, not '{key}'. {suggest(key, _FILTER_KEYS)}"
+            )
     return {key: value.strip('"') for key, _, value in terms}
 
 

@@ -36,7 +36,9 @@ class Platform:
         self.operation_index = OperationIndex(bus, self.operations)
         self.studies = Records(bus, "study", StudyRecord)
         self._queued = (0.0, 0)  # When they were counted, and how many jobs.
-        self._launched: deque[str] = deque(maxlen=1000)  # Spares asking again at each change of a study.
+        self._launched: deque[str] = deque(
+            maxlen=1000
+        )  # Spares asking again at each change of a study.
 
     def sensors(self, network: str) -> Records[SensorRecord]:
         return Records(self.bus, network, SensorRecord, SENSORS)
@@ -63,20 +65,28 @@ class Platform:
         await self._require_room()
         operation_id = digest(request_id, as_sent) if request_id else uuid.uuid4().hex
         return await self.operations.create(
-            new_operation(operation_id, pack(request), OperationMetadata(traceparent=current_trace.get()))
+            new_operation(
+                operation_id, pack(request), OperationMetadata(traceparent=current_trace.get())
+            )
         )
 
     async def change_study(self, name: str, edit: Callable[[StudyRecord], None]) -> StudyRecord:
         now, nonce = Timestamp(), uuid.uuid4().hex
         now.GetCurrentTime()
         return await self.studies.update(
-            name, lambda record: studies.change(record, edit, now=now, nonce=nonce, trace=current_trace.get())
+            name,
+            lambda record: studies.change(
+                record, edit, now=now, nonce=nonce, trace=current_trace.get()
+            ),
         )
 
     async def _require_room(self) -> None:
         """Looks at most once a second, since the limit need not be exact."""
         if time.monotonic() - self._queued[0] > 1:
-            self._queued = time.monotonic(), (await persist(lambda: self.bus.js.stream_info(JOBS))).state.messages
+            self._queued = (
+                time.monotonic(),
+                (await persist(lambda: self.bus.js.stream_info(JOBS))).state.messages,
+            )
         if self._queued[1] >= self.settings.max_queued:
             raise LimitError(
                 f"The queues hold {self._queued[1]:,} jobs, and URBANLOOM_MAX_QUEUED allows no more. Try again later."

@@ -99,7 +99,9 @@ class _Server:
 
 
 def nats_program() -> str | None:
-    folders = os.pathsep.join([os.environ.get("PATH", ""), sysconfig.get_path("scripts"), "/usr/sbin"])
+    folders = os.pathsep.join(
+        [os.environ.get("PATH", ""), sysconfig.get_path("scripts"), "/usr/sbin"]
+    )
     return shutil.which("nats-server", path=folders)
 
 

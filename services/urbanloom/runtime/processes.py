@@ -26,7 +26,9 @@ class TiedProcess:
         guard = await asyncio.create_subprocess_exec(
             "/bin/sh", "-c", "read _; kill -s KILL 0", stdin=PIPE, process_group=0
         )
-        process = await asyncio.create_subprocess_exec(*command, stdin=DEVNULL, process_group=guard.pid, **options)
+        process = await asyncio.create_subprocess_exec(
+            *command, stdin=DEVNULL, process_group=guard.pid, **options
+        )
         return cls(process, guard)
 
     @property

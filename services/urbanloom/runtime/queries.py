@@ -47,10 +47,14 @@ class Queries:
                     return response
             with suppress(_NotInstant):
                 loop = asyncio.get_running_loop()
-                return await loop.run_in_executor(self._loader, self._load_and_answer, method, request)
+                return await loop.run_in_executor(
+                    self._loader, self._load_and_answer, method, request
+                )
         return await self._pool.answer(method, request)
 
-    async def answer_in_pieces(self, method: Method, request: Message) -> AsyncGenerator[Message, None]:
+    async def answer_in_pieces(
+        self, method: Method, request: Message
+    ) -> AsyncGenerator[Message, None]:
         await self._resolve(request)
         async with aclosing(self._pool.answer_in_pieces(method, request)) as pieces:
             async for piece in pieces:
@@ -81,7 +85,9 @@ class Queries:
 @cache
 def _is_instant(method: Method) -> bool:
     """From the source, so that a server imports no science for the queries that its workers answer."""
-    return instant.__name__ in decorators_of(Name(f"{method.service.package}.service", method.handler))
+    return instant.__name__ in decorators_of(
+        Name(f"{method.service.package}.service", method.handler)
+    )
 
 
 class _NotInstant(BaseException):

@@ -56,7 +56,9 @@ class QueryPool:
         response: Message = unpack(last.response)
         return response
 
-    async def answer_in_pieces(self, method: Method, request: Message) -> AsyncGenerator[Message, None]:
+    async def answer_in_pieces(
+        self, method: Method, request: Message
+    ) -> AsyncGenerator[Message, None]:
         """Each piece is made only when the last has been sent, so a slow client holds no more memory."""
         has_stalled = False
 
@@ -72,7 +74,9 @@ class QueryPool:
                 async with background(free_the_worker_of_a_stalled_client()):
                     yield unpack(call.piece)
                 if has_stalled:
-                    raise LimitError(f"The client read nothing of the stream for {_STALLED_CLIENT_S} s.")
+                    raise LimitError(
+                        f"The client read nothing of the stream for {_STALLED_CLIENT_S} s."
+                    )
                 conversation.worker.send(WorkerReply())
 
     async def close(self) -> None:
@@ -80,11 +84,15 @@ class QueryPool:
             await pool.close()
 
     @asynccontextmanager
-    async def _conversation(self, method: Method, request: Message) -> AsyncIterator["_Conversation"]:
+    async def _conversation(
+        self, method: Method, request: Message
+    ) -> AsyncIterator["_Conversation"]:
         service = method.service
         size = max(request.ByteSize(), _LEAST_BYTES)
         if self._admitted_bytes[service] + size > _WAITING_BYTES:
-            raise LimitError(f"Too many {service.name} queries are waiting. Try again later, or add replicas.")
+            raise LimitError(
+                f"Too many {service.name} queries are waiting. Try again later, or add replicas."
+            )
         if service not in self._pools:
             self._pools[service] = Pool(service, QUERY_WORKER)
         self._admitted_bytes[service] += size
@@ -121,7 +129,9 @@ class QueryPool:
             raise to_error(call.error.code, call.error.message)
         return call
 
-    async def _give_grace(self, conversation: "_Conversation", listening: "asyncio.Task[WorkerCall]") -> None:
+    async def _give_grace(
+        self, conversation: "_Conversation", listening: "asyncio.Task[WorkerCall]"
+    ) -> None:
         """Wait a moment for the end of a query whose caller has left.
 
         One worker of each service may also finish preparing, for the sake of the next caller.
@@ -132,7 +142,9 @@ class QueryPool:
             return
         deadline = time.monotonic() + _LONGEST_PREPARATION_S
         async with privilege:
-            while conversation.is_preparing and not listening.done() and time.monotonic() < deadline:
+            while (
+                conversation.is_preparing and not listening.done() and time.monotonic() < deadline
+            ):
                 await asyncio.wait([listening], timeout=_GRACE_S)
 
     async def _keep_within_memory(self, worker: Worker) -> None:

@@ -23,7 +23,12 @@ from urbanloom.v1.runtime_pb2 import WorkerCall, WorkerReply
 
 _LOOK_EVERY_S = 0.2
 # While a function of these is running, the worker is importing, compiling or loading a model.
-_PREPARING = ("importlib._bootstrap", "numba.core.compiler", "numba.core.caching", Models.__module__)
+_PREPARING = (
+    "importlib._bootstrap",
+    "numba.core.compiler",
+    "numba.core.caching",
+    Models.__module__,
+)
 
 
 def main(_service: str, descriptor: str, log_level: str) -> None:
@@ -31,7 +36,9 @@ def main(_service: str, descriptor: str, log_level: str) -> None:
     die_first_when_memory_is_short()
     parent = Parent(int(descriptor))
     models = Models()
-    parent.tell(WorkerCall(preparing=True))  # Until it hears from us, the parent waits for our start.
+    parent.tell(
+        WorkerCall(preparing=True)
+    )  # Until it hears from us, the parent waits for our start.
     threading.Thread(target=_report_preparations, args=[parent], daemon=True).start()
     order = parent.hear()
     while True:
@@ -69,7 +76,9 @@ def _report_preparations(parent: Parent) -> None:
     """The parent lets those finish when a caller leaves. Else a short deadline could never be met."""
     while True:
         frame = sys._current_frames()[threading.main_thread().ident or 0]
-        modules = [caller.f_globals.get("__name__", "") for caller, _ in traceback.walk_stack(frame)]
+        modules = [
+            caller.f_globals.get("__name__", "") for caller, _ in traceback.walk_stack(frame)
+        ]
         del frame
         if any(module.startswith(_PREPARING) for module in modules):
             parent.tell(WorkerCall(preparing=True))

@@ -34,7 +34,9 @@ async def reacting(platform: Platform) -> AsyncIterator[None]:
             else:
                 await _operation_changed(platform, OperationRecord.FromString(append.data))
         except Exception as error:
-            await retry_or_give_up(platform, append, error, tries=_TRIES, delay_s=platform.settings.lease_s)
+            await retry_or_give_up(
+                platform, append, error, tries=_TRIES, delay_s=platform.settings.lease_s
+            )
         else:
             await append.ack()
 
@@ -95,7 +97,9 @@ async def _queue(platform: Platform, record: OperationRecord) -> None:
             await platform.operations.cancel(record.name, _SUPERSEDED)
             return
     subject = f"urbanloom.jobs.{metadata.method.partition('.')[0]}"
-    await platform.bus.append(subject, record.name.encode(), f"{key_of(record.name)}-{record.version}")
+    await platform.bus.append(
+        subject, record.name.encode(), f"{key_of(record.name)}-{record.version}"
+    )
 
 
 async def _child_ended(platform: Platform, child: OperationRecord) -> None:

@@ -27,10 +27,16 @@ _TRACEPARENT = re.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
 _STATUS_CODES = {code.value[0]: code for code in grpc.StatusCode}
 
 
-def bind(service: ServiceDescriptor, answer_for: Callable[[str], Any], tokens: Tokens | None) -> grpc.GenericRpcHandler:
+def bind(
+    service: ServiceDescriptor, answer_for: Callable[[str], Any], tokens: Tokens | None
+) -> grpc.GenericRpcHandler:
     """`answer_for` gives the function for a method's name in snake case, or None to leave it out."""
     answers = {method: answer_for(snake_case(method.name)) for method in service.methods}
-    handlers = {method.name: _handler(method, answer, tokens) for method, answer in answers.items() if answer}
+    handlers = {
+        method.name: _handler(method, answer, tokens)
+        for method, answer in answers.items()
+        if answer
+    }
     return grpc.method_handlers_generic_handler(service.full_name, handlers)
 
 
@@ -51,7 +57,9 @@ async def _send(response: Any, call: Call) -> None:
         raise CancelledError("The client has left.") from error
 
 
-def _handler(method: MethodDescriptor, answer: Any, tokens: Tokens | None) -> "grpc.RpcMethodHandler[Any, Any]":
+def _handler(
+    method: MethodDescriptor, answer: Any, tokens: Tokens | None
+) -> "grpc.RpcMethodHandler[Any, Any]":
     needs = READER if only_reads(method) else WRITER
 
     def admit(call: Call) -> None:
@@ -59,7 +67,9 @@ def _handler(method: MethodDescriptor, answer: Any, tokens: Tokens | None) -> "g
             tokens.admit(needs, iter(call.invocation_metadata() or ()))
         if needs == WRITER:
             headers: dict[str, Any] = dict(iter(call.invocation_metadata() or ()))
-            current_trace.set(trace if _TRACEPARENT.fullmatch(trace := headers.get("traceparent", "")) else "")
+            current_trace.set(
+                trace if _TRACEPARENT.fullmatch(trace := headers.get("traceparent", "")) else ""
+            )
 
     guard = _Guard(method)
 
@@ -89,7 +99,10 @@ def _handler(method: MethodDescriptor, answer: Any, tokens: Tokens | None) -> "g
             raise
         guard.count(grpc.StatusCode.OK, began)
 
-    codecs = (GetMessageClass(method.input_type).FromString, lambda response: response.SerializeToString())
+    codecs = (
+        GetMessageClass(method.input_type).FromString,
+        lambda response: response.SerializeToString(),
+    )
     if method.server_streaming:
         return grpc.unary_stream_rpc_method_handler(respond_in_pieces, *codecs)
     if method.client_streaming:

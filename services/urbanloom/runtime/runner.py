@@ -51,7 +51,9 @@ async def running(platform: Platform, service: Service, *, warm: bool) -> AsyncI
     try:
         if warm:
             await runner.pool.warm_up()
-        async with platform.supervisor.running(f"{service.name} jobs", partial(runner.take_jobs, queue)):
+        async with platform.supervisor.running(
+            f"{service.name} jobs", partial(runner.take_jobs, queue)
+        ):
             yield
     finally:
         await queue.unsubscribe()
@@ -63,7 +65,9 @@ class _Runner:
         self._platform, self._service = platform, service
         self.pool = Pool(service, JOB_WORKER)
         self._draining = asyncio.Event()
-        self._held: dict[int, asyncio.Task[None]] = {}  # By the sequence number of the job's message.
+        self._held: dict[
+            int, asyncio.Task[None]
+        ] = {}  # By the sequence number of the job's message.
 
     async def take_jobs(self, queue: JetStreamContext.PullSubscription) -> None:
         while True:
@@ -126,7 +130,9 @@ class _Runner:
             await asyncio.sleep(_SHORT_JOB_S)  # Most jobs that end sooner need no watching.
             while True:
                 with suppress(UnavailableError):
-                    await self._platform.operations.records.wait(key_of(claimed.name), lambda r: not is_ours(r))
+                    await self._platform.operations.records.wait(
+                        key_of(claimed.name), lambda r: not is_ours(r)
+                    )
                     return _queue_again
 
         async def until_draining() -> Outcome:
@@ -135,20 +141,29 @@ class _Runner:
 
         current_trace.set(claimed.metadata.traceparent)
         method, began = claimed.metadata.method, time.monotonic()
-        log.info("Job started", extra={"fields": {"method": method, "attempt": claimed.metadata.attempts}})
+        log.info(
+            "Job started",
+            extra={"fields": {"method": method, "attempt": claimed.metadata.attempts}},
+        )
         outcome = await first(self._work(claimed), until_lost(), until_draining())
-        record = await self._platform.operations.update(claimed.name, lambda r: outcome(r) if is_ours(r) else None)
+        record = await self._platform.operations.update(
+            claimed.name, lambda r: outcome(r) if is_ours(r) else None
+        )
         ending = "cached" if record.metadata.cached else enum_word(record.metadata, "state")
         if record.metadata.crashes > claimed.metadata.crashes:
             ending = "crashed"
         metrics.ATTEMPTS.labels(method, ending).inc()
         metrics.ATTEMPT_SECONDS.labels(method).observe(time.monotonic() - began)
-        log.info("Job %s", ending, extra={"fields": {"method": method, "error": record.error.message}})
+        log.info(
+            "Job %s", ending, extra={"fields": {"method": method, "error": record.error.message}}
+        )
         return record
 
     async def _work(self, claimed: OperationRecord) -> Outcome:
         try:
-            version = await asyncio.to_thread(code_version, method_taking(claimed.request.TypeName()))
+            version = await asyncio.to_thread(
+                code_version, method_taking(claimed.request.TypeName())
+            )
             return await Attempt(self._platform, claimed, version).run(self.pool)
         except CrashError as crash:
             cause = f"its worker {crash}"
@@ -206,4 +221,9 @@ def _count_crash(record: OperationRecord, cause: str) -> None:
     if record.metadata.crashes < MAX_CRASHES:
         _queue_again(record)
     else:
-        fail(record, to_status(InternalError(f"The job crashed {MAX_CRASHES} times. The last time, {cause}.")))
+        fail(
+            record,
+            to_status(
+                InternalError(f"The job crashed {MAX_CRASHES} times. The last time, {cause}.")
+            ),
+        )

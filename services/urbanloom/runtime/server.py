@@ -37,9 +37,14 @@ from urbanloom.schema.status import REQUEST_ID_KEY
 _GRACE_S = 2
 _OPTIONS = [
     ("grpc.so_reuseport", 0),  # Else a second server would silently share the port.
-    ("grpc.http2.min_ping_interval_without_data_ms", 10_000),  # Else it would hang up on a client that pings.
+    (
+        "grpc.http2.min_ping_interval_without_data_ms",
+        10_000,
+    ),  # Else it would hang up on a client that pings.
 ]
-_ALIVE = "alive"  # A health check that holds while NATS is away, since a restart would not help then.
+_ALIVE = (
+    "alive"  # A health check that holds while NATS is away, since a restart would not help then.
+)
 
 
 @dataclass(frozen=True)
@@ -68,19 +73,25 @@ async def serving(
     cache_kernels_by_their_code()
     if settings.device == "cuda":  # Better not to start than to serve slowly, unnoticed.
         for service in models:
-            with suppress(ModuleNotFoundError):  # A service that is not installed says so when it is called.
+            with suppress(
+                ModuleNotFoundError
+            ):  # A service that is not installed says so when it is called.
                 getattr(import_handlers(service), "check_device", lambda: None)()
     async with AsyncExitStack() as stack:
         if not (nats_url := settings.nats_url):
             if nats_folder is None:
-                raise InputError("Set URBANLOOM_NATS_URL to the NATS server that the services share.")
+                raise InputError(
+                    "Set URBANLOOM_NATS_URL to the NATS server that the services share."
+                )
             nats_url = await stack.enter_async_context(private_nats(nats_folder))
         platform = Platform(settings, await stack.enter_async_context(connect(nats_url, settings)))
         await ensure_streams(platform.bus, settings)
         await asyncio.to_thread(platform.store.require_format)
 
         server = grpc.aio.server(options=_OPTIONS)
-        address = _bind_port(server, listen, server_credentials(settings) if settings.tls_cert else None)
+        address = _bind_port(
+            server, listen, server_credentials(settings) if settings.tls_cert else None
+        )
         live = {
             service.name: import_module(f"{service.package}.live").Live(platform)
             for service in services
@@ -92,11 +103,15 @@ async def serving(
         supervised = platform.supervisor.running
         probes = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(probes, server)
-        reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+        reflection.enable_server_reflection(
+            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+        )
         host = "127.0.0.1" if is_local(listen) else listen.rpartition(":")[0]
         if settings.metrics_port:
             stack.callback(_serve_metrics(host, settings.metrics_port).shutdown)
-            await stack.enter_async_context(supervised("queue metrics", partial(_report_queues, platform, models)))
+            await stack.enter_async_context(
+                supervised("queue metrics", partial(_report_queues, platform, models))
+            )
 
         await platform.operations.listen_for_progress()
         await stack.enter_async_context(reacting(platform))
@@ -104,7 +119,9 @@ async def serving(
             await stack.enter_async_context(running(platform, service, warm=service.name in warm))
         for name, handlers in live.items():
             await stack.enter_async_context(supervised(name, handlers.keep_up))
-        await stack.enter_async_context(supervised("health", partial(_report_health, probes, ["", *names], platform)))
+        await stack.enter_async_context(
+            supervised("health", partial(_report_health, probes, ["", *names], platform))
+        )
         await server.start()
         stack.push_async_callback(server.stop, _GRACE_S)
         stack.push_async_callback(probes.enter_graceful_shutdown)
@@ -129,7 +146,9 @@ def _add_services(
         if not method.is_job:
             return await queries.answer(method, request)
         headers: dict[str, Any] = dict(iter(call.invocation_metadata() or ()))
-        return platform.operations.show(await platform.submit(request, headers.get(REQUEST_ID_KEY, "")))
+        return platform.operations.show(
+            await platform.submit(request, headers.get(REQUEST_ID_KEY, ""))
+        )
 
     def answer_in_pieces(method: Method, request: Any, call: Call) -> Any:
         return queries.answer_in_pieces(method, request)
@@ -138,8 +157,13 @@ def _add_services(
     api = OperationsApi(platform.operations, platform.operation_index)
     handlers = [bind(operations, lambda name: getattr(api, name, None), tokens)]
     for service in services:
-        answers = {m.handler: partial(answer if m.is_unary else answer_in_pieces, m) for m in service.methods}
-        answers |= {m.handler: getattr(live[service.name], m.handler) for m in service.methods if m.is_live}
+        answers = {
+            m.handler: partial(answer if m.is_unary else answer_in_pieces, m)
+            for m in service.methods
+        }
+        answers |= {
+            m.handler: getattr(live[service.name], m.handler) for m in service.methods if m.is_live
+        }
         handlers.append(bind(service.descriptor, answers.get, tokens))
     server.add_generic_rpc_handlers(handlers)
     return [operations.full_name, *(service.full_name for service in services)]
@@ -165,11 +189,19 @@ async def _report_queues(platform: Platform, services: Sequence[Service]) -> Non
         await asyncio.sleep(5)
 
 
-def _bind_port(server: grpc.aio.Server, listen: str, credentials: grpc.ServerCredentials | None = None) -> str:
+def _bind_port(
+    server: grpc.aio.Server, listen: str, credentials: grpc.ServerCredentials | None = None
+) -> str:
     try:
-        port = server.add_secure_port(listen, credentials) if credentials else server.add_insecure_port(listen)
+        port = (
+            server.add_secure_port(listen, credentials)
+            if credentials
+            else server.add_insecure_port(listen)
+        )
     except RuntimeError:
-        raise InputError(f"Cannot listen on {listen}: it is in use. Choose another with --listen.") from None
+        raise InputError(
+            f"Cannot listen on {listen}: it is in use. Choose another with --listen."
+        ) from None
     return listen if listen.startswith("unix:") else f"{listen.rpartition(':')[0]}:{port}"
 
 
@@ -177,4 +209,6 @@ def _serve_metrics(host: str, port: int) -> Any:
     try:
         return start_http_server(port, addr=host.strip("[]"))[0]
     except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot serve metrics on URBANLOOM_METRICS_PORT {port}: {error}.") from error
+        raise InputError(
+            f"Cannot serve metrics on URBANLOOM_METRICS_PORT {port}: {error}."
+        ) from error

@@ -63,7 +63,9 @@ class Settings:
             variable = f"URBANLOOM_{setting.name.upper()}"
             kind: Any = setting.type
             if text := os.environ.get(variable):
-                values[setting.name] = _positive(kind, text, variable) if kind in (int, float) else kind(text)
+                values[setting.name] = (
+                    _positive(kind, text, variable) if kind in (int, float) else kind(text)
+                )
         return cls(**values)
 
     @property
@@ -81,7 +83,9 @@ class Settings:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
-            raise InputError(f"Cannot create {folder}: {error.strerror}. Set URBANLOOM_HOME.") from error
+            raise InputError(
+                f"Cannot create {folder}: {error.strerror}. Set URBANLOOM_HOME."
+            ) from error
         return folder
 
 
@@ -91,4 +95,6 @@ def _positive(kind: type[int] | type[float], text: str, variable: str) -> float:
             return value
     except ValueError:
         pass
-    raise InputError(f"{variable} must be a {'whole ' * (kind is int)}number above 0, not '{text}'.")
+    raise InputError(
+        f"{variable} must be a {'whole ' * (kind is int)}number above 0, not '{text}'."
+    )

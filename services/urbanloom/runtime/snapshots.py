@@ -29,7 +29,9 @@ async def save_snapshot(bus: Bus, stream: str, path: Path) -> Any:
     inbox = bus.nats.new_inbox()
     pieces = await bus.nats.subscribe(inbox)
     reconnections = bus.nats.stats["reconnects"]
-    answer = await _ask(bus, f"$JS.API.STREAM.SNAPSHOT.{stream}", json.dumps({"deliver_subject": inbox}).encode())
+    answer = await _ask(
+        bus, f"$JS.API.STREAM.SNAPSHOT.{stream}", json.dumps({"deliver_subject": inbox}).encode()
+    )
     try:
         with path.open("wb") as file:
             numbers = []
@@ -55,7 +57,9 @@ async def save_snapshot(bus: Bus, stream: str, path: Path) -> Any:
 async def load_snapshot(bus: Bus, stream: str, notes: Any, path: Path, replicas: int) -> Any:
     """Returns the state of the stream that it made."""
     request = {"config": notes["config"] | {"num_replicas": replicas}, "state": notes["state"]}
-    subject = (await _ask(bus, f"$JS.API.STREAM.RESTORE.{stream}", json.dumps(request).encode()))["deliver_subject"]
+    subject = (await _ask(bus, f"$JS.API.STREAM.RESTORE.{stream}", json.dumps(request).encode()))[
+        "deliver_subject"
+    ]
     with path.open("rb") as file:
         while piece := file.read(_PIECE_BYTES):
             await _ask(bus, subject, piece)
@@ -83,7 +87,9 @@ async def _ask(bus: Bus, subject: str, body: bytes) -> Any:
     try:
         reply = await bus.nats.request(subject, body, _PATIENCE_S)
     except (TimeoutError, NatsError) as error:
-        raise UnavailableError("NATS does not answer. Check that it runs with JetStream.") from error
+        raise UnavailableError(
+            "NATS does not answer. Check that it runs with JetStream."
+        ) from error
     if reply.data.startswith(b"-ERR"):
         raise UnavailableError(f"NATS refused: {reply.data.decode(errors='replace')}.")
     answer = json.loads(reply.data or "{}")

@@ -61,7 +61,9 @@ class Records(Generic[R]):
             if after == before or await self._append(key, after, sequence):
                 return after
 
-    async def wait(self, key: str, is_wanted: Callable[[R], bool], timeout_s: float | None = None) -> R:
+    async def wait(
+        self, key: str, is_wanted: Callable[[R], bool], timeout_s: float | None = None
+    ) -> R:
         """The first record that is wanted, or the latest when time is up."""
         heard: asyncio.Queue[R] = asyncio.Queue()
 
@@ -72,7 +74,9 @@ class Records(Generic[R]):
             return self._type()
         loop = asyncio.get_running_loop()
         deadline = loop.time() + (float("inf") if timeout_s is None else timeout_s)
-        subscription = await self._bus.nats.subscribe(f"urbanloom.stored.{self._kind}.{key}", cb=hear)
+        subscription = await self._bus.nats.subscribe(
+            f"urbanloom.stored.{self._kind}.{key}", cb=hear
+        )
         try:
             record = await self.read(key)
             while not is_wanted(record) and (left_s := deadline - loop.time()) > 0:
@@ -100,7 +104,11 @@ class Records(Generic[R]):
 
     async def latest(self, key: str) -> tuple[int, R]:
         """A record with its sequence number."""
-        found = await self._bus.message(self._stream, last_by_subj=self.prefix + key) if is_key(key) else None
+        found = (
+            await self._bus.message(self._stream, last_by_subj=self.prefix + key)
+            if is_key(key)
+            else None
+        )
         if not found:
             return 0, self._type()
         return found["seq"], self._type.FromString(b64decode(found["data"]))
@@ -108,7 +116,9 @@ class Records(Generic[R]):
     async def _append(self, key: str, record: R, after: int) -> bool:
         record.version += 1
         try:
-            sequence = await self._bus.append(self.prefix + key, record.SerializeToString(), uuid.uuid4().hex, after)
+            sequence = await self._bus.append(
+                self.prefix + key, record.SerializeToString(), uuid.uuid4().hex, after
+            )
         except APIError as error:
             if error.err_code not in _WRONG_LAST_SEQUENCE:
                 raise

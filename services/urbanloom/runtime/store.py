@@ -25,7 +25,9 @@ _FORMAT = b"1"
 _PART_BYTES = 8 * 2**20  # S3 takes 10,000 parts for one object.
 # A bucket answers a copy only when it is done, and obstore waits 30 s. Larger files move in parts.
 _MOST_COPIED_BYTES = 128 * 2**20
-_NO_ROOM = re.compile("No space left|quota exceeded|File too large")  # Obstore gives the cause only as text.
+_NO_ROOM = re.compile(
+    "No space left|quota exceeded|File too large"
+)  # Obstore gives the cause only as text.
 
 
 class Store:
@@ -36,10 +38,14 @@ class Store:
             is_folder = "://" not in url or url.startswith("file://")
             try:
                 self._objects: ObjectStore = (
-                    LocalStore(Path(url.removeprefix("file://")), mkdir=True) if is_folder else from_url(url)
+                    LocalStore(Path(url.removeprefix("file://")), mkdir=True)
+                    if is_folder
+                    else from_url(url)
                 )
             except ValueError as error:
-                raise InputError(f"URBANLOOM_STORE_URL is not a folder or a bucket: {error}") from error
+                raise InputError(
+                    f"URBANLOOM_STORE_URL is not a folder or a bucket: {error}"
+                ) from error
 
     def require_format(self) -> None:
         if (found := self.read("format")) is None:
@@ -155,7 +161,9 @@ class Store:
         if artifacts.file_id(path) != artifact_id:
             # Without its record, the next upload or job writes it afresh.
             self.delete(f"{RECORDS}/{artifact_id}")
-            raise InternalError(f"The stored copy of {artifact_id} is damaged. Run the study again.")
+            raise InternalError(
+                f"The stored copy of {artifact_id} is damaged. Run the study again."
+            )
 
     def _move(self, key: str, new_key: str, *, may_stay: bool = False) -> None:
         """A bucket copies and then deletes. If moves both ways did so, two at once could delete both copies."""
@@ -180,11 +188,15 @@ class Store:
             for place in places:
                 with _reaching_the_store(), suppress(FileNotFoundError):
                     return ask(place, **options)
-            raise NotFoundError(f"The bytes of {places[0].rpartition('/')[2]} are gone from the store.")
+            raise NotFoundError(
+                f"The bytes of {places[0].rpartition('/')[2]} are gone from the store."
+            )
 
         size = wherever(self._objects.head)["size"]
         for start in range(0, size, _PART_BYTES):
-            yield memoryview(wherever(self._objects.get_range, start=start, end=min(start + _PART_BYTES, size)))
+            yield memoryview(
+                wherever(self._objects.get_range, start=start, end=min(start + _PART_BYTES, size))
+            )
 
 
 @contextmanager

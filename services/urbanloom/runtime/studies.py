@@ -9,7 +9,16 @@ from urbanloom.errors import ConflictError, InputError, suggest
 from urbanloom.runtime import operations
 from urbanloom.runtime.events import new_event
 from urbanloom.schema.artifacts import INPUTS, is_id
-from urbanloom.schema.messages import clone, digest, find, fingerprint, outputs, pack, point_to, unpack
+from urbanloom.schema.messages import (
+    clone,
+    digest,
+    find,
+    fingerprint,
+    outputs,
+    pack,
+    point_to,
+    unpack,
+)
 from urbanloom.schema.services import CATALOG
 from urbanloom.schema.status import to_status
 from urbanloom.schema.wiring import input_ids, input_paths, requests_of, upstream, wire
@@ -28,7 +37,12 @@ _BROKEN = (Step.STATE_FAILED, Step.STATE_CANCELLED, Step.STATE_BLOCKED)
 
 
 def change(
-    record: StudyRecord, edit: Callable[[StudyRecord], None], *, now: Timestamp, nonce: str, trace: str = ""
+    record: StudyRecord,
+    edit: Callable[[StudyRecord], None],
+    *,
+    now: Timestamp,
+    nonce: str,
+    trace: str = "",
 ) -> None:
     """Make one edit, start what can now start, and note what the append must cause."""
     before = clone(record)
@@ -42,16 +56,23 @@ def change(
         _advance(record)
     del record.events[:], record.superseded[:]
     still_wanted = {memo.job.name for memo in record.memos.values()}
-    record.superseded.extend(job.name for job in running_jobs(before) if job.name not in still_wanted)
+    record.superseded.extend(
+        job.name for job in running_jobs(before) if job.name not in still_wanted
+    )
     _announce(record, before.study, now)
 
 
 def apply(
-    record: StudyRecord, definition: Study, inputs: Mapping[str, Artifact], expected_revision: int | None = None
+    record: StudyRecord,
+    definition: Study,
+    inputs: Mapping[str, Artifact],
+    expected_revision: int | None = None,
 ) -> None:
     """Replace the steps. Each keeps its last outputs, and is asked again."""
     known = {**record.study.inputs, **inputs}
-    study = Study(name=definition.name, description=definition.description, revision=record.study.revision + 1)
+    study = Study(
+        name=definition.name, description=definition.description, revision=record.study.revision + 1
+    )
     for path in input_paths(definition):
         if path not in known:
             raise InputError(
@@ -59,7 +80,9 @@ def apply(
                 f"Give it in inputs, or upload it under the name {study.name}/{INPUTS}/{path}."
             )
         study.inputs[path].CopyFrom(known[path])
-    asks_the_same = requests_of(definition) == requests_of(record.study) and input_ids(study) == input_ids(record.study)
+    asks_the_same = requests_of(definition) == requests_of(record.study) and input_ids(
+        study
+    ) == input_ids(record.study)
     if asks_the_same:
         study.origin = record.study.origin or definition.origin
     else:
@@ -103,7 +126,9 @@ def accept(record: StudyRecord, ended: OperationRecord) -> None:
     memo.job.metadata.state = metadata.state
     step.cached = metadata.cached
     if metadata.HasField("start_time"):
-        step.seconds = (metadata.end_time.ToNanoseconds() - metadata.start_time.ToNanoseconds()) / 1e9
+        step.seconds = (
+            metadata.end_time.ToNanoseconds() - metadata.start_time.ToNanoseconds()
+        ) / 1e9
     if metadata.state == operations.SUCCEEDED:
         memo.answered = fingerprint(ended.request)
         step.outputs.clear()
@@ -127,14 +152,20 @@ def running_jobs(record: StudyRecord) -> list[OperationRecord]:
 def names(study: Study) -> dict[str, Artifact]:
     """What each of a study's names points to."""
     groups = {INPUTS: study.inputs, **{step.name: step.outputs for step in study.steps}}
-    return {f"{study.name}/{group}/{key}": held[key] for group, held in groups.items() for key in sorted(held)}
+    return {
+        f"{study.name}/{group}/{key}": held[key]
+        for group, held in groups.items()
+        for key in sorted(held)
+    }
 
 
 def _require_right_to_replace(current: Study, wanted: Study, expected_revision: int | None) -> None:
     revision = current.revision if current.steps else 0
     if expected_revision is not None:
         if expected_revision != revision:
-            raise ConflictError(f"The study '{wanted.name}' is at revision {revision}, not {expected_revision}.")
+            raise ConflictError(
+                f"The study '{wanted.name}' is at revision {revision}, not {expected_revision}."
+            )
     elif current.steps and not (wanted.origin and wanted.origin == current.origin):
         raise ConflictError(
             f"The platform has a different study called '{wanted.name}', which was not applied from your file. "
@@ -148,7 +179,11 @@ def _advance(record: StudyRecord) -> None:
     doubtful: set[str] = set()  # Steps whose outputs are missing, or about to change.
     for step in steps.values():
         memo, before = record.memos[step.name], [steps[name] for name in upstream(step)]
-        request = None if doubtful & {other.name for other in before} else _resolve(step, record.study, steps)
+        request = (
+            None
+            if doubtful & {other.name for other in before}
+            else _resolve(step, record.study, steps)
+        )
         wanted = fingerprint(request) if request else ""
         # An earlier success stands while its inputs are in doubt: they may come back the same.
         is_shelved = request is None and memo.job.metadata.state == operations.SUCCEEDED
@@ -160,7 +195,9 @@ def _advance(record: StudyRecord) -> None:
             step.state = Step.STATE_WAITING
         elif request is None:
             step.state = Step.STATE_FAILED
-            step.error.CopyFrom(to_status(InputError("A step that it reads from did not make that output.")))
+            step.error.CopyFrom(
+                to_status(InputError("A step that it reads from did not make that output."))
+            )
         else:
             if memo.ask_again or not memo.HasField("job"):
                 _start(record, step, request)
@@ -168,7 +205,9 @@ def _advance(record: StudyRecord) -> None:
         if not wanted or wanted != memo.answered or step.state in _BROKEN:
             doubtful.add(step.name)
         step.stale = bool(memo.answered) and step.name in doubtful
-    record.study.settled = all(step.state not in (Step.STATE_RUNNING, Step.STATE_WAITING) for step in steps.values())
+    record.study.settled = all(
+        step.state not in (Step.STATE_RUNNING, Step.STATE_WAITING) for step in steps.values()
+    )
 
 
 def _resolve(step: Step, study: Study, steps: Mapping[str, Step]) -> any_pb2.Any | None:
@@ -190,7 +229,11 @@ def _start(record: StudyRecord, step: Step, request: any_pb2.Any) -> None:
     belongs_to = OperationMetadata(
         study=study.name, step=step.name, revision=study.revision, traceparent=record.traceparent
     )
-    memo.job.CopyFrom(operations.new_operation(digest(record.nonce, record.version, step.name), request, belongs_to))
+    memo.job.CopyFrom(
+        operations.new_operation(
+            digest(record.nonce, record.version, step.name), request, belongs_to
+        )
+    )
     memo.ask_again = False
     step.operation, step.seconds, step.cached = memo.job.name, 0, False
     step.ClearField("error")
@@ -202,15 +245,22 @@ def _announce(record: StudyRecord, before: Study, now: Timestamp) -> None:
     def add(service: str, what: str, about: str, data: EventData) -> None:
         data.study, data.revision = study.name, study.revision
         event_id = digest(record.nonce, record.version, what, about)
-        record.events.append(new_event(event_id, service, what, about, now, data, record.traceparent))
+        record.events.append(
+            new_event(event_id, service, what, about, now, data, record.traceparent)
+        )
 
-    service_of = {INPUTS: CATALOG, **{step.name: step.run.partition(".")[0] for step in study.steps}}
+    service_of = {
+        INPUTS: CATALOG,
+        **{step.name: step.run.partition(".")[0] for step in study.steps},
+    }
     earlier = {name: artifact.id for name, artifact in names(before).items()}
     for name, artifact in names(study).items():
         if earlier.get(name) != artifact.id:
             group = name.split("/")[1]
             step = "" if group == INPUTS else group
-            add(service_of[group], "moved", name, EventData(step=step, name=name, artifact=artifact))
+            add(
+                service_of[group], "moved", name, EventData(step=step, name=name, artifact=artifact)
+            )
     were_stale = {step.name for step in before.steps if step.stale}
     for gone_stale in (step for step in study.steps if step.stale and step.name not in were_stale):
         data = EventData(step=gone_stale.name, method=gone_stale.run)

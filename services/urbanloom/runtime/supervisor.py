@@ -25,7 +25,9 @@ class Supervisor:
     def is_healthy(self) -> bool:
         return time.monotonic() - self._failed_at > _HEALTHY_AFTER_S
 
-    def running(self, name: str, loop: Callable[[], Coroutine[Any, Any, None]]) -> AbstractAsyncContextManager[None]:
+    def running(
+        self, name: str, loop: Callable[[], Coroutine[Any, Any, None]]
+    ) -> AbstractAsyncContextManager[None]:
         """Keep a loop running for as long as the block lasts."""
         return background(self._keep_running(name, loop))
 

@@ -79,7 +79,9 @@ def _find_code(method: Method) -> _Code:
         children = (by_request[word] for word in sorted(named & by_request.keys()))
         methods.extend(child for child in children if child not in methods)
     # Settings say where and how fast a job runs, and not what it gives.
-    science = {name: found for name, found in definitions.items() if name.module != Settings.__module__}
+    science = {
+        name: found for name, found in definitions.items() if name.module != Settings.__module__
+    }
     return _Code(
         version=code_digest(science),
         requests=[each.descriptor.input_type.full_name for each in methods],
@@ -97,7 +99,9 @@ def _message_definitions(messages: Iterable[Any]) -> list[tuple[str, bytes]]:
             continue
         fields = getattr(kind, "fields", None)
         is_enum = fields is None
-        proto = descriptor_pb2.EnumDescriptorProto() if is_enum else descriptor_pb2.DescriptorProto()
+        proto = (
+            descriptor_pb2.EnumDescriptorProto() if is_enum else descriptor_pb2.DescriptorProto()
+        )
         kind.CopyToProto(proto)
         found[kind.full_name] = proto.SerializeToString(deterministic=True)
         for field in fields or ():

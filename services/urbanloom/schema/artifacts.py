@@ -29,7 +29,9 @@ def is_folder(artifact_id: str) -> bool:
 
 def require_uploadable(size_bytes: int, files: int) -> None:
     if size_bytes > MAX_UPLOAD_BYTES or files > MAX_FOLDER_FILES:
-        raise LimitError(f"An upload may hold {MAX_UPLOAD_BYTES >> 30} GiB in {MAX_FOLDER_FILES:,} files.")
+        raise LimitError(
+            f"An upload may hold {MAX_UPLOAD_BYTES >> 30} GiB in {MAX_FOLDER_FILES:,} files."
+        )
 
 
 def file_id(path: Path) -> str:
@@ -49,14 +51,18 @@ def folder_id(file_ids: Mapping[str, str]) -> str:
 def folder_files(folder: Path) -> dict[str, Path]:
     """A folder's files by their path inside it. Hidden ones, such as .DS_Store, are not data."""
     inside = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
-    return {name: path for name, path in inside.items() if path.is_file() and "/." not in f"/{name}"}
+    return {
+        name: path for name, path in inside.items() if path.is_file() and "/." not in f"/{name}"
+    }
 
 
 def path_inside(folder: Path, relative: str) -> Path:
     """Where a path that someone else chose lies under a folder. It may not lead out."""
     parts = relative.split("/")
     if "\\" in relative or "\0" in relative or any(part in ("", ".", "..") for part in parts):
-        raise InputError(f"'{relative}' is not a plain path inside a folder, such as 'tiles/a.tif'.")
+        raise InputError(
+            f"'{relative}' is not a plain path inside a folder, such as 'tiles/a.tif'."
+        )
     return folder.joinpath(*parts)
 
 

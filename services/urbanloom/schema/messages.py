@@ -65,7 +65,10 @@ def may_hold(outer: Any, inner: Any, within: frozenset[Any] = frozenset()) -> bo
     """So that a search passes over a request's thousands of points."""
     if outer is None or outer in within:
         return False
-    return bool(outer == inner or any(may_hold(own.message_type, inner, within | {outer}) for own in outer.fields))
+    return bool(
+        outer == inner
+        or any(may_hold(own.message_type, inner, within | {outer}) for own in outer.fields)
+    )
 
 
 def point_to(source: Source, artifact: Artifact) -> None:
@@ -75,7 +78,9 @@ def point_to(source: Source, artifact: Artifact) -> None:
 
 def outputs(response: Message) -> dict[str, Artifact]:
     """A response's top-level artifacts, by field name."""
-    return {field.name: value for field, value in response.ListFields() if isinstance(value, Artifact)}
+    return {
+        field.name: value for field, value in response.ListFields() if isinstance(value, Artifact)
+    }
 
 
 def figures(response: Message) -> dict[str, float]:
@@ -105,7 +110,11 @@ def digest(*parts: object) -> str:
 def enum_words(enum: EnumDescriptor) -> dict[str, int]:
     """An enum's values as users write them: PAIRING_NEAREST is "nearest"."""
     prefix = f"{snake_case(enum.name)}_"
-    return {value.name.lower().removeprefix(prefix): value.number for value in enum.values if value.number}
+    return {
+        value.name.lower().removeprefix(prefix): value.number
+        for value in enum.values
+        if value.number
+    }
 
 
 def enum_word(message: Message, field: str) -> str:
@@ -115,7 +124,9 @@ def enum_word(message: Message, field: str) -> str:
 
 def given(message: Message, *names: str) -> dict[str, Any]:
     """The fields that the user set (all, or those named) as plain values, for keyword arguments."""
-    chosen = [(field, value) for field, value in message.ListFields() if not names or field.name in names]
+    chosen = [
+        (field, value) for field, value in message.ListFields() if not names or field.name in names
+    ]
     return {field.name: _plain(field, value) for field, value in chosen}
 
 
@@ -135,13 +146,19 @@ def to_dict(message: Message) -> dict[str, Any]:
 
 def to_json_line(message: Message) -> str:
     return json_format.MessageToJson(
-        message, preserving_proto_field_name=True, indent=None, sort_keys=True, descriptor_pool=all_types()
+        message,
+        preserving_proto_field_name=True,
+        indent=None,
+        sort_keys=True,
+        descriptor_pool=all_types(),
     )
 
 
 def _word(field: FieldDescriptor, number: int) -> str:
     assert field.enum_type is not None
-    return next((word for word, known in enum_words(field.enum_type).items() if known == number), "")
+    return next(
+        (word for word, known in enum_words(field.enum_type).items() if known == number), ""
+    )
 
 
 def _plain(field: FieldDescriptor, value: Any) -> Any:

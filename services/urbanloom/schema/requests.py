@@ -7,15 +7,20 @@ from functools import cache
 from numbers import Real
 from typing import Any
 
+from google.protobuf import json_format
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
+from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from urbanloom.errors import InputError, suggest
-from urbanloom.schema.messages import M, enum_words, fields_of, is_map, items, may_hold
+from urbanloom.schema.changes import find_kind, taken_kinds
+from urbanloom.schema.messages import M, enum_words, fields_of, given, is_map, items, may_hold
 from urbanloom.schema.services import comment
 from urbanloom.v1 import common_pb2
+from urbanloom.v1.changes_pb2 import Change
 
+_CHANGE_KEYS = ("place", "streets", "start_hour", "duration_h", "price_eur")
 _FLOATS = (FieldDescriptor.CPPTYPE_DOUBLE, FieldDescriptor.CPPTYPE_FLOAT)
 
 
@@ -63,6 +68,59 @@ def check(request: Message, where: str = "") -> None:
             _check_value(field, item, where + field.name)
 
 
+def make_change(kind_name: str, values: Any, where: str) -> Change:
+    """A change from one flat table, which mixes the keys of its place, its time and its kind."""
+    if not isinstance(values, Mapping):
+        values = {"file": values}
+    own_fields = fields_of(find_kind(kind_name, where).settings())
+    place_fields = fields_of(common_pb2.Source())
+    change = Change(kind=kind_name)
+    for key, value in values.items():
+        if key in own_fields:
+            _set_setting(change, key, value, where)
+        elif key in _CHANGE_KEYS:
+            _set(change, fields_of(change)[key], value, where + key)
+        elif key in place_fields:
+            _set(change.place, place_fields[key], value, where + key)
+        else:
+            known = [*own_fields, *_CHANGE_KEYS, *place_fields]
+            raise InputError(f"{where}{key} is not a known key. {suggest(key, known)}")
+    return change
+
+
+def settings_of(change: Change, where: str = "") -> Message:
+    """A change's settings, as the checked message of its kind."""
+    kind = find_kind(change.kind, where)
+    return make_request(kind.settings, json_format.MessageToDict(change.settings), where)
+
+
+def check_change(change: Change, where: str) -> None:
+    """Raise InputError if a change lacks a place, or has a key that its kind cannot use."""
+    check(change, where)
+    settings_of(change, where)
+    declared = find_kind(change.kind, where).declared
+    if change.streets and not declared.by_street:
+        raise InputError(
+            f"{where}streets has no use here: give the place of {change.kind} as a file."
+        )
+    if not all(name.strip() for name in change.streets):
+        raise InputError(f"{where}streets has an empty name.")
+    if not (change.streets or change.HasField("place")):
+        by_name = ', or streets, such as streets = ["High Street"]' if declared.by_street else ""
+        raise InputError(f"{where[:-1]} needs a place: a file{by_name}.")
+    for key in ("start_hour", "duration_h"):
+        if change.HasField(key) and not declared.timed:
+            raise InputError(f"{where}{key} has no use here: {change.kind} holds all day.")
+
+
+def _set_setting(change: Change, key: str, value: Any, where: str) -> None:
+    """The value goes through the kind's own message, so that equal settings are spelt alike."""
+    settings = find_kind(change.kind).settings()
+    _set(settings, fields_of(settings)[key], value, where + key)
+    for name, plain in given(settings).items():
+        change.settings[name] = list(plain) if isinstance(plain, tuple) else plain
+
+
 @cache
 def _required(message: Descriptor) -> list[FieldDescriptor]:
     return [field for field in message.fields if rule_of(field).required]
@@ -71,11 +129,20 @@ def _required(message: Descriptor) -> list[FieldDescriptor]:
 @cache
 def _bounds(field: FieldDescriptor) -> tuple[float, float]:
     rule = rule_of(field)
-    return rule.min if rule.HasField("min") else -math.inf, rule.max if rule.HasField("max") else math.inf
+    return rule.min if rule.HasField("min") else -math.inf, rule.max if rule.HasField(
+        "max"
+    ) else math.inf
 
 
 def _check_value(field: FieldDescriptor, value: Any, key: str) -> None:
-    if isinstance(value, Message):
+    if isinstance(value, Change):
+        check_change(value, f"{key}.")
+        taken = taken_kinds(field)
+        if taken and value.kind not in taken:
+            raise InputError(f"{key} cannot be of the kind {value.kind}. {suggest('', taken)}")
+    elif isinstance(value, Struct):
+        return  # Only the kind of change knows what its settings must be.
+    elif isinstance(value, Message):
         check(value, f"{key}.")
     elif field.enum_type is not None:
         if value not in field.enum_type.values_by_number:
@@ -95,8 +162,15 @@ def _fill(message: Message, values: Any, where: str) -> None:
     fields = fields_of(message)
     if isinstance(message, Timestamp):
         if not isinstance(values, datetime) or values.tzinfo is None:
-            raise InputError(f"{where[:-1]} must be a time with a zone, such as 2024-07-01T12:00:00Z.")
+            raise InputError(
+                f"{where[:-1]} must be a time with a zone, such as 2024-07-01T12:00:00Z."
+            )
         message.FromDatetime(values)
+    elif isinstance(message, Change):
+        if not isinstance(values, Mapping) or not isinstance(values.get("kind"), str):
+            raise InputError(f'{where[:-1]} must be a table with a kind, such as kind = "close".')
+        other_keys = {key: value for key, value in values.items() if key != "kind"}
+        message.CopyFrom(make_change(values["kind"], other_keys, where))
     elif not isinstance(values, Mapping):
         # A bare value stands for the first field: "roads.zip" is { file = "roads.zip" }.
         _set(message, next(iter(fields.values())), values, where[:-1])

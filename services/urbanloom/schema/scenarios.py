@@ -20,20 +20,30 @@ def with_scenarios(steps: list[Step], scenarios: Mapping[str, Scenario]) -> list
     """`steps` must be in the order in which they run."""
     if not any(step.run == "optimiser.Evaluate" for step in steps):
         steps = steps + [_walks_today(step) for step in steps if step.run == "optimiser.Optimise"]
-    return steps + [step for name, scenario in scenarios.items() for step in _repeated(steps, name, scenario)]
+    return steps + [
+        step for name, scenario in scenarios.items() for step in _repeated(steps, name, scenario)
+    ]
 
 
 def _walks_today(search: Step) -> Step:
     """The same trips, with nothing built."""
     asked, request = unpack(search.request), find_method("optimiser.Evaluate").request()
     shared = {
-        field.name: value for field, value in asked.ListFields() if field.name in request.DESCRIPTOR.fields_by_name
+        field.name: value
+        for field, value in asked.ListFields()
+        if field.name in request.DESCRIPTOR.fields_by_name
     }
-    return Step(name=f"{search.name}-today", run="optimiser.Evaluate", request=pack(type(request)(**shared)))
+    return Step(
+        name=f"{search.name}-today", run="optimiser.Evaluate", request=pack(type(request)(**shared))
+    )
 
 
 def _repeated(steps: list[Step], name: str, scenario: Scenario) -> list[Step]:
-    is_closure, by_name, copies = scenario.HasField("close"), {step.name: step for step in steps}, dict[str, Step]()
+    is_closure, by_name, copies = (
+        scenario.HasField("close"),
+        {step.name: step for step in steps},
+        dict[str, Step](),
+    )
     if not (is_closure or scenario.cover):
         raise InputError(f"scenarios.{name} needs close or cover.")
 
@@ -46,7 +56,11 @@ def _repeated(steps: list[Step], name: str, scenario: Scenario) -> list[Step]:
         if step.run == "mobility.Simulate" and is_closure and not request.closures:
             request.areas.CopyFrom(scenario.close)
             request.closures.add(
-                **{key: getattr(scenario, key) for key in ("start_hour", "duration_h") if scenario.HasField(key)}
+                **{
+                    key: getattr(scenario, key)
+                    for key in ("start_hour", "duration_h")
+                    if scenario.HasField(key)
+                }
             )
         elif step.run in ("air.Map", "thermal.Map"):
             if step.run == "air.Map" and is_closure:
@@ -67,11 +81,17 @@ def _repeated(steps: list[Step], name: str, scenario: Scenario) -> list[Step]:
                 source.file = repeated(source) or source.file
         if request != unpack(step.request):
             copies[step.name] = Step(
-                name=f"{name}-{step.name}", run=step.run, request=pack(request), scenario=name, baseline=step.name
+                name=f"{name}-{step.name}",
+                run=step.run,
+                request=pack(request),
+                scenario=name,
+                baseline=step.name,
             )
     reached = {step.run for step in copies.values()}
     if is_closure and "mobility.Simulate" not in reached:
-        raise InputError(f"scenarios.{name} closes streets, so the study needs a step that runs mobility.Simulate.")
+        raise InputError(
+            f"scenarios.{name} closes streets, so the study needs a step that runs mobility.Simulate."
+        )
     if scenario.cover and not reached & {"air.Map", "thermal.Map"}:
         raise InputError(
             f"scenarios.{name} changes land cover, so the study needs a step that runs air.Map or thermal.Map."

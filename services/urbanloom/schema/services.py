@@ -62,7 +62,9 @@ class Method:
             return message_factory.GetMessageClass(self.descriptor.output_type)
         operations = import_module("google.longrunning.operations_proto_pb2")
         info: Any = self.descriptor.GetOptions().Extensions[operations.operation_info]
-        return message_type(f"{self.descriptor.containing_service.file.package}.{info.response_type}")
+        return message_type(
+            f"{self.descriptor.containing_service.file.package}.{info.response_type}"
+        )
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,9 @@ def find_method(name: str, *, streamed: bool = False, live: bool = False) -> Met
 def method_taking(request_type: str) -> Method:
     """The method whose request has this full name."""
     methods = (method for service in services().values() for method in service.methods)
-    return next(method for method in methods if method.descriptor.input_type.full_name == request_type)
+    return next(
+        method for method in methods if method.descriptor.input_type.full_name == request_type
+    )
 
 
 def message_type(full_name: str) -> type[Message]:
@@ -132,6 +136,16 @@ def all_types() -> descriptor_pool.DescriptorPool:
 def comment(full_name: str) -> str:
     """The proto comment on a service, method, message, field or enum value."""
     return _comments().get(full_name, "")
+
+
+def option(descriptor: Any, extension: Any) -> Any:
+    """The value of one of Urbanloom's options on a field, a message or a method."""
+    return descriptor.GetOptions().Extensions[extension]
+
+
+def proto_files() -> list[descriptor_pb2.FileDescriptorProto]:
+    """The files of the built-in services and of the plugins."""
+    return [file for _, file in _proto_files()]
 
 
 def snake_case(name: str) -> str:
@@ -154,7 +168,9 @@ def _proto_files() -> list[tuple[str, descriptor_pb2.FileDescriptorProto]]:
     files = []
     for home in [BUILT_IN, *os.environ.get("URBANLOOM_PLUGINS", "").replace(",", " ").split()]:
         content = Path(import_module(home).__path__[0], "descriptors.binpb").read_bytes()
-        files += [(home, file) for file in descriptor_pb2.FileDescriptorSet.FromString(content).file]
+        files += [
+            (home, file) for file in descriptor_pb2.FileDescriptorSet.FromString(content).file
+        ]
     return files
 
 

@@ -28,9 +28,13 @@ _CODES: dict[type[errors.UrbanloomError], int] = {
 def to_status(error: Exception) -> status_pb2.Status:
     """An unexpected error's text may hold server paths, so only its type reaches the client."""
     if isinstance(error, MemoryError):
-        error = errors.LimitError("The job ran out of memory. Give it a smaller input or a larger machine.")
+        error = errors.LimitError(
+            "The job ran out of memory. Give it a smaller input or a larger machine."
+        )
     elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        error = errors.LimitError("The server's disk has no room for this. Free some, and try again.")
+        error = errors.LimitError(
+            "The server's disk has no room for this. Free some, and try again."
+        )
     elif not isinstance(error, errors.UrbanloomError):
         error = errors.InternalError(
             f"A fault in Urbanloom ({type(error).__name__}). The service's log has the details."
@@ -42,4 +46,6 @@ def to_status(error: Exception) -> status_pb2.Status:
 
 
 def to_error(code: int, message: str) -> errors.UrbanloomError:
-    return next((kind for kind, known in _CODES.items() if known == code), errors.InternalError)(message)
+    return next((kind for kind, known in _CODES.items() if known == code), errors.InternalError)(
+        message
+    )

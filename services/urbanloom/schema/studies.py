@@ -33,13 +33,22 @@ def parse_study(text: str, *, default_name: str = "") -> Study:
     if not isinstance(tables, dict):
         raise InputError("Write each step as a table of its own: [steps.NAME].")
     steps = [make_step(name, values) for name, values in tables.items()]
-    study = make_study(str(document.get("name", default_name)), steps, str(document.get("description", "")))
+    study = make_study(
+        str(document.get("name", default_name)), steps, str(document.get("description", ""))
+    )
     if not isinstance(scenarios := document.get("scenarios", {}), dict):
         raise InputError("Write each scenario as a table of its own: [scenarios.NAME].")
     for name in scenarios:
         check_name(name, "scenario")
-    wanted = {name: make_request(Scenario, values, f"scenarios.{name}.") for name, values in scenarios.items()}
-    return make_study(study.name, with_scenarios(list(study.steps), wanted), study.description) if wanted else study
+    wanted = {
+        name: make_request(Scenario, values, f"scenarios.{name}.")
+        for name, values in scenarios.items()
+    }
+    return (
+        make_study(study.name, with_scenarios(list(study.steps), wanted), study.description)
+        if wanted
+        else study
+    )
 
 
 def make_step(name: str, values: Mapping[str, Any]) -> Step:
@@ -64,7 +73,9 @@ def make_study(name: str, steps: Iterable[Step], description: str = "") -> Study
     for step in by_name.values():
         _check_wiring(step, by_name)
     try:
-        order = list(TopologicalSorter({s.name: upstream(s) for s in by_name.values()}).static_order())
+        order = list(
+            TopologicalSorter({s.name: upstream(s) for s in by_name.values()}).static_order()
+        )
     except CycleError as error:
         cycle = " -> ".join(error.args[1])
         raise InputError(f"These steps read from each other in a cycle: {cycle}.") from error
@@ -92,7 +103,9 @@ def check_name(name: str, what: str) -> None:
 def _checked(step: Step) -> Step:
     check_name(step.name, "step")
     if step.name == INPUTS:
-        raise InputError(f"A step cannot be called '{INPUTS}': that is where a study's files are named.")
+        raise InputError(
+            f"A step cannot be called '{INPUTS}': that is where a study's files are named."
+        )
     method = find_method(step.run)
     request = method.request()
     try:
@@ -100,9 +113,17 @@ def _checked(step: Step) -> Step:
     except DecodeError:
         fits = False
     if not fits:
-        raise InputError(f"steps.{step.name}: the request must be a {request.DESCRIPTOR.full_name}.")
+        raise InputError(
+            f"steps.{step.name}: the request must be a {request.DESCRIPTOR.full_name}."
+        )
     check(request, f"steps.{step.name}.")
-    return Step(name=step.name, run=method.name, request=pack(request), scenario=step.scenario, baseline=step.baseline)
+    return Step(
+        name=step.name,
+        run=method.name,
+        request=pack(request),
+        scenario=step.scenario,
+        baseline=step.baseline,
+    )
 
 
 def _check_wiring(step: Step, steps: Mapping[str, Step]) -> None:
@@ -114,6 +135,10 @@ def _check_wiring(step: Step, steps: Mapping[str, Step]) -> None:
         if source not in steps:
             raise InputError(f"{problem} there is no step '{source}'. {suggest(source, steps)}")
         fields = find_method(steps[source].run).response.DESCRIPTOR.fields
-        known = [f.name for f in fields if f.message_type == Artifact.DESCRIPTOR and not f.is_repeated]
+        known = [
+            f.name for f in fields if f.message_type == Artifact.DESCRIPTOR and not f.is_repeated
+        ]
         if output not in known:
-            raise InputError(f"{problem} {source} has no output '{output}'. {suggest(output, known)}")
+            raise InputError(
+                f"{problem} {source} has no output '{output}'. {suggest(output, known)}"
+            )

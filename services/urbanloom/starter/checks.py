@@ -5,11 +5,11 @@ from pathlib import Path
 
 from urbanloom.client.files import Upload
 from urbanloom.errors import UrbanloomError
-from urbanloom.geo.features import features_of, has_places
-from urbanloom.geo.files import Kind, open_all
-from urbanloom.geo.mosaic import mosaic_of
-from urbanloom.geo.source import Source
-from urbanloom.geo.tables import TABLE_KINDS, read_table
+from urbanloom.formats.files import Kind, open_all
+from urbanloom.formats.rasters.mosaic import mosaic_of
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import features_of, has_places
+from urbanloom.formats.tables.reading import TABLE_KINDS, read_table
 from urbanloom.runtime.context import local_source
 from urbanloom.schema.messages import find, unpack
 from urbanloom.schema.wiring import input_paths
@@ -23,7 +23,10 @@ def problems_of(study: Study, folder: Path) -> list[str]:
     problems, paths, seen = [], set(input_paths(study)), set()
     for step in study.steps:
         for source in find(unpack(step.request), common_pb2.Source):
-            if source.file in paths and (key := source.SerializeToString(deterministic=True)) not in seen:
+            if (
+                source.file in paths
+                and (key := source.SerializeToString(deterministic=True)) not in seen
+            ):
                 seen.add(key)
                 try:
                     _try_reading(local_source(source, folder / Path(source.file).expanduser()))

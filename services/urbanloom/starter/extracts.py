@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from urbanloom.city.osm_places import EVERYDAY_SERVICES, read_osm_amenities, read_osm_cover
+from urbanloom.city.traffic import read_traffic
 from urbanloom.errors import InputError
-from urbanloom.geo.crs import WGS84
-from urbanloom.geo.features import moved
-from urbanloom.geo.files import open_data
-from urbanloom.geo.osm import OSM_KINDS
-from urbanloom.geo.osm_places import EVERYDAY_SERVICES, read_osm_amenities, read_osm_cover
-from urbanloom.geo.source import Source
-from urbanloom.geo.traffic import read_traffic
+from urbanloom.formats.files import open_data
+from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import moved
+from urbanloom.spatial.crs import WGS84
 
 _LEAST_ROADS_KM, _LEAST_BUILDINGS_PER_KM, _SIDE_M = 3, 8, 250
 
@@ -25,13 +25,18 @@ class Extract:
     has_buildings: bool
     has_services: bool
     has_cover: bool
-    centres: list[shapely.Polygon]  # Squares around the densest streets, in degrees, to try closing.
+    centres: list[
+        shapely.Polygon
+    ]  # Squares around the densest streets, in degrees, to try closing.
 
 
 def survey(path: Path) -> Extract:
     source = Source(path)
     with open_data(source, OSM_KINDS, "an OSM extract") as data:
-        cover, services = read_osm_cover(source, data), read_osm_amenities(source, data, EVERYDAY_SERVICES)
+        cover, services = (
+            read_osm_cover(source, data),
+            read_osm_amenities(source, data, EVERYDAY_SERVICES),
+        )
     try:
         roads = read_traffic(source)
     except InputError:
@@ -53,7 +58,11 @@ def survey(path: Path) -> Extract:
 
 def write_areas(shapes: list[shapely.Polygon], path: Path) -> None:
     features = [
-        {"type": "Feature", "properties": {"area": name}, "geometry": shapely.geometry.mapping(shape)}
+        {
+            "type": "Feature",
+            "properties": {"area": name},
+            "geometry": shapely.geometry.mapping(shape),
+        }
         for name, shape in zip("ABC", shapes, strict=False)
     ]
     path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 from rasterio.windows import Window
 
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.cover import LEGEND
-from urbanloom.geo.mosaic import Mosaic
+from urbanloom.arrays import Floats
+from urbanloom.city.cover import LEGEND
+from urbanloom.formats.rasters.mosaic import Mosaic
 
 TEMPERATURE_WORDS = r"(?:air)?temp(?:eratures?|s)?|heat(?:map)?|tas|urbclim|air t|t 2 m"
 _ABOVE_GROUND = "the heights of buildings or trees"
@@ -35,7 +35,9 @@ _HOW_TO_SAY = "Put dem or cover in its name, or add it to the study yourself."
 def role_by_name(name: str, roles: Mapping[str, str]) -> str:
     """The first role whose pattern fits whole words: there is no heat in heathrow_dem.tif."""
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()
-    return next((role for role, pattern in roles.items() if re.search(rf"\b(?:{pattern})\b", words)), "")
+    return next(
+        (role for role, pattern in roles.items() if re.search(rf"\b(?:{pattern})\b", words)), ""
+    )
 
 
 def has_telling_name(name: str) -> bool:
@@ -60,7 +62,9 @@ def raster_role(raster: Mosaic, name: str) -> str:
             "much of it is zero, as in a map of buildings. Is it terrain? If so, put dem in its name."
         )
     if not role:
-        raise raster.source.error(f"its values do not show whether it is terrain or land cover. {_HOW_TO_SAY}")
+        raise raster.source.error(
+            f"its values do not show whether it is terrain or land cover. {_HOW_TO_SAY}"
+        )
     return role
 
 
@@ -75,7 +79,11 @@ def _role_by_values(values: Floats) -> str:
     if not len(steps):
         return ""
     # The mean difference between two cells that differ, wherever they lie.
-    pairs = np.abs(np.subtract(*np.random.default_rng(0).choice(distinct, (2, 10_000), p=counts / counts.sum())))
+    pairs = np.abs(
+        np.subtract(
+            *np.random.default_rng(0).choice(distinct, (2, 10_000), p=counts / counts.sum())
+        )
+    )
     roughness = steps.mean() / pairs[pairs > 0].mean() if pairs.any() else 1
 
     if len(distinct) > _FEW_CODES or (distinct % 1).any():
@@ -87,6 +95,8 @@ def _role_by_values(values: Floats) -> str:
     if len(distinct) >= 4 and (roughness < 0.4 or (steps == 1).mean() > 0.98):
         return "terrain"
     has_gaps = len(distinct) < (np.ptp(distinct) + 1) / 2
-    if distinct[0] >= 0 and (has_gaps or (len(distinct) >= 3 and roughness > 0.7 and (steps > 1).mean() > 0.1)):
+    if distinct[0] >= 0 and (
+        has_gaps or (len(distinct) >= 3 and roughness > 0.7 and (steps > 1).mean() > 0.1)
+    ):
         return "land_cover"
     return ""

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import shapely
 
-from urbanloom.air import levels
-from urbanloom.air.measurements import read_measurements
-from urbanloom.air.periods import period_columns
+from urbanloom.air.measurements import levels
+from urbanloom.air.measurements.periods import period_columns
+from urbanloom.air.measurements.reading import read_measurements
 from urbanloom.errors import InputError
-from urbanloom.geo import units
-from urbanloom.geo.features import features_of, has_places
-from urbanloom.geo.files import TILE_KINDS, Kind, open_all
-from urbanloom.geo.mosaic import mosaic_of
-from urbanloom.geo.osm import OSM_KINDS
-from urbanloom.geo.source import Source
-from urbanloom.geo.table import Table
-from urbanloom.geo.tables import TABLE_KINDS, read_table
-from urbanloom.geo.unit_names import pollutant_in, split_header, standard_name
+from urbanloom.formats import units
+from urbanloom.formats.files import TILE_KINDS, Kind, open_all
+from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.formats.rasters.mosaic import mosaic_of
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import features_of, has_places
+from urbanloom.formats.tables.reading import TABLE_KINDS, read_table
+from urbanloom.formats.tables.table import Table
+from urbanloom.formats.unit_names import pollutant_in, split_header, standard_name
 from urbanloom.starter.guesses import TEMPERATURE_WORDS, raster_role, role_by_name
 
 _TABLE_WORDS = {
@@ -28,7 +28,11 @@ _TABLE_WORDS = {
 }
 _SERIES_WORDS = {"weather": r"\w*weather\w*", "series": TEMPERATURE_WORDS}
 _POLLUTANTS = ("no2", "pm2.5", "pm10")
-_QUANTITIES = {"terrain": units.HEIGHT, "temperature": units.TEMPERATURE, "air": units.CONCENTRATION}
+_QUANTITIES = {
+    "terrain": units.HEIGHT,
+    "temperature": units.TEMPERATURE,
+    "air": units.CONCENTRATION,
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,9 @@ class Item:
     path: Path
     role: str  # Or "", if it is not used.
     keys: dict[str, str | float] = field(default_factory=dict)  # Guesses, as keys of its source.
-    step_keys: dict[str, str | int] = field(default_factory=dict)  # The same, for the step that reads it.
+    step_keys: dict[str, str | int] = field(
+        default_factory=dict
+    )  # The same, for the step that reads it.
     why_not: str = ""
 
 
@@ -49,10 +55,16 @@ def identify(path: Path) -> Item:
                 return Item(path, "osm")
             # Under a header, the lines of an XYZ grid are a table too.
             if kinds & set(TILE_KINDS) or any(name.lower().endswith(".xyz") for name in files):
-                role = "terrain" if Kind.SRTM in kinds else raster_role(mosaic_of(source, files), path.name)
+                role = (
+                    "terrain"
+                    if Kind.SRTM in kinds
+                    else raster_role(mosaic_of(source, files), path.name)
+                )
                 return Item(path, role, _unit_in_name(path, role))
         if path.suffix.lower() == ".epw" or Kind.NETCDF in kinds:
-            return Item(path, role_by_name(path.name, {"temperature": TEMPERATURE_WORDS}) or "weather")
+            return Item(
+                path, role_by_name(path.name, {"temperature": TEMPERATURE_WORDS}) or "weather"
+            )
         if kinds & set(TABLE_KINDS):
             return _identify_table(read_table(source), path)
         raise source.error("it is of no kind that a first study uses.")
@@ -80,7 +92,9 @@ def _identify_table(table: Table, path: Path) -> Item:
     if not has_places(table):
         if role := role_by_name(path.name, _SERIES_WORDS):
             return Item(path, role)
-        raise table.source.error("it has no coordinates, and its name has neither 'weather' nor 'temperature'.")
+        raise table.source.error(
+            "it has no coordinates, and its name has neither 'weather' nor 'temperature'."
+        )
     dimension = shapely.get_dimensions(features_of(table).geometry).max()
     if pollutant := _pollutant_of(table, path):
         return _measurements(table, path, pollutant)
@@ -90,7 +104,9 @@ def _identify_table(table: Table, path: Path) -> Item:
         return Item(path, "population", {"column": people})
     if dimension == 1:
         return Item(path, "streets")
-    raise table.source.error("it is not clear what it holds. Put homes, services, stations or labels in its name.")
+    raise table.source.error(
+        "it is not clear what it holds. Put homes, services, stations or labels in its name."
+    )
 
 
 def _pollutant_of(table: Table, path: Path) -> str:
@@ -98,7 +114,9 @@ def _pollutant_of(table: Table, path: Path) -> str:
     found = {pollutant_in(str(header)) for header in table.frame.columns}
     if column := table.find(*levels.POLLUTANT_COLUMNS):
         found |= set(map(levels.pollutant_of_label, table.text(column).unique()))
-    elif not found & set(_POLLUTANTS) and (period_columns(table) or levels.likely_columns(table, "")):
+    elif not found & set(_POLLUTANTS) and (
+        period_columns(table) or levels.likely_columns(table, "")
+    ):
         found.add(pollutant_in(path.stem))
     return next((pollutant for pollutant in _POLLUTANTS if pollutant in found), "")
 
@@ -112,7 +130,9 @@ def _measurements(table: Table, path: Path, pollutant: str) -> Item:
     stated = levels.stated_unit(levels.with_unit_noted(table, columns), columns[0])
     if not stated:
         in_name = split_header(path.stem)[1]
-        keys["unit"] = in_name if in_name and units.measures(in_name, units.CONCENTRATION) else "µg/m³"
+        keys["unit"] = (
+            in_name if in_name and units.measures(in_name, units.CONCENTRATION) else "µg/m³"
+        )
     elif stated == split_header(columns[0])[1]:
         keys["unit"] = stated
 

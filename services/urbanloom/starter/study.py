@@ -28,33 +28,50 @@ def write_study(paths: Sequence[Path], target: Path) -> list[str]:
     for item in found:
         if item.role and items[item.role] is not item:
             item = Item(
-                item.path, "", why_not=f"{item.path.name}: {items[item.role].path.name} serves as the {item.role}."
+                item.path,
+                "",
+                why_not=f"{item.path.name}: {items[item.role].path.name} serves as the {item.role}.",
             )
-        told.append(f"{item.path.name}: {item.role.replace('_', ' ')}" if item.role else f"Not used: {item.why_not}")
+        told.append(
+            f"{item.path.name}: {item.role.replace('_', ' ')}"
+            if item.role
+            else f"Not used: {item.why_not}"
+        )
     if not items.keys() & {"osm", "streets"}:
-        raise InputError("\n".join(["A first study needs streets: an OSM extract, or a layer of lines.", *told]))
+        raise InputError(
+            "\n".join(["A first study needs streets: an OSM extract, or a layer of lines.", *told])
+        )
 
     def quoted(path: Path, keys: Mapping[str, str | float]) -> str:
         relative = Path(os.path.relpath(path, target.parent)).as_posix()
-        text = json.dumps(re.sub("^@", "./@", relative), ensure_ascii=False)  # Or it would name a step.
+        text = json.dumps(
+            re.sub("^@", "./@", relative), ensure_ascii=False
+        )  # Or it would name a step.
         return "{ " + ", ".join([f"file = {text}", *_assignments(keys)]) + " }" if keys else text
 
     extract = survey(items["osm"].path) if "osm" in items else None
     areas = target.with_name(f"{target.stem}-areas.geojson")
     templates = Environment(
-        loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+        loader=PackageLoader(__package__, "."),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
     )
     text = templates.get_template("study.toml.jinja").render(
-        name=re.sub(r"[^A-Za-z0-9_]+", "-", (items.get("osm") or items["streets"]).path.name.partition(".")[0]).strip(
-            "-_"
-        )[:40]
+        name=re.sub(
+            r"[^A-Za-z0-9_]+",
+            "-",
+            (items.get("osm") or items["streets"]).path.name.partition(".")[0],
+        ).strip("-_")[:40]
         or "city",
         has={role: quoted(item.path, item.keys) for role, item in items.items()},
         step_keys={role: _assignments(item.step_keys) for role, item in items.items()},
         extract=extract,
         areas=quoted(areas, {}),
         sample_share=extract
-        and float(f"{min(0.2, _SIMULATED_PERSONS / _RESIDENTS_PER_KM / max(extract.road_km, 1)):.1g}"),
+        and float(
+            f"{min(0.2, _SIMULATED_PERSONS / _RESIDENTS_PER_KM / max(extract.road_km, 1)):.1g}"
+        ),
         told=[" ".join(line.split()) for line in told],
     )
     parse_study(text)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Floats
+from urbanloom.arrays import Bools, Floats
+from urbanloom.learning import scores
 from urbanloom.surrogate.forward import Encoded, Estimates, Forward
 from urbanloom.surrogate.inference import inverse_features, nearest
 from urbanloom.surrogate.runs import Runs
-from urbanloom.validation import scores
 
 _LEAST_STRONG = 10
 
@@ -26,15 +26,26 @@ class HeldOut:
 
 def hold_out(runs: Runs, folds: list[Bools]) -> HeldOut:
     truth, row = runs.kpis.to_numpy(), runs.space.index.get_indexer(runs.kpis.index)
-    held, guess, found = np.zeros((4, *truth.shape)), np.zeros(truth.shape), np.zeros(len(truth), int)
+    held, guess, found = (
+        np.zeros((4, *truth.shape)),
+        np.zeros(truth.shape),
+        np.zeros(len(truth), int),
+    )
     wanted = runs.kpis.columns.get_indexer(inverse_features(runs.kpis))
     for out in folds:
-        everywhere = np.array((model := Forward.fit(runs.kpis[~out], runs.noise, runs.space)).predict(runs.space))
+        everywhere = np.array(
+            (model := Forward.fit(runs.kpis[~out], runs.noise, runs.space)).predict(runs.space)
+        )
         held[:, out], guess[out] = everywhere[:, row[out]], truth[~out].mean(axis=0)
         predicted, spread = everywhere[0][:, wanted], truth[~out][:, wanted].std(axis=0)
         found[out] = [nearest(predicted, run, spread)[0][0] for run in truth[out][:, wanted]]
     policies = Encoded.of(runs.space.iloc[row], model.areas)
-    return HeldOut(Estimates(*held), guess, runs.space.index[found], (policies.band == 2) & ~np.isnan(policies.cars))
+    return HeldOut(
+        Estimates(*held),
+        guess,
+        runs.space.index[found],
+        (policies.band == 2) & ~np.isnan(policies.cars),
+    )
 
 
 def forward_scores(runs: Runs, held: HeldOut) -> pd.DataFrame:
@@ -60,6 +71,10 @@ def forward_scores(runs: Runs, held: HeldOut) -> pd.DataFrame:
 
 def held_out_table(runs: Runs, held: HeldOut) -> pd.DataFrame:
     """A row for each run and KPI."""
-    columns = dict(zip(("predicted", "low", "high"), (part.ravel() for part in held.estimates[:3]), strict=True))
+    columns = dict(
+        zip(
+            ("predicted", "low", "high"), (part.ravel() for part in held.estimates[:3]), strict=True
+        )
+    )
     table = runs.kpis.rename_axis(columns="kpi").stack().rename("simulated").reset_index()
     return table.assign(**columns, strong=np.repeat(held.strong, runs.kpis.shape[1]))

@@ -9,12 +9,17 @@ from scipy.spatial import KDTree
 from scipy.stats import ttest_rel
 from sklearn.tree import DecisionTreeRegressor
 
-from urbanloom.geo.arrays import Bools, Floats
+from urbanloom.arrays import Bools, Floats
+from urbanloom.learning import scores
+from urbanloom.learning.folds import random_folds
 from urbanloom.surrogate.inverse import REGRESSORS, Inverse, fit_hours
-from urbanloom.validation import scores
-from urbanloom.validation.folds import random_folds
 
-CHOSEN, SEARCH, GUESS, TREE = "chosen_in_each_fold", "forward_search", "median_guess", "explaining_tree"
+CHOSEN, SEARCH, GUESS, TREE = (
+    "chosen_in_each_fold",
+    "forward_search",
+    "median_guess",
+    "explaining_tree",
+)
 _INNER_FOLDS = 3
 _NEIGHBOURS = 3
 
@@ -36,19 +41,24 @@ def hold_contest(
 ) -> Contest:
     """`truth` and `searched` are each run's hours and areas: as they were, and as the forward search found them."""
     features, (hours, closed) = kpis.to_numpy(), truth
-    timed = {name: np.zeros(hours.shape) for name in (CHOSEN, *REGRESSORS, TREE, GUESS)} | {SEARCH: searched[0]}
+    timed = {name: np.zeros(hours.shape) for name in (CHOSEN, *REGRESSORS, TREE, GUESS)} | {
+        SEARCH: searched[0]
+    }
     placed = {CHOSEN: np.zeros_like(closed), GUESS: np.zeros_like(closed), SEARCH: searched[1]}
     for number, out in enumerate(folds):
         progress(number / len(folds))
         known = features[~out], hours[~out]
         for name in REGRESSORS:
             timed[name][out] = fit_hours(name, *known).predict(features[out])
-        timed[CHOSEN][out], placed[CHOSEN][out] = Inverse.fit(_choose(*known), *known, closed[~out]).predict(
-            features[out]
-        )
+        timed[CHOSEN][out], placed[CHOSEN][out] = Inverse.fit(
+            _choose(*known), *known, closed[~out]
+        ).predict(features[out])
         timed[TREE][out] = _tree(*known).predict(features[out])
         combinations, counts = np.unique(closed[~out], axis=0, return_counts=True)
-        timed[GUESS][out], placed[GUESS][out] = np.median(hours[~out], axis=0), combinations[counts.argmax()]
+        timed[GUESS][out], placed[GUESS][out] = (
+            np.median(hours[~out], axis=0),
+            combinations[counts.argmax()],
+        )
     best = min(REGRESSORS, key=lambda name: scores.mae(hours, timed[name]).mean())
     rows = [
         {"method": name, **_hour_scores(hours, found, timed[best], strong)}
@@ -63,7 +73,8 @@ def _choose(kpis: Floats, hours: Floats) -> str:
 
     def error(name: str) -> float:
         return sum(
-            np.abs(fit_hours(name, kpis[~out], hours[~out]).predict(kpis[out]) - hours[out]).sum() for out in folds
+            np.abs(fit_hours(name, kpis[~out], hours[~out]).predict(kpis[out]) - hours[out]).sum()
+            for out in folds
         )
 
     return min(REGRESSORS, key=error)
@@ -86,25 +97,40 @@ def _hour_scores(hours: Floats, found: Floats, best: Floats, strong: Bools) -> d
 
 def _area_scores(kpis: Floats, closed: Bools, found: Bools, strong: Bools) -> dict[str, float]:
     """Exact; off by one area at most; and exact for the run or for one of those whose KPIs are most like its own."""
-    wrong, standard = (found != closed).sum(axis=1), kpis / np.where(kpis.std(axis=0) > 0, kpis.std(axis=0), 1)
+    wrong, standard = (
+        (found != closed).sum(axis=1),
+        kpis / np.where(kpis.std(axis=0) > 0, kpis.std(axis=0), 1),
+    )
     alike = KDTree(standard).query(standard, _NEIGHBOURS + 1)[1]
     return {
         "area_share": (found == closed).mean(),
         "exact_share": (wrong == 0).mean(),
         "near_share": (wrong <= 1).mean(),
-        "neighbour_share": ((wrong == 0) | (closed[alike] == found[:, None]).all(axis=2).any(axis=1)).mean(),
+        "neighbour_share": (
+            (wrong == 0) | (closed[alike] == found[:, None]).all(axis=2).any(axis=1)
+        ).mean(),
         "strong_exact_share": (wrong[strong] == 0).mean() if strong.any() else np.nan,
     }
 
 
 def _tree(kpis: Floats, hours: Floats) -> DecisionTreeRegressor:
-    return DecisionTreeRegressor(max_depth=3, min_samples_leaf=max(len(kpis) // 25, 3), random_state=0).fit(kpis, hours)
+    return DecisionTreeRegressor(
+        max_depth=3, min_samples_leaf=max(len(kpis) // 25, 3), random_state=0
+    ).fit(kpis, hours)
 
 
 def _tree_table(model: DecisionTreeRegressor, names: list[str]) -> pd.DataFrame:
     """A run goes to the node `at_most` if its KPI is at most the threshold, and else to `above`."""
     tree = model.tree_
-    splits = pd.DataFrame({"kpi": np.array(names)[tree.feature.clip(0)], "threshold": tree.threshold})
-    splits = splits.assign(at_most=tree.children_left, above=tree.children_right).convert_dtypes()[tree.feature >= 0]
-    nodes = {"runs": tree.n_node_samples, "start_hour": tree.value[:, 0, 0], "duration_h": tree.value[:, 1, 0]}
+    splits = pd.DataFrame(
+        {"kpi": np.array(names)[tree.feature.clip(0)], "threshold": tree.threshold}
+    )
+    splits = splits.assign(at_most=tree.children_left, above=tree.children_right).convert_dtypes()[
+        tree.feature >= 0
+    ]
+    nodes = {
+        "runs": tree.n_node_samples,
+        "start_hour": tree.value[:, 0, 0],
+        "duration_h": tree.value[:, 1, 0],
+    }
     return pd.DataFrame(nodes).join(splits).rename_axis("node").reset_index()

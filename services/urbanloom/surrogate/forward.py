@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, Objects, evenly
-from urbanloom.geo.policies import BASELINE, in_percent, split_areas
-from urbanloom.validation.folds import random_folds
-from urbanloom.validation.scores import conformal_width
+from urbanloom.arrays import Bools, Floats, Ints, Objects, evenly
+from urbanloom.city.policies import BASELINE, in_percent, split_areas
+from urbanloom.learning.folds import random_folds
+from urbanloom.learning.scores import conformal_width
 
 LEVEL, _DEVIATIONS = 0.9, 1.645
 FAINT_CARS, STRONG_CARS = 5, 30
@@ -55,8 +55,12 @@ class Encoded:
     @classmethod
     def of(cls, space: pd.DataFrame, areas: Objects) -> "Encoded":
         codes, combinations = pd.factorize(space.index.get_level_values("areas"))
-        closed = np.array([np.isin(areas, split_areas(combination)) for combination in combinations], float)[codes]
-        known = space.loc[:, [not name.startswith(BASELINE.format("")) for name in space.columns]].to_numpy(float)
+        closed = np.array(
+            [np.isin(areas, split_areas(combination)) for combination in combinations], float
+        )[codes]
+        known = space.loc[
+            :, [not name.startswith(BASELINE.format("")) for name in space.columns]
+        ].to_numpy(float)
         cars = space[_CARS].to_numpy(float) if _CARS in space else np.full(len(space), np.nan)
         return cls(closed, space.index.to_frame().iloc[:, 1:].to_numpy(float), known, cars)
 
@@ -72,12 +76,18 @@ class Encoded:
     @property
     def position(self) -> Floats:
         return np.column_stack(
-            [self.closed / np.sqrt(2), self.hours[:, 0] / _HOURS_APART, self.hours.sum(axis=1) / _HOURS_APART]
+            [
+                self.closed / np.sqrt(2),
+                self.hours[:, 0] / _HOURS_APART,
+                self.hours.sum(axis=1) / _HOURS_APART,
+            ]
         )
 
     def terms(self, centres: Floats) -> Floats:
         """What is known; then the policy's own description; then a bump around each centre, for what those miss."""
-        own = np.column_stack([np.ones(len(self.hours)), self.hours, self.closed, self.closed * self.hours[:, 1:]])
+        own = np.column_stack(
+            [np.ones(len(self.hours)), self.hours, self.closed, self.closed * self.hours[:, 1:]]
+        )
         bumps = np.exp(-cdist(self.position, centres, "sqeuclidean") / 2)
         return np.column_stack([self.known, self.size[:, None] * own, self.size[:, None] * bumps])
 
@@ -100,15 +110,24 @@ class Forward:
     @classmethod
     def fit(cls, kpis: pd.DataFrame, noise: pd.DataFrame, space: pd.DataFrame) -> "Forward":
         """The intervals come from errors on runs that had no say in the fit or in its choices."""
-        areas = np.array(sorted({name for names in space.index.unique("areas") for name in split_areas(names)}))
+        areas = np.array(
+            sorted({name for names in space.index.unique("areas") for name in split_areas(names)})
+        )
         learnt = kpis.drop(columns=list(_percentages(list(kpis), space)))
         runs, truth = Encoded.of(space.loc[kpis.index], areas), learnt.to_numpy()
         centres = runs.position[evenly(len(truth), _CENTRES)]
         spread = np.sqrt(runs.size + 1)[:, None]
-        terms, weighted, errors = runs.terms(centres) / spread, truth / spread, np.zeros(truth.shape)
+        terms, weighted, errors = (
+            runs.terms(centres) / spread,
+            truth / spread,
+            np.zeros(truth.shape),
+        )
         solve = partial(_best_ridge, known=runs.known.shape[1], bumps=len(centres))
         for out in random_folds(len(truth), _CALIBRATION_FOLDS, 0):
-            errors[out] = np.abs(weighted[out] - terms[out] @ solve(terms[~out], weighted[~out])) * spread[out]
+            errors[out] = (
+                np.abs(weighted[out] - terms[out] @ solve(terms[~out], weighted[~out]))
+                * spread[out]
+            )
         felt = runs.band >= min(runs.band.max(), 1)
         # The likeliest growth, if errors follow a Laplace distribution.
         scales = (runs.size[felt, None] + 1) ** _GROWTHS
@@ -117,11 +136,18 @@ class Forward:
             + np.log(scales).mean(axis=0)[:, None]
         )
         growth = _GROWTHS[misfit.argmin(axis=0)]
-        scaled, bands = errors / (runs.size[:, None] + 1) ** growth, [runs.band == band for band in range(3)]
+        scaled, bands = (
+            errors / (runs.size[:, None] + 1) ** growth,
+            [runs.band == band for band in range(3)],
+        )
         widths = [
-            conformal_width(scaled[rows if rows.sum() >= _LEAST_IN_BAND else felt | rows], LEVEL) for rows in bands
+            conformal_width(scaled[rows if rows.sum() >= _LEAST_IN_BAND else felt | rows], LEVEL)
+            for rows in bands
         ]
-        seen, repeated = np.column_stack([runs.hours, runs.known]), noise.loc[kpis.index, learnt.columns]
+        seen, repeated = (
+            np.column_stack([runs.hours, runs.known]),
+            noise.loc[kpis.index, learnt.columns],
+        )
         return cls(
             areas,
             np.array(kpis.columns, str),
@@ -141,11 +167,18 @@ class Forward:
         learnt = [name for name in names if name not in percentages]
         column = [learnt.index(percentages.get(name, name)) for name in names]
         level = np.column_stack(
-            [space[BASELINE.format(percentages[n])] if n in percentages else np.full(len(space), 100.0) for n in names]
+            [
+                space[BASELINE.format(percentages[n])]
+                if n in percentages
+                else np.full(len(space), 100.0)
+                for n in names
+            ]
         )
         factor = 100 / np.where(level != 0, level, np.inf)
         value = (policies.terms(self.centres) @ self.coefficients)[:, column] * factor
-        width = (self.widths[policies.band] * (policies.size[:, None] + 1) ** self.growth)[:, column] * np.abs(factor)
+        width = (self.widths[policies.band] * (policies.size[:, None] + 1) ** self.growth)[
+            :, column
+        ] * np.abs(factor)
         noise = np.sqrt(policies.size[:, None] + 1) * self.noise[column] * np.abs(factor)
         return Estimates(value, value - width, value + width, noise)
 
@@ -154,7 +187,10 @@ class Forward:
         policies = Encoded.of(space, self.areas)
         described = np.column_stack([policies.hours, policies.known])
         beyond = ((described < self.seen_low) | (described > self.seen_high)).any(axis=1)
-        return {"faint": policies.band == 0, "outside": beyond | policies.closed[:, ~self.seen_areas].any(axis=1)}
+        return {
+            "faint": policies.band == 0,
+            "outside": beyond | policies.closed[:, ~self.seen_areas].any(axis=1),
+        }
 
 
 def _percentages(kpis: list[str], space: pd.DataFrame) -> dict[str, str]:
@@ -180,6 +216,8 @@ def _best_ridge(terms: Floats, truth: Floats, known: int, bumps: int) -> Floats:
             kept = singular**2 / (singular**2 + penalty)
             left_out = (truth - left @ (kept[:, None] * projected)) / (1 - left**2 @ kept)[:, None]
             better = (loss := np.square(left_out).sum(axis=0)) < least
-            solved = right.T @ ((singular / (singular**2 + penalty))[:, None] * projected[:, better])
+            solved = right.T @ (
+                (singular / (singular**2 + penalty))[:, None] * projected[:, better]
+            )
             least[better], coefficients[:, better] = loss[better], solved * scale[:, None]
     return coefficients

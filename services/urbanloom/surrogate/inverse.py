@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
-from urbanloom.geo.arrays import Bools, Floats
+from urbanloom.arrays import Bools, Floats
 
 # The first four predict both hours at once. The others are chains: the duration is given the start.
 REGRESSORS = {
@@ -26,7 +26,9 @@ REGRESSORS = {
     "decision_tree": DecisionTreeRegressor(random_state=0),
     "random_forest": ensemble.RandomForestRegressor(50, random_state=0),
     "linear_svr_chain": RegressorChain(svm.LinearSVR(random_state=0)),
-    "gradient_boosting_chain": RegressorChain(ensemble.GradientBoostingRegressor(n_estimators=60, random_state=0)),
+    "gradient_boosting_chain": RegressorChain(
+        ensemble.GradientBoostingRegressor(n_estimators=60, random_state=0)
+    ),
     "elastic_net_chain": RegressorChain(linear_model.ElasticNet()),
     "sgd_chain": RegressorChain(linear_model.SGDRegressor(random_state=0, eta0=0.002)),
     "svr_chain": RegressorChain(svm.SVR()),
@@ -60,11 +62,15 @@ class Inverse:
         with _quietly():
             # A spare label keeps the problem multi-label where there is only one area.
             labels = np.column_stack([closed, np.zeros(len(closed), bool)])
-            areas = make_pipeline(StandardScaler(), by_area).fit(np.column_stack([kpis, hours]), labels)
+            areas = make_pipeline(StandardScaler(), by_area).fit(
+                np.column_stack([kpis, hours]), labels
+            )
         return cls(fit_hours(regressor, kpis, hours), areas)
 
     def predict(self, kpis: Floats) -> tuple[Floats, Bools]:
         """The hours, and which areas to close: always at least the likeliest."""
         hours = self.hours.predict(kpis)
         chance = self.areas.predict_proba(np.column_stack([kpis, hours]))[:, :-1]
-        return hours, (chance > 0.5) | (np.arange(chance.shape[1]) == chance.argmax(axis=1, keepdims=True))
+        return hours, (chance > 0.5) | (
+            np.arange(chance.shape[1]) == chance.argmax(axis=1, keepdims=True)
+        )

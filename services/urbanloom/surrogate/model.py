@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Bools
+from urbanloom.city.policies import POLICY, split_areas
 from urbanloom.errors import InputError, suggest
-from urbanloom.geo.arrays import Bools
-from urbanloom.geo.models import begin_model, reading_model
-from urbanloom.geo.policies import POLICY, split_areas
-from urbanloom.geo.source import Source
-from urbanloom.geo.writers import write_arrays, write_parquet
+from urbanloom.formats.source import Source
+from urbanloom.formats.writers import write_arrays, write_parquet
+from urbanloom.learning.stored import begin_model, reading_model
 from urbanloom.surrogate.forward import Encoded, Estimates, Forward
 from urbanloom.surrogate.inference import inverse_features
 
@@ -47,17 +47,24 @@ class Model:
     @cached_property
     def inverse(self) -> "Inverse":
         """Fitted again from the runs, which takes a moment and needs no pickle."""
-        from urbanloom.surrogate.inverse import Inverse  # Only this needs scikit-learn, which is slow to import.
+        from urbanloom.surrogate.inverse import (
+            Inverse,  # Only this needs scikit-learn, which is slow to import.
+        )
 
         runs = Encoded.of(self.runs[[]], self.forward.areas)
         return Inverse.fit(
-            self.regressor, self.runs[inverse_features(self.runs)].to_numpy(), runs.hours, runs.closed > 0
+            self.regressor,
+            self.runs[inverse_features(self.runs)].to_numpy(),
+            runs.hours,
+            runs.closed > 0,
         )
 
     def described(self, space: pd.DataFrame) -> pd.DataFrame:
         """Policies with their flags."""
         simulated: Bools = space.index.isin(self.runs.index)
-        return space.index.to_frame(index=False).assign(**self.forward.flags(space), simulated=simulated)
+        return space.index.to_frame(index=False).assign(
+            **self.forward.flags(space), simulated=simulated
+        )
 
     def column(self, kpi: str) -> int:
         if kpi.lower() not in self._columns:
@@ -71,7 +78,12 @@ class Model:
     def locate(self, policies: pd.DataFrame) -> pd.DataFrame:
         """What is known of these policies. A model that uses nothing but the policy takes any on its areas."""
         index, areas = pd.MultiIndex.from_frame(policies), self.forward.areas.tolist()
-        if unknown := [name for names in index.unique("areas") for name in split_areas(names) if name not in areas]:
+        if unknown := [
+            name
+            for names in index.unique("areas")
+            for name in split_areas(names)
+            if name not in areas
+        ]:
             raise InputError(f"The model has no area '{unknown[0]}'. {suggest(unknown[0], areas)}")
         if (lacking := (known := self.space.reindex(index)).isna().any(axis=1)).any():
             names, start_hour, duration_h = index[lacking.argmax()]
@@ -94,5 +106,8 @@ def read_model(source: Source) -> Model:
     with reading_model(source, "surrogate.Train", FORMAT) as notes:
         with np.load(source.path / "forward.npz") as arrays:
             forward = Forward(**arrays)
-        space, runs = (pd.read_parquet(source.path / f"{name}.parquet").set_index(POLICY) for name in ("space", "runs"))
+        space, runs = (
+            pd.read_parquet(source.path / f"{name}.parquet").set_index(POLICY)
+            for name in ("space", "runs")
+        )
         return Model(forward, space, runs, notes["regressor"], notes["doubts"])

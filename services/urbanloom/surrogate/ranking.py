@@ -8,9 +8,9 @@ import moocore
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Bools, Floats, Ints
+from urbanloom.city.policies import NOISE, POLICY
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.geo.policies import NOISE, POLICY
 from urbanloom.surrogate.model import Model
 
 
@@ -26,12 +26,21 @@ class Ranking:
 
     def __post_init__(self) -> None:
         if not any([*self.minimise.values(), *self.maximise.values()]):
-            raise InputError("Give a KPI to minimise or maximise, such as minimise = { co2_extended_kg = 1 }.")
+            raise InputError(
+                "Give a KPI to minimise or maximise, such as minimise = { co2_extended_kg = 1 }."
+            )
 
     @cached_property
     def kpis(self) -> list[str]:
-        named = (*sorted(self.minimise), *sorted(self.maximise), *sorted(self.at_most), *sorted(self.at_least))
-        return list(dict.fromkeys(self.model.runs.columns[self.model.column(name)] for name in named))
+        named = (
+            *sorted(self.minimise),
+            *sorted(self.maximise),
+            *sorted(self.at_most),
+            *sorted(self.at_least),
+        )
+        return list(
+            dict.fromkeys(self.model.runs.columns[self.model.column(name)] for name in named)
+        )
 
     @cached_property
     def score(self) -> Floats:
@@ -80,7 +89,8 @@ class Ranking:
         best = self.order[0]
         areas, start_hour, duration_h = self.model.space.index[best]
         figures = ", ".join(
-            f"{name} {self.model.estimates.value[best, self.model.column(name)]:+.4g}" for name in self.kpis
+            f"{name} {self.model.estimates.value[best, self.model.column(name)]:+.4g}"
+            for name in self.kpis
         )
         policy = f"closing {areas} from hour {start_hour:g} for {duration_h:g} h ({figures})"
         if not self.feasible:
@@ -90,8 +100,12 @@ class Ranking:
     def warnings(self) -> list[str]:
         best = {flag: self.model.policies[flag].iat[self.order[0]] for flag in ("faint", "outside")}
         said = {
-            "The best policy touches almost no traffic, so it would change next to nothing.": best["faint"],
-            "The best policy lies outside what the runs covered. Simulate it before you rely on it.": best["outside"],
+            "The best policy touches almost no traffic, so it would change next to nothing.": best[
+                "faint"
+            ],
+            "The best policy lies outside what the runs covered. Simulate it before you rely on it.": best[
+                "outside"
+            ],
             "The best policy may break a limit: its interval, with the noise, reaches past it.": not self.surely_within[
                 self.order[0]
             ],
@@ -101,16 +115,33 @@ class Ranking:
 
     def table(self, rows: Ints) -> pd.DataFrame:
         """With each KPI's prediction, KPI_low, KPI_high and KPI_noise."""
-        policies, names = self.model.policies.iloc[rows].reset_index(drop=True), self.model.runs.columns
-        standing: dict[str, object] = {"rank": np.argsort(self.order)[rows] + 1, "score": self.score[rows]}
-        standing |= {"within_limits": self.excess[rows] == 0, "surely_within_limits": self.surely_within[rows]}
+        policies, names = (
+            self.model.policies.iloc[rows].reset_index(drop=True),
+            self.model.runs.columns,
+        )
+        standing: dict[str, object] = {
+            "rank": np.argsort(self.order)[rows] + 1,
+            "score": self.score[rows],
+        }
+        standing |= {
+            "within_limits": self.excess[rows] == 0,
+            "surely_within_limits": self.surely_within[rows],
+        }
         estimates = {
             name + ending: part[rows, column]
             for column, name in enumerate(names)
-            for ending, part in zip(("", "_low", "_high", NOISE.format("")), self.model.estimates, strict=True)
+            for ending, part in zip(
+                ("", "_low", "_high", NOISE.format("")), self.model.estimates, strict=True
+            )
         }
         return pd.concat(
-            [policies[POLICY], pd.DataFrame(standing), policies.drop(columns=POLICY), pd.DataFrame(estimates)], axis=1
+            [
+                policies[POLICY],
+                pd.DataFrame(standing),
+                policies.drop(columns=POLICY),
+                pd.DataFrame(estimates),
+            ],
+            axis=1,
         )
 
     def _score(self, caution: int) -> Floats:
@@ -138,6 +169,10 @@ class Ranking:
             for name in sorted(named):
                 column = self.model.column(name)
                 costs.append(
-                    (sign * named[name], sign * end[:, column], float(estimates.value[:, column].std()) or 1.0)
+                    (
+                        sign * named[name],
+                        sign * end[:, column],
+                        float(estimates.value[:, column].std()) or 1.0,
+                    )
                 )
         return costs

@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from urbanloom.city.policies import CHECKS, MAX_POLICIES, MAX_RUNS, NOISE, POLICY, policies_in
 from urbanloom.errors import LimitError, some
-from urbanloom.geo.policies import CHECKS, MAX_POLICIES, MAX_RUNS, NOISE, POLICY, policies_in
-from urbanloom.geo.source import Source
-from urbanloom.geo.table import Table
-from urbanloom.geo.tables import read_table
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.tables.table import Table
 
 LEAST_RUNS = 20
 _NUMBER_LIKE = r"[^A-Za-z]*\d[^A-Za-z]*([eE][-+]?\d+)?"
@@ -31,7 +31,10 @@ class Runs:
 def read_runs(runs: Source, space: Source | None = None, kpis: Sequence[str] = ()) -> Runs:
     """Rows for one policy are averaged, and their spread is noise."""
     table = read_table(runs)
-    index, known = pd.MultiIndex.from_frame(policies_in(table)), _read_space(space) if space else None
+    index, known = (
+        pd.MultiIndex.from_frame(policies_in(table)),
+        _read_space(space) if space else None,
+    )
     if not LEAST_RUNS <= index.nunique() <= MAX_RUNS:
         raise runs.error(
             f"it has {index.nunique():,} different policies, and a model needs {LEAST_RUNS} to {MAX_RUNS:,}."
@@ -39,10 +42,19 @@ def read_runs(runs: Source, space: Source | None = None, kpis: Sequence[str] = (
     if known is None:
         known = _product_of(index, runs)
     elif not (listed := index.isin(known.index)).all():
-        raise table.error(int(listed.argmin()), "this policy is not in the space. Are both from one sweep?")
-    names = [table.require(name) for name in kpis] or _numeric_columns(table, (*_NOT_KPIS, *known.columns))
+        raise table.error(
+            int(listed.argmin()), "this policy is not in the space. Are both from one sweep?"
+        )
+    names = [table.require(name) for name in kpis] or _numeric_columns(
+        table, (*_NOT_KPIS, *known.columns)
+    )
     values = pd.DataFrame(
-        {_plain(name): table.numbers(name) for name in names if not _plain(name).endswith(NOISE.format(""))}, index
+        {
+            _plain(name): table.numbers(name)
+            for name in names
+            if not _plain(name).endswith(NOISE.format(""))
+        },
+        index,
     )
     gaps = values.columns[values.isna().any()]
     if (kpis and len(gaps)) or len(gaps) == len(values.columns):
@@ -51,13 +63,20 @@ def read_runs(runs: Source, space: Source | None = None, kpis: Sequence[str] = (
         )
     values = values.drop(columns=gaps)
     stated = pd.DataFrame(
-        {name: table.numbers(own) for name in values if (own := table.find(NOISE.format(name)))}, index
+        {name: table.numbers(own) for name in values if (own := table.find(NOISE.format(name)))},
+        index,
     )
     by_policy, stated = values.groupby(level=POLICY), stated.groupby(level=POLICY).mean()
     warnings = [f"{some(gaps)} lack a value in some runs, and are not modelled."] * bool(len(gaps))
-    if table.find("verified") and (failed := table.text("verified").str.lower().isin(["false", "0"]).sum()):
-        warnings.append(f"In {failed} of the runs the closure was not verified. The model learns from them too.")
-    return Runs(by_policy.mean(), stated.combine_first(by_policy.std())[values.columns], known, warnings)
+    if table.find("verified") and (
+        failed := table.text("verified").str.lower().isin(["false", "0"]).sum()
+    ):
+        warnings.append(
+            f"In {failed} of the runs the closure was not verified. The model learns from them too."
+        )
+    return Runs(
+        by_policy.mean(), stated.combine_first(by_policy.std())[values.columns], known, warnings
+    )
 
 
 def _read_space(source: Source) -> pd.DataFrame:
@@ -65,7 +84,9 @@ def _read_space(source: Source) -> pd.DataFrame:
     if len(table) > MAX_POLICIES:
         raise LimitError(f"{source.name}: a space may have {MAX_POLICIES:,} policies.")
     index = pd.MultiIndex.from_frame(policies_in(table))
-    space = pd.DataFrame({_plain(name): table.numbers(name) for name in _numeric_columns(table, _NOT_KPIS)}, index)
+    space = pd.DataFrame(
+        {_plain(name): table.numbers(name) for name in _numeric_columns(table, _NOT_KPIS)}, index
+    )
     if index.has_duplicates:
         raise table.error(int(index.duplicated().argmax()), "an earlier row has the same policy.")
     if (gaps := space.isna()).any(axis=None):

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Ints
+from urbanloom.city.policies import POLICY, join_areas, policies_in, split_areas
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Ints
-from urbanloom.geo.policies import POLICY, join_areas, policies_in, split_areas
-from urbanloom.geo.tables import read_table
-from urbanloom.geo.writers import write_table
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.writers import write_table
 from urbanloom.runtime.context import Context, Job
 from urbanloom.schema.messages import given
 from urbanloom.surrogate.forward import Estimates
@@ -33,9 +33,14 @@ _PAPER = pb.PaperScores(
 
 
 def train(request: pb.SurrogateServiceTrainRequest, job: Job) -> pb.SurrogateServiceTrainResponse:
-    from urbanloom.surrogate import training  # Only this job needs all of scikit-learn, which is slow to import.
+    from urbanloom.surrogate import (
+        training,  # Only this job needs all of scikit-learn, which is slow to import.
+    )
 
-    runs, out = read_runs(job.input(request.runs), job.optional_input(request.space), request.kpis), job.folder
+    runs, out = (
+        read_runs(job.input(request.runs), job.optional_input(request.space), request.kpis),
+        job.folder,
+    )
     trained = training.train(runs, progress=job.progress, **given(request, "folds", "seed"))
     return pb.SurrogateServiceTrainResponse(
         model=job.keep(write_model(trained.model, out / "model")),
@@ -55,12 +60,19 @@ def train(request: pb.SurrogateServiceTrainRequest, job: Job) -> pb.SurrogateSer
     )
 
 
-def predict(request: pb.SurrogateServicePredictRequest, query: Context) -> pb.SurrogateServicePredictResponse:
+def predict(
+    request: pb.SurrogateServicePredictRequest, query: Context
+) -> pb.SurrogateServicePredictResponse:
     model, table = query.load(request.model, read_model), query.optional_input(request.table)
     if bool(request.policies) == bool(table):
         raise InputError("Give either policies or a table of them.")
-    listed = [(join_areas(split_areas(own.areas)), own.start_hour, own.duration_h) for own in request.policies]
-    known = model.locate(policies_in(read_table(table)) if table else pd.DataFrame(listed, columns=POLICY))
+    listed = [
+        (join_areas(split_areas(own.areas)), own.start_hour, own.duration_h)
+        for own in request.policies
+    ]
+    known = model.locate(
+        policies_in(read_table(table)) if table else pd.DataFrame(listed, columns=POLICY)
+    )
     kpis = [name.lower() for name in request.kpis] or list(model.runs)
     return pb.SurrogateServicePredictResponse(
         predictions=_predictions(
@@ -71,9 +83,14 @@ def predict(request: pb.SurrogateServicePredictRequest, query: Context) -> pb.Su
     )
 
 
-def infer(request: pb.SurrogateServiceInferRequest, query: Context) -> pb.SurrogateServiceInferResponse:
+def infer(
+    request: pb.SurrogateServiceInferRequest, query: Context
+) -> pb.SurrogateServiceInferResponse:
     model, kpis = query.load(request.model, read_model), sorted(request.wanted)
-    columns, wanted = [model.column(name) for name in kpis], np.array([request.wanted[name] for name in kpis])
+    columns, wanted = (
+        [model.column(name) for name in kpis],
+        np.array([request.wanted[name] for name in kpis]),
+    )
     value, low, high, _ = (part[:, columns] for part in model.cautious)
     order, distance = nearest(value, wanted, model.runs.to_numpy()[:, columns].std(axis=0))
     rows = order[: request.top or 5]
@@ -87,16 +104,21 @@ def infer(request: pb.SurrogateServiceInferRequest, query: Context) -> pb.Surrog
         nearest=_predictions(model, model.policies, model.estimates, rows, kpis),
         distances=distance[rows],
         inverse=pb.Policy(
-            areas=join_areas(model.forward.areas[closed[0]].tolist()), start_hour=start_hour, duration_h=duration_h
+            areas=join_areas(model.forward.areas[closed[0]].tolist()),
+            start_hour=start_hour,
+            duration_h=duration_h,
         ),
         reachable=bool(reachable),
         model_id=request.model.file,
         warnings=[model.doubts[name] for name in map(str.lower, kpis) if name in model.doubts]
-        + ["No policy is predicted to give these KPIs. The answers are only the nearest."] * (not reachable),
+        + ["No policy is predicted to give these KPIs. The answers are only the nearest."]
+        * (not reachable),
     )
 
 
-def rank(request: pb.SurrogateServiceRankRequest, query: Context) -> pb.SurrogateServiceRankResponse:
+def rank(
+    request: pb.SurrogateServiceRankRequest, query: Context
+) -> pb.SurrogateServiceRankResponse:
     model = query.load(request.model, read_model)
     ranking = Ranking(model, **given(request, *_GOALS))
     rows = ranking.order[: request.top or None]
@@ -110,7 +132,9 @@ def rank(request: pb.SurrogateServiceRankRequest, query: Context) -> pb.Surrogat
     )
 
 
-def recommend(request: pb.SurrogateServiceRecommendRequest, job: Job) -> pb.SurrogateServiceRecommendResponse:
+def recommend(
+    request: pb.SurrogateServiceRecommendRequest, job: Job
+) -> pb.SurrogateServiceRecommendResponse:
     ranking = Ranking(job.load(request.model, read_model), **given(request, *_GOALS))
     tables = {
         "policies": ranking.order[: min(request.top or 10, ranking.feasible)],
@@ -119,7 +143,8 @@ def recommend(request: pb.SurrogateServiceRecommendRequest, job: Job) -> pb.Surr
         "next": ranking.to_simulate(request.propose or 10),
     }
     written: dict[str, Any] = {
-        name: job.keep(write_table(ranking.table(rows), job.folder / name)) for name, rows in tables.items()
+        name: job.keep(write_table(ranking.table(rows), job.folder / name))
+        for name, rows in tables.items()
     }
     return pb.SurrogateServiceRecommendResponse(
         **written,
@@ -134,7 +159,9 @@ def recommend(request: pb.SurrogateServiceRecommendRequest, job: Job) -> pb.Surr
 def _predictions(
     model: Model, policies: pd.DataFrame, estimates: Estimates, rows: Ints, kpis: Sequence[str]
 ) -> pb.Predictions:
-    found = pb.Predictions(**{name: np.asarray(column)[rows].tolist() for name, column in policies.items()})
+    found = pb.Predictions(
+        **{name: np.asarray(column)[rows].tolist() for name, column in policies.items()}
+    )
     for name in kpis:
         own = found.kpis[name.lower()]
         for field, part in zip((own.value, own.low, own.high, own.noise), estimates, strict=True):

@@ -12,16 +12,16 @@ from affine import Affine
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.crs import crs_of
-from urbanloom.geo.files import RASTER_KINDS, DataFile, Kind, open_all, pick
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.mosaic import Mosaic, open_mosaic, raster_files, source_of
-from urbanloom.geo.raster_tiles import Reading
-from urbanloom.geo.rasters import each_band
-from urbanloom.geo.source import Source
-from urbanloom.geo.table import Table
-from urbanloom.geo.units import AIR_TEMPERATURE, Quantity, convert
+from urbanloom.arrays import Floats
+from urbanloom.formats.declared_crs import crs_of
+from urbanloom.formats.files import RASTER_KINDS, DataFile, Kind, open_all, pick
+from urbanloom.formats.rasters.mosaic import Mosaic, open_mosaic, raster_files, source_of
+from urbanloom.formats.rasters.reading import each_band
+from urbanloom.formats.rasters.tiles import Reading
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.table import Table
+from urbanloom.formats.units import AIR_TEMPERATURE, Quantity, convert
+from urbanloom.spatial.grids import Grid
 
 _AT_ONCE = 4_000_000
 _Y_NAMES = ("y", "lat", "latitude")

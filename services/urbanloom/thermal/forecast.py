@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.geo.crs import place
-from urbanloom.geo.series import stamp
+from urbanloom.formats.tables.series import stamp
+from urbanloom.spatial.crs import place
 from urbanloom.thermal.layers import Layers
 from urbanloom.thermal.model import Model, day_part, features_of, make_predictor
 from urbanloom.thermal.predictors import Network, Predictor
@@ -77,18 +77,31 @@ class Forecast:
         notes, weather = town.model.notes, town.model.weather if weather is None else weather
         features = features_of(weather, notes.architecture, town.model.layers)
         base_c = np.array([notes.mean_c]) if weather.empty else weather["temperature_c"].to_numpy()
-        outside = np.zeros(1, bool) if weather.empty else _beyond(weather.to_numpy(), notes.weather_ranges)
+        outside = (
+            np.zeros(1, bool)
+            if weather.empty
+            else _beyond(weather.to_numpy(), notes.weather_ranges)
+        )
         state = town.predictor.state(features.to_numpy(np.float32), base_c)
-        return cls(town, weather, state, np.array(notes.widths_k)[day_part(features.index)], outside)
+        return cls(
+            town, weather, state, np.array(notes.widths_k)[day_part(features.index)], outside
+        )
 
     @cached_property
     def _row(self) -> dict[int, int]:
-        return {second // 3600: row for row, second in enumerate(self.weather.index.as_unit("s").asi8.tolist())}
+        return {
+            second // 3600: row
+            for row, second in enumerate(self.weather.index.as_unit("s").asi8.tolist())
+        }
 
     def rows(self, seconds: Sequence[int]) -> list[int]:
         """Of the hours that hold these times."""
         if bool(seconds) != self.town.model.is_timed:
-            raise InputError("The model learnt from a lone map, so it takes no times." if seconds else "Give times.")
+            raise InputError(
+                "The model learnt from a lone map, so it takes no times."
+                if seconds
+                else "Give times."
+            )
         try:
             return [self._row[second // 3600] for second in seconds] or [0]
         except KeyError as error:
@@ -120,11 +133,18 @@ class Forecast:
             yield values.reshape(town.layers.grid.shape)
 
     def names(self, rows: Sequence[int]) -> list[str]:
-        return list(map(stamp, self.weather.index[list(rows)])) if self.town.model.is_timed else ["temperature"]
+        return (
+            list(map(stamp, self.weather.index[list(rows)]))
+            if self.town.model.is_timed
+            else ["temperature"]
+        )
 
 
 def _beyond(values: Floats, ranges: dict[str, list[float]]) -> Bools:
     least, most = np.array(list(ranges.values())).T
     return np.asarray(
-        ((values < least - _TOLERANCE * (most - least)) | (values > most + _TOLERANCE * (most - least))).any(axis=1)
+        (
+            (values < least - _TOLERANCE * (most - least))
+            | (values > most + _TOLERANCE * (most - least))
+        ).any(axis=1)
     )

@@ -11,12 +11,12 @@ from rasterio.features import shapes
 from scipy import ndimage
 from scipy.signal import fftconvolve
 
+from urbanloom.arrays import Bools, Floats
 from urbanloom.errors import InputError, LimitError
-from urbanloom.geo.arrays import Bools, Floats
-from urbanloom.geo.crs import WGS84, project
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.source import Source
-from urbanloom.geo.units import TEMPERATURE
+from urbanloom.formats.source import Source
+from urbanloom.formats.units import TEMPERATURE
+from urbanloom.spatial.crs import WGS84, project
+from urbanloom.spatial.grids import Grid
 from urbanloom.thermal.cubes import open_frames
 
 PERCENTILES = (10, 30, 50, 70, 90, 95)
@@ -34,7 +34,9 @@ class Heat:
 
     def index_names(self) -> list[str]:
         return [
-            f"{hour} p{percentile}".strip() for hour in sorted(self.index_pct) for percentile in self._percentiles(hour)
+            f"{hour} p{percentile}".strip()
+            for hour in sorted(self.index_pct)
+            for percentile in self._percentiles(hour)
         ]
 
     def index_bands(self) -> Iterator[Floats]:
@@ -42,7 +44,10 @@ class Heat:
             ordered = np.sort(self.index_pct[hour], axis=0).astype(np.float32)  # NaN comes last.
             last = np.maximum(np.isfinite(ordered).sum(axis=0, keepdims=True) - 1, 0)
             for at in (last * percentile / 100 for percentile in self._percentiles(hour)):
-                low, high = (np.take_along_axis(ordered, end(at).astype(int), 0) for end in (np.floor, np.ceil))
+                low, high = (
+                    np.take_along_axis(ordered, end(at).astype(int), 0)
+                    for end in (np.floor, np.ceil)
+                )
                 yield (low + (high - low) * (at % 1))[0]
 
     def _percentiles(self, hour: str) -> Sequence[int]:
@@ -60,12 +65,16 @@ def read_heat(source: Source, hours_utc: Sequence[int] = ()) -> Heat:
                 continue
             total, count, grid = total + frame.values_c.astype(float), count + 1, frame.grid
             if count * grid.size > _MOST_INDEX_VALUES:
-                raise LimitError(f"{source.name}: cells times hours may make {_MOST_INDEX_VALUES:,}. Give hours_utc.")
+                raise LimitError(
+                    f"{source.name}: cells times hours may make {_MOST_INDEX_VALUES:,}. Give hours_utc."
+                )
             index.setdefault(f"{frame.time:%H}:00Z" if frame.time else "", []).append(
                 thesis_index(frame.values_c).astype(np.float16)
             )
     if grid is None or not np.isfinite(total).any():
-        raise source.error(f"no cell has a value in all of its {count} maps{' for those hours' * bool(hours_utc)}.")
+        raise source.error(
+            f"no cell has a value in all of its {count} maps{' for those hours' * bool(hours_utc)}."
+        )
     return Heat(grid, np.asarray(total / count), count, index)
 
 
@@ -77,21 +86,32 @@ def thesis_index(values_c: Floats) -> Floats:
         for own in (np.nan_to_num(values_c.astype(float)), 1.0 * known)
     )
     usable = (values_c >= _INDEX_FROM_C) & (count > 0.5)
-    return np.asarray(np.where(usable, 100 * (1 - total / np.where(usable, count * values_c, 1)), np.nan))
+    return np.asarray(
+        np.where(usable, 100 * (1 - total / np.where(usable, count * values_c, 1)), np.nan)
+    )
 
 
 def anomaly(heat: Heat, radius_m: float) -> Floats:
     """Each cell less the mean of those within a radius."""
     if (reach := radius_m / heat.grid.cell_m) < 1.5:
         raise InputError(f"radius_m must span more than a cell, which is {heat.grid.cell_m:g} m.")
-    down, across = (np.arange(-(side := min(int(reach), size)), side + 1) for size in heat.grid.shape)
+    down, across = (
+        np.arange(-(side := min(int(reach), size)), side + 1) for size in heat.grid.shape
+    )
     disc, known = 1.0 * (np.hypot(down[:, None], across) <= reach), np.isfinite(heat.mean_c)
-    total, count = (fftconvolve(own, disc, "same") for own in (np.nan_to_num(heat.mean_c), 1.0 * known))
+    total, count = (
+        fftconvolve(own, disc, "same") for own in (np.nan_to_num(heat.mean_c), 1.0 * known)
+    )
     return np.asarray(heat.mean_c - total / np.maximum(count, 0.5))
 
 
 def find_hotspots(
-    heat: Heat, anomaly_k: Floats, people: Floats | None, *, threshold_k: float = 0.5, least_cells: int = 4
+    heat: Heat,
+    anomaly_k: Floats,
+    people: Floats | None,
+    *,
+    threshold_k: float = 0.5,
+    least_cells: int = 4,
 ) -> gpd.GeoDataFrame:
     """Each kind is ranked by its excess heat, over people if they are known and else over area."""
     hot_c, kinds = np.nanquantile(heat.mean_c, 1 - _HOTTEST_SHARE), []
@@ -104,20 +124,30 @@ def find_hotspots(
             "anomaly_k": anomaly_k,
             "burden": excess_k * (1 if people is None else people),
         }
-        found = _regions(heat.grid, inside, cells | ({} if people is None else {"people": people}), least_cells)
-        found = found.sort_values(["burden", "area_ha"], ascending=False, kind="stable").drop(columns="burden")
+        found = _regions(
+            heat.grid, inside, cells | ({} if people is None else {"people": people}), least_cells
+        )
+        found = found.sort_values(["burden", "area_ha"], ascending=False, kind="stable").drop(
+            columns="burden"
+        )
         kinds.append(found.assign(kind=kind, rank=np.arange(1, len(found) + 1)))
     spots = gpd.GeoDataFrame(pd.concat(kinds, ignore_index=True), crs=heat.grid.crs)
-    spots["rank_by_temperature"] = spots.groupby("kind")["mean_c"].rank(ascending=False, method="first").astype(int)
+    spots["rank_by_temperature"] = (
+        spots.groupby("kind")["mean_c"].rank(ascending=False, method="first").astype(int)
+    )
     middles = shapely.get_coordinates(shapely.point_on_surface(spots["geometry"].to_numpy()))
     spots["lon"], spots["lat"] = project(middles, heat.grid.crs, WGS84).round(5).T
     return spots[["kind", "rank", *spots.columns.drop(["kind", "rank"])]]
 
 
-def _regions(grid: Grid, inside: Bools, values: dict[str, Floats], least_cells: int) -> pd.DataFrame:
+def _regions(
+    grid: Grid, inside: Bools, values: dict[str, Floats], least_cells: int
+) -> pd.DataFrame:
     label = ndimage.label(inside)[0]
     inside = inside & (np.bincount(label.ravel())[label] >= least_cells)
-    by_region = pd.DataFrame({name: own[inside] for name, own in values.items()}).groupby(label[inside])
+    by_region = pd.DataFrame({name: own[inside] for name, own in values.items()}).groupby(
+        label[inside]
+    )
     outlines = {
         int(number): shapely.geometry.shape(outline)
         for outline, number in shapes(label, inside, transform=grid.transform)
@@ -129,4 +159,7 @@ def _regions(grid: Grid, inside: Bools, values: dict[str, Floats], least_cells: 
         max_anomaly_k=("anomaly_k", "max"),
     )
     table = table.join(by_region.sum().drop(columns=["temperature_c", "anomaly_k"]))
-    return table.assign(area_ha=by_region.size() * grid.cell_m**2 / 10_000, geometry=pd.Series(outlines, dtype=object))
+    return table.assign(
+        area_ha=by_region.size() * grid.cell_m**2 / 10_000,
+        geometry=pd.Series(outlines, dtype=object),
+    )

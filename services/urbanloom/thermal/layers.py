@@ -7,17 +7,17 @@ import numpy as np
 from pyproj import CRS
 from scipy import ndimage
 
+from urbanloom.arrays import Bools, Floats
+from urbanloom.city.cover import Classes, cover_shares
 from urbanloom.errors import InputError, LimitError, some
-from urbanloom.geo.arrays import Bools, Floats
-from urbanloom.geo.cover import Classes, cover_shares
-from urbanloom.geo.crs import WGS84, project
-from urbanloom.geo.files import RASTER_KINDS, open_all
-from urbanloom.geo.gaps import filled
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.mosaic import open_mosaic
-from urbanloom.geo.rasters import read_onto
-from urbanloom.geo.source import Source
-from urbanloom.geo.units import HEIGHT
+from urbanloom.formats.files import RASTER_KINDS, open_all
+from urbanloom.formats.gaps import filled
+from urbanloom.formats.rasters.mosaic import open_mosaic
+from urbanloom.formats.rasters.reading import read_onto
+from urbanloom.formats.source import Source
+from urbanloom.formats.units import HEIGHT
+from urbanloom.spatial.crs import WGS84, project
+from urbanloom.spatial.grids import Grid
 
 MAX_CELLS = 9_000_000
 ELEVATION = "elevation"
@@ -56,7 +56,9 @@ class LayerSources:
                 grid = part
         xy = project(*stations, grid.crs)[grid.cells(*stations) >= 0]
         if grid.size > _MOST_WHOLE_CELLS and len(xy):
-            box = np.array([xy.min(axis=0) - _AROUND_STATIONS_M, xy.max(axis=0) + _AROUND_STATIONS_M])
+            box = np.array(
+                [xy.min(axis=0) - _AROUND_STATIONS_M, xy.max(axis=0) + _AROUND_STATIONS_M]
+            )
             grid = grid.part(grid.window(box))
         return grid
 
@@ -73,7 +75,9 @@ class Layers:
 
     @property
     def lonlat(self) -> Floats:
-        return np.asarray(project(self.grid.corners.mean(axis=0, keepdims=True), self.grid.crs, WGS84)[0])
+        return np.asarray(
+            project(self.grid.corners.mean(axis=0, keepdims=True), self.grid.crs, WGS84)[0]
+        )
 
     def stack(self) -> Floats:
         return np.array([self.values[name] for name in sorted(self.values)])
@@ -95,15 +99,21 @@ class Layers:
 def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -> Layers:
     """On a grid. With `base`, they take the place of its layers."""
     if grid.size > MAX_CELLS:
-        raise LimitError(f"A grid may have {MAX_CELLS:,} cells, not {grid.size:,}. Use larger cells or a smaller area.")
+        raise LimitError(
+            f"A grid may have {MAX_CELLS:,} cells, not {grid.size:,}. Use larger cells or a smaller area."
+        )
     values, classes = {}, sources.classes or (base.classes if base else {})
     for name, source in sources.others.items():
         quantity = HEIGHT if name == ELEVATION else None
         values[name] = _covering(read_onto(grid, source, quantity=quantity), source)
     if sources.land_cover:
-        shares, classes = cover_shares(sources.land_cover, classes, grid, are_inherited=not sources.classes)
+        shares, classes = cover_shares(
+            sources.land_cover, classes, grid, are_inherited=not sources.classes
+        )
         if twice := set(classes) & set(values):
-            raise InputError(f"{some(sorted(twice))} is the name of both a class and a layer. Rename one.")
+            raise InputError(
+                f"{some(sorted(twice))} is the name of both a class and a layer. Rename one."
+            )
         values |= {name: _covering(share, sources.land_cover) for name, share in shares.items()}
     elif sources.classes:
         raise InputError("classes are given, but no land_cover.")
@@ -132,7 +142,9 @@ def _is_raster(source: Source) -> bool:
 
 def _covering(values: Floats, source: Source) -> Floats:
     if (share := np.isfinite(values).mean()) < _LEAST_COVERED:
-        raise source.error(f"it covers only {share:.0%} of the area. Is it the right file, and is its crs right?")
+        raise source.error(
+            f"it covers only {share:.0%} of the area. Is it the right file, and is its crs right?"
+        )
     return values
 
 

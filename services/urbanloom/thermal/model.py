@@ -10,12 +10,12 @@ import pandas as pd
 from affine import Affine
 from pyproj import CRS
 
+from urbanloom.arrays import Floats, Ints
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.models import begin_model, reading_model
-from urbanloom.geo.source import Source
-from urbanloom.geo.writers import write_arrays, write_parquet
+from urbanloom.formats.source import Source
+from urbanloom.formats.writers import write_arrays, write_parquet
+from urbanloom.learning.stored import begin_model, reading_model
+from urbanloom.spatial.grids import Grid
 from urbanloom.thermal.layers import Layers
 from urbanloom.thermal.predictors import Factored, Network, Patched, Predictor
 from urbanloom.thermal.weather.features import recent_hours, state_of_the_air
@@ -64,10 +64,16 @@ class Model:
 def features_of(weather: pd.DataFrame, architecture: str, layers: Layers) -> pd.DataFrame:
     if weather.empty:
         return TIMELESS
-    return recent_hours(weather) if architecture == THESIS else state_of_the_air(weather, layers.lonlat[0])
+    return (
+        recent_hours(weather)
+        if architecture == THESIS
+        else state_of_the_air(weather, layers.lonlat[0])
+    )
 
 
-def make_predictor(architecture: str, networks: Sequence[Network], context: Floats, layers: Layers) -> Predictor:
+def make_predictor(
+    architecture: str, networks: Sequence[Network], context: Floats, layers: Layers
+) -> Predictor:
     if architecture == THESIS:
         return Patched(context[: len(layers.values)], networks[0])
     return Factored.over(context, *networks)
@@ -75,12 +81,17 @@ def make_predictor(architecture: str, networks: Sequence[Network], context: Floa
 
 def day_part(times: pd.Index) -> Ints:
     return (
-        np.asarray(times.hour * DAY_PARTS // 24) if isinstance(times, pd.DatetimeIndex) else np.zeros(len(times), int)
+        np.asarray(times.hour * DAY_PARTS // 24)
+        if isinstance(times, pd.DatetimeIndex)
+        else np.zeros(len(times), int)
     )
 
 
 def write_model(model: Model, folder: Path) -> Path:
-    grid, classes = model.layers.grid, {name: list(model.layers.classes[name]) for name in sorted(model.layers.classes)}
+    grid, classes = (
+        model.layers.grid,
+        {name: list(model.layers.classes[name]) for name in sorted(model.layers.classes)},
+    )
     placed = {"transform": grid.transform[:6], "crs": grid.crs.to_wkt(), "classes": classes}
     begin_model(folder, FORMAT, {**placed, "notes": asdict(model.notes)})
     write_arrays({"layers": model.layers.stack()}, folder / "layers")
@@ -104,5 +115,8 @@ def read_model(source: Source) -> Model:
             else pd.DataFrame()
         )
         return Model(
-            notes, layers, weather, [(source.path / f"{name}.onnx").read_bytes() for name in _FILES[notes.architecture]]
+            notes,
+            layers,
+            weather,
+            [(source.path / f"{name}.onnx").read_bytes() for name in _FILES[notes.architecture]],
         )

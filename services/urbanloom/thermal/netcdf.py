@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.files import DataFile, parsing
-from urbanloom.geo.raster_tiles import missing_values
-from urbanloom.geo.source import Source
+from urbanloom.arrays import Floats
+from urbanloom.formats.files import DataFile, parsing
+from urbanloom.formats.rasters.tiles import missing_values
+from urbanloom.formats.source import Source
 
 
 @contextmanager

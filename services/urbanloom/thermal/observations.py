@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Floats, Ints
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.series import stamp
-from urbanloom.geo.source import Source
-from urbanloom.geo.station_checks import Fault
+from urbanloom.arrays import Floats, Ints
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.series import stamp
+from urbanloom.formats.tables.station_checks import Fault
+from urbanloom.spatial.grids import Grid
 from urbanloom.thermal.cubes import Frame
 from urbanloom.thermal.stations import Stations
 
@@ -33,7 +33,9 @@ class Observations:
 
     def read(self, hours: Ints, first: int = 0, stop: int | None = None) -> Floats:
         """By hour and place, for a run of places. NaN where nothing was observed."""
-        values = np.empty((len(hours), (len(self.cells) if stop is None else stop) - first), np.float32)
+        values = np.empty(
+            (len(hours), (len(self.cells) if stop is None else stop) - first), np.float32
+        )
         with self.path.open("rb", buffering=0) as file:
             for row, hour in zip(values, hours, strict=True):
                 file.seek(4 * (int(hour) * len(self.cells) + first))
@@ -66,5 +68,10 @@ def from_stations(stations: Stations, grid: Grid, path: Path) -> Observations:
     hourly_c = stations.hourly_c
     path.write_bytes(hourly_c.to_numpy(np.float32).tobytes())
     return Observations(
-        grid, stations.cells.to_numpy(), hourly_c.mean(axis=1), path, hourly_c.columns, tuple(stations.faults)
+        grid,
+        stations.cells.to_numpy(),
+        hourly_c.mean(axis=1),
+        path,
+        hourly_c.columns,
+        tuple(stations.faults),
     )

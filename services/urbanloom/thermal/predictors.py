@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 
 Network = Callable[..., Floats]
 PATCH_CELLS = 32
@@ -46,7 +46,9 @@ class Factored:
         for top, left in product(range(0, rows, TILE_CELLS), range(0, columns, TILE_CELLS)):
             above, before = min(top, _HALO_CELLS), min(left, _HALO_CELLS)
             tile = context[
-                :, top - above : top + TILE_CELLS + _HALO_CELLS, left - before : left + TILE_CELLS + _HALO_CELLS
+                :,
+                top - above : top + TILE_CELLS + _HALO_CELLS,
+                left - before : left + TILE_CELLS + _HALO_CELLS,
             ]
             padding = [(0, 0), *((0, max(-size % 8, 16 - size)) for size in tile.shape[1:])]
             made = patterns(np.pad(tile, padding, "edge")[None])[0]
@@ -65,7 +67,10 @@ class Factored:
         return state @ self.maps[:, cells]
 
     def member_means(self, state: Floats, members: int) -> Floats:
-        weights, maps = state.mean(axis=0).reshape(members, -1), self.maps.reshape(members, -1, self.maps.shape[1])
+        weights, maps = (
+            state.mean(axis=0).reshape(members, -1),
+            self.maps.reshape(members, -1, self.maps.shape[1]),
+        )
         return np.asarray(members * np.einsum("mp,mpc->mc", weights, maps))
 
 
@@ -85,15 +90,20 @@ class Patched:
         down, across = np.divmod(np.arange(rows * columns)[cells], columns)
         padded = np.pad(self.layers, [(0, 0), (half, PATCH_CELLS), (half, PATCH_CELLS)], "edge")
         quarters = np.unique(np.column_stack([down, across]) // half, axis=0)
-        corners = half * np.unique(np.concatenate([quarters + step for step in product((0, 1), repeat=2)]), axis=0)
+        corners = half * np.unique(
+            np.concatenate([quarters + step for step in product((0, 1), repeat=2)]), axis=0
+        )
         fade = np.sin(np.pi * (np.arange(PATCH_CELLS) + 0.5) / PATCH_CELLS) ** 2
         values = np.empty((len(state), len(down)), np.float32)
         for hour, weather in enumerate(state):
             total = np.zeros(padded.shape[1:])
             for batch in np.array_split(corners, len(corners) // _PATCHES_AT_ONCE + 1):
-                windows = [np.s_[top : top + PATCH_CELLS, left : left + PATCH_CELLS] for top, left in batch]
+                windows = [
+                    np.s_[top : top + PATCH_CELLS, left : left + PATCH_CELLS] for top, left in batch
+                ]
                 made = self.network(
-                    np.array([padded[:, *window] for window in windows]), np.tile(weather, (len(batch), 1))
+                    np.array([padded[:, *window] for window in windows]),
+                    np.tile(weather, (len(batch), 1)),
                 )
                 for window, patch in zip(windows, made, strict=True):
                     total[window] += patch * np.outer(fade, fade)

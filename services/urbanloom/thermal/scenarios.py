@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import distance_transform_edt
 
+from urbanloom.arrays import Floats
 from urbanloom.errors import InputError, suggest
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.features import read_area
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import read_area
 from urbanloom.thermal.forecast import Forecast
 from urbanloom.thermal.layers import Layers
 
@@ -38,9 +38,13 @@ def compare(forecast: Forecast, rows: Sequence[int], edits: Sequence[Edit]) -> E
     after, known, state = town.having(layers), town.known, forecast.state[list(rows)]
     parts = {"change_k": state}
     if town.model.is_timed:
-        by_day = np.asarray(np.abs((forecast.weather.index[list(rows)].hour + layers.lonlat[0] / 15) % 24 - 12) < 6)
+        by_day = np.asarray(
+            np.abs((forecast.weather.index[list(rows)].hour + layers.lonlat[0] / 15) % 24 - 12) < 6
+        )
         parts |= {
-            name: state[own] for name, own in (("day_change_k", by_day), ("night_change_k", ~by_day)) if own.any()
+            name: state[own]
+            for name, own in (("day_change_k", by_day), ("night_change_k", ~by_day))
+            if own.any()
         }
     changes = {
         name: after.predictor.member_means(own, members) - town.predictor.member_means(own, members)
@@ -48,10 +52,22 @@ def compare(forecast: Forecast, rows: Sequence[int], edits: Sequence[Edit]) -> E
     }
     # A cell is inside if it is at least half as edited as the most edited one.
     inside = touched >= touched.max() / 2
-    ring, rings = np.digitize(distance_transform_edt(~inside).ravel() * layers.grid.cell_m, _RINGS_M, right=True), []
-    names = ["inside", *(f"{near} to {far} m" for near, far in pairwise(_RINGS_M)), f"beyond {_RINGS_M[-1]} m"]
+    ring, rings = (
+        np.digitize(
+            distance_transform_edt(~inside).ravel() * layers.grid.cell_m, _RINGS_M, right=True
+        ),
+        [],
+    )
+    names = [
+        "inside",
+        *(f"{near} to {far} m" for near, far in pairwise(_RINGS_M)),
+        f"beyond {_RINGS_M[-1]} m",
+    ]
     for number in np.unique(ring[known]):
-        means = {name: change[:, known & (ring == number)].mean(axis=1) for name, change in changes.items()}
+        means = {
+            name: change[:, known & (ring == number)].mean(axis=1)
+            for name, change in changes.items()
+        }
         spread_k = means["change_k"].std(ddof=1) if members > 1 else np.nan
         rings.append(
             {
@@ -67,20 +83,28 @@ def compare(forecast: Forecast, rows: Sequence[int], edits: Sequence[Edit]) -> E
 
 def edited(layers: Layers, edits: Sequence[Edit]) -> tuple[Layers, Floats]:
     """Each edit replaces its share of each cell. Also returns the greatest share that any has of each."""
-    values, touched = {name: layer.copy() for name, layer in layers.values.items()}, np.zeros(layers.grid.shape)
+    values, touched = (
+        {name: layer.copy() for name, layer in layers.values.items()},
+        np.zeros(layers.grid.shape),
+    )
     plain = [name for name in values if name not in layers.classes]
     for edit in edits:
         if edit.cover and edit.cover not in layers.classes:
-            raise InputError(f"cover: the model has no class '{edit.cover}'. {suggest(edit.cover, layers.classes)}")
+            raise InputError(
+                f"cover: the model has no class '{edit.cover}'. {suggest(edit.cover, layers.classes)}"
+            )
         if unknown := [name for name in edit.layers if name not in plain]:
-            raise InputError(f"layers: the model has no layer '{unknown[0]}'. {suggest(unknown[0], plain)}")
+            raise InputError(
+                f"layers: the model has no layer '{unknown[0]}'. {suggest(unknown[0], plain)}"
+            )
         if not (edit.cover or edit.layers):
             raise InputError("Each edit needs a cover, or new values for some layers.")
         window, share = layers.grid.covered(read_area(edit.area, layers.grid.crs))
         if not (share := share * layers.known[window]).any():
             raise edit.area.error("it covers none of the model's layers. Is its crs right?")
         for name, value in (
-            {name: float(name == edit.cover) for name in layers.classes if edit.cover} | dict(edit.layers)
+            {name: float(name == edit.cover) for name in layers.classes if edit.cover}
+            | dict(edit.layers)
         ).items():
             values[name][window] += share * (value - values[name][window])
         touched[window] = np.maximum(touched[window], share)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from urbanloom.city.people import read_people
 from urbanloom.errors import InputError, LimitError
-from urbanloom.geo.features import read_area
-from urbanloom.geo.grids import write_raster
-from urbanloom.geo.people import read_people
-from urbanloom.geo.series import stamp
-from urbanloom.geo.source import Source
-from urbanloom.geo.writers import write_table, write_vectors
+from urbanloom.formats.rasters.writing import write_raster
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import read_area
+from urbanloom.formats.tables.series import stamp
+from urbanloom.formats.writers import write_table, write_vectors
 from urbanloom.runtime.context import Context, Job, instant
 from urbanloom.runtime.settings import Settings
 from urbanloom.schema.messages import codes_of, enum_word, given
@@ -36,9 +36,13 @@ def classify_weather(
 ) -> pb.ThermalServiceClassifyWeatherResponse:
     from urbanloom.thermal.weather.kinds import classify
 
-    weather = read_weather(job.input(request.weather), _lonlat(request.place) if request.HasField("place") else None)
+    weather = read_weather(
+        job.input(request.weather), _lonlat(request.place) if request.HasField("place") else None
+    )
     if request.HasField("place") and not weather.is_era5:
-        raise InputError("place picks a point of ERA5, but this weather is of one station. Leave place out.")
+        raise InputError(
+            "place picks a point of ERA5, but this weather is of one station. Leave place out."
+        )
     weather = weather.complete()
     days, kinds = classify(weather, **given(request, "types", "seed"))
     return pb.ThermalServiceClassifyWeatherResponse(
@@ -56,7 +60,9 @@ def train(request: pb.ThermalServiceTrainRequest, job: Job) -> pb.ThermalService
     try:
         from urbanloom.thermal.learning import gathering, scoring, training
     except ModuleNotFoundError as error:
-        raise InputError(f"Training needs {error.name}. Install Urbanloom with its extra [thermal].") from error
+        raise InputError(
+            f"Training needs {error.name}. Install Urbanloom with its extra [thermal]."
+        ) from error
 
     job.progress(0, "Reading")
     architecture, out = enum_word(request, "architecture"), job.folder
@@ -71,23 +77,32 @@ def train(request: pb.ThermalServiceTrainRequest, job: Job) -> pb.ThermalService
         **given(request, "weather_type", "cell_m"),
     )
     trained = training.train(
-        lessons, architecture=architecture, device=_device(), progress=job.progress, **given(request, "steps", "seed")
+        lessons,
+        architecture=architecture,
+        device=_device(),
+        progress=job.progress,
+        **given(request, "steps", "seed"),
     )
     if trained.scores["rmse_k"] >= trained.scores["baseline_rmse_k"]:
         warnings.append("The model does no better than the weather alone. Do not use its maps.")
     by_station = series = None
     if (names := lessons.observed.stations) is not None:
         series = trained.held.assign(
-            time=lessons.features.index.map(stamp)[trained.held["hour"]], station=names[trained.held["place"]]
+            time=lessons.features.index.map(stamp)[trained.held["hour"]],
+            station=names[trained.held["place"]],
         )
-        by_station = pd.DataFrame({"station": name, **scoring.summary(own)} for name, own in series.groupby("station"))
+        by_station = pd.DataFrame(
+            {"station": name, **scoring.summary(own)} for name, own in series.groupby("station")
+        )
         series = series.sort_values(["station", "time"])[
             ["station", "time", "observed_c", "predicted_c", "baseline_c"]
         ].round(2)
     return pb.ThermalServiceTrainResponse(
         model=job.keep(write_model(trained.model, out / "model")),
         folds=job.keep(write_table(trained.folds, out / "folds")),
-        stations=None if by_station is None else job.keep(write_table(by_station, out / "stations")),
+        stations=None
+        if by_station is None
+        else job.keep(write_table(by_station, out / "stations")),
         held_out=None if series is None else job.keep(write_table(series, out / "held_out")),
         architecture=f"ARCHITECTURE_{trained.model.notes.architecture.upper()}",
         contenders=trained.contenders,
@@ -101,10 +116,17 @@ def train(request: pb.ThermalServiceTrainRequest, job: Job) -> pb.ThermalService
 
 
 @instant
-def predict(request: pb.ThermalServicePredictRequest, query: Context) -> pb.ThermalServicePredictResponse:
+def predict(
+    request: pb.ThermalServicePredictRequest, query: Context
+) -> pb.ThermalServicePredictResponse:
     forecast = _forecast(request, query)
-    if len(request.points) * len(request.times) > MAX_POINT_VALUES or len(request.points) > MAX_POINT_VALUES:
-        raise LimitError(f"Points times hours may make {MAX_POINT_VALUES:,} values. For more, use PredictGrid or Map.")
+    if (
+        len(request.points) * len(request.times) > MAX_POINT_VALUES
+        or len(request.points) > MAX_POINT_VALUES
+    ):
+        raise LimitError(
+            f"Points times hours may make {MAX_POINT_VALUES:,} values. For more, use PredictGrid or Map."
+        )
     town, rows = forecast.town, forecast.rows([time.seconds for time in request.times])
     cells = town.locate(*np.array([(point.lon, point.lat) for point in request.points]).T)
     values, width = town.predictor.at(forecast.state[rows], cells), forecast.width_k[rows, None]
@@ -156,7 +178,9 @@ def map(request: pb.ThermalServiceMapRequest, job: Job) -> pb.ThermalServiceMapR
             f"A map may have {MAX_MAP_HOURS:,} hours and {MAX_MAP_VALUES:,} values. Give a shorter start and end."
         )
     spell = Spell(
-        forecast.weather.iloc[rows] if town.model.is_timed else forecast.weather, town.layers.lonlat[0], grid.shape
+        forecast.weather.iloc[rows] if town.model.is_timed else forecast.weather,
+        town.layers.lonlat[0],
+        grid.shape,
     )
     temperature = write_raster(
         spell.passing(forecast.maps(rows)), forecast.names(rows), grid, out / "temperature", "degC"
@@ -166,7 +190,9 @@ def map(request: pb.ThermalServiceMapRequest, job: Job) -> pb.ThermalServiceMapR
         temperature=job.keep(temperature),
         mean=job.keep(write_raster([spell.mean_c], ["mean"], grid, out / "mean", "degC")),
         outside=job.keep(write_raster([outside], ["outside"], grid, out / "outside")),
-        stress=job.keep(write_raster(stress.values(), list(stress), grid, out / "stress")) if stress else None,
+        stress=job.keep(write_raster(stress.values(), list(stress), grid, out / "stress"))
+        if stress
+        else None,
         hours=len(rows),
         mean_c=float(np.nanmean(spell.mean_c)),
         half_interval_k=forecast.width_k[rows].mean(),
@@ -177,18 +203,28 @@ def map(request: pb.ThermalServiceMapRequest, job: Job) -> pb.ThermalServiceMapR
     )
 
 
-def find_hotspots(request: pb.ThermalServiceFindHotspotsRequest, job: Job) -> pb.ThermalServiceFindHotspotsResponse:
+def find_hotspots(
+    request: pb.ThermalServiceFindHotspotsRequest, job: Job
+) -> pb.ThermalServiceFindHotspotsResponse:
     from urbanloom.thermal import hotspots
 
     heat, out = hotspots.read_heat(job.input(request.temperature), request.hours_utc), job.folder
     anomaly_k = hotspots.anomaly(heat, request.radius_m or 1000)
-    people = job.load(request.population, read_people, heat.grid) if request.HasField("population") else None
-    spots = hotspots.find_hotspots(heat, anomaly_k, people, **given(request, "threshold_k", "least_cells"))
+    people = (
+        job.load(request.population, read_people, heat.grid)
+        if request.HasField("population")
+        else None
+    )
+    spots = hotspots.find_hotspots(
+        heat, anomaly_k, people, **given(request, "threshold_k", "least_cells")
+    )
     warmer = spots[spots["kind"] == "warmer_than_around"]
     return pb.ThermalServiceFindHotspotsResponse(
         hotspots=job.keep(write_vectors(spots, out / "hotspots", "Polygon")),
         anomaly=job.keep(write_raster([anomaly_k], ["anomaly"], heat.grid, out / "anomaly", "K")),
-        index=job.keep(write_raster(heat.index_bands(), heat.index_names(), heat.grid, out / "index", "%")),
+        index=job.keep(
+            write_raster(heat.index_bands(), heat.index_names(), heat.grid, out / "index", "%")
+        ),
         count=len(warmer),
         area_ha=warmer["area_ha"].sum(),
         people=None if people is None else warmer["people"].sum(),
@@ -203,20 +239,35 @@ def compare_scenarios(
     forecast, edits = _forecast(request, job), dict[str, list[scenarios.Edit]]()
     for edit in request.edits:
         edits.setdefault(edit.scenario or "scenario", []).append(_edit(edit, job))
-    effects = {name: scenarios.compare(forecast, _hours(request, forecast), own) for name, own in edits.items()}
-    rings = pd.concat({name: effect.rings for name, effect in effects.items()}, names=["scenario"]).reset_index(
-        "scenario"
+    effects = {
+        name: scenarios.compare(forecast, _hours(request, forecast), own)
+        for name, own in edits.items()
+    }
+    rings = pd.concat(
+        {name: effect.rings for name, effect in effects.items()}, names=["scenario"]
+    ).reset_index("scenario")
+    inside, grid = (
+        rings[rings["where"] == "inside"].set_index("scenario"),
+        forecast.town.layers.grid,
     )
-    inside, grid = rings[rings["where"] == "inside"].set_index("scenario"), forecast.town.layers.grid
     unlike = [name for name, effect in effects.items() if effect.outside_share > 0]
     unsure = inside.index[inside["spread_k"] > inside["change_k"].abs() / 2]
     return pb.ThermalServiceCompareScenariosResponse(
         change=job.keep(
-            write_raster((own.change_k for own in effects.values()), list(effects), grid, job.folder / "change", "K")
+            write_raster(
+                (own.change_k for own in effects.values()),
+                list(effects),
+                grid,
+                job.folder / "change",
+                "K",
+            )
         ),
         summary=job.keep(write_table(rings, job.folder / "summary")),
         inside_change_k=inside["change_k"].to_dict(),
-        warnings=[f"{name}: some edited cells are unlike any that the model learnt from." for name in unlike]
+        warnings=[
+            f"{name}: some edited cells are unlike any that the model learnt from."
+            for name in unlike
+        ]
         + [f"{name}: the model's networks disagree by over half of the change." for name in unsure],
     )
 
@@ -229,7 +280,9 @@ def retrieve_surface(
     air, out = request.atmosphere, job.folder
     scene = retrieve(
         job.input(request.scene),
-        (air.transmittance, air.upwelling, air.downwelling) if request.HasField("atmosphere") else None,
+        (air.transmittance, air.upwelling, air.downwelling)
+        if request.HasField("atmosphere")
+        else None,
     )
     name = "temperature" if scene.is_surface else "brightness_temperature"
     rasters = {name: (scene.celsius, "degC")} | (
@@ -259,7 +312,8 @@ def explain_surface(
     if request.HasField("plots") and request.HasField("plot_size_m"):
         raise InputError("plot_size_m is for a grid of plots. Give either it or plots.")
     ground = Ground(
-        classes=codes_of(request.classes), **job.inputs(request, "temperature", "land_cover", "heights", "water_vapour")
+        classes=codes_of(request.classes),
+        **job.inputs(request, "temperature", "land_cover", "heights", "water_vapour"),
     )
     centre = _lonlat(request.centre) if request.HasField("centre") else None
     plots = measure_plots(
@@ -303,17 +357,26 @@ def _read_forecast(weather: Source | None, town: Town) -> Forecast:
 
 def _forecast(request: Any, context: Context) -> Forecast:
     own = context.load(request.model, _read_own_forecast)
-    return context.load(request.weather, _read_forecast, own.town) if request.HasField("weather") else own
+    return (
+        context.load(request.weather, _read_forecast, own.town)
+        if request.HasField("weather")
+        else own
+    )
 
 
 def _hours(request: Any, forecast: Forecast) -> list[int]:
     return forecast.between(
-        *(getattr(request, end).seconds if request.HasField(end) else None for end in ("start", "end"))
+        *(
+            getattr(request, end).seconds if request.HasField(end) else None
+            for end in ("start", "end")
+        )
     )
 
 
 def _layer_sources(request: Any, job: Job) -> LayerSources:
-    others = {name: job.input(request.layers[name]) for name in sorted(request.layers)} | job.inputs(request, ELEVATION)
+    others = {
+        name: job.input(request.layers[name]) for name in sorted(request.layers)
+    } | job.inputs(request, ELEVATION)
     return LayerSources(job.optional_input(request.land_cover), codes_of(request.classes), others)
 
 

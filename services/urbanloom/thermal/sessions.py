@@ -11,8 +11,8 @@ import numpy as np
 import onnxruntime
 from onnxruntime.capi import onnxruntime_pybind11_state as state
 
+from urbanloom.arrays import Floats
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Floats
 from urbanloom.thermal.predictors import Network
 
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
@@ -35,11 +35,15 @@ def open_network(onnx: bytes, device: str) -> Network:
     try:
         session = _open(onnx, uses_cuda(device))
     except _FAILURES as error:
-        raise InputError("The model holds a file that is not a network that thermal.Train wrote.") from error
+        raise InputError(
+            "The model holds a file that is not a network that thermal.Train wrote."
+        ) from error
     names = [own.name for own in session.get_inputs()]
 
     def run(*inputs: Floats) -> Floats:
-        return np.asarray(session.run(None, dict(zip(names, map(np.ascontiguousarray, inputs), strict=True)))[0])
+        return np.asarray(
+            session.run(None, dict(zip(names, map(np.ascontiguousarray, inputs), strict=True)))[0]
+        )
 
     return run
 
@@ -74,5 +78,7 @@ def _open(onnx: bytes, on_cuda: bool) -> Any:
     providers = [(_CUDA, _CUDA_OPTIONS)] * on_cuda + [_CPU]
     # A network may name files that hold its weights. They are looked for in an empty folder.
     with tempfile.TemporaryDirectory() as nowhere:
-        options.add_session_config_entry("session.model_external_initializers_file_folder_path", nowhere)
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", nowhere
+        )
         return onnxruntime.InferenceSession(onnx, options, providers, enable_fallback=False)

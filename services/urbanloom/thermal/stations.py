@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 import pandas as pd
 import shapely
 
+from urbanloom.arrays import Floats
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.features import Features
-from urbanloom.geo.flags import flag_columns, without_invalid
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.series import stamp, timed
-from urbanloom.geo.source import Source
-from urbanloom.geo.station_checks import AIR_TEMPERATURE as TOLERANCES
-from urbanloom.geo.station_checks import Fault, check_stations, trusted_stations
-from urbanloom.geo.table import Table
-from urbanloom.geo.tables import read_table
-from urbanloom.geo.unit_names import split_header
-from urbanloom.geo.units import AIR_TEMPERATURE
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import Features
+from urbanloom.formats.tables.flags import flag_columns, without_invalid
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.tables.series import stamp, timed
+from urbanloom.formats.tables.station_checks import AIR_TEMPERATURE as TOLERANCES
+from urbanloom.formats.tables.station_checks import Fault, check_stations, trusted_stations
+from urbanloom.formats.tables.table import Table
+from urbanloom.formats.unit_names import split_header
+from urbanloom.formats.units import AIR_TEMPERATURE
+from urbanloom.spatial.grids import Grid
 
 _LEAST_STATIONS = 10
 # Dry air cools by this much as it rises, which is the most that height can explain.

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import thermofeel
 
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.units import conversion
+from urbanloom.arrays import Floats
+from urbanloom.formats.units import conversion
 from urbanloom.thermal.weather.reading import dew_point_c
 
 TROPICAL_C = 20
@@ -39,7 +39,10 @@ class Spell:
 
     def stress(self) -> dict[str, Floats]:
         """Only what the weather allows: nights that are whole, and the humidex where there is humidity."""
-        return {name: np.where(np.isnan(self._total), np.nan, band) for name, band in sorted(self._bands.items())}
+        return {
+            name: np.where(np.isnan(self._total), np.nan, band)
+            for name, band in sorted(self._bands.items())
+        }
 
     def _add(self, hour: pd.Series, values_c: Floats) -> None:
         bands = self._bands
@@ -47,14 +50,20 @@ class Spell:
         if "humidity_gkg" in hour:
             dew_c = np.minimum(dew_point_c(hour["humidity_gkg"]), values_c)
             _, to_kelvin = conversion("°C", "K")
-            humidex = thermofeel.calculate_humidex(values_c + to_kelvin, dew_c + to_kelvin) - to_kelvin
+            humidex = (
+                thermofeel.calculate_humidex(values_c + to_kelvin, dew_c + to_kelvin) - to_kelvin
+            )
             bands["max_humidex"] = np.maximum(bands.get("max_humidex", humidex), humidex)
-            bands["discomfort_hours"] = bands.get("discomfort_hours", 0) + 1.0 * (humidex >= GREAT_DISCOMFORT)
+            bands["discomfort_hours"] = bands.get("discomfort_hours", 0) + 1.0 * (
+                humidex >= GREAT_DISCOMFORT
+            )
         if (since_dusk_h := (hour.name + self._ahead).hour) == 0:
             self._warm_hours[:], self._dark_hours = 0, 0
         if since_dusk_h == self._dark_hours < _NIGHT_H:
             self._warm_hours += values_c >= TROPICAL_C
             self._dark_hours += 1
             if self._dark_hours == _NIGHT_H:
-                bands["tropical_nights"] = bands.get("tropical_nights", 0) + 1.0 * (self._warm_hours == _NIGHT_H)
+                bands["tropical_nights"] = bands.get("tropical_nights", 0) + 1.0 * (
+                    self._warm_hours == _NIGHT_H
+                )
                 self.nights += 1

@@ -2,6 +2,7 @@ import datetime
 
 from google.longrunning import operations_pb2 as _operations_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from urbanloom.v1 import changes_pb2 as _changes_pb2
 from urbanloom.v1 import common_pb2 as _common_pb2
 from urbanloom.v1 import events_pb2 as _events_pb2
 from google.protobuf.internal import containers as _containers
@@ -265,7 +266,7 @@ class AirServiceTrainResponse(_message.Message):
     def __init__(self, model: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., validation: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., ranking: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., coefficients: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., predictors: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., periods: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., r2: _Optional[float] = ..., rmse: _Optional[float] = ..., mae: _Optional[float] = ..., baseline_rmse: _Optional[float] = ..., spatial_r2: _Optional[float] = ..., spatial_rmse: _Optional[float] = ..., fitted_r2: _Optional[float] = ..., coverage: _Optional[float] = ..., morans_i: _Optional[float] = ..., morans_p: _Optional[float] = ..., period_agreement: _Optional[float] = ..., contenders: _Optional[_Mapping[str, float]] = ..., regressor: _Optional[str] = ..., used: _Optional[_Iterable[str]] = ..., site_count: _Optional[int] = ..., predictor_count: _Optional[int] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class AirServiceMapRequest(_message.Message):
-    __slots__ = ("model", "cell_m", "area", "edits", "limits", "leave_out_unknown")
+    __slots__ = ("model", "cell_m", "area", "edits", "limits", "leave_out_unknown", "changes", "roads")
     class LimitsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -279,16 +280,20 @@ class AirServiceMapRequest(_message.Message):
     EDITS_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
     LEAVE_OUT_UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    ROADS_FIELD_NUMBER: _ClassVar[int]
     model: _common_pb2.Source
     cell_m: float
     area: _common_pb2.Source
     edits: _containers.RepeatedCompositeFieldContainer[AirEdit]
     limits: _containers.ScalarMap[str, float]
     leave_out_unknown: bool
-    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., cell_m: _Optional[float] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., edits: _Optional[_Iterable[_Union[AirEdit, _Mapping]]] = ..., limits: _Optional[_Mapping[str, float]] = ..., leave_out_unknown: _Optional[bool] = ...) -> None: ...
+    changes: _containers.RepeatedCompositeFieldContainer[_changes_pb2.Change]
+    roads: _common_pb2.Source
+    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., cell_m: _Optional[float] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., edits: _Optional[_Iterable[_Union[AirEdit, _Mapping]]] = ..., limits: _Optional[_Mapping[str, float]] = ..., leave_out_unknown: _Optional[bool] = ..., changes: _Optional[_Iterable[_Union[_changes_pb2.Change, _Mapping]]] = ..., roads: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
 
 class AirServiceMapResponse(_message.Message):
-    __slots__ = ("concentration", "uncertainty", "applicable", "mean", "greatest", "applicable_share", "people", "population_weighted_mean", "people_above", "limits", "pollutant", "unit", "unknown", "edited")
+    __slots__ = ("concentration", "uncertainty", "applicable", "mean", "greatest", "applicable_share", "people", "population_weighted_mean", "people_above", "limits", "pollutant", "unit", "unknown", "edited", "indicators", "change_margin")
     class PeopleAboveEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -317,6 +322,8 @@ class AirServiceMapResponse(_message.Message):
     UNIT_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     EDITED_FIELD_NUMBER: _ClassVar[int]
+    INDICATORS_FIELD_NUMBER: _ClassVar[int]
+    CHANGE_MARGIN_FIELD_NUMBER: _ClassVar[int]
     concentration: _common_pb2.Artifact
     uncertainty: _common_pb2.Artifact
     applicable: _common_pb2.Artifact
@@ -331,7 +338,9 @@ class AirServiceMapResponse(_message.Message):
     unit: str
     unknown: _containers.RepeatedScalarFieldContainer[str]
     edited: bool
-    def __init__(self, concentration: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., uncertainty: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., applicable: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean: _Optional[float] = ..., greatest: _Optional[float] = ..., applicable_share: _Optional[float] = ..., people: _Optional[float] = ..., population_weighted_mean: _Optional[float] = ..., people_above: _Optional[_Mapping[str, float]] = ..., limits: _Optional[_Mapping[str, float]] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ..., unknown: _Optional[_Iterable[str]] = ..., edited: _Optional[bool] = ...) -> None: ...
+    indicators: _common_pb2.Artifact
+    change_margin: _common_pb2.Artifact
+    def __init__(self, concentration: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., uncertainty: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., applicable: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean: _Optional[float] = ..., greatest: _Optional[float] = ..., applicable_share: _Optional[float] = ..., people: _Optional[float] = ..., population_weighted_mean: _Optional[float] = ..., people_above: _Optional[_Mapping[str, float]] = ..., limits: _Optional[_Mapping[str, float]] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ..., unknown: _Optional[_Iterable[str]] = ..., edited: _Optional[bool] = ..., indicators: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., change_margin: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class AirServicePredictRequest(_message.Message):
     __slots__ = ("model", "points", "table")
@@ -646,17 +655,21 @@ class AirServiceModelNoiseRequest(_message.Message):
     def __init__(self, roads: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., cell_m: _Optional[float] = ..., heavy_share: _Optional[float] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
 
 class AirServiceModelNoiseResponse(_message.Message):
-    __slots__ = ("day", "lden", "mean_day_db", "greatest_day_db", "above_55_ha", "warnings")
+    __slots__ = ("day", "lden", "mean_day_db", "greatest_day_db", "above_55_ha", "warnings", "indicators", "change_margin")
     DAY_FIELD_NUMBER: _ClassVar[int]
     LDEN_FIELD_NUMBER: _ClassVar[int]
     MEAN_DAY_DB_FIELD_NUMBER: _ClassVar[int]
     GREATEST_DAY_DB_FIELD_NUMBER: _ClassVar[int]
     ABOVE_55_HA_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    INDICATORS_FIELD_NUMBER: _ClassVar[int]
+    CHANGE_MARGIN_FIELD_NUMBER: _ClassVar[int]
     day: _common_pb2.Artifact
     lden: _common_pb2.Artifact
     mean_day_db: float
     greatest_day_db: float
     above_55_ha: float
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, day: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., lden: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean_day_db: _Optional[float] = ..., greatest_day_db: _Optional[float] = ..., above_55_ha: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    indicators: _common_pb2.Artifact
+    change_margin: _common_pb2.Artifact
+    def __init__(self, day: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., lden: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean_day_db: _Optional[float] = ..., greatest_day_db: _Optional[float] = ..., above_55_ha: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ..., indicators: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., change_margin: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...

@@ -23,11 +23,12 @@ _sym_db = _symbol_database.Default()
 
 
 from google.longrunning import operations_pb2 as google_dot_longrunning_dot_operations__pb2
+from urbanloom.v1 import changes_pb2 as urbanloom_dot_v1_dot_changes__pb2
 from urbanloom.v1 import common_pb2 as urbanloom_dot_v1_dot_common__pb2
 from urbanloom.v1 import walking_pb2 as urbanloom_dot_v1_dot_walking__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18urbanloom/v1/graph.proto\x12\x0curbanloom.v1\x1a#google/longrunning/operations.proto\x1a\x19urbanloom/v1/common.proto\x1a\x1aurbanloom/v1/walking.proto\"\xe9\x01\n\x18GraphServiceBuildRequest\x12-\n\x07streets\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12,\n\x07terrain\x18\x02 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x05\xda\xf3\x18\x01m\x12\"\n\x04\x61rea\x18\x03 \x01(\x0b\x32\x14.urbanloom.v1.Source\x12\x36\n\x11min_terrain_share\x18\x04 \x01(\x01\x42\x16\xca\xf3\x18\x12\x11\x00\x00\x00\x00\x00\x00\x00\x00\x19\x00\x00\x00\x00\x00\x00\xf0?H\x00\x88\x01\x01\x42\x14\n\x12_min_terrain_share\"\xb6\x03\n\x19GraphServiceBuildResponse\x12%\n\x05graph\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12(\n\x08\x62\x61rriers\x18\x02 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12\x10\n\x08segments\x18\x03 \x01(\x05\x12\x11\n\tlength_km\x18\x04 \x01(\x01\x12J\n\ndropped_km\x18\x05 \x03(\x0b\x32\x36.urbanloom.v1.GraphServiceBuildResponse.DroppedKmEntry\x12\x15\n\rmissing_nodes\x18\x06 \x01(\x05\x12\x15\n\rterrain_share\x18\x07 \x01(\x01\x12\x16\n\x0eterrain_cell_m\x18\x08 \x01(\x01\x12\x0f\n\x07\x66lights\x18\t \x01(\x05\x12\x19\n\x11\x66lights_estimated\x18\n \x01(\x05\x12!\n\x19\x62\x61rriers_on_terrain_alone\x18\x0b \x01(\x05\x12\x10\n\x08warnings\x18\x0c \x03(\t\x1a\x30\n\x0e\x44roppedKmEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xec\x02\n\x1bGraphServiceAnnotateRequest\x12+\n\x05graph\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12+\n\x05noise\x18\x02 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xda\xf3\x18\x02\x64\x42\x12.\n\x03\x61ir\x18\x03 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x0b\xda\xf3\x18\x07\xc2\xb5g/m\xc2\xb3\x12+\n\x04heat\x18\x04 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x07\xda\xf3\x18\x03\xc2\xb0\x43\x12/\n\x13max_line_distance_m\x18\x05 \x01(\x01\x42\r\xca\xf3\x18\t\x11{\x14\xaeG\xe1z\x84?H\x00\x88\x01\x01\x12\x32\n\x16max_station_distance_m\x18\x06 \x01(\x01\x42\r\xca\xf3\x18\t\x11{\x14\xaeG\xe1z\x84?H\x01\x88\x01\x01\x42\x16\n\x14_max_line_distance_mB\x19\n\x17_max_station_distance_m\"\xd6\x02\n\x1cGraphServiceAnnotateResponse\x12%\n\x05graph\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12J\n\x08\x63overage\x18\x02 \x03(\x0b\x32\x38.urbanloom.v1.GraphServiceAnnotateResponse.CoverageEntry\x1a]\n\x08\x43overage\x12\x0e\n\x06method\x18\x01 \x01(\t\x12\r\n\x05share\x18\x02 \x01(\x01\x12\x0c\n\x04mean\x18\x03 \x01(\x01\x12\x16\n\tgap_level\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_gap_level\x1a\x64\n\rCoverageEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x42\n\x05value\x18\x02 \x01(\x0b\x32\x33.urbanloom.v1.GraphServiceAnnotateResponse.Coverage:\x02\x38\x01\"n\n\x19GraphServiceExportRequest\x12+\n\x05graph\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12$\n\x06walker\x18\x02 \x01(\x0b\x32\x14.urbanloom.v1.Walker\"n\n\x1aGraphServiceExportResponse\x12\'\n\x07network\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12\'\n\x07streets\x18\x02 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\"\x8e\x05\n\x18GraphServiceRouteRequest\x12+\n\x05graph\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12\x42\n\x05trips\x18\x02 \x03(\x0b\x32+.urbanloom.v1.GraphServiceRouteRequest.TripB\x06\xca\xf3\x18\x02\x08\x01\x12$\n\x06walker\x18\x03 \x01(\x0b\x32\x14.urbanloom.v1.Walker\x12S\n\x07weights\x18\x04 \x03(\x0b\x32\x33.urbanloom.v1.GraphServiceRouteRequest.WeightsEntryB\r\xca\xf3\x18\t\x11\x00\x00\x00\x00\x00\x00\x00\x00\x12\"\n\x04plan\x18\x05 \x01(\x0b\x32\x14.urbanloom.v1.Source\x12H\n\tcatalogue\x18\x06 \x03(\x0b\x32\x35.urbanloom.v1.GraphServiceRouteRequest.CatalogueEntry\x12&\n\nmax_snap_m\x18\x07 \x01(\x01\x42\r\xca\xf3\x18\t\x11\x00\x00\x00\x00\x00\x00\x00\x00H\x00\x88\x01\x01\x1a\x65\n\x04Trip\x12+\n\x06origin\x18\x01 \x01(\x0b\x32\x13.urbanloom.v1.PointB\x06\xca\xf3\x18\x02\x08\x01\x12\x30\n\x0b\x64\x65stination\x18\x02 \x01(\x0b\x32\x13.urbanloom.v1.PointB\x06\xca\xf3\x18\x02\x08\x01\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1aJ\n\x0e\x43\x61talogueEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.urbanloom.v1.AssetTerms:\x02\x38\x01\x42\r\n\x0b_max_snap_m\"\xdb\x01\n\x19GraphServiceRouteResponse\x12=\n\x06routes\x18\x01 \x03(\x0b\x32-.urbanloom.v1.GraphServiceRouteResponse.Route\x12\x10\n\x08graph_id\x18\x02 \x01(\t\x1am\n\x05Route\x12\x11\n\treachable\x18\x01 \x01(\x08\x12 \n\x04walk\x18\x02 \x01(\x0b\x32\x12.urbanloom.v1.Walk\x12\x15\n\x08length_m\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0b\n\x03wkt\x18\x04 \x01(\tB\x0b\n\t_length_m\"\xeb\x03\n\x18GraphServiceReachRequest\x12+\n\x05graph\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12,\n\x07origins\x18\x02 \x03(\x0b\x32\x13.urbanloom.v1.PointB\x06\xca\xf3\x18\x02\x08\x01\x12%\n\x07minutes\x18\x03 \x01(\x01\x42\x0f\xca\xf3\x18\x0b\x08\x01\x11\x00\x00\x00\x00\x00\x00\x00\x00H\x00\x88\x01\x01\x12*\n\x0c\x64\x65stinations\x18\x04 \x01(\x0b\x32\x14.urbanloom.v1.Source\x12$\n\x06walker\x18\x05 \x01(\x0b\x32\x14.urbanloom.v1.Walker\x12\"\n\x04plan\x18\x06 \x01(\x0b\x32\x14.urbanloom.v1.Source\x12H\n\tcatalogue\x18\x07 \x03(\x0b\x32\x35.urbanloom.v1.GraphServiceReachRequest.CatalogueEntry\x12&\n\nmax_snap_m\x18\x08 \x01(\x01\x42\r\xca\xf3\x18\t\x11\x00\x00\x00\x00\x00\x00\x00\x00H\x01\x88\x01\x01\x1aJ\n\x0e\x43\x61talogueEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.urbanloom.v1.AssetTerms:\x02\x38\x01\x42\n\n\x08_minutesB\r\n\x0b_max_snap_m\"\x96\x02\n\x19GraphServiceReachResponse\x12>\n\x07reaches\x18\x01 \x03(\x0b\x32-.urbanloom.v1.GraphServiceReachResponse.Reach\x12\x10\n\x08graph_id\x18\x02 \x01(\t\x1a\'\n\x07Reached\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06walk_s\x18\x02 \x01(\x01\x1a~\n\x05Reach\x12\x11\n\tstreet_km\x18\x01 \x01(\x01\x12\x0b\n\x03wkt\x18\x02 \x01(\t\x12\x45\n\x0c\x64\x65stinations\x18\x03 \x03(\x0b\x32/.urbanloom.v1.GraphServiceReachResponse.Reached\x12\x0e\n\x06weight\x18\x04 \x01(\x01\"\x8e\x01\n\x1dGraphServiceFindPlacesRequest\x12)\n\x03osm\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12\x31\n\x0cmost_origins\x18\x02 \x01(\x05\x42\x16\xca\xf3\x18\x12\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00\x88\xb3@H\x00\x88\x01\x01\x42\x0f\n\r_most_origins\"\xba\x01\n\x1eGraphServiceFindPlacesResponse\x12\'\n\x07origins\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12,\n\x0c\x64\x65stinations\x18\x02 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12\x14\n\x0corigin_count\x18\x03 \x01(\x05\x12\x19\n\x11\x64\x65stination_count\x18\x04 \x01(\x05\x12\x10\n\x08warnings\x18\x05 \x03(\t2\xed\x05\n\x0cGraphService\x12\x81\x01\n\x05\x42uild\x12&.urbanloom.v1.GraphServiceBuildRequest\x1a\x1d.google.longrunning.Operation\"1\xca\x41.\n\x19GraphServiceBuildResponse\x12\x11OperationMetadata\x12\x90\x01\n\nFindPlaces\x12+.urbanloom.v1.GraphServiceFindPlacesRequest\x1a\x1d.google.longrunning.Operation\"6\xca\x41\x33\n\x1eGraphServiceFindPlacesResponse\x12\x11OperationMetadata\x12\x8a\x01\n\x08\x41nnotate\x12).urbanloom.v1.GraphServiceAnnotateRequest\x1a\x1d.google.longrunning.Operation\"4\xca\x41\x31\n\x1cGraphServiceAnnotateResponse\x12\x11OperationMetadata\x12\x84\x01\n\x06\x45xport\x12\'.urbanloom.v1.GraphServiceExportRequest\x1a\x1d.google.longrunning.Operation\"2\xca\x41/\n\x1aGraphServiceExportResponse\x12\x11OperationMetadata\x12X\n\x05Route\x12&.urbanloom.v1.GraphServiceRouteRequest\x1a\'.urbanloom.v1.GraphServiceRouteResponse\x12X\n\x05Reach\x12&.urbanloom.v1.GraphServiceReachRequest\x1a\'.urbanloom.v1.GraphServiceReachResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18urbanloom/v1/graph.proto\x12\x0curbanloom.v1\x1a#google/longrunning/operations.proto\x1a\x1aurbanloom/v1/changes.proto\x1a\x19urbanloom/v1/common.proto\x1a\x1aurbanloom/v1/walking.proto\"\xf0\x01\n\x18GraphServiceBuildRequest\x12\x34\n\x07streets\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\r\xca\xf3\x18\x02\x08\x01\x82\xf4\x18\x03osm\x12,\n\x07terrain\x18\x02 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x05\xda\xf3\x18\x01m\x12\"\n\x04\x61rea\x18\x03 \x01(\x0b\x32\x14.urbanloom.v1.Source\x12\x36\n\x11min_terrain_share\x18\x04 \x01(\x01\x42\x16\xca\xf3\x18\x12\x11\x00\x00\x00\x00\x00\x00\x00\x00\x19\x00\x00\x00\x00\x00\x00\xf0?H\x00\x88\x01\x01\x42\x14\n\x12_min_terrain_share\"\xe2\x03\n\x19GraphServiceBuildResponse\x12%\n\x05graph\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12(\n\x08\x62\x61rriers\x18\x02 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12\x10\n\x08segments\x18\x03 \x01(\x05\x12\x11\n\tlength_km\x18\x04 \x01(\x01\x12J\n\ndropped_km\x18\x05 \x03(\x0b\x32\x36.urbanloom.v1.GraphServiceBuildResponse.DroppedKmEntry\x12\x15\n\rmissing_nodes\x18\x06 \x01(\x05\x12\x15\n\rterrain_share\x18\x07 \x01(\x01\x12\x16\n\x0eterrain_cell_m\x18\x08 \x01(\x01\x12\x0f\n\x07\x66lights\x18\t \x01(\x05\x12\x19\n\x11\x66lights_estimated\x18\n \x01(\x05\x12!\n\x19\x62\x61rriers_on_terrain_alone\x18\x0b \x01(\x05\x12\x10\n\x08warnings\x18\x0c \x03(\t\x12*\n\ndata_check\x18\r \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x1a\x30\n\x0e\x44roppedKmEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\xec\x02\n\x1bGraphServiceAnnotateRequest\x12+\n\x05graph\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12+\n\x05noise\x18\x02 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xda\xf3\x18\x02\x64\x42\x12.\n\x03\x61ir\x18\x03 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x0b\xda\xf3\x18\x07\xc2\xb5g/m\xc2\xb3\x12+\n\x04heat\x18\x04 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x07\xda\xf3\x18\x03\xc2\xb0\x43\x12/\n\x13max_line_distance_m\x18\x05 \x01(\x01\x42\r\xca\xf3\x18\t\x11{\x14\xaeG\xe1z\x84?H\x00\x88\x01\x01\x12\x32\n\x16max_station_distance_m\x18\x06 \x01(\x01\x42\r\xca\xf3\x18\t\x11{\x14\xaeG\xe1z\x84?H\x01\x88\x01\x01\x42\x16\n\x14_max_line_distance_mB\x19\n\x17_max_station_distance_m\"\x82\x03\n\x1cGraphServiceAnnotateResponse\x12%\n\x05graph\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12J\n\x08\x63overage\x18\x02 \x03(\x0b\x32\x38.urbanloom.v1.GraphServiceAnnotateResponse.CoverageEntry\x12*\n\ndata_check\x18\x03 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x1a]\n\x08\x43overage\x12\x0e\n\x06method\x18\x01 \x01(\t\x12\r\n\x05share\x18\x02 \x01(\x01\x12\x0c\n\x04mean\x18\x03 \x01(\x01\x12\x16\n\tgap_level\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_gap_level\x1a\x64\n\rCoverageEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x42\n\x05value\x18\x02 \x01(\x0b\x32\x33.urbanloom.v1.GraphServiceAnnotateResponse.Coverage:\x02\x38\x01\"n\n\x19GraphServiceExportRequest\x12+\n\x05graph\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12$\n\x06walker\x18\x02 \x01(\x0b\x32\x14.urbanloom.v1.Walker\"n\n\x1aGraphServiceExportResponse\x12\'\n\x07network\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12\'\n\x07streets\x18\x02 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\"\x8e\x05\n\x18GraphServiceRouteRequest\x12+\n\x05graph\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12\x42\n\x05trips\x18\x02 \x03(\x0b\x32+.urbanloom.v1.GraphServiceRouteRequest.TripB\x06\xca\xf3\x18\x02\x08\x01\x12$\n\x06walker\x18\x03 \x01(\x0b\x32\x14.urbanloom.v1.Walker\x12S\n\x07weights\x18\x04 \x03(\x0b\x32\x33.urbanloom.v1.GraphServiceRouteRequest.WeightsEntryB\r\xca\xf3\x18\t\x11\x00\x00\x00\x00\x00\x00\x00\x00\x12\"\n\x04plan\x18\x05 \x01(\x0b\x32\x14.urbanloom.v1.Source\x12H\n\tcatalogue\x18\x06 \x03(\x0b\x32\x35.urbanloom.v1.GraphServiceRouteRequest.CatalogueEntry\x12&\n\nmax_snap_m\x18\x07 \x01(\x01\x42\r\xca\xf3\x18\t\x11\x00\x00\x00\x00\x00\x00\x00\x00H\x00\x88\x01\x01\x1a\x65\n\x04Trip\x12+\n\x06origin\x18\x01 \x01(\x0b\x32\x13.urbanloom.v1.PointB\x06\xca\xf3\x18\x02\x08\x01\x12\x30\n\x0b\x64\x65stination\x18\x02 \x01(\x0b\x32\x13.urbanloom.v1.PointB\x06\xca\xf3\x18\x02\x08\x01\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1aJ\n\x0e\x43\x61talogueEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.urbanloom.v1.AssetTerms:\x02\x38\x01\x42\r\n\x0b_max_snap_m\"\xdb\x01\n\x19GraphServiceRouteResponse\x12=\n\x06routes\x18\x01 \x03(\x0b\x32-.urbanloom.v1.GraphServiceRouteResponse.Route\x12\x10\n\x08graph_id\x18\x02 \x01(\t\x1am\n\x05Route\x12\x11\n\treachable\x18\x01 \x01(\x08\x12 \n\x04walk\x18\x02 \x01(\x0b\x32\x12.urbanloom.v1.Walk\x12\x15\n\x08length_m\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0b\n\x03wkt\x18\x04 \x01(\tB\x0b\n\t_length_m\"\xeb\x03\n\x18GraphServiceReachRequest\x12+\n\x05graph\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\x06\xca\xf3\x18\x02\x08\x01\x12,\n\x07origins\x18\x02 \x03(\x0b\x32\x13.urbanloom.v1.PointB\x06\xca\xf3\x18\x02\x08\x01\x12%\n\x07minutes\x18\x03 \x01(\x01\x42\x0f\xca\xf3\x18\x0b\x08\x01\x11\x00\x00\x00\x00\x00\x00\x00\x00H\x00\x88\x01\x01\x12*\n\x0c\x64\x65stinations\x18\x04 \x01(\x0b\x32\x14.urbanloom.v1.Source\x12$\n\x06walker\x18\x05 \x01(\x0b\x32\x14.urbanloom.v1.Walker\x12\"\n\x04plan\x18\x06 \x01(\x0b\x32\x14.urbanloom.v1.Source\x12H\n\tcatalogue\x18\x07 \x03(\x0b\x32\x35.urbanloom.v1.GraphServiceReachRequest.CatalogueEntry\x12&\n\nmax_snap_m\x18\x08 \x01(\x01\x42\r\xca\xf3\x18\t\x11\x00\x00\x00\x00\x00\x00\x00\x00H\x01\x88\x01\x01\x1aJ\n\x0e\x43\x61talogueEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.urbanloom.v1.AssetTerms:\x02\x38\x01\x42\n\n\x08_minutesB\r\n\x0b_max_snap_m\"\x96\x02\n\x19GraphServiceReachResponse\x12>\n\x07reaches\x18\x01 \x03(\x0b\x32-.urbanloom.v1.GraphServiceReachResponse.Reach\x12\x10\n\x08graph_id\x18\x02 \x01(\t\x1a\'\n\x07Reached\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06walk_s\x18\x02 \x01(\x01\x1a~\n\x05Reach\x12\x11\n\tstreet_km\x18\x01 \x01(\x01\x12\x0b\n\x03wkt\x18\x02 \x01(\t\x12\x45\n\x0c\x64\x65stinations\x18\x03 \x03(\x0b\x32/.urbanloom.v1.GraphServiceReachResponse.Reached\x12\x0e\n\x06weight\x18\x04 \x01(\x01\"\x95\x01\n\x1dGraphServiceFindPlacesRequest\x12\x30\n\x03osm\x18\x01 \x01(\x0b\x32\x14.urbanloom.v1.SourceB\r\xca\xf3\x18\x02\x08\x01\x82\xf4\x18\x03osm\x12\x31\n\x0cmost_origins\x18\x02 \x01(\x05\x42\x16\xca\xf3\x18\x12\x11\x00\x00\x00\x00\x00\x00\xf0?\x19\x00\x00\x00\x00\x00\x88\xb3@H\x00\x88\x01\x01\x42\x0f\n\r_most_origins\"\xe6\x01\n\x1eGraphServiceFindPlacesResponse\x12\'\n\x07origins\x18\x01 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12,\n\x0c\x64\x65stinations\x18\x02 \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12\x14\n\x0corigin_count\x18\x03 \x01(\x05\x12\x19\n\x11\x64\x65stination_count\x18\x04 \x01(\x05\x12\x10\n\x08warnings\x18\x05 \x03(\t\x12*\n\ndata_check\x18\x06 \x01(\x0b\x32\x16.urbanloom.v1.Artifact2\xf1\x05\n\x0cGraphService\x12\x81\x01\n\x05\x42uild\x12&.urbanloom.v1.GraphServiceBuildRequest\x1a\x1d.google.longrunning.Operation\"1\xca\x41.\n\x19GraphServiceBuildResponse\x12\x11OperationMetadata\x12\x90\x01\n\nFindPlaces\x12+.urbanloom.v1.GraphServiceFindPlacesRequest\x1a\x1d.google.longrunning.Operation\"6\xca\x41\x33\n\x1eGraphServiceFindPlacesResponse\x12\x11OperationMetadata\x12\x8e\x01\n\x08\x41nnotate\x12).urbanloom.v1.GraphServiceAnnotateRequest\x1a\x1d.google.longrunning.Operation\"8\xca\x41\x31\n\x1cGraphServiceAnnotateResponse\x12\x11OperationMetadata\x88\xf4\x18\x01\x12\x84\x01\n\x06\x45xport\x12\'.urbanloom.v1.GraphServiceExportRequest\x1a\x1d.google.longrunning.Operation\"2\xca\x41/\n\x1aGraphServiceExportResponse\x12\x11OperationMetadata\x12X\n\x05Route\x12&.urbanloom.v1.GraphServiceRouteRequest\x1a\'.urbanloom.v1.GraphServiceRouteResponse\x12X\n\x05Reach\x12&.urbanloom.v1.GraphServiceReachRequest\x1a\'.urbanloom.v1.GraphServiceReachResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,7 +36,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'urbanloom.v1.graph_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_GRAPHSERVICEBUILDREQUEST'].fields_by_name['streets']._loaded_options = None
-  _globals['_GRAPHSERVICEBUILDREQUEST'].fields_by_name['streets']._serialized_options = b'\312\363\030\002\010\001'
+  _globals['_GRAPHSERVICEBUILDREQUEST'].fields_by_name['streets']._serialized_options = b'\312\363\030\002\010\001\202\364\030\003osm'
   _globals['_GRAPHSERVICEBUILDREQUEST'].fields_by_name['terrain']._loaded_options = None
   _globals['_GRAPHSERVICEBUILDREQUEST'].fields_by_name['terrain']._serialized_options = b'\332\363\030\001m'
   _globals['_GRAPHSERVICEBUILDREQUEST'].fields_by_name['min_terrain_share']._loaded_options = None
@@ -85,7 +86,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GRAPHSERVICEREACHREQUEST'].fields_by_name['max_snap_m']._loaded_options = None
   _globals['_GRAPHSERVICEREACHREQUEST'].fields_by_name['max_snap_m']._serialized_options = b'\312\363\030\t\021\000\000\000\000\000\000\000\000'
   _globals['_GRAPHSERVICEFINDPLACESREQUEST'].fields_by_name['osm']._loaded_options = None
-  _globals['_GRAPHSERVICEFINDPLACESREQUEST'].fields_by_name['osm']._serialized_options = b'\312\363\030\002\010\001'
+  _globals['_GRAPHSERVICEFINDPLACESREQUEST'].fields_by_name['osm']._serialized_options = b'\312\363\030\002\010\001\202\364\030\003osm'
   _globals['_GRAPHSERVICEFINDPLACESREQUEST'].fields_by_name['most_origins']._loaded_options = None
   _globals['_GRAPHSERVICEFINDPLACESREQUEST'].fields_by_name['most_origins']._serialized_options = b'\312\363\030\022\021\000\000\000\000\000\000\360?\031\000\000\000\000\000\210\263@'
   _globals['_GRAPHSERVICE'].methods_by_name['Build']._loaded_options = None
@@ -93,53 +94,53 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GRAPHSERVICE'].methods_by_name['FindPlaces']._loaded_options = None
   _globals['_GRAPHSERVICE'].methods_by_name['FindPlaces']._serialized_options = b'\312A3\n\036GraphServiceFindPlacesResponse\022\021OperationMetadata'
   _globals['_GRAPHSERVICE'].methods_by_name['Annotate']._loaded_options = None
-  _globals['_GRAPHSERVICE'].methods_by_name['Annotate']._serialized_options = b'\312A1\n\034GraphServiceAnnotateResponse\022\021OperationMetadata'
+  _globals['_GRAPHSERVICE'].methods_by_name['Annotate']._serialized_options = b'\312A1\n\034GraphServiceAnnotateResponse\022\021OperationMetadata\210\364\030\001'
   _globals['_GRAPHSERVICE'].methods_by_name['Export']._loaded_options = None
   _globals['_GRAPHSERVICE'].methods_by_name['Export']._serialized_options = b'\312A/\n\032GraphServiceExportResponse\022\021OperationMetadata'
-  _globals['_GRAPHSERVICEBUILDREQUEST']._serialized_start=135
-  _globals['_GRAPHSERVICEBUILDREQUEST']._serialized_end=368
-  _globals['_GRAPHSERVICEBUILDRESPONSE']._serialized_start=371
-  _globals['_GRAPHSERVICEBUILDRESPONSE']._serialized_end=809
-  _globals['_GRAPHSERVICEBUILDRESPONSE_DROPPEDKMENTRY']._serialized_start=761
-  _globals['_GRAPHSERVICEBUILDRESPONSE_DROPPEDKMENTRY']._serialized_end=809
-  _globals['_GRAPHSERVICEANNOTATEREQUEST']._serialized_start=812
-  _globals['_GRAPHSERVICEANNOTATEREQUEST']._serialized_end=1176
-  _globals['_GRAPHSERVICEANNOTATERESPONSE']._serialized_start=1179
-  _globals['_GRAPHSERVICEANNOTATERESPONSE']._serialized_end=1521
-  _globals['_GRAPHSERVICEANNOTATERESPONSE_COVERAGE']._serialized_start=1326
-  _globals['_GRAPHSERVICEANNOTATERESPONSE_COVERAGE']._serialized_end=1419
-  _globals['_GRAPHSERVICEANNOTATERESPONSE_COVERAGEENTRY']._serialized_start=1421
-  _globals['_GRAPHSERVICEANNOTATERESPONSE_COVERAGEENTRY']._serialized_end=1521
-  _globals['_GRAPHSERVICEEXPORTREQUEST']._serialized_start=1523
-  _globals['_GRAPHSERVICEEXPORTREQUEST']._serialized_end=1633
-  _globals['_GRAPHSERVICEEXPORTRESPONSE']._serialized_start=1635
-  _globals['_GRAPHSERVICEEXPORTRESPONSE']._serialized_end=1745
-  _globals['_GRAPHSERVICEROUTEREQUEST']._serialized_start=1748
-  _globals['_GRAPHSERVICEROUTEREQUEST']._serialized_end=2402
-  _globals['_GRAPHSERVICEROUTEREQUEST_TRIP']._serialized_start=2162
-  _globals['_GRAPHSERVICEROUTEREQUEST_TRIP']._serialized_end=2263
-  _globals['_GRAPHSERVICEROUTEREQUEST_WEIGHTSENTRY']._serialized_start=2265
-  _globals['_GRAPHSERVICEROUTEREQUEST_WEIGHTSENTRY']._serialized_end=2311
-  _globals['_GRAPHSERVICEROUTEREQUEST_CATALOGUEENTRY']._serialized_start=2313
-  _globals['_GRAPHSERVICEROUTEREQUEST_CATALOGUEENTRY']._serialized_end=2387
-  _globals['_GRAPHSERVICEROUTERESPONSE']._serialized_start=2405
-  _globals['_GRAPHSERVICEROUTERESPONSE']._serialized_end=2624
-  _globals['_GRAPHSERVICEROUTERESPONSE_ROUTE']._serialized_start=2515
-  _globals['_GRAPHSERVICEROUTERESPONSE_ROUTE']._serialized_end=2624
-  _globals['_GRAPHSERVICEREACHREQUEST']._serialized_start=2627
-  _globals['_GRAPHSERVICEREACHREQUEST']._serialized_end=3118
-  _globals['_GRAPHSERVICEREACHREQUEST_CATALOGUEENTRY']._serialized_start=2313
-  _globals['_GRAPHSERVICEREACHREQUEST_CATALOGUEENTRY']._serialized_end=2387
-  _globals['_GRAPHSERVICEREACHRESPONSE']._serialized_start=3121
-  _globals['_GRAPHSERVICEREACHRESPONSE']._serialized_end=3399
-  _globals['_GRAPHSERVICEREACHRESPONSE_REACHED']._serialized_start=3232
-  _globals['_GRAPHSERVICEREACHRESPONSE_REACHED']._serialized_end=3271
-  _globals['_GRAPHSERVICEREACHRESPONSE_REACH']._serialized_start=3273
-  _globals['_GRAPHSERVICEREACHRESPONSE_REACH']._serialized_end=3399
-  _globals['_GRAPHSERVICEFINDPLACESREQUEST']._serialized_start=3402
-  _globals['_GRAPHSERVICEFINDPLACESREQUEST']._serialized_end=3544
-  _globals['_GRAPHSERVICEFINDPLACESRESPONSE']._serialized_start=3547
-  _globals['_GRAPHSERVICEFINDPLACESRESPONSE']._serialized_end=3733
-  _globals['_GRAPHSERVICE']._serialized_start=3736
-  _globals['_GRAPHSERVICE']._serialized_end=4485
+  _globals['_GRAPHSERVICEBUILDREQUEST']._serialized_start=163
+  _globals['_GRAPHSERVICEBUILDREQUEST']._serialized_end=403
+  _globals['_GRAPHSERVICEBUILDRESPONSE']._serialized_start=406
+  _globals['_GRAPHSERVICEBUILDRESPONSE']._serialized_end=888
+  _globals['_GRAPHSERVICEBUILDRESPONSE_DROPPEDKMENTRY']._serialized_start=840
+  _globals['_GRAPHSERVICEBUILDRESPONSE_DROPPEDKMENTRY']._serialized_end=888
+  _globals['_GRAPHSERVICEANNOTATEREQUEST']._serialized_start=891
+  _globals['_GRAPHSERVICEANNOTATEREQUEST']._serialized_end=1255
+  _globals['_GRAPHSERVICEANNOTATERESPONSE']._serialized_start=1258
+  _globals['_GRAPHSERVICEANNOTATERESPONSE']._serialized_end=1644
+  _globals['_GRAPHSERVICEANNOTATERESPONSE_COVERAGE']._serialized_start=1449
+  _globals['_GRAPHSERVICEANNOTATERESPONSE_COVERAGE']._serialized_end=1542
+  _globals['_GRAPHSERVICEANNOTATERESPONSE_COVERAGEENTRY']._serialized_start=1544
+  _globals['_GRAPHSERVICEANNOTATERESPONSE_COVERAGEENTRY']._serialized_end=1644
+  _globals['_GRAPHSERVICEEXPORTREQUEST']._serialized_start=1646
+  _globals['_GRAPHSERVICEEXPORTREQUEST']._serialized_end=1756
+  _globals['_GRAPHSERVICEEXPORTRESPONSE']._serialized_start=1758
+  _globals['_GRAPHSERVICEEXPORTRESPONSE']._serialized_end=1868
+  _globals['_GRAPHSERVICEROUTEREQUEST']._serialized_start=1871
+  _globals['_GRAPHSERVICEROUTEREQUEST']._serialized_end=2525
+  _globals['_GRAPHSERVICEROUTEREQUEST_TRIP']._serialized_start=2285
+  _globals['_GRAPHSERVICEROUTEREQUEST_TRIP']._serialized_end=2386
+  _globals['_GRAPHSERVICEROUTEREQUEST_WEIGHTSENTRY']._serialized_start=2388
+  _globals['_GRAPHSERVICEROUTEREQUEST_WEIGHTSENTRY']._serialized_end=2434
+  _globals['_GRAPHSERVICEROUTEREQUEST_CATALOGUEENTRY']._serialized_start=2436
+  _globals['_GRAPHSERVICEROUTEREQUEST_CATALOGUEENTRY']._serialized_end=2510
+  _globals['_GRAPHSERVICEROUTERESPONSE']._serialized_start=2528
+  _globals['_GRAPHSERVICEROUTERESPONSE']._serialized_end=2747
+  _globals['_GRAPHSERVICEROUTERESPONSE_ROUTE']._serialized_start=2638
+  _globals['_GRAPHSERVICEROUTERESPONSE_ROUTE']._serialized_end=2747
+  _globals['_GRAPHSERVICEREACHREQUEST']._serialized_start=2750
+  _globals['_GRAPHSERVICEREACHREQUEST']._serialized_end=3241
+  _globals['_GRAPHSERVICEREACHREQUEST_CATALOGUEENTRY']._serialized_start=2436
+  _globals['_GRAPHSERVICEREACHREQUEST_CATALOGUEENTRY']._serialized_end=2510
+  _globals['_GRAPHSERVICEREACHRESPONSE']._serialized_start=3244
+  _globals['_GRAPHSERVICEREACHRESPONSE']._serialized_end=3522
+  _globals['_GRAPHSERVICEREACHRESPONSE_REACHED']._serialized_start=3355
+  _globals['_GRAPHSERVICEREACHRESPONSE_REACHED']._serialized_end=3394
+  _globals['_GRAPHSERVICEREACHRESPONSE_REACH']._serialized_start=3396
+  _globals['_GRAPHSERVICEREACHRESPONSE_REACH']._serialized_end=3522
+  _globals['_GRAPHSERVICEFINDPLACESREQUEST']._serialized_start=3525
+  _globals['_GRAPHSERVICEFINDPLACESREQUEST']._serialized_end=3674
+  _globals['_GRAPHSERVICEFINDPLACESRESPONSE']._serialized_start=3677
+  _globals['_GRAPHSERVICEFINDPLACESRESPONSE']._serialized_end=3907
+  _globals['_GRAPHSERVICE']._serialized_start=3910
+  _globals['_GRAPHSERVICE']._serialized_end=4663
 # @@protoc_insertion_point(module_scope)

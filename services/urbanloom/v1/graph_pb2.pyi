@@ -1,4 +1,5 @@
 from google.longrunning import operations_pb2 as _operations_pb2
+from urbanloom.v1 import changes_pb2 as _changes_pb2
 from urbanloom.v1 import common_pb2 as _common_pb2
 from urbanloom.v1 import walking_pb2 as _walking_pb2
 from google.protobuf.internal import containers as _containers
@@ -22,7 +23,7 @@ class GraphServiceBuildRequest(_message.Message):
     def __init__(self, streets: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., terrain: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., min_terrain_share: _Optional[float] = ...) -> None: ...
 
 class GraphServiceBuildResponse(_message.Message):
-    __slots__ = ("graph", "barriers", "segments", "length_km", "dropped_km", "missing_nodes", "terrain_share", "terrain_cell_m", "flights", "flights_estimated", "barriers_on_terrain_alone", "warnings")
+    __slots__ = ("graph", "barriers", "segments", "length_km", "dropped_km", "missing_nodes", "terrain_share", "terrain_cell_m", "flights", "flights_estimated", "barriers_on_terrain_alone", "warnings", "data_check")
     class DroppedKmEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -42,6 +43,7 @@ class GraphServiceBuildResponse(_message.Message):
     FLIGHTS_ESTIMATED_FIELD_NUMBER: _ClassVar[int]
     BARRIERS_ON_TERRAIN_ALONE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     graph: _common_pb2.Artifact
     barriers: _common_pb2.Artifact
     segments: int
@@ -54,7 +56,8 @@ class GraphServiceBuildResponse(_message.Message):
     flights_estimated: int
     barriers_on_terrain_alone: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, graph: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., barriers: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., segments: _Optional[int] = ..., length_km: _Optional[float] = ..., dropped_km: _Optional[_Mapping[str, float]] = ..., missing_nodes: _Optional[int] = ..., terrain_share: _Optional[float] = ..., terrain_cell_m: _Optional[float] = ..., flights: _Optional[int] = ..., flights_estimated: _Optional[int] = ..., barriers_on_terrain_alone: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    data_check: _common_pb2.Artifact
+    def __init__(self, graph: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., barriers: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., segments: _Optional[int] = ..., length_km: _Optional[float] = ..., dropped_km: _Optional[_Mapping[str, float]] = ..., missing_nodes: _Optional[int] = ..., terrain_share: _Optional[float] = ..., terrain_cell_m: _Optional[float] = ..., flights: _Optional[int] = ..., flights_estimated: _Optional[int] = ..., barriers_on_terrain_alone: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class GraphServiceAnnotateRequest(_message.Message):
     __slots__ = ("graph", "noise", "air", "heat", "max_line_distance_m", "max_station_distance_m")
@@ -73,7 +76,7 @@ class GraphServiceAnnotateRequest(_message.Message):
     def __init__(self, graph: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., noise: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., air: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., heat: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., max_line_distance_m: _Optional[float] = ..., max_station_distance_m: _Optional[float] = ...) -> None: ...
 
 class GraphServiceAnnotateResponse(_message.Message):
-    __slots__ = ("graph", "coverage")
+    __slots__ = ("graph", "coverage", "data_check")
     class Coverage(_message.Message):
         __slots__ = ("method", "share", "mean", "gap_level")
         METHOD_FIELD_NUMBER: _ClassVar[int]
@@ -94,9 +97,11 @@ class GraphServiceAnnotateResponse(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[GraphServiceAnnotateResponse.Coverage, _Mapping]] = ...) -> None: ...
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     graph: _common_pb2.Artifact
     coverage: _containers.MessageMap[str, GraphServiceAnnotateResponse.Coverage]
-    def __init__(self, graph: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., coverage: _Optional[_Mapping[str, GraphServiceAnnotateResponse.Coverage]] = ...) -> None: ...
+    data_check: _common_pb2.Artifact
+    def __init__(self, graph: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., coverage: _Optional[_Mapping[str, GraphServiceAnnotateResponse.Coverage]] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class GraphServiceExportRequest(_message.Message):
     __slots__ = ("graph", "walker")
@@ -234,15 +239,17 @@ class GraphServiceFindPlacesRequest(_message.Message):
     def __init__(self, osm: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., most_origins: _Optional[int] = ...) -> None: ...
 
 class GraphServiceFindPlacesResponse(_message.Message):
-    __slots__ = ("origins", "destinations", "origin_count", "destination_count", "warnings")
+    __slots__ = ("origins", "destinations", "origin_count", "destination_count", "warnings", "data_check")
     ORIGINS_FIELD_NUMBER: _ClassVar[int]
     DESTINATIONS_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_COUNT_FIELD_NUMBER: _ClassVar[int]
     DESTINATION_COUNT_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     origins: _common_pb2.Artifact
     destinations: _common_pb2.Artifact
     origin_count: int
     destination_count: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, origins: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., destinations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., origin_count: _Optional[int] = ..., destination_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    data_check: _common_pb2.Artifact
+    def __init__(self, origins: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., destinations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., origin_count: _Optional[int] = ..., destination_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...

@@ -1,4 +1,5 @@
 from google.longrunning import operations_pb2 as _operations_pb2
+from urbanloom.v1 import changes_pb2 as _changes_pb2
 from urbanloom.v1 import common_pb2 as _common_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -117,7 +118,7 @@ class MobilityServiceBuildNetworkRequest(_message.Message):
     def __init__(self, osm: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., speed_factor: _Optional[float] = ...) -> None: ...
 
 class MobilityServiceBuildNetworkResponse(_message.Message):
-    __slots__ = ("network", "links", "node_count", "link_count", "length_km", "dropped_km", "tagged_speed_share", "crs")
+    __slots__ = ("network", "links", "node_count", "link_count", "length_km", "dropped_km", "tagged_speed_share", "crs", "data_check")
     NETWORK_FIELD_NUMBER: _ClassVar[int]
     LINKS_FIELD_NUMBER: _ClassVar[int]
     NODE_COUNT_FIELD_NUMBER: _ClassVar[int]
@@ -126,6 +127,7 @@ class MobilityServiceBuildNetworkResponse(_message.Message):
     DROPPED_KM_FIELD_NUMBER: _ClassVar[int]
     TAGGED_SPEED_SHARE_FIELD_NUMBER: _ClassVar[int]
     CRS_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     network: _common_pb2.Artifact
     links: _common_pb2.Artifact
     node_count: int
@@ -134,7 +136,8 @@ class MobilityServiceBuildNetworkResponse(_message.Message):
     dropped_km: float
     tagged_speed_share: float
     crs: str
-    def __init__(self, network: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., links: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., node_count: _Optional[int] = ..., link_count: _Optional[int] = ..., length_km: _Optional[float] = ..., dropped_km: _Optional[float] = ..., tagged_speed_share: _Optional[float] = ..., crs: _Optional[str] = ...) -> None: ...
+    data_check: _common_pb2.Artifact
+    def __init__(self, network: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., links: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., node_count: _Optional[int] = ..., link_count: _Optional[int] = ..., length_km: _Optional[float] = ..., dropped_km: _Optional[float] = ..., tagged_speed_share: _Optional[float] = ..., crs: _Optional[str] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class MobilityServiceFitRequest(_message.Message):
     __slots__ = ("sample", "totals", "categories")
@@ -199,7 +202,7 @@ class MobilityServiceSynthesiseRequest(_message.Message):
     def __init__(self, network: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., sample: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., totals: _Optional[_Iterable[_Union[_common_pb2.Source, _Mapping]]] = ..., categories: _Optional[_Mapping[str, str]] = ..., zones: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., od: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., buildings: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., residents: _Optional[int] = ..., sample_share: _Optional[float] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class MobilityServiceSynthesiseResponse(_message.Message):
-    __slots__ = ("plans", "scenario", "persons", "zones", "person_count", "sample_share", "groups", "inconsistent_zones", "assumptions", "warnings")
+    __slots__ = ("plans", "scenario", "persons", "zones", "person_count", "sample_share", "groups", "inconsistent_zones", "assumptions", "warnings", "homes")
     class GroupsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -217,6 +220,7 @@ class MobilityServiceSynthesiseResponse(_message.Message):
     INCONSISTENT_ZONES_FIELD_NUMBER: _ClassVar[int]
     ASSUMPTIONS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    HOMES_FIELD_NUMBER: _ClassVar[int]
     plans: _common_pb2.Artifact
     scenario: _common_pb2.Artifact
     persons: _common_pb2.Artifact
@@ -227,10 +231,11 @@ class MobilityServiceSynthesiseResponse(_message.Message):
     inconsistent_zones: _containers.RepeatedScalarFieldContainer[str]
     assumptions: _containers.RepeatedScalarFieldContainer[str]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, plans: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., scenario: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., persons: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., zones: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., person_count: _Optional[int] = ..., sample_share: _Optional[float] = ..., groups: _Optional[_Mapping[str, int]] = ..., inconsistent_zones: _Optional[_Iterable[str]] = ..., assumptions: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    homes: _common_pb2.Artifact
+    def __init__(self, plans: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., scenario: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., persons: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., zones: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., person_count: _Optional[int] = ..., sample_share: _Optional[float] = ..., groups: _Optional[_Mapping[str, int]] = ..., inconsistent_zones: _Optional[_Iterable[str]] = ..., assumptions: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., homes: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class MobilityServiceSimulateRequest(_message.Message):
-    __slots__ = ("scenario", "config", "network", "plans", "facilities", "schedule", "transit_vehicles", "vehicles", "changes", "sample_share", "engine", "iterations", "seed", "areas", "closures", "seeds", "counts", "emissions", "write_events", "write_trips", "place_weight", "rules")
+    __slots__ = ("scenario", "config", "network", "plans", "facilities", "schedule", "transit_vehicles", "vehicles", "changes", "sample_share", "engine", "iterations", "seed", "areas", "closures", "seeds", "counts", "emissions", "write_events", "write_trips", "place_weight", "rules", "street_changes")
     SCENARIO_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
@@ -253,6 +258,7 @@ class MobilityServiceSimulateRequest(_message.Message):
     WRITE_TRIPS_FIELD_NUMBER: _ClassVar[int]
     PLACE_WEIGHT_FIELD_NUMBER: _ClassVar[int]
     RULES_FIELD_NUMBER: _ClassVar[int]
+    STREET_CHANGES_FIELD_NUMBER: _ClassVar[int]
     scenario: _common_pb2.Source
     config: _common_pb2.Source
     network: _common_pb2.Source
@@ -275,10 +281,11 @@ class MobilityServiceSimulateRequest(_message.Message):
     write_trips: bool
     place_weight: float
     rules: Rules
-    def __init__(self, scenario: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., config: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., network: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., plans: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., facilities: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., schedule: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., transit_vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., changes: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., sample_share: _Optional[float] = ..., engine: _Optional[_Union[Engine, str]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., areas: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., closures: _Optional[_Iterable[_Union[Closure, _Mapping]]] = ..., seeds: _Optional[int] = ..., counts: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., emissions: _Optional[_Union[Emissions, _Mapping]] = ..., write_events: _Optional[bool] = ..., write_trips: _Optional[bool] = ..., place_weight: _Optional[float] = ..., rules: _Optional[_Union[Rules, str]] = ...) -> None: ...
+    street_changes: _containers.RepeatedCompositeFieldContainer[_changes_pb2.Change]
+    def __init__(self, scenario: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., config: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., network: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., plans: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., facilities: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., schedule: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., transit_vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., changes: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., sample_share: _Optional[float] = ..., engine: _Optional[_Union[Engine, str]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., areas: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., closures: _Optional[_Iterable[_Union[Closure, _Mapping]]] = ..., seeds: _Optional[int] = ..., counts: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., emissions: _Optional[_Union[Emissions, _Mapping]] = ..., write_events: _Optional[bool] = ..., write_trips: _Optional[bool] = ..., place_weight: _Optional[float] = ..., rules: _Optional[_Union[Rules, str]] = ..., street_changes: _Optional[_Iterable[_Union[_changes_pb2.Change, _Mapping]]] = ...) -> None: ...
 
 class MobilityServiceSimulateResponse(_message.Message):
-    __slots__ = ("legs", "iterations", "links", "link_hours", "kpis", "counts", "trips", "persons", "stuck", "sample_share", "mean_score", "co2_kg", "nox_kg", "pm_kg", "mode_shares", "values", "changes", "convergence", "counts_match", "warnings", "scenario", "events", "engine", "closure", "noise")
+    __slots__ = ("legs", "iterations", "links", "link_hours", "kpis", "counts", "trips", "persons", "stuck", "sample_share", "mean_score", "co2_kg", "nox_kg", "pm_kg", "mode_shares", "values", "changes", "convergence", "counts_match", "warnings", "scenario", "events", "engine", "closure", "noise", "indicators")
     class ModeSharesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -332,6 +339,7 @@ class MobilityServiceSimulateResponse(_message.Message):
     ENGINE_FIELD_NUMBER: _ClassVar[int]
     CLOSURE_FIELD_NUMBER: _ClassVar[int]
     NOISE_FIELD_NUMBER: _ClassVar[int]
+    INDICATORS_FIELD_NUMBER: _ClassVar[int]
     legs: _common_pb2.Artifact
     iterations: _common_pb2.Artifact
     links: _common_pb2.Artifact
@@ -357,7 +365,8 @@ class MobilityServiceSimulateResponse(_message.Message):
     engine: Engine
     closure: ClosureCheck
     noise: _containers.ScalarMap[str, float]
-    def __init__(self, legs: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., iterations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., links: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., link_hours: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., kpis: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., counts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., trips: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., persons: _Optional[int] = ..., stuck: _Optional[int] = ..., sample_share: _Optional[float] = ..., mean_score: _Optional[float] = ..., co2_kg: _Optional[float] = ..., nox_kg: _Optional[float] = ..., pm_kg: _Optional[float] = ..., mode_shares: _Optional[_Mapping[str, float]] = ..., values: _Optional[_Mapping[str, float]] = ..., changes: _Optional[_Mapping[str, float]] = ..., convergence: _Optional[_Union[Convergence, _Mapping]] = ..., counts_match: _Optional[_Union[CountsMatch, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., scenario: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., events: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., engine: _Optional[_Union[Engine, str]] = ..., closure: _Optional[_Union[ClosureCheck, _Mapping]] = ..., noise: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    indicators: _common_pb2.Artifact
+    def __init__(self, legs: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., iterations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., links: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., link_hours: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., kpis: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., counts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., trips: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., persons: _Optional[int] = ..., stuck: _Optional[int] = ..., sample_share: _Optional[float] = ..., mean_score: _Optional[float] = ..., co2_kg: _Optional[float] = ..., nox_kg: _Optional[float] = ..., pm_kg: _Optional[float] = ..., mode_shares: _Optional[_Mapping[str, float]] = ..., values: _Optional[_Mapping[str, float]] = ..., changes: _Optional[_Mapping[str, float]] = ..., convergence: _Optional[_Union[Convergence, _Mapping]] = ..., counts_match: _Optional[_Union[CountsMatch, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., scenario: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., events: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., engine: _Optional[_Union[Engine, str]] = ..., closure: _Optional[_Union[ClosureCheck, _Mapping]] = ..., noise: _Optional[_Mapping[str, float]] = ..., indicators: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class MobilityServiceAnalyseRequest(_message.Message):
     __slots__ = ("output", "sample_share", "baseline", "areas", "counts", "emissions", "write_trips")

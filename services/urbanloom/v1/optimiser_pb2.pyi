@@ -1,4 +1,5 @@
 from google.longrunning import operations_pb2 as _operations_pb2
+from urbanloom.v1 import changes_pb2 as _changes_pb2
 from urbanloom.v1 import common_pb2 as _common_pb2
 from urbanloom.v1 import walking_pb2 as _walking_pb2
 from google.protobuf.internal import containers as _containers
@@ -121,7 +122,7 @@ class OptimiserServiceOptimiseRequest(_message.Message):
     def __init__(self, graph: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., origins: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., destinations: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., pairing: _Optional[_Union[OptimiserServiceOptimiseRequest.Pairing, str]] = ..., walker: _Optional[_Union[_walking_pb2.Walker, _Mapping]] = ..., weights: _Optional[_Mapping[str, float]] = ..., max_snap_m: _Optional[float] = ..., skip_unsnapped: _Optional[bool] = ..., existing: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., catalogue: _Optional[_Mapping[str, _walking_pb2.AssetTerms]] = ..., years: _Optional[float] = ..., discount_rate: _Optional[float] = ..., model: _Optional[_Union[OptimiserServiceOptimiseRequest.Model, str]] = ..., max_cost_eur: _Optional[float] = ..., budgets_eur: _Optional[_Iterable[float]] = ..., assets: _Optional[_Iterable[str]] = ..., forbidden: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., candidates: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., only_candidates: _Optional[bool] = ..., districts: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., variations: _Optional[int] = ..., other_graphs: _Optional[_Iterable[_Union[_common_pb2.Source, _Mapping]]] = ..., evaluations: _Optional[int] = ..., front_size: _Optional[int] = ..., population: _Optional[int] = ..., algorithm: _Optional[_Union[OptimiserServiceOptimiseRequest.Algorithm, str]] = ..., operators: _Optional[_Union[OptimiserServiceOptimiseRequest.Operators, str]] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class OptimiserServiceOptimiseResponse(_message.Message):
-    __slots__ = ("front", "assets", "routes", "trips", "gains", "districts", "survey", "streets", "plans", "knee_plan", "knee_cost_eur", "knee_benefit_pct", "best_for_budget", "today", "unreachable_share", "candidates", "evaluations", "variations", "walker", "model", "skipped_count", "skipped", "warnings", "origins", "destinations")
+    __slots__ = ("front", "assets", "routes", "trips", "gains", "districts", "survey", "streets", "plans", "knee_plan", "knee_cost_eur", "knee_benefit_pct", "best_for_budget", "today", "unreachable_share", "candidates", "evaluations", "variations", "walker", "model", "skipped_count", "skipped", "warnings", "origins", "destinations", "data_check")
     class Pick(_message.Message):
         __slots__ = ("budget_eur", "plan")
         BUDGET_EUR_FIELD_NUMBER: _ClassVar[int]
@@ -154,6 +155,7 @@ class OptimiserServiceOptimiseResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     ORIGINS_FIELD_NUMBER: _ClassVar[int]
     DESTINATIONS_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     front: _common_pb2.Artifact
     assets: _common_pb2.Artifact
     routes: _common_pb2.Artifact
@@ -179,10 +181,11 @@ class OptimiserServiceOptimiseResponse(_message.Message):
     warnings: _containers.RepeatedScalarFieldContainer[str]
     origins: int
     destinations: int
-    def __init__(self, front: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., assets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., routes: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., trips: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., gains: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., districts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., survey: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., streets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., plans: _Optional[int] = ..., knee_plan: _Optional[int] = ..., knee_cost_eur: _Optional[float] = ..., knee_benefit_pct: _Optional[float] = ..., best_for_budget: _Optional[_Iterable[_Union[OptimiserServiceOptimiseResponse.Pick, _Mapping]]] = ..., today: _Optional[_Union[_walking_pb2.Walk, _Mapping]] = ..., unreachable_share: _Optional[float] = ..., candidates: _Optional[int] = ..., evaluations: _Optional[int] = ..., variations: _Optional[int] = ..., walker: _Optional[_Union[_walking_pb2.Walker, _Mapping]] = ..., model: _Optional[_Union[OptimiserServiceOptimiseRequest.Model, str]] = ..., skipped_count: _Optional[int] = ..., skipped: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., origins: _Optional[int] = ..., destinations: _Optional[int] = ...) -> None: ...
+    data_check: _common_pb2.Artifact
+    def __init__(self, front: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., assets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., routes: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., trips: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., gains: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., districts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., survey: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., streets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., plans: _Optional[int] = ..., knee_plan: _Optional[int] = ..., knee_cost_eur: _Optional[float] = ..., knee_benefit_pct: _Optional[float] = ..., best_for_budget: _Optional[_Iterable[_Union[OptimiserServiceOptimiseResponse.Pick, _Mapping]]] = ..., today: _Optional[_Union[_walking_pb2.Walk, _Mapping]] = ..., unreachable_share: _Optional[float] = ..., candidates: _Optional[int] = ..., evaluations: _Optional[int] = ..., variations: _Optional[int] = ..., walker: _Optional[_Union[_walking_pb2.Walker, _Mapping]] = ..., model: _Optional[_Union[OptimiserServiceOptimiseRequest.Model, str]] = ..., skipped_count: _Optional[int] = ..., skipped: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., origins: _Optional[int] = ..., destinations: _Optional[int] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class OptimiserServiceEvaluateRequest(_message.Message):
-    __slots__ = ("graph", "origins", "destinations", "pairing", "walker", "weights", "max_snap_m", "skip_unsnapped", "existing", "catalogue", "years", "discount_rate", "model", "plans")
+    __slots__ = ("graph", "origins", "destinations", "pairing", "walker", "weights", "max_snap_m", "skip_unsnapped", "existing", "catalogue", "years", "discount_rate", "model", "plans", "changes")
     class WeightsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -211,6 +214,7 @@ class OptimiserServiceEvaluateRequest(_message.Message):
     DISCOUNT_RATE_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     PLANS_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
     graph: _common_pb2.Source
     origins: _common_pb2.Source
     destinations: _common_pb2.Source
@@ -225,10 +229,11 @@ class OptimiserServiceEvaluateRequest(_message.Message):
     discount_rate: float
     model: OptimiserServiceOptimiseRequest.Model
     plans: _common_pb2.Source
-    def __init__(self, graph: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., origins: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., destinations: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., pairing: _Optional[_Union[OptimiserServiceOptimiseRequest.Pairing, str]] = ..., walker: _Optional[_Union[_walking_pb2.Walker, _Mapping]] = ..., weights: _Optional[_Mapping[str, float]] = ..., max_snap_m: _Optional[float] = ..., skip_unsnapped: _Optional[bool] = ..., existing: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., catalogue: _Optional[_Mapping[str, _walking_pb2.AssetTerms]] = ..., years: _Optional[float] = ..., discount_rate: _Optional[float] = ..., model: _Optional[_Union[OptimiserServiceOptimiseRequest.Model, str]] = ..., plans: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
+    changes: _containers.RepeatedCompositeFieldContainer[_changes_pb2.Change]
+    def __init__(self, graph: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., origins: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., destinations: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., pairing: _Optional[_Union[OptimiserServiceOptimiseRequest.Pairing, str]] = ..., walker: _Optional[_Union[_walking_pb2.Walker, _Mapping]] = ..., weights: _Optional[_Mapping[str, float]] = ..., max_snap_m: _Optional[float] = ..., skip_unsnapped: _Optional[bool] = ..., existing: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., catalogue: _Optional[_Mapping[str, _walking_pb2.AssetTerms]] = ..., years: _Optional[float] = ..., discount_rate: _Optional[float] = ..., model: _Optional[_Union[OptimiserServiceOptimiseRequest.Model, str]] = ..., plans: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[_changes_pb2.Change, _Mapping]]] = ...) -> None: ...
 
 class OptimiserServiceEvaluateResponse(_message.Message):
-    __slots__ = ("today", "scores", "graph_id", "skipped_count")
+    __slots__ = ("today", "scores", "graph_id", "skipped_count", "indicators", "walks", "data_check")
     class Score(_message.Message):
         __slots__ = ("plan", "cost_eur", "walk", "unreachable_share")
         PLAN_FIELD_NUMBER: _ClassVar[int]
@@ -244,11 +249,17 @@ class OptimiserServiceEvaluateResponse(_message.Message):
     SCORES_FIELD_NUMBER: _ClassVar[int]
     GRAPH_ID_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_COUNT_FIELD_NUMBER: _ClassVar[int]
+    INDICATORS_FIELD_NUMBER: _ClassVar[int]
+    WALKS_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     today: OptimiserServiceEvaluateResponse.Score
     scores: _containers.RepeatedCompositeFieldContainer[OptimiserServiceEvaluateResponse.Score]
     graph_id: str
     skipped_count: int
-    def __init__(self, today: _Optional[_Union[OptimiserServiceEvaluateResponse.Score, _Mapping]] = ..., scores: _Optional[_Iterable[_Union[OptimiserServiceEvaluateResponse.Score, _Mapping]]] = ..., graph_id: _Optional[str] = ..., skipped_count: _Optional[int] = ...) -> None: ...
+    indicators: _common_pb2.Artifact
+    walks: _common_pb2.Artifact
+    data_check: _common_pb2.Artifact
+    def __init__(self, today: _Optional[_Union[OptimiserServiceEvaluateResponse.Score, _Mapping]] = ..., scores: _Optional[_Iterable[_Union[OptimiserServiceEvaluateResponse.Score, _Mapping]]] = ..., graph_id: _Optional[str] = ..., skipped_count: _Optional[int] = ..., indicators: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., walks: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class OptimiserServiceCompareRequest(_message.Message):
     __slots__ = ("search", "algorithms", "operators", "seeds")

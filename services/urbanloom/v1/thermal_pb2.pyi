@@ -2,6 +2,7 @@ import datetime
 
 from google.longrunning import operations_pb2 as _operations_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from urbanloom.v1 import changes_pb2 as _changes_pb2
 from urbanloom.v1 import common_pb2 as _common_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -256,7 +257,7 @@ class ThermalServicePredictGridResponse(_message.Message):
     def __init__(self, time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., first_row: _Optional[int] = ..., temperature_c: _Optional[bytes] = ..., half_interval_k: _Optional[float] = ..., outside: _Optional[bool] = ..., rows: _Optional[int] = ..., columns: _Optional[int] = ..., transform: _Optional[_Iterable[float]] = ..., crs: _Optional[str] = ..., model_id: _Optional[str] = ...) -> None: ...
 
 class ThermalServiceMapRequest(_message.Message):
-    __slots__ = ("model", "weather", "start", "end", "land_cover", "classes", "elevation", "layers", "area", "edits")
+    __slots__ = ("model", "weather", "start", "end", "land_cover", "classes", "elevation", "layers", "area", "edits", "changes")
     class ClassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -281,6 +282,7 @@ class ThermalServiceMapRequest(_message.Message):
     LAYERS_FIELD_NUMBER: _ClassVar[int]
     AREA_FIELD_NUMBER: _ClassVar[int]
     EDITS_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
     model: _common_pb2.Source
     weather: _common_pb2.Source
     start: _timestamp_pb2.Timestamp
@@ -291,10 +293,11 @@ class ThermalServiceMapRequest(_message.Message):
     layers: _containers.MessageMap[str, _common_pb2.Source]
     area: _common_pb2.Source
     edits: _containers.RepeatedCompositeFieldContainer[GroundEdit]
-    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., start: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., edits: _Optional[_Iterable[_Union[GroundEdit, _Mapping]]] = ...) -> None: ...
+    changes: _containers.RepeatedCompositeFieldContainer[_changes_pb2.Change]
+    def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., start: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., edits: _Optional[_Iterable[_Union[GroundEdit, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_changes_pb2.Change, _Mapping]]] = ...) -> None: ...
 
 class ThermalServiceMapResponse(_message.Message):
-    __slots__ = ("temperature", "mean", "outside", "stress", "hours", "mean_c", "half_interval_k", "outside_share", "outside_hours", "nights", "greatest")
+    __slots__ = ("temperature", "mean", "outside", "stress", "hours", "mean_c", "half_interval_k", "outside_share", "outside_hours", "nights", "greatest", "indicators", "change_margin")
     class GreatestEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -313,6 +316,8 @@ class ThermalServiceMapResponse(_message.Message):
     OUTSIDE_HOURS_FIELD_NUMBER: _ClassVar[int]
     NIGHTS_FIELD_NUMBER: _ClassVar[int]
     GREATEST_FIELD_NUMBER: _ClassVar[int]
+    INDICATORS_FIELD_NUMBER: _ClassVar[int]
+    CHANGE_MARGIN_FIELD_NUMBER: _ClassVar[int]
     temperature: _common_pb2.Artifact
     mean: _common_pb2.Artifact
     outside: _common_pb2.Artifact
@@ -324,7 +329,9 @@ class ThermalServiceMapResponse(_message.Message):
     outside_hours: int
     nights: int
     greatest: _containers.ScalarMap[str, float]
-    def __init__(self, temperature: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., outside: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., stress: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., hours: _Optional[int] = ..., mean_c: _Optional[float] = ..., half_interval_k: _Optional[float] = ..., outside_share: _Optional[float] = ..., outside_hours: _Optional[int] = ..., nights: _Optional[int] = ..., greatest: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    indicators: _common_pb2.Artifact
+    change_margin: _common_pb2.Artifact
+    def __init__(self, temperature: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., outside: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., stress: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., hours: _Optional[int] = ..., mean_c: _Optional[float] = ..., half_interval_k: _Optional[float] = ..., outside_share: _Optional[float] = ..., outside_hours: _Optional[int] = ..., nights: _Optional[int] = ..., greatest: _Optional[_Mapping[str, float]] = ..., indicators: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., change_margin: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class ThermalServiceFindHotspotsRequest(_message.Message):
     __slots__ = ("temperature", "hours_utc", "radius_m", "threshold_k", "least_cells", "population")

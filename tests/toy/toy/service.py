@@ -41,7 +41,9 @@ def branch(request, job):
     for index, child in enumerate(children):
         child.CopyFrom(request)
         child.depth, child.path = request.depth - 1, f"{request.path}/{index}"
-    return pb.ToyServiceBranchResponse(leaves=[leaf for child in job.map(children) for leaf in child.leaves])
+    return pb.ToyServiceBranchResponse(
+        leaves=[leaf for child in job.map(children) for leaf in child.leaves]
+    )
 
 
 def build(request, job):

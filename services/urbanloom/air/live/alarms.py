@@ -40,7 +40,9 @@ async def watch_limits(platform: Platform, correct: Correction) -> None:
     try:
         async for message in subscription.messages:
             try:
-                if reading := parse_reading(message.subject, message.data, message.metadata.timestamp):
+                if reading := parse_reading(
+                    message.subject, message.data, message.metadata.timestamp
+                ):
                     await _check_limit(platform, reading, correct)
             except Exception as error:
                 await retry_or_give_up(platform, message, error, tries=_TRIES, delay_s=0)
@@ -78,7 +80,9 @@ def _take(reading: pb.Reading, value: float, record: pb.SensorRecord) -> None:
     record.counts[minute] += 1
     mean = sum(record.sums[key] for key in sorted(record.sums)) / sum(record.counts.values())
 
-    clear_below = sensor.clear_below if sensor.HasField("clear_below") else _CLEARS_AT_SHARE * sensor.limit
+    clear_below = (
+        sensor.clear_below if sensor.HasField("clear_below") else _CLEARS_AT_SHARE * sensor.limit
+    )
     if record.is_over and mean < clear_below:
         what = "cleared"
     elif not record.is_over and mean > sensor.limit:
@@ -86,7 +90,12 @@ def _take(reading: pb.Reading, value: float, record: pb.SensorRecord) -> None:
     else:
         return
     record.is_over = what == "passed"
-    figures = {"value": mean, "limit": sensor.limit, "lat": sensor.point.lat, "lon": sensor.point.lon}
+    figures = {
+        "value": mean,
+        "limit": sensor.limit,
+        "lat": sensor.point.lat,
+        "lon": sensor.point.lon,
+    }
     event_id = digest(sensor.network, sensor.name, reading.time.ToMicroseconds())
     data = EventData(study=sensor.network, figures=figures)
     record.event.CopyFrom(events.new_event(event_id, "air", what, sensor.name, reading.time, data))

@@ -26,20 +26,26 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 def subject_of(network: str, sensor: str) -> str:
     if not (is_key(network) and is_key(sensor)):
-        raise InputError("The name of a network or a sensor must have 1 to 64 letters, digits, - and _.")
+        raise InputError(
+            "The name of a network or a sensor must have 1 to 64 letters, digits, - and _."
+        )
     return f"{_PREFIX}.{network}.{sensor}"
 
 
 def check_reading(reading: pb.Reading, now: datetime) -> None:
     check(reading)
     subject_of(reading.network, reading.sensor)
-    has_a_wild_value = any(len(name) > 100 or abs(value) > 1e30 for name, value in reading.values.items())
+    has_a_wild_value = any(
+        len(name) > 100 or abs(value) > 1e30 for name, value in reading.values.items()
+    )
     if len(reading.values) > MAX_CHANNELS or has_a_wild_value:
         raise InputError(
             f"A reading may have {MAX_CHANNELS} values, each under 1e30 and with a name of up to 100 characters."
         )
     if reading.time.ToDatetime(UTC) > now + _AHEAD:
-        raise InputError(f"The reading of {reading.time.ToJsonString()} lies in the future. Check the sensor's clock.")
+        raise InputError(
+            f"The reading of {reading.time.ToJsonString()} lies in the future. Check the sensor's clock."
+        )
 
 
 def parse_reading(subject: str, body: bytes, stored_at: datetime) -> pb.Reading | None:
@@ -90,7 +96,9 @@ async def archive_old_readings(platform: Platform) -> None:
     if not stream["messages"] or datetime.fromisoformat(stream["first_ts"]) > now - keep:
         return
     through = min(stream["last_seq"], await archive.handled_through(platform.bus, READINGS, ALARMS))
-    async with aclosing(archive.in_stream(platform.bus, READINGS, ">", since=now - keep / 2)) as recent:
+    async with aclosing(
+        archive.in_stream(platform.bus, READINGS, ">", since=now - keep / 2)
+    ) as recent:
         if first_to_stay := await anext(recent, None):
             through = min(through, first_to_stay.sequence - 1)
     if through < stream["first_seq"]:
@@ -98,5 +106,7 @@ async def archive_old_readings(platform: Platform) -> None:
     for subject in await platform.bus.subjects(READINGS, ">"):
         network, sensor = subject.split(".")[2:]
         if is_key(network) and is_key(sensor):  # Else no sensor can have that name.
-            await archive.copy_to_store(platform, platform.sensors(network), sensor, READINGS, subject, through)
+            await archive.copy_to_store(
+                platform, platform.sensors(network), sensor, READINGS, subject, through
+            )
     await platform.bus.remove_through(READINGS, through)

@@ -12,7 +12,7 @@ from typing import Any
 from urbanloom.air.live.alarms import watch_limits
 from urbanloom.air.live.raw import archive_old_readings, check_reading, subject_of, values_between
 from urbanloom.errors import InputError, NotFoundError, some
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.runtime import studies
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.rpc import Call
@@ -35,12 +35,16 @@ class Live:
         sensor, subject = request.sensor, subject_of(request.sensor.network, request.sensor.name)
         if sensor.HasField("calibration") == bool(sensor.channel):
             raise InputError("Give a sensor either a calibration or a channel.")
-        if sensor.HasField("clear_below") and not (sensor.HasField("limit") and sensor.clear_below <= sensor.limit):
+        if sensor.HasField("clear_below") and not (
+            sensor.HasField("limit") and sensor.clear_below <= sensor.limit
+        ):
             raise InputError("clear_below needs a limit, and cannot be above it.")
         if sensor.HasField("calibration"):
             point_to(sensor.calibration, await self._platform.resolve(sensor.calibration.file))
             await asyncio.to_thread(self._calibration, sensor.calibration.file)
-        await self._platform.sensors(sensor.network).update(sensor.name, lambda record: record.sensor.CopyFrom(sensor))
+        await self._platform.sensors(sensor.network).update(
+            sensor.name, lambda record: record.sensor.CopyFrom(sensor)
+        )
         return pb.AirServiceRegisterSensorResponse(subject=subject)
 
     async def send_readings(
@@ -51,7 +55,9 @@ class Live:
             for reading in request.readings:
                 check_reading(reading, datetime.now(UTC))
             for first in range(0, len(request.readings), _IN_FLIGHT):
-                await asyncio.gather(*map(self._store, request.readings[first : first + _IN_FLIGHT]))
+                await asyncio.gather(
+                    *map(self._store, request.readings[first : first + _IN_FLIGHT])
+                )
             count += len(request.readings)
         return pb.AirServiceSendReadingsResponse(count=count)
 
@@ -68,7 +74,9 @@ class Live:
         silent = []
         for name in await records.keys():
             record = await records.read(name)
-            if not record.HasField("sensor"):  # It has only archived readings, and is not registered.
+            if not record.HasField(
+                "sensor"
+            ):  # It has only archived readings, and is not registered.
                 continue
             if raw := await values_between(self._platform, request.network, name, *span):
                 hours.append(await in_own_thread(self._by_hour, record.sensor, raw))
@@ -76,13 +84,17 @@ class Live:
             else:
                 silent.append(name)
         if not hours:
-            raise NotFoundError(f"No registered sensor of the network '{request.network}' has readings in that time.")
+            raise NotFoundError(
+                f"No registered sensor of the network '{request.network}' has readings in that time."
+            )
         means, readings = await in_own_thread(self._keep_means, hours, places)
         response = pb.AirServiceExportReadingsResponse(means=means, readings=readings)
         if silent:
             response.warnings.append(f"These sensors have no readings: {some(silent, 20)}.")
         if target:
-            study = await self._platform.change_study(target[0], lambda r: studies.move_input(r, *target, means))
+            study = await self._platform.change_study(
+                target[0], lambda r: studies.move_input(r, *target, means)
+            )
             if not studies.exists(study):
                 response.warnings.append(f"There is no study '{target[0]}' yet, so nothing runs.")
         return response
@@ -94,29 +106,37 @@ class Live:
 
     async def _store(self, reading: pb.Reading) -> None:
         body = to_json_line(reading).encode()
-        await self._platform.bus.append(subject_of(reading.network, reading.sensor), body, digest(body))
+        await self._platform.bus.append(
+            subject_of(reading.network, reading.sensor), body, digest(body)
+        )
 
     def _value(self, sensor: pb.Sensor, reading: pb.Reading) -> float:
-        from urbanloom.air.readings import values_of
+        from urbanloom.air.sensors.readings import values_of
 
         return float(values_of([reading.values], self._calibration_of(sensor), sensor.channel)[0])
 
     def _by_hour(self, sensor: pb.Sensor, raw: dict[int, dict[str, float]]) -> Any:
-        from urbanloom.air.readings import by_hour
+        from urbanloom.air.sensors.readings import by_hour
 
         return by_hour(sensor.name, raw, self._calibration_of(sensor), sensor.channel)
 
     def _calibration_of(self, sensor: pb.Sensor) -> Any:
-        return self._calibration(sensor.calibration.file) if sensor.HasField("calibration") else None
+        return (
+            self._calibration(sensor.calibration.file) if sensor.HasField("calibration") else None
+        )
 
     def _read_calibration(self, artifact_id: str) -> Any:
-        from urbanloom.air.correction import read_calibration
+        from urbanloom.air.sensors.correction import read_calibration
 
         with tempfile.TemporaryDirectory() as folder:
-            return read_calibration(Source(self._platform.store.fetch(artifact_id, Path(folder)), "calibration"))
+            return read_calibration(
+                Source(self._platform.store.fetch(artifact_id, Path(folder)), "calibration")
+            )
 
     def _keep_means(self, hours: list[Any], places: dict[str, tuple[float, float]]) -> list[Any]:
-        from urbanloom.air.readings import write_means
+        from urbanloom.air.sensors.readings import write_means
 
         with tempfile.TemporaryDirectory() as folder:
-            return [self._platform.store.add(path) for path in write_means(hours, places, Path(folder))]
+            return [
+                self._platform.store.add(path) for path in write_means(hours, places, Path(folder))
+            ]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urbanloom.geo.arrays import Floats, Ints, Records
+from urbanloom.arrays import Floats, Ints, Records
 from urbanloom.mobility.day import NEVER, TRIP
 from urbanloom.mobility.engine.kernels import inlined, inner, kernel
 from urbanloom.mobility.engine.routing import leaves_at, selected_plan
@@ -14,7 +14,7 @@ from urbanloom.mobility.engine.transit import find_journey, journey_utility
 from urbanloom.mobility.engine.walks import walk_seconds
 from urbanloom.mobility.engine.world import World
 from urbanloom.mobility.population import Plans
-from urbanloom.network.paths import Search, offer
+from urbanloom.routing.paths import Search, offer
 
 _AGENT = np.dtype(
     [
@@ -49,7 +49,15 @@ class Journal(NamedTuple):
         trips["departure_s"] = trips["arrival_s"] = NEVER
         link, entered_s = np.zeros((2, _count_passages(plans)), np.int32)
         agents, counts = np.zeros(persons, _AGENT), np.zeros(2, np.int64)
-        return cls(agents, trips, np.full(len(trips), np.nan), link, entered_s, counts, Search.among(persons))
+        return cls(
+            agents,
+            trips,
+            np.full(len(trips), np.nan),
+            link,
+            entered_s,
+            counts,
+            Search.among(persons),
+        )
 
 
 @kernel
@@ -68,7 +76,9 @@ def await_road(world: World, journal: Journal, person: int, time_s: int, early: 
 
 
 @inner
-def go_on(world: World, plans: Plans, journal: Journal, person: int, position: int, now: int) -> None:
+def go_on(
+    world: World, plans: Plans, journal: Journal, person: int, position: int, now: int
+) -> None:
     """From arriving at the activity at a position in the plan."""
     plan, agent = selected_plan(plans, person), journal.agents[person]
     for index in range(position, len(plan) - 1):
@@ -78,7 +88,12 @@ def go_on(world: World, plans: Plans, journal: Journal, person: int, position: i
             return
         is_late, now = index > 0 and end_s <= now, math.ceil(end_s)
         trip, mode = journal.trips[row], world.modes[here.mode]
-        trip.person, trip.mode, trip.departure_s, trip.distance_m = person, here.mode, now, here.distance_m
+        trip.person, trip.mode, trip.departure_s, trip.distance_m = (
+            person,
+            here.mode,
+            now,
+            here.distance_m,
+        )
         trip.from_link = here.link
         trip.to_link = there.link
         trip.from_activity = here.activity
@@ -96,7 +111,9 @@ def go_on(world: World, plans: Plans, journal: Journal, person: int, position: i
             table, group = world.timetable, world.group[person]
             find_journey(table, world.scoring, group, here, there, float(now))
             found = table.found[0]
-            journal.utility[row] = journey_utility(table, world.scoring, group, here.mode, found, now)
+            journal.utility[row] = journey_utility(
+                table, world.scoring, group, here.mode, found, now
+            )
             travel_s, trip.distance_m = int(found.time_s - now), found.walk_m + found.ride_m
             trip.mode = here.mode if found.rides else table.walk
         elif math.isnan(trip.distance_m):
@@ -122,7 +139,9 @@ def _add_walks(trip: Records, step: Records) -> float:
 
 
 @inlined
-def _take_to_the_road(world: World, plans: Plans, journal: Journal, agent: Records, step: Records, row: int) -> None:
+def _take_to_the_road(
+    world: World, plans: Plans, journal: Journal, agent: Records, step: Records, row: int
+) -> None:
     trip = journal.trips[row]
     trip.first, trip.distance_m = journal.counts[0], 0.0
     journal.counts[0] += step.links

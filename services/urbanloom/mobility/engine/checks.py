@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from urbanloom.errors import InputError, LimitError
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.engine.replanning import MOST_PLANS, STRATEGIES, configured_strategies
 from urbanloom.mobility.engine.rules import (
     DRIVEN,
@@ -18,8 +18,8 @@ from urbanloom.mobility.engine.rules import (
 )
 from urbanloom.mobility.engine.support import refuse_unimplemented
 from urbanloom.mobility.engine.world import World
+from urbanloom.mobility.network import CAR
 from urbanloom.mobility.reachability import refuse_cut_off
-from urbanloom.mobility.roads import CAR
 from urbanloom.mobility.scenario import Scenario
 from urbanloom.mobility.settings import driven_modes, network_modes, values
 from urbanloom.mobility.walks import NO_WALKS, access_type
@@ -30,11 +30,21 @@ MOST_MODES = MOST_TRIPS = 60
 
 def check_config(scenario: Scenario) -> None:
     config = scenario.config
-    others = [f"the strategy {name}" for name, _ in configured_strategies(config) if name not in STRATEGIES]
-    if not 0 < (memory := values(config, "replanning").number("maxAgentPlanMemorySize", 5)) <= MOST_PLANS:
+    others = [
+        f"the strategy {name}"
+        for name, _ in configured_strategies(config)
+        if name not in STRATEGIES
+    ]
+    if (
+        not 0
+        < (memory := values(config, "replanning").number("maxAgentPlanMemorySize", 5))
+        <= MOST_PLANS
+    ):
         others.append(f"replanning.maxAgentPlanMemorySize = {memory:g}, but only 1 to {MOST_PLANS}")
     others += [
-        f"qsim.mainMode {mode} off the network" for mode in driven_modes(config) if mode not in network_modes(config)
+        f"qsim.mainMode {mode} off the network"
+        for mode in driven_modes(config)
+        if mode not in network_modes(config)
     ]
     if scenario.roads.bans_turns:
         others.append("the network's disallowedNextLinks")
@@ -46,8 +56,13 @@ def check_config(scenario: Scenario) -> None:
     if scenario.schedule and scenario.schedule.chains_departures:
         others.append("the schedule's chainedDeparture")
     refuse_unimplemented(config, [*others, *scenario.population.beyond_builtin])
-    if scenario.population.plans.length.max() > MOST_TRIPS + 1 or len(modes_in_play(scenario, 1)) > MOST_MODES:
-        raise LimitError(f"The built-in engine takes {MOST_TRIPS} trips in a plan, and {MOST_MODES} modes.")
+    if (
+        scenario.population.plans.length.max() > MOST_TRIPS + 1
+        or len(modes_in_play(scenario, 1)) > MOST_MODES
+    ):
+        raise LimitError(
+            f"The built-in engine takes {MOST_TRIPS} trips in a plan, and {MOST_MODES} modes."
+        )
 
 
 def modes_in_play(scenario: Scenario, iterations: int) -> list[str]:
@@ -71,15 +86,27 @@ def _offered_modes(scenario: Scenario, iterations: int) -> list[str]:
 def check_rules(scenario: Scenario, world: World, in_play: list[str]) -> None:
     config, population, plans = scenario.config, scenario.population, scenario.population.plans
     modes, kinds = np.array(in_play, object), world.modes["kind"][: len(in_play)]
-    require(config, modes[kinds == UNKNOWN], "teleportedModeParameters, and no entry in networkModes,")
-    require(config, modes[np.isnan(world.scoring.travel["constant"][:, : len(modes)]).any(axis=0)], "modeParams")
+    require(
+        config, modes[kinds == UNKNOWN], "teleportedModeParameters, and no entry in networkModes,"
+    )
+    require(
+        config,
+        modes[np.isnan(world.scoring.travel["constant"][:, : len(modes)]).any(axis=0)],
+        "modeParams",
+    )
     if TIMETABLE in kinds and not world.timetable.walk_ms:
-        raise InputError(f"{config.name} gives walk no teleportedModeSpeed, so nobody can reach a stop.")
+        raise InputError(
+            f"{config.name} gives walk no teleportedModeSpeed, so nobody can reach a stop."
+        )
     slot, row = np.nonzero(plans.in_use())
     activity = plans.steps["activity"][slot, row]
-    unscored = np.isnan(world.scoring.activities["typical_s"][world.group[plans.person[row]], activity])
+    unscored = np.isnan(
+        world.scoring.activities["typical_s"][world.group[plans.person[row]], activity]
+    )
     require(
-        config, np.array(population.activities)[np.unique(activity[unscored])], "activityParams with a typicalDuration"
+        config,
+        np.array(population.activities)[np.unique(activity[unscored])],
+        "activityParams with a typicalDuration",
     )
     for mode in {*in_play, *[CAR] * (FREE_FLOW in kinds)} & set(network_modes(config)):
         if not scenario.roads.allows(mode).any():

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from urbanloom.arrays import Floats, Ints
 from urbanloom.errors import LimitError
-from urbanloom.geo.arrays import Floats, Ints
 from urbanloom.mobility.closures import Gates, closed_between
 from urbanloom.mobility.engine.agents import Journal
 from urbanloom.mobility.engine.kernels import kernel
@@ -41,7 +41,9 @@ def _bins(scenario: Scenario) -> tuple[int, float]:
     own = values(scenario.config, "travelTimeCalculator")
     bin_s = own.number("travelTimeBinSize", 900, above=0)
     if (bins := own.number("maxTime", 108_000, 0) // bin_s + 1) > _MOST_BINS:
-        raise LimitError(f"{scenario.config.name}: travelTimeBinSize may cut the day into {_MOST_BINS:,} bins.")
+        raise LimitError(
+            f"{scenario.config.name}: travelTimeBinSize may cut the day into {_MOST_BINS:,} bins."
+        )
     return int(bins), float(bin_s)
 
 
@@ -56,10 +58,16 @@ def _measure(journal: Journal, gates: Gates, free_s: Floats, times: LinkTimes, c
                 seconds[cell] = end_s - start_s + (seconds[cell] if cars[cell] else 0)
                 cars[cell] += 1
     for period in range(len(seconds)):
-        free, row, before = free_s[min(period, len(free_s) - 1)], seconds[period], seconds[max(period - 1, 0)]
+        free, row, before = (
+            free_s[min(period, len(free_s) - 1)],
+            seconds[period],
+            seconds[max(period - 1, 0)],
+        )
         count, overlap_s = cars[period], np.float32(times.bin_s if period else np.inf)
         for link in range(len(row)):
             # No one who enters later leaves sooner.
             least_s = max(free[link], before[link] - overlap_s)
-            row[link] = max(row[link] / np.float32(count[link]), least_s) if count[link] else least_s
+            row[link] = (
+                max(row[link] / np.float32(count[link]), least_s) if count[link] else least_s
+            )
             count[link] = 0

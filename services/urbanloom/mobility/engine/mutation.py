@@ -2,19 +2,26 @@
 
 import math
 
-from urbanloom.geo.arrays import Records
+from urbanloom.arrays import Records
 from urbanloom.mobility.engine import chance
 from urbanloom.mobility.engine.kernels import inlined, inner
 
 
 @inner
-def shift_times(plan: Records, range_s: float, latest_s: float, durations_too: bool, key: int) -> None:
+def shift_times(
+    plan: Records, range_s: float, latest_s: float, durations_too: bool, key: int
+) -> None:
     for position in range(len(plan)):
         step = plan[position]
         if not math.isnan(step.end_s):
-            step.end_s = min(max(step.end_s + int((2 * chance.uniform(key, position) - 1) * range_s), 0), latest_s)
+            step.end_s = min(
+                max(step.end_s + int((2 * chance.uniform(key, position) - 1) * range_s), 0),
+                latest_s,
+            )
         if durations_too and not math.isnan(step.duration_s):
-            step.duration_s = max(step.duration_s + int((2 * chance.uniform(key, -2 - position) - 1) * range_s), 0)
+            step.duration_s = max(
+                step.duration_s + int((2 * chance.uniform(key, -2 - position) - 1) * range_s), 0
+            )
 
 
 @inner
@@ -33,7 +40,11 @@ def change_mode(plan: Records, modes: Records, barred: int, one_trip: bool, key:
 @inner
 def change_subtour_mode(plan: Records, modes: Records, barred: int, key: int) -> None:
     """Another mode for trips that end where they began, such that no car or bike is left behind or conjured up."""
-    options, choice, enclosed = 0, (0, 0, 0), 0  # Bit t of `enclosed`: trip t is in a subtour that has closed.
+    options, choice, enclosed = (
+        0,
+        (0, 0, 0),
+        0,
+    )  # Bit t of `enclosed`: trip t is in a subtour that has closed.
     for end in range(1, len(plan)):
         start = end - 1
         while start >= 0 and (enclosed >> start & 1 or _place(plan[start]) != _place(plan[end])):
@@ -44,7 +55,9 @@ def change_subtour_mode(plan: Records, modes: Records, barred: int, key: int) ->
         if not _may_change(plan[start : end + 1], modes):
             continue
         for mode in range(len(modes)):
-            at_hand = not modes[mode].needs_return or _left_at(plan[: start + 1], mode) == _place(plan[start])
+            at_hand = not modes[mode].needs_return or _left_at(plan[: start + 1], mode) == _place(
+                plan[start]
+            )
             if modes[mode].for_subtours and at_hand and mode != plan[start].mode and mode != barred:
                 options += 1
                 choice = (start, end, mode) if chance.one_of(options, key, options) == 0 else choice

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
 from urbanloom.mobility.closures import Gates, opens_at
 from urbanloom.mobility.engine.kernels import inlined, inner
-from urbanloom.mobility.roads import Roads
-from urbanloom.network.paths import Graph, Search, offer, shortest_tree, take_nearest
+from urbanloom.mobility.network import Network
+from urbanloom.routing.paths import Graph, Search, offer, shortest_tree, take_nearest
 
 # Drivers do not plan to slip through just before a closure: a little delay would cost them hours.
 MARGIN_S = 300
@@ -41,11 +41,11 @@ class Scratch(NamedTuple):
     visits: np.ndarray
 
     @classmethod
-    def over(cls, roads: Roads) -> "Scratch":
+    def over(cls, roads: Network) -> "Scratch":
         return cls(Search.among(len(roads.xy)), np.zeros(len(roads.xy), _VISIT))
 
 
-def make_networks(roads: Roads, modes: Sequence[str], visited: Ints, least_s: Floats) -> Networks:
+def make_networks(roads: Network, modes: Sequence[str], visited: Ints, least_s: Floats) -> Networks:
     """`visited` are the links of the activities, and `least_s` is each link's shortest time."""
     first = np.zeros((len(modes), len(roads.xy) + 1), np.int32)
     access = np.zeros((len(modes), len(roads)), np.int32)
@@ -63,7 +63,9 @@ def make_networks(roads: Roads, modes: Sequence[str], visited: Ints, least_s: Fl
         first[number], out = graph.start + sum(map(len, arcs)), links[graph.out]
         arcs.append(np.rec.fromarrays([out, roads.head[out], roads.length_m[out]], dtype=_ARC))
         bounds[number] = _bounds(graph, least_s[links], roads.length_m[links])
-    return Networks(first, np.concatenate(arcs), roads.tail, roads.head, roads.length_m, access, bounds)
+    return Networks(
+        first, np.concatenate(arcs), roads.tail, roads.head, roads.length_m, access, bounds
+    )
 
 
 def _bounds(graph: Graph, least_s: Floats, length_m: Floats) -> Floats:
@@ -102,9 +104,17 @@ def find_path(
     One who meets a closed link waits for it to open.
     """
     graph, mode, per_s, per_m = traveller
-    search, visits, first, bounds = scratch.search, scratch.visits, networks.first[graph], networks.bounds[graph]
+    search, visits, first, bounds = (
+        scratch.search,
+        scratch.visits,
+        networks.first[graph],
+        networks.bounds[graph],
+    )
     for index in range(search.counts[0]):
-        search.distance[search.reached[index]], search.heap_place[search.reached[index]] = np.inf, -1
+        search.distance[search.reached[index]], search.heap_place[search.reached[index]] = (
+            np.inf,
+            -1,
+        )
     search.counts[0] = search.counts[1] = 0
     visits[origin].cost, visits[origin].time_s = 0.0, departure_s
     offer(search, origin, 0.0, -1)
@@ -117,7 +127,9 @@ def find_path(
             exit_s = entry_s + link_seconds(times, arc.link, entry_s)
             total, visit = cost + per_s * (exit_s - time_s) + per_m * arc.length_m, visits[arc.head]
             if search.distance[arc.head] == np.inf:
-                visit.left = per_s * _least(bounds, 0, arc.head, target) + per_m * _least(bounds, 1, arc.head, target)
+                visit.left = per_s * _least(bounds, 0, arc.head, target) + per_m * _least(
+                    bounds, 1, arc.head, target
+                )
             elif total >= visit.cost:
                 continue
             visit.cost, visit.time_s = total, exit_s
@@ -134,5 +146,8 @@ def _least(bounds: Floats, measure: int, node: int, target: int) -> float:
     for landmark in range(0, 2 * _LANDMARKS, 2):
         ahead = bounds[target, measure, landmark] - bounds[node, measure, landmark]
         behind = bounds[target, measure, landmark + 1] - bounds[node, measure, landmark + 1]
-        outward, inward = ahead if ahead > outward else outward, behind if behind > inward else inward
+        outward, inward = (
+            ahead if ahead > outward else outward,
+            behind if behind > inward else inward,
+        )
     return float(outward if outward > inward else inward)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urbanloom.geo.arrays import Bools, Ints, Records, offsets
+from urbanloom.arrays import Bools, Ints, Records, offsets
 from urbanloom.mobility.engine import chance
 from urbanloom.mobility.engine.kernels import inlined, inner
-from urbanloom.mobility.roads import CAR
+from urbanloom.mobility.network import CAR
 from urbanloom.mobility.scenario import Scenario
 from urbanloom.mobility.settings import network_modes
 
@@ -35,7 +35,9 @@ def flexible_places(scenario: Scenario) -> Places:
     """Wherever someone shops or spends leisure in a selected plan."""
     plans, activities = scenario.population.plans, scenario.population.activities
     flexible = np.array([name.lower().startswith(_FLEXIBLE) for name in activities])
-    steps = plans.steps[plans.in_use() & (np.arange(len(plans.steps))[:, None] == plans.selected[plans.person])]
+    steps = plans.steps[
+        plans.in_use() & (np.arange(len(plans.steps))[:, None] == plans.selected[plans.person])
+    ]
     roads = scenario.roads
     movable = np.ones(len(roads), bool)
     if flexible.any():
@@ -48,7 +50,9 @@ def flexible_places(scenario: Scenario) -> Places:
 
 
 @inner
-def change_place(plan: Records, places: Places, per_s: float, per_m: float, person: int, key: int) -> None:
+def change_place(
+    plan: Records, places: Places, per_s: float, per_m: float, person: int, key: int
+) -> None:
     """Move one flexible activity to a place nearby. The rates are what driving costs."""
     position, options = 0, 0
     for index in range(1, len(plan) - 1):
@@ -59,7 +63,10 @@ def change_place(plan: Records, places: Places, per_s: float, per_m: float, pers
     if not options:
         return
     step, nearest_m, nearest = plan[position], np.inf, -1
-    first, count = places.first[step.activity], places.first[step.activity + 1] - places.first[step.activity]
+    first, count = (
+        places.first[step.activity],
+        places.first[step.activity + 1] - places.first[step.activity],
+    )
     for draw in range(_CONSIDERED):
         index = first + chance.one_of(count, key, -2 - draw)
         if places.steps[index].link != step.link and _apart(places.steps[index], step) < nearest_m:
@@ -67,9 +74,13 @@ def change_place(plan: Records, places: Places, per_s: float, per_m: float, pers
     if nearest < 0:
         return
     place, before, after = places.steps[nearest], plan[position - 1], plan[position + 1]
-    farther_m = _apart(before, place) + _apart(place, after) - _apart(before, step) - _apart(step, after)
+    farther_m = (
+        _apart(before, place) + _apart(place, after) - _apart(before, step) - _apart(step, after)
+    )
     forgiven = _dislike(person, step.link) if step.taste else 0.0
-    step.taste += farther_m * (per_s * _USUAL_S_PER_M + per_m * 1.3) + forgiven - _dislike(person, place.link)
+    step.taste += (
+        farther_m * (per_s * _USUAL_S_PER_M + per_m * 1.3) + forgiven - _dislike(person, place.link)
+    )
     step.x, step.y, step.link, step.facility = place.x, place.y, place.link, place.facility
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urbanloom.geo.arrays import Ints, Records
+from urbanloom.arrays import Ints, Records
 from urbanloom.mobility.closures import opens_at
 from urbanloom.mobility.day import NEVER
 from urbanloom.mobility.engine import chance
@@ -15,7 +15,7 @@ from urbanloom.mobility.engine.agents import Journal, await_road, go_on
 from urbanloom.mobility.engine.kernels import inlined, kernel
 from urbanloom.mobility.engine.world import World
 from urbanloom.mobility.population import Plans
-from urbanloom.network.paths import take_nearest
+from urbanloom.routing.paths import take_nearest
 
 _NOBODY = -1
 # A link's three lines of cars: those that drive along it, are let through to the node, or want to start on it.
@@ -49,16 +49,27 @@ class _Streets(NamedTuple):
 
 def run_day(world: World, plans: Plans, key: int) -> Journal:
     journal, links, nodes = Journal.for_day(plans), len(world.lanes), world.incoming.nodes
-    lists = (np.zeros(size, np.int32) for size in (links, nodes, nodes, 2, np.diff(world.incoming.start).max()))
+    lists = (
+        np.zeros(size, np.int32)
+        for size in (links, nodes, nodes, 2, np.diff(world.incoming.start).max())
+    )
     due = np.full(world.traffic.end_s + 1, _NOBODY, np.int32)
-    _run(world, plans, journal, _Streets(np.zeros(links, _LINK), np.zeros((links, 3), _LINE), due, *lists), key)
+    _run(
+        world,
+        plans,
+        journal,
+        _Streets(np.zeros(links, _LINK), np.zeros((links, 3), _LINE), due, *lists),
+        key,
+    )
     return journal
 
 
 @kernel
 def _run(world: World, plans: Plans, journal: Journal, streets: _Streets, key: int) -> None:
     for link in range(len(streets.links)):
-        _set_up(world, streets, link, world.flow_per_s[link], world.speed_ms[link], world.lanes[link])
+        _set_up(
+            world, streets, link, world.flow_per_s[link], world.speed_ms[link], world.lanes[link]
+        )
     for person in range(len(journal.agents)):
         go_on(world, plans, journal, person, 0, 0)
     departures, changed, now = journal.departures, 0, 0
@@ -87,7 +98,9 @@ def _run(world: World, plans: Plans, journal: Journal, streets: _Streets, key: i
 
 
 @inlined
-def _set_up(world: World, streets: _Streets, number: int, flow_per_s: float, speed_ms: float, lanes: float) -> None:
+def _set_up(
+    world: World, streets: _Streets, number: int, flow_per_s: float, speed_ms: float, lanes: float
+) -> None:
     link, length_m = streets.links[number], world.networks.length_m[number]
     link.free_s, link.node = length_m / speed_ms, world.networks.head[number]
     link.flow = link.credit = flow_per_s * world.traffic.flow_factor
@@ -104,9 +117,18 @@ def _move_nodes(world: World, journal: Journal, streets: _Streets, now: int, key
         for slot in range(incoming.start[node], incoming.start[node + 1]):
             link = incoming.out[slot]
             if streets.lines[link, _BUFFER].size:
-                drawn[offering], offering, capacity = link, offering + 1, capacity + streets.links[link].flow
+                drawn[offering], offering, capacity = (
+                    link,
+                    offering + 1,
+                    capacity + streets.links[link].flow,
+                )
         while offering:
-            pick, lot = 0, capacity * chance.uniform(chance.mix(key, now), 8 * node + offering) if offering > 1 else 0
+            pick, lot = (
+                0,
+                capacity * chance.uniform(chance.mix(key, now), 8 * node + offering)
+                if offering > 1
+                else 0,
+            )
             while pick < offering - 1 and lot > streets.links[drawn[pick]].flow:
                 lot, pick = lot - streets.links[drawn[pick]].flow, pick + 1
             link, offering = drawn[pick], offering - 1
@@ -137,7 +159,11 @@ def _empty_buffer(world: World, journal: Journal, streets: _Streets, number: int
         elif is_full and world.traffic.remove_stuck:
             journal.counts[1] -= 1
         else:
-            agent.at, agent.link, agent.exit_s = agent.at + 1, ahead, min(now + streets.links[ahead].free_s, 2**30)
+            agent.at, agent.link, agent.exit_s = (
+                agent.at + 1,
+                ahead,
+                min(now + streets.links[ahead].free_s, 2**30),
+            )
             journal.entered_s[agent.at] = now
             _push(streets.lines[ahead, _DRIVING], agents, person)
             if agent.exit_s < len(streets.due):
@@ -182,8 +208,15 @@ def _move_links(world: World, plans: Plans, journal: Journal, streets: _Streets,
 def _has_credit(world: World, streets: _Streets, number: int, now: int) -> bool:
     link, buffered = streets.links[number], streets.lines[number, _BUFFER].size
     most = link.flow - buffered
-    if link.accrued_s < now and link.credit < most and not (buffered and world.traffic.rules_of_2019):
-        link.credit, link.accrued_s = min(link.credit + (now - link.accrued_s) * link.flow, most), now
+    if (
+        link.accrued_s < now
+        and link.credit < most
+        and not (buffered and world.traffic.rules_of_2019)
+    ):
+        link.credit, link.accrued_s = (
+            min(link.credit + (now - link.accrued_s) * link.flow, most),
+            now,
+        )
     return bool(link.credit > 0)
 
 

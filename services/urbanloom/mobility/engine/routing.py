@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from urbanloom.geo.arrays import Ints, Records
+from urbanloom.arrays import Ints, Records
 from urbanloom.mobility.closures import opens_at
 from urbanloom.mobility.engine import chance
 from urbanloom.mobility.engine.kernels import inlined, inner, kernel
@@ -15,8 +15,8 @@ from urbanloom.mobility.engine.rules import BEELINE, DRIVEN, FREE_FLOW, ROUTED, 
 from urbanloom.mobility.engine.transit import find_journey
 from urbanloom.mobility.engine.walks import ACCESS, EGRESS, walk_seconds, walk_to_link
 from urbanloom.mobility.engine.world import World
+from urbanloom.mobility.network import Network
 from urbanloom.mobility.population import UNROUTED, Plans
-from urbanloom.mobility.roads import Roads
 
 # What has happened to a person's selected plan since it was last routed.
 SAME, CHANGED, REROUTE = range(3)
@@ -28,10 +28,12 @@ class Router(NamedTuple):
     expected: LinkTimes
     free: LinkTimes
     scratch: Scratch
-    free_trips: Records  # By row: the last free-flow time that was worked out, and between which links.
+    free_trips: (
+        Records  # By row: the last free-flow time that was worked out, and between which links.
+    )
 
     @classmethod
-    def on_empty_roads(cls, free: LinkTimes, roads: Roads, plans: Plans) -> "Router":
+    def on_empty_roads(cls, free: LinkTimes, roads: Network, plans: Plans) -> "Router":
         return cls(free, free, Scratch.over(roads), np.zeros(plans.row[-1], _FREE_TRIP))
 
 
@@ -46,7 +48,9 @@ def route_plans(world: World, plans: Plans, router: Router, status: Ints, key: i
 def _with_room(plans: Plans, spare: int) -> Plans:
     """Drop the routes that no plan has any more, and grow if that is not enough."""
     live = plans.in_use(trips=True) & (plans.steps["links"] > 0)
-    starts, first, shared = np.unique(plans.steps["route"][live], return_index=True, return_inverse=True)
+    starts, first, shared = np.unique(
+        plans.steps["route"][live], return_index=True, return_inverse=True
+    )
     counts = plans.steps["links"][live][first]
     plans.steps["route"][live], used = (np.cumsum(counts) - counts)[shared], int(counts.sum())
     size = used + used // 2 + 2 * spare
@@ -74,17 +78,23 @@ def selected_plan(plans: Plans, person: int) -> Records:
 def leaves_at(world: World, step: Records, arrival_s: float) -> float:
     """When someone who arrives at an activity leaves it."""
     end_s: float = step.end_s
-    if math.isnan(end_s) or (world.traffic.earlier_of_end_and_duration and arrival_s + step.duration_s < end_s):
+    if math.isnan(end_s) or (
+        world.traffic.earlier_of_end_and_duration and arrival_s + step.duration_s < end_s
+    ):
         end_s = arrival_s + step.duration_s
     return max(end_s, arrival_s)
 
 
 @kernel
-def _route_from(first: int, world: World, plans: Plans, router: Router, status: Ints, key: int, spare: int) -> int:
+def _route_from(
+    first: int, world: World, plans: Plans, router: Router, status: Ints, key: int, spare: int
+) -> int:
     """Returns the person at whom the room for routes ran out."""
     for person in range(first, len(status)):
         plan = selected_plan(plans, person)
-        if status[person] == REROUTE or (status[person] == CHANGED and _is_unfit(world, plans, router, plan)):
+        if status[person] == REROUTE or (
+            status[person] == CHANGED and _is_unfit(world, plans, router, plan)
+        ):
             if plans.routes_used[0] + spare > len(plans.routes):
                 return person
             weight = chance.lognormal(world.route_randomness, chance.mix(key, person))
@@ -104,7 +114,9 @@ def _is_unfit(world: World, plans: Plans, router: Router, plan: Records) -> bool
     for step in plan[:-1]:
         time_s = leaves_at(world, step, time_s)
         kind = world.modes[step.mode].kind
-        if kind != TIMETABLE and (step.links == UNROUTED or (kind != DRIVEN and not step.travel_s >= 0)):
+        if kind != TIMETABLE and (
+            step.links == UNROUTED or (kind != DRIVEN and not step.travel_s >= 0)
+        ):
             return True
         time_s += walk_seconds(step.access_s)
         if step.links > 0 and len(world.gates.windows):
@@ -119,7 +131,9 @@ def _is_unfit(world: World, plans: Plans, router: Router, plan: Records) -> bool
 
 
 @inner
-def _route(world: World, plans: Plans, router: Router, person: int, trip: int, weight: float, time_s: float) -> float:
+def _route(
+    world: World, plans: Plans, router: Router, person: int, trip: int, weight: float, time_s: float
+) -> float:
     """Returns the trip's expected time. `weight` is this person's on distance."""
     plan, group, networks = selected_plan(plans, person), world.group[person], world.networks
     here, there, mode = plan[trip], plan[trip + 1], world.modes[plan[trip].mode]
@@ -136,8 +150,14 @@ def _route(world: World, plans: Plans, router: Router, person: int, trip: int, w
     if mode.kind == FREE_FLOW:
         known = router.free_trips[plans.row[person] + trip]
         if known.start != start or known.end != end or len(world.changes):
-            driven_s = _search(world, router.free, router.scratch, here.mode, 1.0, 0.0, start, end, time_s)
-            known.start, known.end, known.travel_s = start, end, int(driven_s) + link_seconds(router.free, end, time_s)
+            driven_s = _search(
+                world, router.free, router.scratch, here.mode, 1.0, 0.0, start, end, time_s
+            )
+            known.start, known.end, known.travel_s = (
+                start,
+                end,
+                int(driven_s) + link_seconds(router.free, end, time_s),
+            )
         here.travel_s = int(known.travel_s * mode.slowness) * (start != end)
         here.distance_m *= start != end
         return float(here.travel_s)
@@ -145,12 +165,25 @@ def _route(world: World, plans: Plans, router: Router, person: int, trip: int, w
         here.access_s, here.access_m = walk_to_link(world.walks, here, mode.network, ACCESS, start)
         here.egress_s, here.egress_m = walk_to_link(world.walks, there, mode.network, EGRESS, end)
         time_s += walk_seconds(here.access_s)
-    rates, times = world.scoring.travel[group, here.mode], router.expected if mode.kind == DRIVEN else router.free
+    rates, times = (
+        world.scoring.travel[group, here.mode],
+        router.expected if mode.kind == DRIVEN else router.free,
+    )
     per_s = max(world.scoring.rates[group].performing - rates.per_s, _LEAST_COST_PER_S)
     travel_s = _search(
-        world, times, router.scratch, here.mode, per_s, max(-rates.per_m, 0.0) * weight, start, end, time_s
+        world,
+        times,
+        router.scratch,
+        here.mode,
+        per_s,
+        max(-rates.per_m, 0.0) * weight,
+        start,
+        end,
+        time_s,
     )
-    here.travel_s = int(travel_s + link_seconds(times, end, time_s) * (mode.kind == ROUTED and start != end))
+    here.travel_s = int(
+        travel_s + link_seconds(times, end, time_s) * (mode.kind == ROUTED and start != end)
+    )
     _keep_route(world, plans, router.scratch.search.via, here, start, end)
     return float(walk_seconds(here.access_s) + here.travel_s + walk_seconds(here.egress_s))
 
@@ -172,7 +205,9 @@ def _search(
         return 0.0
     networks, traveller = world.networks, (int(world.modes[mode].network), int(mode), per_s, per_m)
     origin, target = networks.head[start], networks.tail[end]
-    return find_path(networks, times, world.gates, scratch, traveller, origin, target, time_s) - time_s
+    return (
+        find_path(networks, times, world.gates, scratch, traveller, origin, target, time_s) - time_s
+    )
 
 
 @inlined

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from urbanloom.arrays import Records
 from urbanloom.errors import InputError, some
-from urbanloom.geo.arrays import Records
 from urbanloom.mobility.formats.config import Config, Group
 from urbanloom.mobility.settings import Values, driven_modes, network_modes, values
 
@@ -83,35 +83,55 @@ def traffic_rules(config: Config, *, rules_of_2019: bool) -> Traffic:
 
 def choice_modes(config: Config) -> tuple[list[str], list[str]]:
     """Those that a subtour may switch to, and those that a whole day may."""
-    return config["subtourModeChoice"].words("modes", "car,pt,bike,walk"), config["changeMode"].words("modes", "car,pt")
+    return config["subtourModeChoice"].words("modes", "car,pt,bike,walk"), config[
+        "changeMode"
+    ].words("modes", "car,pt")
 
 
 def mode_rules(config: Config, modes: Sequence[str], *, timetable: bool) -> Records:
-    routing, networks, (for_subtours, for_days) = config["routing"], network_modes(config), choice_modes(config)
+    routing, networks, (for_subtours, for_days) = (
+        config["routing"],
+        network_modes(config),
+        choice_modes(config),
+    )
     # Stating one teleported mode drops the defaults, as in MATSim.
-    stated = {own.get("mode"): Values(config, own) for own in routing.named("teleportedModeParameters")}
+    stated = {
+        own.get("mode"): Values(config, own) for own in routing.named("teleportedModeParameters")
+    }
     defaults = {} if stated or routing.flag("clearDefaultTeleportedModeParams") else _TELEPORTED
     usual_detour = Values(config, routing).number("beelineDistanceFactor", 1.3, above=0)
     table = np.zeros(len(modes), _MODE)
     for row, mode in zip(table, modes, strict=True):
-        own, (speed_ms, slowness) = stated.get(mode, Values(config, Group(""))), defaults.get(mode, (0, 0))
-        row["speed_ms"] = own.number("teleportedModeSpeed", speed_ms, 0.01 * bool(own.group.get("teleportedModeSpeed")))
+        own, (speed_ms, slowness) = (
+            stated.get(mode, Values(config, Group(""))),
+            defaults.get(mode, (0, 0)),
+        )
+        row["speed_ms"] = own.number(
+            "teleportedModeSpeed", speed_ms, 0.01 * bool(own.group.get("teleportedModeSpeed"))
+        )
         row["slowness"] = own.number("teleportedModeFreespeedFactor", slowness, 0)
         row["detour"] = own.number("beelineDistanceFactor", usual_detour, above=0)
         if mode in networks:
-            row["kind"], row["network"] = DRIVEN if mode in driven_modes(config) else ROUTED, networks.index(mode)
+            row["kind"], row["network"] = (
+                DRIVEN if mode in driven_modes(config) else ROUTED,
+                networks.index(mode),
+            )
         elif timetable and mode in config["transit"].words("transitModes", "pt"):
             row["kind"] = TIMETABLE
         elif row["slowness"] and "car" in networks:
             row["kind"], row["network"] = FREE_FLOW, networks.index("car")
         else:
             row["kind"] = BEELINE if row["speed_ms"] else UNKNOWN
-        row["needs_return"] = mode in config["subtourModeChoice"].words("chainBasedModes", "car,bike")
+        row["needs_return"] = mode in config["subtourModeChoice"].words(
+            "chainBasedModes", "car,bike"
+        )
         row["for_subtours"], row["for_days"] = mode in for_subtours, mode in for_days
     return table
 
 
-def scoring_rules(config: Config, groups: Sequence[str], activities: Sequence[str], modes: Sequence[str]) -> Scoring:
+def scoring_rules(
+    config: Config, groups: Sequence[str], activities: Sequence[str], modes: Sequence[str]
+) -> Scoring:
     """Where a subpopulation has no parameters for an activity or a mode, its row is NaN."""
     rates = np.zeros(len(groups), _RATES)
     staying = np.full((len(groups), len(activities)), np.nan, _ACTIVITY)
@@ -129,17 +149,28 @@ def scoring_rules(config: Config, groups: Sequence[str], activities: Sequence[st
             if activity in by_type:
                 staying[number, position] = _activity(Values(config, by_type[activity]))
         hourly = {"performing": 6, "lateArrival": -18, "earlyDeparture": 0, "waiting": 0}
-        performing, late, early, waiting = (own.number(key, usual) / 3600 for key, usual in hourly.items())
-        worst = min(late, early, min(rate[1] for rate in by_mode.values()) - performing, waiting - performing)
+        performing, late, early, waiting = (
+            own.number(key, usual) / 3600 for key, usual in hourly.items()
+        )
+        worst = min(
+            late,
+            early,
+            min(rate[1] for rate in by_mode.values()) - performing,
+            waiting - performing,
+        )
         waiting_pt = own.number("waitingPt", by_mode["pt"][1] * 3600) / 3600
         transfer = own.number("utilityOfLineSwitch", -1)
         rates[number] = performing, late, early, waiting, waiting_pt, transfer, worst * DAY_S
-    return Scoring(rates, staying, travel, float(values(config, "scoring").number("learningRate", 1, 0)))
+    return Scoring(
+        rates, staying, travel, float(values(config, "scoring").number("learningRate", 1, 0))
+    )
 
 
 def require(config: Config, lacking: Sequence[str], what: str) -> None:
     if len(lacking):
-        raise InputError(f"{config.name} has no {what} for {some(map(repr, map(str, lacking)))}. Add them.")
+        raise InputError(
+            f"{config.name} has no {what} for {some(map(repr, map(str, lacking)))}. Add them."
+        )
 
 
 def _parameters(scoring: Group, subpopulation: str) -> Group:
@@ -154,7 +185,8 @@ def _travel(own: Values, money: float) -> tuple[float, ...]:
     return (
         own.number("constant", 0),
         own.number("marginalUtilityOfTraveling_util_hr", -6) / 3600,
-        own.number("marginalUtilityOfDistance_util_m", 0) + own.number("monetaryDistanceRate", 0) * money,
+        own.number("marginalUtilityOfDistance_util_m", 0)
+        + own.number("monetaryDistanceRate", 0) * money,
         own.number("dailyUtilityConstant", 0) + own.number("dailyMonetaryConstant", 0) * money,
     )
 
@@ -162,7 +194,10 @@ def _travel(own: Values, money: float) -> tuple[float, ...]:
 def _activity(own: Values) -> tuple[float, ...]:
     if not own.group.flag("scoringThisActivityAtAll", True):
         return (0, 1, *[math.nan] * len(_HOURS))
-    typical_s, priority = own.number("typicalDuration", math.nan, above=0), own.number("priority", 1, above=0)
+    typical_s, priority = (
+        own.number("typicalDuration", math.nan, above=0),
+        own.number("priority", 1, above=0),
+    )
     uniform = own.group.get("typicalDurationScoreComputation") == "uniform"
     zero_s = typical_s * math.exp(-(36_000 / typical_s if uniform else 1) / priority)
     return (typical_s, max(zero_s, 1e-300), *(own.number(key, math.nan) for key in _HOURS))

@@ -33,14 +33,23 @@ def simulate(
     check_config(scenario)
     population, in_play = scenario.population, modes_in_play(scenario, iterations)
     modes = list(dict.fromkeys([*in_play, "car", "walk"]))
-    world, rules = make_world(scenario, closures, modes), make_replanning(scenario, modes, iterations)
+    world, rules = (
+        make_world(scenario, closures, modes),
+        make_replanning(scenario, modes, iterations),
+    )
     check_rules(scenario, world, in_play)
     check_ways(scenario, world, iterations)
-    plans = population.plans.with_slots(min(rules.memory, len(population.plans.steps) + iterations) + 1)
+    plans = population.plans.with_slots(
+        min(rules.memory, len(population.plans.steps) + iterations) + 1
+    )
     drop_routes_without_walks(scenario, plans)
     stopwatch = Stopwatch(scenario)
     router = Router.on_empty_roads(stopwatch.free, scenario.roads, plans)
-    status, executed, rows = np.full(len(population), CHANGED, np.int8), np.zeros(len(population)), []
+    status, executed, rows = (
+        np.full(len(population), CHANGED, np.int8),
+        np.zeros(len(population)),
+        [],
+    )
 
     def key(iteration: int, purpose: int) -> int:
         return chance.mix(chance.mix(seed, scenario.iterations_done + iteration), purpose)
@@ -62,9 +71,21 @@ def simulate(
             router = router._replace(expected=stopwatch.measure(journal, world.gates))
             held = journal.agents["held"].copy()
             del journal  # So that two days are never in memory at once.
-            replan(world, plans, rules, held, iteration + 1, key(iteration + 1, chance.PLAN), status)
-    history = pd.DataFrame(rows, columns=["iteration", "mean_score", *(f"share_{mode}" for mode in modes)])
-    day = Day(
-        population.ids, population.activities, modes, journal.trips[begun], journal.link, journal.entered_s, stuck
+            replan(
+                world, plans, rules, held, iteration + 1, key(iteration + 1, chance.PLAN), status
+            )
+    history = pd.DataFrame(
+        rows, columns=["iteration", "mean_score", *(f"share_{mode}" for mode in modes)]
     )
-    return Run(day, history, innovates_until(scenario.config, iterations)), population.having(plans, modes)
+    day = Day(
+        population.ids,
+        population.activities,
+        modes,
+        journal.trips[begun],
+        journal.link,
+        journal.entered_s,
+        stuck,
+    )
+    return Run(day, history, innovates_until(scenario.config, iterations)), population.having(
+        plans, modes
+    )

@@ -99,8 +99,13 @@ _ONLY = {
 
 def refuse_unimplemented(config: Config, others: list[str]) -> None:
     """`others` are what else the scenario asks for that the engine lacks."""
-    modules = (module for name, module in config.modules.items() if name not in _HARMLESS_MODULES.split())
-    if lacking := [*dict.fromkeys(setting for module in modules for setting in _unimplemented(module)), *others]:
+    modules = (
+        module for name, module in config.modules.items() if name not in _HARMLESS_MODULES.split()
+    )
+    if lacking := [
+        *dict.fromkeys(setting for module in modules for setting in _unimplemented(module)),
+        *others,
+    ]:
         raise InputError(
             f"{config.name}: the built-in engine does not implement {'; '.join(lacking)}. "
             'Remove what you can do without, or set engine = "matsim".'
@@ -112,7 +117,11 @@ def _unimplemented(group: Group) -> Iterator[str]:
     if group.name == "scoring":  # It stands for its default parameter set too.
         accepted += _ACCEPTED["scoringParameters"].split()
     for key in group.params:
-        if (value := group.get(key)) and key not in accepted and _plain(value) not in only.get(key, "").lower().split():
+        if (
+            (value := group.get(key))
+            and key not in accepted
+            and _plain(value) not in only.get(key, "").lower().split()
+        ):
             yield f"{group.name}.{key} = {value}"
     for inner in group.sets:
         yield from _unimplemented(inner)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from urbanloom.geo.arrays import Floats, Ints, Records, offsets
+from urbanloom.arrays import Floats, Ints, Records, offsets
 from urbanloom.mobility.engine.kernels import inlined, inner
 from urbanloom.mobility.engine.rules import Scoring
 from urbanloom.mobility.formats.config import Config
@@ -126,9 +126,17 @@ def _transfers(schedule: Schedule, reach_m: float, walking: Records) -> tuple[In
 def journey_utility(
     table: Timetable, scoring: Scoring, group: int, mode: int, journey: Records, start_s: float
 ) -> float:
-    rates, riding, walking = scoring.rates[group], scoring.travel[group, mode], scoring.travel[group, table.walk]
+    rates, riding, walking = (
+        scoring.rates[group],
+        scoring.travel[group, mode],
+        scoring.travel[group, table.walk],
+    )
     walk_s = journey.walk_m / table.walk_ms
-    utility: float = walking.constant * (journey.rides + 1) + walking.per_s * walk_s + walking.per_m * journey.walk_m
+    utility: float = (
+        walking.constant * (journey.rides + 1)
+        + walking.per_s * walk_s
+        + walking.per_m * journey.walk_m
+    )
     if journey.rides:
         ride_s = journey.time_s - start_s - walk_s - journey.wait_s
         utility += riding.constant + riding.per_s * ride_s + riding.per_m * journey.ride_m
@@ -137,11 +145,15 @@ def journey_utility(
 
 
 @inner
-def find_journey(table: Timetable, scoring: Scoring, group: int, here: Records, there: Records, start_s: float) -> None:
+def find_journey(
+    table: Timetable, scoring: Scoring, group: int, here: Records, there: Records, start_s: float
+) -> None:
     """Of walking, and the earliest arrival with each number of rides, leave the one that costs least in `found`."""
     found, performing = table.found[0], scoring.rates[group].performing
     _start(found, table, start_s, table.detour * math.hypot(there.x - here.x, there.y - here.y))
-    utility = journey_utility(table, scoring, group, here.mode, found, start_s) - performing * (found.time_s - start_s)
+    utility = journey_utility(table, scoring, group, here.mode, found, start_s) - performing * (
+        found.time_s - start_s
+    )
     utility *= table.direct_walk_factor
     latest_s = start_s + (found.time_s - start_s) * max(table.direct_walk_factor, 1)
     _walks(table, here)
@@ -164,13 +176,16 @@ def find_journey(table: Timetable, scoring: Scoring, group: int, here: Records, 
             if table.ridden[stop].time_s < latest_s and table.ridden[stop].rides == rides:
                 _transfer(table, stop)
                 if table.ridden[stop].time_s + table.egress_m[stop] / table.walk_ms < latest_s:
-                    last, latest_s = stop, table.ridden[stop].time_s + table.egress_m[stop] / table.walk_ms
+                    last, latest_s = (
+                        stop,
+                        table.ridden[stop].time_s + table.egress_m[stop] / table.walk_ms,
+                    )
         if last >= 0:
             journey = table.ridden[last]
             journey.time_s, journey.walk_m = latest_s, journey.walk_m + table.egress_m[last]
-            gain = journey_utility(table, scoring, group, here.mode, journey, start_s) - performing * (
-                latest_s - start_s
-            )
+            gain = journey_utility(
+                table, scoring, group, here.mode, journey, start_s
+            ) - performing * (latest_s - start_s)
             if gain > utility:
                 table.found[0], utility = journey, gain
 
@@ -192,12 +207,16 @@ def _walks(table: Timetable, place: Records) -> None:
         nearest_m, within = min(nearest_m, away_m), within + (away_m <= table.search_m)
     reach_m = table.search_m if within >= 2 else max(table.search_m, nearest_m + table.extension_m)
     for stop in range(len(table.xy)):
-        table.egress_m[stop] = table.egress_m[stop] * table.detour if table.egress_m[stop] <= reach_m else np.inf
+        table.egress_m[stop] = (
+            table.egress_m[stop] * table.detour if table.egress_m[stop] <= reach_m else np.inf
+        )
 
 
 @inner
 def _ride(table: Timetable, service: int, rides: int, latest_s: float) -> None:
-    departures_s = table.departures_s[table.first_departure[service] : table.first_departure[service + 1]]
+    departures_s = table.departures_s[
+        table.first_departure[service] : table.first_departure[service + 1]
+    ]
     run, boarded = len(departures_s), -1
     for index in range(table.first_call[service], table.first_call[service + 1]):
         call = table.calls[index]

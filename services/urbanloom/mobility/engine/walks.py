@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from urbanloom.arrays import Floats, Records
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Floats, Records
 from urbanloom.mobility.engine.kernels import inlined
 from urbanloom.mobility.population import UNROUTED, Plans
 from urbanloom.mobility.scenario import Scenario

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from urbanloom.geo.arrays import Floats, Ints, Records
+from urbanloom.arrays import Floats, Ints, Records
 from urbanloom.mobility.closures import Closure, Gates
 from urbanloom.mobility.engine import rules
 from urbanloom.mobility.engine.paths import Networks, make_networks
@@ -15,7 +15,7 @@ from urbanloom.mobility.engine.walks import Walks, make_walks
 from urbanloom.mobility.formats.schedule import Schedule
 from urbanloom.mobility.scenario import Scenario
 from urbanloom.mobility.settings import network_modes, values
-from urbanloom.network.paths import Graph
+from urbanloom.routing.paths import Graph
 
 
 class World(NamedTuple):
@@ -61,5 +61,9 @@ def make_world(scenario: Scenario, closures: Sequence[Closure], modes: list[str]
         rules.scoring_rules(config, groups, population.activities, modes),
         group,
         np.argsort(np.argsort(population.ids.astype(str))[::-1]) / len(population),
-        float(values(config, "routing").number("routingRandomness", 0 if scenario.rules_of_2019 else 3, 0)),
+        float(
+            values(config, "routing").number(
+                "routingRandomness", 0 if scenario.rules_of_2019 else 3, 0
+            )
+        ),
     )

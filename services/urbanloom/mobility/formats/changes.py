@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from urbanloom.geo.arrays import Records
-from urbanloom.geo.source import Source
+from urbanloom.arrays import Records
+from urbanloom.formats.source import Source
 from urbanloom.mobility.formats.markup import (
     DTD_FOLDER,
     clock,
@@ -17,15 +17,17 @@ from urbanloom.mobility.formats.markup import (
     seconds,
     write_gzipped,
 )
-from urbanloom.mobility.roads import Roads
+from urbanloom.mobility.network import Network
 
 # A link's whole state from a time on. Changes are kept in order of time.
-CHANGE = np.dtype([("time_s", "f8"), ("link", "i8"), ("flow_per_s", "f8"), ("speed_ms", "f8"), ("lanes", "f8")])
+CHANGE = np.dtype(
+    [("time_s", "f8"), ("link", "i8"), ("flow_per_s", "f8"), ("speed_ms", "f8"), ("lanes", "f8")]
+)
 NO_CHANGES = np.zeros(0, CHANGE)
 _FIGURES = ("flowCapacity", "freespeed", "lanes")  # MATSim demands this order.
 
 
-def read_changes(source: Source, roads: Roads) -> Records:
+def read_changes(source: Source, roads: Network) -> Records:
     events, changes = read_tree(source, "networkChangeEvents"), []
     states: dict[int, dict[str, float]] = {}
     with reading(source):
@@ -37,9 +39,13 @@ def read_changes(source: Source, roads: Roads) -> Records:
                     value, old = number(change.attrib["value"]), state[change.tag]
                     new = {"absolute": value, "scaleFactor": old * value, "offset": old + value}
                     if change.attrib["type"] not in new:
-                        raise ValueError(f"'{change.attrib['type']}' is not a type of change, such as absolute.")
+                        raise ValueError(
+                            f"'{change.attrib['type']}' is not a type of change, such as absolute."
+                        )
                     state[change.tag] = new[change.attrib["type"]]
-                if state["freespeed"] < 1e-9 or not all(0 <= value < 1e15 for value in state.values()):
+                if state["freespeed"] < 1e-9 or not all(
+                    0 <= value < 1e15 for value in state.values()
+                ):
                     raise ValueError(
                         f"link {roads.ids[link]} gets a speed of 0 or a value out of range, which strands cars for "
                         "good. To close streets, give closures."
@@ -48,14 +54,17 @@ def read_changes(source: Source, roads: Roads) -> Records:
     return np.array(changes, CHANGE)
 
 
-def write_changes(changes: Records, roads: Roads, path: Path) -> Path:
+def write_changes(changes: Records, roads: Network, path: Path) -> Path:
     opening = (
         f'<networkChangeEvents xmlns="{DTD_FOLDER}" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" '
         f'xsi:schemaLocation="{DTD_FOLDER} {DTD_FOLDER}/networkChangeEvents.xsd">\n'
     )
     events = (
         f'<networkChangeEvent startTime="{clock(time_s)}"><link refId="{escape(roads.ids[link])}"/>'
-        + "".join(f'<{name} type="absolute" value="{value}"/>' for name, value in zip(_FIGURES, state, strict=True))
+        + "".join(
+            f'<{name} type="absolute" value="{value}"/>'
+            for name, value in zip(_FIGURES, state, strict=True)
+        )
         + "</networkChangeEvent>\n"
         for time_s, link, *state in changes.tolist()
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.formats import legacy
 from urbanloom.mobility.formats.markup import escape, heading, read_tree, reading
 
@@ -67,7 +67,9 @@ def read_config(source: Source) -> Config:
     with reading(source):
         for module in read_tree(source, "config"):
             if module.tag != "module":
-                raise ValueError(f"<{module.tag}> is not read. Write what it stands for into the config.")
+                raise ValueError(
+                    f"<{module.tag}> is not read. Write what it stands for into the config."
+                )
             name = module.attrib["name"]
             config.old_dialect |= name in _OLD_MODULES
             _fill(config[(_OLD_MODULES | _OTHER_NAMES).get(name, name)], module)
@@ -79,7 +81,11 @@ def read_config(source: Source) -> Config:
 
 def write_config(config: Config, path: Path) -> Path:
     """In the config's dialect."""
-    names = {new: old for old, new in (_OLD_MODULES | _OLD_PARAMS).items()} if config.old_dialect else {}
+    names = (
+        {new: old for old, new in (_OLD_MODULES | _OLD_PARAMS).items()}
+        if config.old_dialect
+        else {}
+    )
 
     def lines(group: Group, tag: str, key: str) -> list[str]:
         inside = [
@@ -90,8 +96,14 @@ def write_config(config: Config, path: Path) -> Path:
         opening = f'<{tag} {key}="{escape(names.get(group.name, group.name))}">'
         return [opening, *(f"  {line}" for line in inside), f"</{tag}>"] if inside else []
 
-    body = [f"  {line}\n" for name in sorted(config.modules) for line in lines(config[name], "module", "name")]
-    path.write_text("".join([heading("config", "config_v2.dtd"), "<config>\n", *body, "</config>\n"]), "utf-8")
+    body = [
+        f"  {line}\n"
+        for name in sorted(config.modules)
+        for line in lines(config[name], "module", "name")
+    ]
+    path.write_text(
+        "".join([heading("config", "config_v2.dtd"), "<config>\n", *body, "</config>\n"]), "utf-8"
+    )
     return path
 
 

@@ -5,15 +5,15 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Floats
+from urbanloom.city.traffic import DAILY_TRAFFIC, HOURLY_TRAFFIC
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.files import Kind, open_data
-from urbanloom.geo.source import Source
-from urbanloom.geo.table import Table
-from urbanloom.geo.tables import TABLE_KINDS, read_table
-from urbanloom.geo.traffic import DAILY_TRAFFIC, HOURLY_TRAFFIC
+from urbanloom.formats.files import Kind, open_data
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import TABLE_KINDS, read_table
+from urbanloom.formats.tables.table import Table
 from urbanloom.mobility.formats.markup import number, read_tree, reading, seconds
-from urbanloom.mobility.roads import CAR, Roads
+from urbanloom.mobility.network import CAR, Network
 
 HOUR_S = 3600.0
 DAY_S = 86_400
@@ -22,7 +22,7 @@ _COLUMNS = ["link", "start_s", "duration_s", "counted"]
 _REPEATS = ("date", "day", "year", "station")
 
 
-def read_counts(source: Source, roads: Roads) -> pd.DataFrame:
+def read_counts(source: Source, roads: Network) -> pd.DataFrame:
     """A row for each count: link, its position in the network, start_s, duration_s and counted."""
     with open_data(source, (Kind.MARKUP, *TABLE_KINDS), "MATSim's counts or a table") as data:
         counts = _from_xml(source) if data.kind == Kind.MARKUP else _from_table(source)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from pyproj import CRS
 
-from urbanloom.geo.crs import crs_of
-from urbanloom.geo.source import Source
+from urbanloom.formats.declared_crs import crs_of
+from urbanloom.formats.source import Source
 
 CRS_ATTRIBUTE = "coordinateReferenceSystem"
 _ALBERS = "+proj=aea +datum=WGS84 +lat_0=0 +lon_0={} +lat_1={} +lat_2={}"

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from urbanloom.geo.arrays import offsets
-from urbanloom.geo.source import Source
+from urbanloom.arrays import offsets
+from urbanloom.formats.source import Source
 from urbanloom.mobility.day import NEVER, TRIP, Day
 from urbanloom.mobility.formats.markup import Attributes, scan
 from urbanloom.mobility.formats.plans import is_stage, main_mode
-from urbanloom.mobility.roads import Roads
+from urbanloom.mobility.network import Network
 
 
 @dataclass(slots=True)
@@ -55,21 +55,36 @@ class _Trip:
             self.egress_m = self.distance_m - distance_m
 
 
-def read_events(source: Source, roads: Roads) -> Day:
+def read_events(source: Source, roads: Network) -> Day:
     """The legs between two real activities are one trip. Transit vehicles count only for those who ride them."""
     reader = _Reader(roads)
     scan(source, ["events"], reader.start)
     if not reader.trips:
         raise source.error("nobody sets out on a trip in it.")
     trip, link, entered_s = np.frombuffer(reader.passages, np.int32).reshape(-1, 3).T
-    order, first, modes = np.argsort(trip, kind="stable"), offsets(trip, len(reader.trips)), dict[str, int]()
+    order, first, modes = (
+        np.argsort(trip, kind="stable"),
+        offsets(trip, len(reader.trips)),
+        dict[str, int](),
+    )
     trips = np.zeros(len(reader.trips), TRIP)
     trips["first"], trips["passages"] = first[:-1], np.diff(first)
     trips["mode"] = [modes.setdefault(_mode_of(own), len(modes)) for own in reader.trips]
     for name in set(TRIP.names or ()) & set(_Trip.__slots__):
         trips[name] = [getattr(own, name) for own in reader.trips]
-    persons, trips = np.array(list(reader.persons), object), trips[np.argsort(trips["person"], kind="stable")]
-    return Day(persons, list(reader.activities), list(modes), trips, link[order], entered_s[order], len(reader.stuck))
+    persons, trips = (
+        np.array(list(reader.persons), object),
+        trips[np.argsort(trips["person"], kind="stable")],
+    )
+    return Day(
+        persons,
+        list(reader.activities),
+        list(modes),
+        trips,
+        link[order],
+        entered_s[order],
+        len(reader.stuck),
+    )
 
 
 def _mode_of(trip: _Trip) -> str:
@@ -78,7 +93,7 @@ def _mode_of(trip: _Trip) -> str:
 
 
 class _Reader:
-    def __init__(self, roads: Roads) -> None:
+    def __init__(self, roads: Network) -> None:
         self._roads, self._length_m = roads, roads.length_m.tolist()
         self.persons, self.activities, self.stuck = dict[str, int](), dict[str, int](), set[str]()
         self.trips: list[_Trip] = []
@@ -99,7 +114,9 @@ class _Reader:
         elif kind == "actend" and not is_stage(event["actType"]):
             person = self.persons.setdefault(event["person"], len(self.persons))
             time_s, link, activity = self._at(event)
-            self.trips.append(_Trip(len(self.trips), person, time_s, link, activity, link, activity))
+            self.trips.append(
+                _Trip(len(self.trips), person, time_s, link, activity, link, activity)
+            )
             self._travelling[event["person"]] = self.trips[-1]
         elif kind == "TransitDriverStarts":
             self._odometer_m.setdefault(event["vehicleId"], 0.0)
@@ -118,11 +135,20 @@ class _Reader:
         elif kind in ("vehicle enters traffic", "wait2link"):
             self._driven[event["vehicle"]] = trip
             trip.start_driving()
-            self.passages.extend((trip.number, self._roads.find(event["link"]), int(float(event["time"]))))
+            self.passages.extend(
+                (trip.number, self._roads.find(event["link"]), int(float(event["time"])))
+            )
         elif kind == "travelled":
             trip.distance_m += float(event["distance"])
-        elif kind in ("PersonEntersVehicle", "PersonLeavesVehicle", "PersonEntersPtVehicle", "PersonLeavesPtVehicle"):
-            trip.distance_m += self._odometer_m.get(event["vehicle"], 0) * (-1 if "Enters" in kind else 1)
+        elif kind in (
+            "PersonEntersVehicle",
+            "PersonLeavesVehicle",
+            "PersonEntersPtVehicle",
+            "PersonLeavesPtVehicle",
+        ):
+            trip.distance_m += self._odometer_m.get(event["vehicle"], 0) * (
+                -1 if "Enters" in kind else 1
+            )
         elif kind == "actstart" and not is_stage(event["actType"]):
             trip.arrival_s, trip.to_link, trip.to_activity = self._at(event)
             trip.note_egress()

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools, Ints, ranges
-from urbanloom.geo.formulas import guarded
+from urbanloom.arrays import Bools, Ints, ranges
+from urbanloom.formats.tables.formulas import guarded
 from urbanloom.mobility.day import Day, ridden_m
 from urbanloom.mobility.formats.markup import clock, escape, heading, write_gzipped
-from urbanloom.mobility.roads import Roads
+from urbanloom.mobility.network import Network
 
 _WHO, _CAR = 'person="{person}" link="{link}"', 'person="{person}" vehicle="{person}"'
 _TRAFFIC = f'{_CAR} link="{{link}}" networkMode="{{mode}}" relativePosition="1.0"'
@@ -27,7 +27,10 @@ _MOMENTS = {
     "depart": (f'"departure" {_WHO} legMode="{{mode}}"',),
     "board": (f'"PersonEntersVehicle" {_CAR}',),
     "start": (f'"vehicle enters traffic" {_TRAFFIC}',),
-    "cross": ('"left link" link="{behind}" vehicle="{person}"', '"entered link" link="{link}" vehicle="{person}"'),
+    "cross": (
+        '"left link" link="{behind}" vehicle="{person}"',
+        '"entered link" link="{link}" vehicle="{person}"',
+    ),
     "park": (f'"vehicle leaves traffic" {_TRAFFIC}', f'"PersonLeavesVehicle" {_CAR}'),
     "land": ('"travelled" person="{person}" distance="{distance_m}" mode="{mode}"',),
     "alight": (f'"arrival" {_WHO} legMode="{{mode}}"',),
@@ -39,15 +42,22 @@ _MOMENTS = {
 _BATCH = 50_000
 
 
-def write_events(day: Day, roads: Roads, path: Path) -> Path:
+def write_events(day: Day, roads: Network, path: Path) -> Path:
     return write_gzipped(path, _events(day, roads))
 
 
-def write_trips(day: Day, roads: Roads, path: Path) -> Path:
+def write_trips(day: Day, roads: Network, path: Path) -> Path:
     """The trips that arrived. Coordinates are those of the links' middles."""
     trips, number = day.trips[day.arrived], day.leg[day.arrived] + 1
-    person, mode = pd.Series(day.persons[trips["person"]], dtype="str"), np.array(day.modes, object)[trips["mode"]]
-    start, end, activities = roads.middle[trips["from_link"]], roads.middle[trips["to_link"]], np.array(day.activities)
+    person, mode = (
+        pd.Series(day.persons[trips["person"]], dtype="str"),
+        np.array(day.modes, object)[trips["mode"]],
+    )
+    start, end, activities = (
+        roads.middle[trips["from_link"]],
+        roads.middle[trips["to_link"]],
+        np.array(day.activities),
+    )
     before = np.where(trips["has_access"], "walk-", "").astype(object)
     after = np.where(trips["has_egress"], "-walk", "").astype(object)
     walked_m = trips["access_m"] + trips["egress_m"]
@@ -71,14 +81,19 @@ def write_trips(day: Day, roads: Roads, path: Path) -> Path:
         "end_x": end[:, 0],
         "end_y": end[:, 1],
     }
-    return write_gzipped(path, [guarded(pd.DataFrame(table)).to_csv(sep=";", index=False, lineterminator="\n")])
+    return write_gzipped(
+        path, [guarded(pd.DataFrame(table)).to_csv(sep=";", index=False, lineterminator="\n")]
+    )
 
 
-def _events(day: Day, roads: Roads) -> Iterator[str]:
+def _events(day: Day, roads: Network) -> Iterator[str]:
     persons, links, modes, activities = (
         list(map(escape, some)) for some in (day.persons, roads.ids, day.modes, day.activities)
     )
-    forms = ["".join(f'<event time="{{time}}.0" type={event}/>\n' for event in events) for events in _MOMENTS.values()]
+    forms = [
+        "".join(f'<event time="{{time}}.0" type={event}/>\n' for event in events)
+        for events in _MOMENTS.values()
+    ]
     moments = _moments(day)
     end_access, end_egress, arrive = map(
         list(_MOMENTS).index,
@@ -118,7 +133,9 @@ def _moments(day: Day) -> Ints:
     first, last = trips["first"][drove], (trips["first"] + counts - 1)[drove & arrived]
     crossed = ranges(first + 1, counts[drove] - 1)
     end_s = max(
-        trips["arrival_s"].max(initial=0), trips["departure_s"].max(initial=0), day.entered_s[crossed].max(initial=0)
+        trips["arrival_s"].max(initial=0),
+        trips["departure_s"].max(initial=0),
+        day.entered_s[crossed].max(initial=0),
     )
     # Without a walk, a leg starts and ends on the activities' own links.
     start_link = trips["from_link"].copy()
@@ -160,7 +177,9 @@ def _moments(day: Day) -> Ints:
     }
     parts = [
         np.stack(
-            np.broadcast_arrays(time_s, trip, kind, link, day.link[crossed - 1] if name == "cross" else 0),
+            np.broadcast_arrays(
+                time_s, trip, kind, link, day.link[crossed - 1] if name == "cross" else 0
+            ),
             1,
             dtype=np.int32,
         )

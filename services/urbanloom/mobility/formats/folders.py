@@ -4,7 +4,7 @@ import glob
 from pathlib import PureWindowsPath
 
 from urbanloom.errors import some
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 
 _PACKINGS = (".gz", ".zst", ".bz2")
 
@@ -12,10 +12,16 @@ _PACKINGS = (".gz", ".zst", ".bz2")
 def find_file(folder: Source, *patterns: str) -> Source | None:
     """The one file that fits the first pattern that any fits."""
     for pattern in patterns:
-        found = [path for ending in ("", *_PACKINGS) for path in sorted(folder.path.glob(pattern + ending))]
+        found = [
+            path
+            for ending in ("", *_PACKINGS)
+            for path in sorted(folder.path.glob(pattern + ending))
+        ]
         names = [path.relative_to(folder.path).as_posix() for path in found]
         if len(set(map(_unpacked, names))) > 1:
-            raise folder.error(f'it holds {some(names)}, where one is needed. To pick a config, give layer = "...".')
+            raise folder.error(
+                f'it holds {some(names)}, where one is needed. To pick a config, give layer = "...".'
+            )
         if found:
             return Source(found[0], f"{folder.name}/{names[0]}")
     return None

@@ -11,15 +11,17 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from urbanloom.errors import LimitError
-from urbanloom.geo.files import Kind, open_data
-from urbanloom.geo.source import Source
+from urbanloom.formats.files import Kind, open_data
+from urbanloom.formats.source import Source
 
 DTD_FOLDER = "http://www.matsim.org/files/dtd"
 MAX_DEPTH = 100
 _XML_KINDS = (Kind.MARKUP, Kind.TEXT)
 Attributes = dict[str, str]
 _HUGE = 1e15
-_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
+_ESCAPES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
+)
 
 
 def scan(
@@ -38,7 +40,9 @@ def scan(
     def start_element(tag: str, attributes: Attributes) -> None:
         nonlocal depth
         if not depth and roots and tag not in roots:
-            raise ValueError(f"it begins with <{tag}>, but MATSim's <{next(iter(roots))}> is needed here.")
+            raise ValueError(
+                f"it begins with <{tag}>, but MATSim's <{next(iter(roots))}> is needed here."
+            )
         if (depth := depth + 1) > MAX_DEPTH:
             raise LimitError(f"{source.name}: XML may be nested {MAX_DEPTH} deep.")
         start(tag, attributes)
@@ -59,7 +63,10 @@ def scan(
         parser.CharacterDataHandler = pieces.append
     if doctype:
         parser.StartDoctypeDeclHandler = lambda _name, system, *_: doctype(system or "")
-    with open_data(source, _XML_KINDS, "one of MATSim's XML files") as data, data.path.open("rb") as file:
+    with (
+        open_data(source, _XML_KINDS, "one of MATSim's XML files") as data,
+        data.path.open("rb") as file,
+    ):
         try:
             with reading(source, lambda: f"line {parser.CurrentLineNumber}"):
                 while piece := file.read(2**20):
@@ -111,7 +118,8 @@ def seconds(text: str | None) -> float:
         if len(parts) == 1:
             return parts[0]
         total = sum(
-            abs(part) * unit for part, unit in zip([*parts, 0][: max(len(parts), 3)], (3600, 60, 1), strict=True)
+            abs(part) * unit
+            for part, unit in zip([*parts, 0][: max(len(parts), 3)], (3600, 60, 1), strict=True)
         )
     except ValueError:
         raise ValueError(f"'{text}' is not a time, such as 07:30:00.") from None
@@ -132,7 +140,9 @@ def escape(text: str) -> str:
 
 @lru_cache(maxsize=2**12)
 def attribute(name: str, value: str, java_class: str = "java.lang.String") -> str:
-    return f'<attribute name="{escape(name)}" class="{escape(java_class)}">{escape(value)}</attribute>'
+    return (
+        f'<attribute name="{escape(name)}" class="{escape(java_class)}">{escape(value)}</attribute>'
+    )
 
 
 def heading(root: str = "", dtd: str = "") -> str:
@@ -143,7 +153,10 @@ def heading(root: str = "", dtd: str = "") -> str:
 @contextmanager
 def gzipped(path: Path) -> Iterator[gzip.GzipFile]:
     """With no name or time in it, so that equal content has equal bytes."""
-    with path.open("wb") as file, gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
+    with (
+        path.open("wb") as file,
+        gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed,
+    ):
         yield packed
 
 
@@ -156,6 +169,10 @@ def write_gzipped(path: Path, pieces: Iterable[str]) -> Path:
 
 def repack(source: Source, path: Path) -> Path:
     """A gzipped copy, however the source is packed."""
-    with open_data(source, _XML_KINDS, "an XML file") as data, data.path.open("rb") as plain, gzipped(path) as file:
+    with (
+        open_data(source, _XML_KINDS, "an XML file") as data,
+        data.path.open("rb") as plain,
+        gzipped(path) as file,
+    ):
         shutil.copyfileobj(plain, file)
     return path

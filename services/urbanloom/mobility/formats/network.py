@@ -8,14 +8,14 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from urbanloom.geo.arrays import Bools, Objects
-from urbanloom.geo.source import Source
+from urbanloom.arrays import Bools, Objects
+from urbanloom.formats.source import Source
 from urbanloom.mobility.formats import markup
 from urbanloom.mobility.formats.config import Config
 from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE, named_crs
 from urbanloom.mobility.formats.markup import Attributes, attribute, escape, number
 from urbanloom.mobility.formats.network_checks import check_network
-from urbanloom.mobility.roads import CAR, Roads
+from urbanloom.mobility.network import CAR, Network
 
 _OWN_CRS = "crs"  # MATSim tries to transform a file that has its attribute, and some builds cannot.
 _NOTED = (CRS_ATTRIBUTE, _OWN_CRS, "hbefa_road_type", "shape", "disallowedNextLinks")
@@ -23,7 +23,7 @@ _WALK_TIMES = ("accesstime_", "egresstime_")  # Each is followed by a mode.
 _MOST = 1e9  # Links for transit may state an infinite speed or capacity.
 
 
-def read_network(source: Source, config: Config | None = None) -> Roads:
+def read_network(source: Source, config: Config | None = None) -> Network:
     """Its CRS is the source's, else the file's own, else the config's."""
     nodes: list[tuple[str, float, float]] = []
     links: list[tuple[str, str, str, float, float, float, float, str]] = []
@@ -33,8 +33,16 @@ def read_network(source: Source, config: Config | None = None) -> Roads:
 
     def start(tag: str, at: Attributes) -> None:
         if tag == "link":
-            speed, capacity = number(at["freespeed"], unbounded=True), number(at["capacity"], unbounded=True)
-            figures = number(at["length"]), min(speed, _MOST), min(capacity, _MOST), number(at["permlanes"])
+            speed, capacity = (
+                number(at["freespeed"], unbounded=True),
+                number(at["capacity"], unbounded=True),
+            )
+            figures = (
+                number(at["length"]),
+                min(speed, _MOST),
+                min(capacity, _MOST),
+                number(at["permlanes"]),
+            )
             links.append((at["id"], at["from"], at["to"], *figures, at.get("modes", CAR)))
         elif tag == "node":
             nodes.append((at["id"], number(at["x"]), number(at["y"])))
@@ -54,7 +62,9 @@ def read_network(source: Source, config: Config | None = None) -> Roads:
     if not links or not nodes:
         raise source.error("the network has no links.")
     node = pd.DataFrame(nodes, columns=["id", "x", "y"])
-    link = pd.DataFrame(links, columns=["id", "from", "to", "length", "freespeed", "capacity", "permlanes", "modes"])
+    link = pd.DataFrame(
+        links, columns=["id", "from", "to", "length", "freespeed", "capacity", "permlanes", "modes"]
+    )
 
     def refuse(wrong: Bools, problem: str) -> None:
         if wrong.any():
@@ -64,13 +74,16 @@ def read_network(source: Source, config: Config | None = None) -> Roads:
     if node["id"].duplicated().any():
         raise source.error(f"two nodes have the id {node['id'][node['id'].duplicated()].iloc[0]}.")
     refuse(link["id"].duplicated(), "another link has the same id.")
-    tail, head = (pd.Index(node["id"]).get_indexer(link[end]).astype(np.int32) for end in ("from", "to"))
+    tail, head = (
+        pd.Index(node["id"]).get_indexer(link[end]).astype(np.int32) for end in ("from", "to")
+    )
     refuse(tail < 0, "its node {from} is not in the network.")
     refuse(head < 0, "its node {to} is not in the network.")
     refuse(~link["length"].between(0, 1e8), "its length is {length}.")
     for figure in ("freespeed", "capacity"):
         refuse(
-            link[figure] < 1 / _MOST, f"its {figure} is {{{figure}}}, so no car would ever leave it. Remove the link."
+            link[figure] < 1 / _MOST,
+            f"its {figure} is {{{figure}}}, so no car would ever leave it. Remove the link.",
         )
     with markup.reading(source):
         period_s = markup.seconds(stated.get("capperiod", "1:00"))
@@ -81,7 +94,9 @@ def read_network(source: Source, config: Config | None = None) -> Roads:
     own_crs = source.crs or notes.get((-1, _OWN_CRS)) or notes.get((-1, CRS_ATTRIBUTE), "")
     crs = named_crs(source, own_crs) or _configured_crs(config or Config())
     if crs and (crs.is_geographic or crs.axis_info[0].unit_name != "metre"):
-        raise source.error(f"its coordinates ({crs.name}) are not metres. Project the network and the plans first.")
+        raise source.error(
+            f"its coordinates ({crs.name}) are not metres. Project the network and the plans first."
+        )
 
     def noted(name: str) -> Objects:
         texts = np.full(len(link), "", object)
@@ -92,7 +107,7 @@ def read_network(source: Source, config: Config | None = None) -> Roads:
 
     shapes = noted("shape")
     shapes[shapes == ""] = None
-    roads = Roads(
+    roads = Network(
         node["id"].to_numpy(object),
         node[["x", "y"]].to_numpy(),
         link["id"].to_numpy(object),
@@ -108,7 +123,9 @@ def read_network(source: Source, config: Config | None = None) -> Roads:
         crs,
         cell_m,
         bans_turns=bool(set(noted("disallowedNextLinks")) - {"", "{}"}),
-        walk_s={name: pd.Series(times).reindex(link.index).to_numpy() for name, times in walk_s.items()},
+        walk_s={
+            name: pd.Series(times).reindex(link.index).to_numpy() for name, times in walk_s.items()
+        },
     )
     check_network(source, roads)
     return roads
@@ -119,18 +136,19 @@ def _configured_crs(config: Config) -> CRS | None:
     return named_crs(Source(Path(config.name)), name)
 
 
-def write_network(roads: Roads, path: Path) -> Path:
+def write_network(roads: Network, path: Path) -> Path:
     return markup.write_gzipped(path, _network(roads))
 
 
-def _network(roads: Roads) -> Iterator[str]:
+def _network(roads: Network) -> Iterator[str]:
     yield markup.heading("network", "network_v2.dtd") + "<network>\n"
     if roads.crs:
         yield f"<attributes>{attribute(_OWN_CRS, roads.crs.to_string())}</attributes>\n"
     nodes = [escape(node) for node in roads.node_ids]
     yield "<nodes>\n"
     yield "".join(
-        f'<node id="{node}" x="{x}" y="{y}"/>\n' for node, (x, y) in zip(nodes, roads.xy.tolist(), strict=True)
+        f'<node id="{node}" x="{x}" y="{y}"/>\n'
+        for node, (x, y) in zip(nodes, roads.xy.tolist(), strict=True)
     )
     yield f'</nodes>\n<links capperiod="01:00:00" effectivecellsize="{roads.cell_m}" effectivelanewidth="3.75">\n'
     shapes = shapely.to_wkt(roads.drawn, rounding_precision=1)

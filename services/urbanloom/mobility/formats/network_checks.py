@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.source import Source
-from urbanloom.geo.strays import LONG_STRUCTURE_M, find_stray_vertex, vouched_m
-from urbanloom.mobility.roads import CAR, Roads
+from urbanloom.arrays import Floats
+from urbanloom.formats.source import Source
+from urbanloom.formats.strays import LONG_STRUCTURE_M, find_stray_vertex, vouched_m
+from urbanloom.mobility.network import CAR, Network
 
 _TO_SCALE = 3  # The most by which a usual link's length differs from its straight line.
 _M_PER_DEGREE = (30_000, 300_000)  # Of length, where the coordinates are degrees.
@@ -15,7 +15,7 @@ _ASTRAY_M = 2000
 _OVERLONG_M = 10_000
 
 
-def check_network(source: Source, roads: Roads) -> None:
+def check_network(source: Source, roads: Network) -> None:
     straight_m = np.hypot(*(roads.xy[roads.head] - roads.xy[roads.tail]).T)
     measurable = (straight_m > 0) & (roads.length_m > 0)
     if not measurable.any():
@@ -39,7 +39,7 @@ def check_network(source: Source, roads: Roads) -> None:
         _refuse_overlong_link(source, roads, straight_m)
 
 
-def _refuse_other_speed_unit(source: Source, roads: Roads) -> None:
+def _refuse_other_speed_unit(source: Source, roads: Network) -> None:
     speeds_ms = roads.speed_ms[roads.allows(CAR)]
     if len(speeds_ms) and np.median(speeds_ms) > _FASTEST_MS:
         usual = np.median(speeds_ms)
@@ -49,7 +49,7 @@ def _refuse_other_speed_unit(source: Source, roads: Roads) -> None:
         )
 
 
-def _refuse_stray_node(source: Source, roads: Roads, straight_m: Floats) -> None:
+def _refuse_stray_node(source: Source, roads: Network, straight_m: Floats) -> None:
     """A link's own length shows that its node has moved. Failing that, the network's shape does."""
     is_stretched = (straight_m > _ASTRAY_M) & (straight_m > _TO_SCALE * roads.length_m)
     ends = np.concatenate([roads.tail, roads.head])
@@ -75,7 +75,7 @@ def _refuse_stray_node(source: Source, roads: Roads, straight_m: Floats) -> None
     )
 
 
-def _refuse_overlong_link(source: Source, roads: Roads, straight_m: Floats) -> None:
+def _refuse_overlong_link(source: Source, roads: Network, straight_m: Floats) -> None:
     in_doubt = roads.allows(CAR) & (roads.length_m > np.maximum(_OVERLONG_M, 20 * straight_m))
     if not in_doubt.any() or in_doubt.all():
         return

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from urbanloom.arrays import Ints, Records
 from urbanloom.errors import LimitError
-from urbanloom.geo.arrays import Ints, Records
-from urbanloom.geo.source import Source
-from urbanloom.geo.strays import StrayPoint, find_stray_point
+from urbanloom.formats.source import Source
+from urbanloom.formats.strays import StrayPoint, find_stray_point
 from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE, require_same_crs
 from urbanloom.mobility.formats.facilities import Facilities
 from urbanloom.mobility.formats.markup import Attributes, number, scan, seconds
 from urbanloom.mobility.formats.routes import RouteParser
+from urbanloom.mobility.network import CAR, Network
 from urbanloom.mobility.population import STEP, UNROUTED, Population, gather_plans
-from urbanloom.mobility.roads import CAR, Roads
 
 MAX_PERSONS = 5_000_000
 TASTE = "placeTaste"
@@ -52,7 +52,9 @@ def main_mode(legs: Collection[str]) -> str:
     return next((mode for mode in legs if mode not in _WALKS), "walk")
 
 
-def read_plans(source: Source, roads: Roads, facilities: Facilities, network_modes: Collection[str]) -> Population:
+def read_plans(
+    source: Source, roads: Network, facilities: Facilities, network_modes: Collection[str]
+) -> Population:
     reader = _Reader(source, roads, facilities, network_modes)
     scan(source, ["population", "plans"], reader.start, reader.end)
     if not reader.ids:
@@ -94,14 +96,26 @@ def _distance_m(leg: Attributes) -> float:
 
 
 class _Reader:
-    def __init__(self, source: Source, roads: Roads, facilities: Facilities, network_modes: Collection[str]) -> None:
-        self._source, self._roads, self._facilities, self._network_modes = source, roads, facilities, network_modes
+    def __init__(
+        self, source: Source, roads: Network, facilities: Facilities, network_modes: Collection[str]
+    ) -> None:
+        self._source, self._roads, self._facilities, self._network_modes = (
+            source,
+            roads,
+            facilities,
+            network_modes,
+        )
         self._route_parser = RouteParser(source, roads)
         self.ids: dict[str, None] = {}
         self.attributes: list[dict[str, tuple[str, str]]] = []
         self.activities: dict[str, int] = {}
         self.modes: dict[str, int] = {}
-        self.counts, self.selected, self.lengths, self.scores = list[int](), list[int](), list[int](), list[float]()
+        self.counts, self.selected, self.lengths, self.scores = (
+            list[int](),
+            list[int](),
+            list[int](),
+            list[float](),
+        )
         self.batches, self.routes = list[Records](), list[Ints]()
         self.crs = self._person = self._holder = ""
         self._by_nodes = False
@@ -199,9 +213,13 @@ class _Reader:
         if self._person in self.ids:
             raise ValueError(f"two persons have the id {self._person}.")
         if len(self.ids) == MAX_PERSONS:
-            raise LimitError(f"{self._source.name}: a population may have {MAX_PERSONS:,} persons. Take a sample.")
+            raise LimitError(
+                f"{self._source.name}: a population may have {MAX_PERSONS:,} persons. Take a sample."
+            )
         self.ids[self._person] = None
-        self.attributes.append({name: (at[old], kind) for old, (name, kind) in _OLD_ATTRIBUTES.items() if old in at})
+        self.attributes.append(
+            {name: (at[old], kind) for old, (name, kind) in _OLD_ATTRIBUTES.items() if old in at}
+        )
         self.counts.append(0)
         self.selected.append(0)
 
@@ -210,11 +228,18 @@ class _Reader:
             raise ValueError("an activity stands outside any plan.")
         if self.lengths[-1]:
             self._add_trip()
-        x, y, link, facility = math.nan, math.nan, -1, self._facilities.index.get(at.get("facility", ""), -1)
+        x, y, link, facility = (
+            math.nan,
+            math.nan,
+            -1,
+            self._facilities.index.get(at.get("facility", ""), -1),
+        )
         if facility >= 0:
             x, y, link = self._facilities.places[facility]
         elif "facility" in at and (self._facilities.index or not ("link" in at or "x" in at)):
-            raise ValueError(f"facility {at['facility']} is not among the facilities. Give the file that has it.")
+            raise ValueError(
+                f"facility {at['facility']} is not among the facilities. Give the file that has it."
+            )
         if "link" in at:
             link = self._roads.find(at["link"])
         if "x" in at or (link < 0 and facility < 0):

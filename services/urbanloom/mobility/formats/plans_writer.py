@@ -7,22 +7,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, Records, ranges
+from urbanloom.arrays import Bools, Floats, Ints, Records, ranges
 from urbanloom.mobility.formats.markup import attribute, clock, escape, heading, write_gzipped
 from urbanloom.mobility.formats.plans import TASTE
+from urbanloom.mobility.network import Network
 from urbanloom.mobility.population import UNROUTED, Population
-from urbanloom.mobility.roads import Roads
 
 _BATCH_PERSONS = 1000
 
 
-def write_plans(population: Population, roads: Roads, path: Path) -> Path:
+def write_plans(population: Population, roads: Network, path: Path) -> Path:
     """Every plan that each person remembers, with its score."""
     return write_gzipped(path, _Writer(population, roads).pieces())
 
 
 class _Writer:
-    def __init__(self, population: Population, roads: Roads) -> None:
+    def __init__(self, population: Population, roads: Network) -> None:
         self._population = population
         self._roads = roads
         self._links, self._activities, self._modes, self._facilities = (
@@ -37,12 +37,21 @@ class _Writer:
         yield "</population>\n"
 
     def _persons(self, first: int, stop: int) -> str:
-        population, plans, counts = self._population, self._population.plans, self._population.plans.count[first:stop]
-        owner, slot = np.repeat(np.arange(first, stop), counts), ranges(np.zeros(len(counts), int), counts)
+        population, plans, counts = (
+            self._population,
+            self._population.plans,
+            self._population.plans.count[first:stop],
+        )
+        owner, slot = (
+            np.repeat(np.arange(first, stop), counts),
+            ranges(np.zeros(len(counts), int), counts),
+        )
         length = plans.length[slot, owner]
         steps = plans.steps[np.repeat(slot, length), ranges(plans.row[owner], length)]
         has_trip = ranges(1 - length, length) < 0
-        days = _grouped(_joined(self._activity_texts(steps), self._leg_texts(steps, has_trip)), length)
+        days = _grouped(
+            _joined(self._activity_texts(steps), self._leg_texts(steps, has_trip)), length
+        )
         selected = pc.if_else(slot == plans.selected[owner], "yes", "no")
         texts = _joined(
             "<plan",
@@ -70,19 +79,27 @@ class _Writer:
             "<activity",
             _stated("type", self._activities.take(steps["activity"])),
             _stated("link", self._links.take(steps["link"])),
-            _stated("facility", self._facilities.take(pa.array(steps["facility"], mask=steps["facility"] < 0))),
+            _stated(
+                "facility",
+                self._facilities.take(pa.array(steps["facility"], mask=steps["facility"] < 0)),
+            ),
             _stated("x", _numbers(steps["x"])),
             _stated("y", _numbers(steps["y"])),
             _stated("end_time", _clocks(steps["end_s"])),
             _stated("max_dur", _clocks(steps["duration_s"])),
-            _around(f"><attributes>{opening}", taste, f"{closing}</attributes></activity>\n").fill_null("/>\n"),
+            _around(
+                f"><attributes>{opening}", taste, f"{closing}</attributes></activity>\n"
+            ).fill_null("/>\n"),
         )
 
     def _leg_texts(self, steps: Records, has_trip: Bools) -> pa.Array:
         is_routed, counts = steps["links"] != UNROUTED, np.maximum(steps["links"], 0) * has_trip
         links, drives = self._population.plans.routes[ranges(steps["route"], counts)], counts > 0
         start, end = steps["link"].copy(), np.roll(steps["link"], -1)
-        start[drives], end[drives] = links[(np.cumsum(counts) - counts)[drives]], links[np.cumsum(counts)[drives] - 1]
+        start[drives], end[drives] = (
+            links[(np.cumsum(counts) - counts)[drives]],
+            links[np.cumsum(counts)[drives] - 1],
+        )
         timed = _stated("trav_time", _clocks(steps["travel_s"]))
         mode = self._modes.take(pa.array(steps["mode"], mask=~has_trip))
         has_access = drives & ~np.isnan(steps["access_s"])
@@ -197,4 +214,6 @@ def _joined(*parts: str | pa.Array) -> pa.Array:
 
 
 def _grouped(texts: pa.Array, counts: Records, separator: str = "") -> pa.Array:
-    return pc.binary_join(pa.ListArray.from_arrays(np.append(0, np.cumsum(counts)), texts), separator)
+    return pc.binary_join(
+        pa.ListArray.from_arrays(np.append(0, np.cumsum(counts)), texts), separator
+    )

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from urbanloom.geo.arrays import Bools, Ints, Records
-from urbanloom.geo.source import Source
-from urbanloom.mobility.roads import Roads
+from urbanloom.arrays import Bools, Ints, Records
+from urbanloom.formats.source import Source
+from urbanloom.mobility.network import Network
 
 
 class RouteParser:
-    def __init__(self, source: Source, roads: Roads) -> None:
+    def __init__(self, source: Source, roads: Network) -> None:
         self._source, self._roads = source, roads
         self._link_ids = pa.array(roads.ids, pa.string())
 
@@ -46,7 +46,9 @@ class RouteParser:
         route, words = np.asarray(pc.list_parent_indices(words)), words.flatten()
         known = pa.array(roads.node_ids, pa.string()) if by_nodes else self._link_ids
         links = np.asarray(pc.index_in(words, known).fill_null(-1))
-        refuse(links < 0, route, words, f"{'node' if by_nodes else 'link'} {{}} is not in the network.")
+        refuse(
+            links < 0, route, words, f"{'node' if by_nodes else 'link'} {{}} is not in the network."
+        )
         if by_nodes:
             goes_on = np.diff(route, append=-1) == 0
             links = np.where(goes_on, self._between(links, np.roll(links, -1)), end[route])
@@ -58,7 +60,9 @@ class RouteParser:
         links, route = np.insert(links, before, start[lacking]), np.insert(route, before, lacking)
         # Some files name the one link of such a trip twice.
         counts = np.bincount(route, minlength=len(texts))
-        once = ~((counts[route] == 2) & (np.diff(route, prepend=-1) == 0) & (links == np.roll(links, 1)))
+        once = ~(
+            (counts[route] == 2) & (np.diff(route, prepend=-1) == 0) & (links == np.roll(links, 1))
+        )
         links, route = links[once], route[once]
 
         first, last = np.diff(route, prepend=-1) != 0, np.diff(route, append=-1) != 0
@@ -70,7 +74,9 @@ class RouteParser:
         refuse(~first & ~allowed[mode, links], route, names, "link {} does not allow its mode.")
         for is_end, link in ((first, start[route]), (last, end[route])):
             astray = is_end & (links != link) & allowed[mode, link]
-            refuse(astray, route, names, "it begins or ends on link {}, which is not its activity's.")
+            refuse(
+                astray, route, names, "it begins or ends on link {}, which is not its activity's."
+            )
         return links.astype(np.int32), np.bincount(route, minlength=len(texts))
 
     def _between(self, tails: Ints, heads: Ints) -> Ints:

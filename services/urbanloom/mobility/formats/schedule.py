@@ -6,12 +6,12 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.geo.source import Source
-from urbanloom.geo.strays import find_stray_point
+from urbanloom.arrays import Bools, Floats, Ints
+from urbanloom.formats.source import Source
+from urbanloom.formats.strays import find_stray_point
 from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE, require_same_crs
 from urbanloom.mobility.formats.markup import Attributes, number, read_tree, reading, seconds
-from urbanloom.mobility.roads import Roads
+from urbanloom.mobility.network import Network
 
 _FAR_M = 50_000
 
@@ -39,7 +39,7 @@ class Schedule:
     chains_departures: bool = False  # Whether a vehicle goes on as another with its passengers.
 
 
-def read_schedule(source: Source, roads: Roads) -> Schedule:
+def read_schedule(source: Source, roads: Network) -> Schedule:
     tree, place = read_tree(source, "transitSchedule"), ""
     stated_crs = tree.findtext(f"attributes/attribute[@name='{CRS_ATTRIBUTE}']", "")
     require_same_crs(source, stated_crs, roads.crs)
@@ -62,7 +62,7 @@ def read_schedule(source: Source, roads: Roads) -> Schedule:
     return Schedule(xy, services, transfers_s, tree.find(".//chainedDeparture") is not None)
 
 
-def _check_places(stops: list[Attributes], xy: Floats, roads: Roads) -> None:
+def _check_places(stops: list[Attributes], xy: Floats, roads: Network) -> None:
     """Nobody would walk to a misplaced stop, so its lines would run empty."""
     lowest = roads.xy.min(axis=0) - _FAR_M
     highest = roads.xy.max(axis=0) + _FAR_M
@@ -86,12 +86,16 @@ def _transfer(relation: Attributes, index: dict[str, int]) -> tuple[tuple[int, i
     return (index[start], index[end]), transfer_s
 
 
-def _service(line: str, route: Element, index: dict[str, int], xy: Floats, on_link: list[int], roads: Roads) -> Service:
+def _service(
+    line: str, route: Element, index: dict[str, int], xy: Floats, on_link: list[int], roads: Network
+) -> Service:
     calls = [call.attrib for call in route.iter("stop")]
     if unknown := [call["refId"] for call in calls if call["refId"] not in index]:
         raise ValueError(f"stop {unknown[0]} is not among the stops.")
     stops = np.array([index[call["refId"]] for call in calls], int)
-    times = np.array([[seconds(call.get(key)) for key in ("arrivalOffset", "departureOffset")] for call in calls])
+    times = np.array(
+        [[seconds(call.get(key)) for key in ("arrivalOffset", "departureOffset")] for call in calls]
+    )
     if not (np.diff(np.where(np.isnan(times), times[:, ::-1], times).ravel()) >= 0).all():
         raise ValueError("each of its stops needs a time that is no earlier than the last.")
     arrive_s, depart_s = np.fmin(*times.T), np.fmax(*times.T)
@@ -101,7 +105,9 @@ def _service(line: str, route: Element, index: dict[str, int], xy: Floats, on_li
         at = links.index(on_link[stop], at) if on_link[stop] in links[at:] else len(links)
         along_m.append(driven_m[at] if at < len(links) else math.nan)
     straight_m = np.append(0, np.cumsum(np.hypot(*np.diff(xy[stops], axis=0).T)))
-    departures_s = np.sort([seconds(departure.attrib["departureTime"]) for departure in route.iter("departure")])
+    departures_s = np.sort(
+        [seconds(departure.attrib["departureTime"]) for departure in route.iter("departure")]
+    )
     along = straight_m if math.isnan(along_m[-1]) else np.array(along_m)
     boards = np.array([call.get("allowBoarding") != "false" for call in calls])
     alights = np.array([call.get("allowAlighting") != "false" for call in calls])

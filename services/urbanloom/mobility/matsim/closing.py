@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from urbanloom.arrays import Records
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Records
 from urbanloom.mobility.closures import Closure, Zone
 from urbanloom.mobility.formats.changes import CHANGE
 from urbanloom.mobility.formats.markup import Attributes, seconds
@@ -38,7 +38,11 @@ def closing_changes(scenario: Scenario, closures: Sequence[Closure]) -> Records:
     for link, spans in windows.items():
         own = scenario.changes[scenario.changes["link"] == link].tolist()
         states = [(0, link, roads.flow_per_s[link], roads.speed_ms[link], roads.lanes[link]), *own]
-        steps = {time_s for start_s, end_s in spans for time_s in (*range(start_s, end_s, _STEP_S), end_s)}
+        steps = {
+            time_s
+            for start_s, end_s in spans
+            for time_s in (*range(start_s, end_s, _STEP_S), end_s)
+        }
         for time_s in steps | {change[0] for change in own}:
             *_, flow_per_s, speed_ms, lanes = [state for state in states if state[0] <= time_s][-1]
             opens_s, length_m = time_s, max(roads.length_m[link], 1e-3)
@@ -54,12 +58,20 @@ def routes_to_drop(scenario: Scenario, closures: Sequence[Closure]) -> RouteFilt
     """Those that may meet a closure. MATSim then routes them anew, as drivers would who know of it."""
     roads, links = scenario.roads, Zone.union([closure.zone for closure in closures]).links
     closed = set(roads.ids[links])
-    hops = set(zip(roads.node_ids[roads.tail[links]], roads.node_ids[roads.head[links]], strict=True))
-    start_s, end_s = min(closure.start_s for closure in closures), max(closure.end_s for closure in closures)
+    hops = set(
+        zip(roads.node_ids[roads.tail[links]], roads.node_ids[roads.head[links]], strict=True)
+    )
+    start_s, end_s = (
+        min(closure.start_s for closure in closures),
+        max(closure.end_s for closure in closures),
+    )
 
     def meets(leg: Attributes, route: str) -> bool:
         departure_s, names = seconds(leg.get("dep_time")), route.split()
-        is_clear = departure_s < start_s - _LONGEST_APPROACH_S or departure_s >= end_s + _LONGEST_APPROACH_S
+        is_clear = (
+            departure_s < start_s - _LONGEST_APPROACH_S
+            or departure_s >= end_s + _LONGEST_APPROACH_S
+        )
         return not is_clear and not (closed.isdisjoint(names) and hops.isdisjoint(pairwise(names)))
 
     return meets

@@ -12,11 +12,17 @@ from pathlib import Path
 
 from urbanloom.errors import InputError, LimitError, UrbanloomError
 
-_MAIN_CLASSES = ("org.matsim.run.Controler", "org.matsim.run.RunMatsim", "org.matsim.core.controler.Controler")
+_MAIN_CLASSES = (
+    "org.matsim.run.Controler",
+    "org.matsim.run.RunMatsim",
+    "org.matsim.core.controler.Controler",
+)
 _HEAP_SHARE = 0.7  # The JVM needs more than its heap, and the worker needs some too.
 _CAUSES = 3
 # The first exceptions tell most. Guice's own only wrap them.
-_EXCEPTION = re.compile(r"\b(?!Creation|Provision)[A-Z]\w*(Exception|Error)(: (?!(\w+\.)+\w+: )|; |$).*")
+_EXCEPTION = re.compile(
+    r"\b(?!Creation|Provision)[A-Z]\w*(Exception|Error)(: (?!(\w+\.)+\w+: )|; |$).*"
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,9 @@ class Jar:
             with zipfile.ZipFile(self.path) as archive:
                 return frozenset(archive.namelist())
         except (OSError, zipfile.BadZipFile) as error:
-            raise InputError("URBANLOOM_MATSIM_JAR does not lead to a jar that the server can read.") from error
+            raise InputError(
+                "URBANLOOM_MATSIM_JAR does not lead to a jar that the server can read."
+            ) from error
 
     @property
     def old_dialect(self) -> bool:
@@ -52,8 +60,14 @@ class Jar:
             self._main(),
             "config.xml",
         ]
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        with subprocess.Popen(command, cwd=folder, encoding="utf-8", errors="replace", **pipes) as java:  # type: ignore[call-overload]
+        pipes = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.STDOUT,
+        }
+        with subprocess.Popen(
+            command, cwd=folder, encoding="utf-8", errors="replace", **pipes
+        ) as java:  # type: ignore[call-overload]
             line, has_failed, lost_events = "", False, False
             for line in java.stdout:
                 has_failed |= " ERROR " in line or line.startswith(("Exception in", "Error: "))
@@ -74,22 +88,33 @@ class Jar:
             raise LimitError(
                 f"MATSim ran out of its {heap_mb:,} MB. Raise URBANLOOM_JOB_MEMORY_MB, or take a smaller sample."
             )
-        raise InputError(f"MATSim failed. Its log says: {told or f'nothing, and it ended with {java.returncode}.'}")
+        raise InputError(
+            f"MATSim failed. Its log says: {told or f'nothing, and it ended with {java.returncode}.'}"
+        )
 
     def _java(self, heap_mb: int) -> list[str]:
         home = os.environ.get("JAVA_HOME")
         if not (java := shutil.which(Path(home, "bin", "java") if home else "java")):
-            raise UrbanloomError("MATSim needs Java, but the server has none on its PATH or in JAVA_HOME.")
+            raise UrbanloomError(
+                "MATSim needs Java, but the server has none on its PATH or in JAVA_HOME."
+            )
         return [
             str(java),
             f"-Xmx{heap_mb}m",
             "-XX:+ExitOnOutOfMemoryError",
-            *("--add-opens", "java.base/java.lang=ALL-UNNAMED"),  # For older releases on newer Java.
+            *(
+                "--add-opens",
+                "java.base/java.lang=ALL-UNNAMED",
+            ),  # For older releases on newer Java.
             "-Djava.awt.headless=true",
             "-Dmatsim.preferLocalDtds=true",
         ]
 
     def _main(self) -> str:
-        if found := [name for name in _MAIN_CLASSES if f"{name.replace('.', '/')}.class" in self.contents]:
+        if found := [
+            name for name in _MAIN_CLASSES if f"{name.replace('.', '/')}.class" in self.contents
+        ]:
             return found[0]
-        raise InputError("The jar at URBANLOOM_MATSIM_JAR does not hold MATSim. It must include all its dependencies.")
+        raise InputError(
+            "The jar at URBANLOOM_MATSIM_JAR does not hold MATSim. It must include all its dependencies."
+        )

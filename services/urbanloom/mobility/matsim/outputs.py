@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.source import Source
-from urbanloom.geo.tables import read_table
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import read_table
 from urbanloom.mobility.day import Run
 from urbanloom.mobility.formats.config import Config, read_config
 from urbanloom.mobility.formats.events import read_events
 from urbanloom.mobility.formats.folders import find_file
 from urbanloom.mobility.formats.network import read_network
-from urbanloom.mobility.roads import Roads
+from urbanloom.mobility.network import Network
 from urbanloom.mobility.settings import innovates_until
 
 
@@ -20,17 +20,19 @@ def output_file(folder: Source, name: str) -> Source:
     if not folder.path.is_dir():
         raise folder.error("MATSim's output folder is needed here, not one file.")
     if not (found := find_file(folder, f"*output_{name}.xml")):
-        raise folder.error(f"it holds no output_{name}.xml. Did the run finish, with dumpDataAtEnd?")
+        raise folder.error(
+            f"it holds no output_{name}.xml. Did the run finish, with dumpDataAtEnd?"
+        )
     return found
 
 
-def read_output_network(folder: Source) -> Roads:
+def read_output_network(folder: Source) -> Network:
     folder.use("crs")
     network = replace(output_file(folder, "network"), crs=folder.crs)
     return read_network(network, _config(folder))
 
 
-def read_baseline_network(folder: Source, roads: Roads) -> Roads:
+def read_baseline_network(folder: Source, roads: Network) -> Network:
     """The links of `roads`, with the lengths and speeds that they had in another run."""
     if not find_file(folder, "*output_network.xml"):
         return roads
@@ -44,7 +46,7 @@ def read_baseline_network(folder: Source, roads: Roads) -> Roads:
     )
 
 
-def read_run(folder: Source, roads: Roads) -> Run:
+def read_run(folder: Source, roads: Network) -> Run:
     day, history = read_events(output_file(folder, "events"), roads), _history(folder)
     first, last = (int(history["iteration"].iloc[end]) if len(history) else 0 for end in (0, -1))
     return Run(day, history, first + innovates_until(_config(folder), last - first))
@@ -57,18 +59,27 @@ def _config(folder: Source) -> Config:
 
 def _history(folder: Source) -> pd.DataFrame:
     def statistics(name: str) -> Source | None:
-        found = find_file(folder, *(f"{prefix}{name}.{ending}" for prefix in ("", "*.") for ending in ("csv", "txt")))
+        found = find_file(
+            folder,
+            *(f"{prefix}{name}.{ending}" for prefix in ("", "*.") for ending in ("csv", "txt")),
+        )
         return found and replace(found, decimal=".")
 
     if not (scores := statistics("scorestats")):
         return pd.DataFrame({"iteration": [], "mean_score": []})
     table = read_table(scores)
     executed = table.numbers(table.find("avg. executed") or "avg_executed")
-    history = pd.DataFrame({"iteration": table.numbers("iteration").astype(int), "mean_score": executed})
+    history = pd.DataFrame(
+        {"iteration": table.numbers("iteration").astype(int), "mean_score": executed}
+    )
     if not (modes := statistics("modestats")):
         return history
     table = read_table(modes)
     shares = {
-        f"share_{mode}": table.numbers(mode) for mode in table.frame.columns if mode != table.require("iteration")
+        f"share_{mode}": table.numbers(mode)
+        for mode in table.frame.columns
+        if mode != table.require("iteration")
     }
-    return history.join(pd.DataFrame(shares, table.numbers("iteration").astype(int)).fillna(0), on="iteration")
+    return history.join(
+        pd.DataFrame(shares, table.numbers("iteration").astype(int)).fillna(0), on="iteration"
+    )

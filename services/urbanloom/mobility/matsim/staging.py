@@ -3,14 +3,16 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from urbanloom.geo.source import Source
+from urbanloom.formats.source import Source
 from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE
 from urbanloom.mobility.formats.markup import DTD_FOLDER, Attributes, escape, gzipped, heading, scan
 
 RouteFilter = Callable[[Attributes, str], bool]
 
 
-def stage(source: Source, target: Path, in_jar: Collection[str], drop_route: RouteFilter | None = None) -> None:
+def stage(
+    source: Source, target: Path, in_jar: Collection[str], drop_route: RouteFilter | None = None
+) -> None:
     """The same elements, with no DTD or schema but the jar's own. `drop_route` is given a route's leg and text."""
     pieces, dtd, leg = list[str](), list[str](), dict[str, str]()
     is_root = True
@@ -30,7 +32,15 @@ def stage(source: Source, target: Path, in_jar: Collection[str], drop_route: Rou
             schema = f"{DTD_FOLDER}/{local(['', *attributes[name].split()][-1])}"
             attributes[name] = schema if "noNamespace" in name else f"{DTD_FOLDER} {schema}"
         is_root, leg = False, attributes if tag == "leg" else leg
-        pieces.append("".join([f"<{tag}", *(f' {name}="{escape(value)}"' for name, value in attributes.items()), ">"]))
+        pieces.append(
+            "".join(
+                [
+                    f"<{tag}",
+                    *(f' {name}="{escape(value)}"' for name, value in attributes.items()),
+                    ">",
+                ]
+            )
+        )
 
     with gzipped(target) as file:
 

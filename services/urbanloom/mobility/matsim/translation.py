@@ -15,8 +15,15 @@ _ONLY_NEW = {
     "facilities": {"insistingOnUsingDeprecatedFacilitiesAttributeFile": "false"},
     "global": {"defaultDelimiter": ";"},
     "households": {"insistingOnUsingDeprecatedHouseholdsAttributeFile": "false"},
-    "plans": {"handlingOfPlansWithoutRoutingMode": "reject", "tripDurationHandling": "ignoreDelays"},
-    "qsim": {"filterSnapshots": "no", "notifyAboutStuckVehicles": "false", "personInitializedEvents": "none"},
+    "plans": {
+        "handlingOfPlansWithoutRoutingMode": "reject",
+        "tripDurationHandling": "ignoreDelays",
+    },
+    "qsim": {
+        "filterSnapshots": "no",
+        "notifyAboutStuckVehicles": "false",
+        "personInitializedEvents": "none",
+    },
     "replanningAnnealer": {"activateAnnealingModule": "false"},
     "routing": {
         "accessEgressConsistencyCheck": "reroute",
@@ -45,7 +52,9 @@ _ONLY_OLD = {
     "travelTimeCalculator": {"travelTimeCalculator": "TravelTimeCalculatorArray"},
 }
 _CRS_KEYS = ("coordinateSystem", "inputCRS", "inputScheduleCRS")
-_NAMES_A_PATH = re.compile(r"(file|files|filename|path|dir|directory|template|url|class)$", re.IGNORECASE)
+_NAMES_A_PATH = re.compile(
+    r"(file|files|filename|path|dir|directory|template|url|class)$", re.IGNORECASE
+)
 _IS_A_PATH = re.compile(r"^[/\\~]|://|\.\.[/\\]|^file:|^jar:")
 
 
@@ -58,12 +67,16 @@ def translate(config: Config, *, old_dialect: bool, iterations: int, seed: int) 
         config,
     )  # Never the jar's own default.
     for name, idle in (_ONLY_NEW if old_dialect else _ONLY_OLD).items():
-        config[name].params = {key: value for key, value in config[name].params.items() if idle.get(key) != value}
+        config[name].params = {
+            key: value for key, value in config[name].params.items() if idle.get(key) != value
+        }
     for module in config.modules.values():
         module.params = {key: value for key, value in module.params.items() if key not in _CRS_KEYS}
         _refuse_paths(config, module)
     first = int(stated.get("firstIteration", "0"))
-    kept = {key: stated.get(key) for key in ("mobsim", "enableLinkToLinkRouting") if stated.get(key)}
+    kept = {
+        key: stated.get(key) for key in ("mobsim", "enableLinkToLinkRouting") if stated.get(key)
+    }
     config["controller"].params = kept | {
         "firstIteration": str(first),
         "lastIteration": str(first + iterations),
@@ -97,9 +110,13 @@ def _add_stage_activities(config: Config) -> None:
 def _refuse_paths(config: Config, group: Group) -> None:
     for key in group.params:
         value = group.get(key)
-        is_path = (_NAMES_A_PATH.search(key) and value not in ("", "true", "false")) or _IS_A_PATH.search(value)
+        is_path = (
+            _NAMES_A_PATH.search(key) and value not in ("", "true", "false")
+        ) or _IS_A_PATH.search(value)
         is_program = key == "strategyName" and ("." in value or value == "ExternalModule")
         if (is_path or is_program) and (group.name, key) not in FILES.values():
-            raise InputError(f"{config.name}: {group.name}.{key} names a file or a program on the server. Remove it.")
+            raise InputError(
+                f"{config.name}: {group.name}.{key} names a file or a program on the server. Remove it."
+            )
     for inner in group.sets:
         _refuse_paths(config, inner)

@@ -22,7 +22,9 @@ def judge(iterations: pd.DataFrame, innovated_until: int) -> Convergence:
     """Compares the last two quarters of the iterations that made new plans. Any run goes flat once they stop."""
     free = iterations[iterations["iteration"] <= innovated_until].drop(columns="iteration")
     if len(free) <= _LEAST_ITERATIONS:
-        return Convergence(False, f"Too short to judge convergence: under {_LEAST_ITERATIONS} days had new plans.")
+        return Convergence(
+            False, f"Too short to judge convergence: under {_LEAST_ITERATIONS} days had new plans."
+        )
     quarter = len(free) // 4
     earlier, later = free[-2 * quarter : -quarter].mean(), free[-quarter:].mean()
     moved = later - earlier
@@ -33,12 +35,17 @@ def judge(iterations: pd.DataFrame, innovated_until: int) -> Convergence:
         f"{'Converged' if converged else 'Not converged'}: over the last {quarter} iterations that made new plans, the "
         f"mean score moved by {score_pct:+.2f}% and the mode shares by up to {points:.1f} points."
     )
-    return Convergence(converged, verdict + ("" if converged else " Run more iterations."), score_pct, points)
+    return Convergence(
+        converged, verdict + ("" if converged else " Run more iterations."), score_pct, points
+    )
 
 
 def calibration_warnings(iterations: pd.DataFrame) -> list[str]:
     shares = iterations.filter(like="share_")
-    if not shares.size or 100 * (moved := (shares.iloc[-1] - shares.iloc[0]).abs()).max() <= _RECALIBRATE_POINTS:
+    if (
+        not shares.size
+        or 100 * (moved := (shares.iloc[-1] - shares.iloc[0]).abs()).max() <= _RECALIBRATE_POINTS
+    ):
         return []
     first, last = shares[moved.idxmax()].iloc[[0, -1]]
     return [

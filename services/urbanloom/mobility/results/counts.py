@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Ints
+from urbanloom.arrays import Ints
 from urbanloom.mobility.formats.counts import DAY_S, HOUR_S
 from urbanloom.mobility.results.tally import Tally
 

@@ -3,20 +3,20 @@
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Floats
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.source import Source
-from urbanloom.geo.table import Table
-from urbanloom.geo.tables import read_table
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.tables.table import Table
+from urbanloom.mobility.network import CAR, Network
 from urbanloom.mobility.results.emissions import SPEEDS_KMH, Factors
-from urbanloom.mobility.roads import CAR, Roads
 
 # HBEFA's names for each pollutant, the preferred one first.
 _COMPONENTS = (("co2(total)", "co2(rep)"), ("nox",), ("pm",))
 _PARKED_HOURS, _DRIVEN_KM = 13, 21
 
 
-def read_hbefa(hot: Source, cold: Source | None, roads: Roads) -> Factors:
+def read_hbefa(hot: Source, cold: Source | None, roads: Network) -> Factors:
     """Between a road's traffic situations, a factor is linear in travel time, as a mix of the two would be."""
     tables = [_situations(table) for table in _by_pollutant(hot, cold=False)]
     situations = [set(table["TrafficSit"]) for table in tables]
@@ -28,20 +28,28 @@ def read_hbefa(hot: Source, cold: Source | None, roads: Roads) -> Factors:
     stated, driven = np.char.lower(roads.road_type.astype(str)), roads.allows(CAR)
     kind = pd.Index(kinds).get_indexer(stated)
     if (lacking := driven & (kind < 0) & (stated != "")).any():
-        raise hot.error(f"it has no factors for the network's {some(np.unique(roads.road_type[lacking]))}.")
+        raise hot.error(
+            f"it has no factors for the network's {some(np.unique(roads.road_type[lacking]))}."
+        )
     fastest_kmh = np.array([1 / _points(tables[0], name)[0][0] for name in kinds])
     likest = np.abs(roads.speed_ms[:, None] * 3.6 - fastest_kmh).argmin(axis=1)
     guessed = int((driven & (kind < 0)).sum())
-    warning = (
-        f"{guessed:,} links state no hbefa_road_type. Each took the type whose free-flow speed is nearest its own."
+    warning = f"{guessed:,} links state no hbefa_road_type. Each took the type whose free-flow speed is nearest its own."
+    cold_g = (
+        np.array([_starts(table) for table in _by_pollutant(cold, cold=True)])
+        if cold
+        else np.zeros((3, 1, 1))
     )
-    cold_g = np.array([_starts(table) for table in _by_pollutant(cold, cold=True)]) if cold else np.zeros((3, 1, 1))
-    return Factors(np.array(curves), np.where(kind < 0, likest, kind), cold_g, (warning,) if guessed else ())
+    return Factors(
+        np.array(curves), np.where(kind < 0, likest, kind), cold_g, (warning,) if guessed else ()
+    )
 
 
 def _by_pollutant(source: Source, *, cold: bool) -> list[Table]:
     table = read_table(source)
-    table = table.rows(table.text("VehCat").str.lower().isin(["pass. car", "pc", "passenger car"]).to_numpy())
+    table = table.rows(
+        table.text("VehCat").str.lower().isin(["pass. car", "pc", "passenger car"]).to_numpy()
+    )
     if table.find("Gradient"):
         table = table.rows(table.text("Gradient").isin(["0%", "0", ""]).to_numpy())
     if not len(table):
@@ -53,7 +61,9 @@ def _by_pollutant(source: Source, *, cold: bool) -> list[Table]:
             raise source.error(f"it has no component {names[0]} for passenger cars.")
         found.append(table.rows((components == (name or names[0])).to_numpy()))
     if not any(map(len, found)):
-        raise source.error("it has none of the components CO2(total), NOx and PM for passenger cars.")
+        raise source.error(
+            "it has none of the components CO2(total), NOx and PM for passenger cars."
+        )
     return found
 
 
@@ -73,8 +83,12 @@ def _distinct(table: Table, rows: pd.DataFrame, key: str) -> pd.DataFrame:
 def _situations(table: Table) -> pd.DataFrame:
     situation, speed_kmh = table.text("TrafficSit").str.lower(), table.numbers("V_weighted")
     pace = 1 / np.where(speed_kmh > 0, speed_kmh, np.nan)
-    rows = pd.DataFrame({"TrafficSit": situation, "pace": pace, "g_km": table.numbers("EFA_weighted")})
-    return _distinct(table, rows.assign(road=situation.str.replace(r"/[^/]*$", "", regex=True)), "TrafficSit")
+    rows = pd.DataFrame(
+        {"TrafficSit": situation, "pace": pace, "g_km": table.numbers("EFA_weighted")}
+    )
+    return _distinct(
+        table, rows.assign(road=situation.str.replace(r"/[^/]*$", "", regex=True)), "TrafficSit"
+    )
 
 
 def _points(table: pd.DataFrame, road: str) -> tuple[Floats, Floats]:
@@ -88,10 +102,14 @@ def _starts(table: Table) -> Floats:
     parts = pattern.str.extract(r",\s*>?(\d+)(?:-\d+)?h,\s*>?(\d+)(?:-\d+)?km").astype(float)
     rows = pd.DataFrame({"hours": parts[0], "km": parts[1], "g": table.numbers("EFA_weighted")})
     rows = _distinct(
-        table, rows.assign(AmbientCondPattern=pattern.str.partition(",")[2] if len(table) else ""), "AmbientCondPattern"
+        table,
+        rows.assign(AmbientCondPattern=pattern.str.partition(",")[2] if len(table) else ""),
+        "AmbientCondPattern",
     )
     if len(rows) and len(rows) < (rows["hours"].max() + 1) * (rows["km"].max() + 1):
-        raise table.source.error(f"{table.text('Component').iloc[0]} lacks some classes of hours parked or distance.")
+        raise table.source.error(
+            f"{table.text('Component').iloc[0]} lacks some classes of hours parked or distance."
+        )
     for hours, km, value in rows.sort_values(["hours", "km"])[["hours", "km", "g"]].to_numpy():
         grams[int(hours) :, int(km) :] = value
     return grams

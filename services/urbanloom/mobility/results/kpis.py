@@ -6,17 +6,22 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Bools
-from urbanloom.geo.policies import in_percent
+from urbanloom.arrays import Bools
+from urbanloom.city.policies import in_percent
 from urbanloom.mobility.closures import Zone
+from urbanloom.mobility.network import Network
 from urbanloom.mobility.results.emissions import POLLUTANTS
 from urbanloom.mobility.results.tally import Tally
-from urbanloom.mobility.roads import Roads
 
-_MODES = {"car": ("car",), "bike": ("bike", "bicycle"), "walk": ("walk",), "pt": ("pt", "bus", "train", "tram", "rail")}
+_MODES = {
+    "car": ("car",),
+    "bike": ("bike", "bicycle"),
+    "walk": ("walk",),
+    "pt": ("pt", "bus", "train", "tram", "rail"),
+}
 
 
-def levels(roads: Roads, zone: Zone | None) -> dict[str, Bools]:
+def levels(roads: Network, zone: Zone | None) -> dict[str, Bools]:
     """The links that each level covers."""
     near = {"local": zone.holds(roads), "extended": zone.surroundings(roads)} if zone else {}
     return near | {"city": np.ones(len(roads), bool)}
@@ -25,11 +30,18 @@ def levels(roads: Roads, zone: Zone | None) -> dict[str, Bools]:
 def measure(tally: Tally, covered: Mapping[str, Bools], sample_share: float) -> dict[str, float]:
     """By name, which ends in the unit. Travel times are of the trips that arrived."""
     day, kpis = tally.day, dict[str, float]()
-    amounts = {f"{name}_{{}}_kg": grams for name, grams in zip(POLLUTANTS, tally.grams, strict=True)}
+    amounts = {
+        f"{name}_{{}}_kg": grams for name, grams in zip(POLLUTANTS, tally.grams, strict=True)
+    }
     for name, amount in (amounts | {"driven_{}_km": tally.entered * tally.roads.length_m}).items():
-        kpis |= {name.format(level): amount[links].sum() / 1000 / sample_share for level, links in covered.items()}
+        kpis |= {
+            name.format(level): amount[links].sum() / 1000 / sample_share
+            for level, links in covered.items()
+        }
     for name, modes in _MODES.items():
-        kpis[f"{name}_use_trips"] = np.isin(day.trips["mode"], [day.mode(mode) for mode in modes]).sum() / sample_share
+        kpis[f"{name}_use_trips"] = (
+            np.isin(day.trips["mode"], [day.mode(mode) for mode in modes]).sum() / sample_share
+        )
     times_s = (day.trips["arrival_s"] - day.trips["departure_s"])[day.arrived]
     for name in ("min", "mean", "max"):
         kpis[f"{name}_travel_time_s"] = getattr(times_s, name)() if len(times_s) else 0
@@ -41,7 +53,9 @@ def changes(after: Mapping[str, float], before: Mapping[str, float]) -> dict[str
     found = {}
     for name, level in before.items():
         found[name] = after[name] - level
-        found[in_percent(name)] = 100 * found[name] / level if level else math.nan if found[name] else 0.0
+        found[in_percent(name)] = (
+            100 * found[name] / level if level else math.nan if found[name] else 0.0
+        )
     return found
 
 
@@ -50,7 +64,9 @@ def noise(repeats: Sequence[Mapping[str, float]]) -> dict[str, float]:
     return dict(pd.DataFrame(repeats).std().dropna())
 
 
-def kpi_table(kpis: Mapping[str, float], baseline: Mapping[str, float], spread: Mapping[str, float]) -> pd.DataFrame:
+def kpi_table(
+    kpis: Mapping[str, float], baseline: Mapping[str, float], spread: Mapping[str, float]
+) -> pd.DataFrame:
     table = pd.DataFrame({"kpi": list(kpis), "value": list(kpis.values())})
     if not baseline:
         return table

@@ -4,15 +4,15 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Floats
+from urbanloom.arrays import Floats
 from urbanloom.mobility.closures import Zone
 from urbanloom.mobility.day import Day
+from urbanloom.mobility.network import Network
 from urbanloom.mobility.results.emissions import POLLUTANTS
 from urbanloom.mobility.results.tally import Tally
-from urbanloom.mobility.roads import Roads
 
 
-def leg_table(day: Day, roads: Roads) -> pd.DataFrame:
+def leg_table(day: Day, roads: Network) -> pd.DataFrame:
     trips = day.trips
     return pd.DataFrame(
         {
@@ -28,20 +28,34 @@ def leg_table(day: Day, roads: Roads) -> pd.DataFrame:
     )
 
 
-def road_table(roads: Roads) -> gpd.GeoDataFrame:
-    table = {"link": roads.ids, "length_m": roads.length_m, "speed_kmh": roads.speed_ms * 3.6, "lanes": roads.lanes}
-    return gpd.GeoDataFrame(table | {"capacity_per_h": roads.flow_per_s * 3600}, geometry=roads.shapes, crs=roads.crs)
+def road_table(roads: Network) -> gpd.GeoDataFrame:
+    table = {
+        "link": roads.ids,
+        "length_m": roads.length_m,
+        "speed_kmh": roads.speed_ms * 3.6,
+        "lanes": roads.lanes,
+    }
+    return gpd.GeoDataFrame(
+        table | {"capacity_per_h": roads.flow_per_s * 3600}, geometry=roads.shapes, crs=roads.crs
+    )
 
 
-def link_table(tally: Tally, sample_share: float, baseline: Tally | None, zone: Zone | None) -> gpd.GeoDataFrame:
+def link_table(
+    tally: Tally, sample_share: float, baseline: Tally | None, zone: Zone | None
+) -> gpd.GeoDataFrame:
     roads = tally.roads
     table = {
         "link": roads.ids,
         "length_m": roads.length_m,
         "entered": tally.entered,
         "vehicles_per_day": tally.entered / sample_share,
-        "speed_kmh": _speed_kmh(tally.entered * roads.length_m, tally.total(tally.cars["moving_s"])),
-        **{f"{name}_kg": grams / 1000 / sample_share for name, grams in zip(POLLUTANTS, tally.grams, strict=True)},
+        "speed_kmh": _speed_kmh(
+            tally.entered * roads.length_m, tally.total(tally.cars["moving_s"])
+        ),
+        **{
+            f"{name}_kg": grams / 1000 / sample_share
+            for name, grams in zip(POLLUTANTS, tally.grams, strict=True)
+        },
     }
     if zone:
         table["local"] = zone.holds(roads)
@@ -59,7 +73,8 @@ def link_hour_table(tally: Tally, sample_share: float) -> pd.DataFrame:
     used = np.flatnonzero(entered := np.bincount(cell))
     link, entered = used // hours, entered[used]
     speed_kmh = _speed_kmh(
-        entered * tally.roads.length_m[link], np.bincount(cell, cars["moving_s"])[used].astype(float)
+        entered * tally.roads.length_m[link],
+        np.bincount(cell, cars["moving_s"])[used].astype(float),
     )
     columns = {"hour": used % hours, "entered": entered, "vehicles": entered / sample_share}
     return pd.DataFrame({"link": tally.roads.ids[link], **columns, "speed_kmh": speed_kmh.round(2)})

@@ -7,15 +7,22 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
-from urbanloom.geo.arrays import Floats, Ints, Records
+from urbanloom.arrays import Floats, Ints, Records
 from urbanloom.mobility.closures import Closure, Gates, closed_between
 from urbanloom.mobility.day import NEVER, Day, ridden_m
+from urbanloom.mobility.network import CAR, Network
 from urbanloom.mobility.results.emissions import POLLUTANTS, SPEEDS_KMH, Factors
-from urbanloom.mobility.roads import CAR, Roads
 
 _HELD_S = 60
 _PASSAGE = np.dtype(
-    [("trip", "i4"), ("link", "i4"), ("entered_s", "i4"), ("left_s", "i4"), ("moving_s", "f4"), ("held", "?")]
+    [
+        ("trip", "i4"),
+        ("link", "i4"),
+        ("entered_s", "i4"),
+        ("left_s", "i4"),
+        ("moving_s", "f4"),
+        ("held", "?"),
+    ]
 )
 
 
@@ -24,7 +31,7 @@ class Tally:
     """Amounts are of the simulated persons, not yet scaled up."""
 
     day: Day
-    roads: Roads
+    roads: Network
     factors: Factors
     closures: Sequence[Closure] = ()
 
@@ -53,7 +60,10 @@ class Tally:
     @cached_property
     def grams(self) -> Floats:
         """By pollutant and link. A cold start's excess falls on the link where the car stood."""
-        trips, cold_g = self.day.trips[self.day.trips["mode"] == self.day.mode(CAR)], self.factors.cold_g
+        trips, cold_g = (
+            self.day.trips[self.day.trips["mode"] == self.day.mode(CAR)],
+            self.factors.cold_g,
+        )
         parked_s = trips["arrival_s"] - trips["egress_s"]
         stood_s = trips["departure_s"] + trips["access_s"] - np.roll(parked_s, 1)
         parked_h = np.where(np.diff(trips["person"], prepend=-1) == 0, stood_s // 3600, 24)
@@ -68,7 +78,9 @@ class Tally:
         )
 
     def hot_grams(self, passages: Records, pollutant: int) -> Floats:
-        return _hot_grams(passages, self.roads.length_m, self.factors.road_kind, self.factors.hot_g_km[pollutant])
+        return _hot_grams(
+            passages, self.roads.length_m, self.factors.road_kind, self.factors.hot_g_km[pollutant]
+        )
 
 
 @njit(cache=True, nogil=True)
@@ -84,19 +96,33 @@ def _list_passages(
             own.trip, own.link, own.entered_s = number, link, entered_s[index]
             own.left_s, count = entered_s[index + 1] if goes_on else parked_s, count + 1
             # The queue model rounds a link's time down and spends a second on each node. Neither is a delay.
-            delay_s = max(own.left_s - own.entered_s - int(free_s[link]) - goes_on, 0) if own.left_s != NEVER else 0
+            delay_s = (
+                max(own.left_s - own.entered_s - int(free_s[link]) - goes_on, 0)
+                if own.left_s != NEVER
+                else 0
+            )
             since_s = entered_s[index - 1] if index == trip.first + 1 else own.entered_s
             waited = closed_between(gates, link, trip.mode, since_s, max(own.left_s, own.entered_s))
-            waited |= goes_on and closed_between(gates, links[index + 1], trip.mode, own.entered_s, own.left_s)
+            waited |= goes_on and closed_between(
+                gates, links[index + 1], trip.mode, own.entered_s, own.left_s
+            )
             own.held = waited and delay_s + own.entered_s - since_s > _HELD_S
-            own.moving_s = free_s[link] + (0 if own.held else delay_s)  # No one idles until a street reopens.
+            own.moving_s = free_s[link] + (
+                0 if own.held else delay_s
+            )  # No one idles until a street reopens.
 
 
 @njit(cache=True, nogil=True)
 def _hot_grams(passages: Records, length_m: Floats, road_kind: Ints, g_km: Floats) -> Floats:
     grams, step_kmh = np.zeros(len(passages)), SPEEDS_KMH[1]
     for index, passage in enumerate(passages):
-        place = min(3.6 * length_m[passage.link] / max(passage.moving_s, 1e-9) / step_kmh, len(SPEEDS_KMH) - 1.5)
-        below, above = g_km[road_kind[passage.link], int(place)], g_km[road_kind[passage.link], int(place) + 1]
+        place = min(
+            3.6 * length_m[passage.link] / max(passage.moving_s, 1e-9) / step_kmh,
+            len(SPEEDS_KMH) - 1.5,
+        )
+        below, above = (
+            g_km[road_kind[passage.link], int(place)],
+            g_km[road_kind[passage.link], int(place) + 1],
+        )
         grams[index] = (below + (above - below) * (place % 1)) * length_m[passage.link] / 1000
     return grams

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from urbanloom.arrays import Bools
 from urbanloom.errors import InternalError
-from urbanloom.geo.arrays import Bools
 from urbanloom.mobility.closures import Closure
 from urbanloom.mobility.day import NEVER
 from urbanloom.mobility.formats.schedule import Schedule
@@ -41,7 +41,9 @@ class Check:
                 "without it. The KPIs lack the rest of their trips. Set a later qsim.endTime."
             )
         if not self.entries_before:
-            found.append("Nobody drives on the closed links in those hours, so any change is noise.")
+            found.append(
+                "Nobody drives on the closed links in those hours, so any change is noise."
+            )
         return found
 
 
@@ -52,14 +54,25 @@ def verify(before: Tally, after: Tally, schedule: Schedule | None) -> Check:
         np.any([intruding(day, one) for one in closures], axis=0) for day in (before, after)
     )
     left_s = after.passages["left_s"]
-    through = np.any([intruding(after, one) & (left_s != NEVER) & (left_s < one.end_s - 1) for one in closures], axis=0)
+    through = np.any(
+        [intruding(after, one) & (left_s != NEVER) & (left_s < one.end_s - 1) for one in closures],
+        axis=0,
+    )
     if through.sum() > max(_MOST_LEFT * entries_before.sum(), 1):
-        raise InternalError(f"The closure leaked: the engine let {through.sum():,} vehicles drive along closed links.")
+        raise InternalError(
+            f"The closure leaked: the engine let {through.sum():,} vehicles drive along closed links."
+        )
     inside = np.zeros(len(trips), bool)
     for closure in closures:
         during = (trips["departure_s"] < closure.end_s) & (trips["arrival_s"] >= closure.start_s)
-        ends_inside = closure.zone.holds(after.roads)[[trips["from_link"], trips["to_link"]]].any(axis=0)
-        inside |= during & ends_inside & np.isin(trips["mode"], [before.day.mode(mode) for mode in closure.modes])
+        ends_inside = closure.zone.holds(after.roads)[[trips["from_link"], trips["to_link"]]].any(
+            axis=0
+        )
+        inside |= (
+            during
+            & ends_inside
+            & np.isin(trips["mode"], [before.day.mode(mode) for mode in closure.modes])
+        )
     return Check(
         int(closed.sum()),
         int(entries_before.sum()),
@@ -68,8 +81,13 @@ def verify(before: Tally, after: Tally, schedule: Schedule | None) -> Check:
         before.day.stuck,
         after.day.stuck,
         int(inside.sum()),
-        tuple(sorted({own.line for own in schedule.services if closed[own.links].any()})) if schedule else (),
-        bool(entries_after.sum() <= _MOST_LEFT * entries_before.sum() and after.day.stuck <= before.day.stuck),
+        tuple(sorted({own.line for own in schedule.services if closed[own.links].any()}))
+        if schedule
+        else (),
+        bool(
+            entries_after.sum() <= _MOST_LEFT * entries_before.sum()
+            and after.day.stuck <= before.day.stuck
+        ),
     )
 
 
@@ -78,4 +96,6 @@ def intruding(tally: Tally, closure: Closure) -> Bools:
     passages = tally.passages
     barred = np.isin(tally.day.trips["mode"], [tally.day.mode(mode) for mode in closure.modes])
     during = (passages["entered_s"] >= closure.start_s) & (passages["entered_s"] < closure.end_s)
-    return np.asarray(during & closure.zone.holds(tally.roads)[passages["link"]] & barred[passages["trip"]])
+    return np.asarray(
+        during & closure.zone.holds(tally.roads)[passages["link"]] & barred[passages["trip"]]
+    )

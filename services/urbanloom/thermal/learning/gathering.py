@@ -7,10 +7,10 @@ import pandas as pd
 import shapely
 
 from urbanloom.errors import InputError
-from urbanloom.geo.features import read_features
-from urbanloom.geo.series import stamp
-from urbanloom.geo.source import Source
-from urbanloom.geo.tables import read_table
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import read_features
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.tables.series import stamp
 from urbanloom.thermal.cubes import open_frames
 from urbanloom.thermal.layers import ELEVATION, LayerSources, read_layers
 from urbanloom.thermal.learning.lessons import Lessons
@@ -48,13 +48,17 @@ def gather(
     else:
         with open_frames(temperature) as frames:
             if frames is None:
-                raise temperature.error("it is not a raster. For a table of series, give stations too.")
+                raise temperature.error(
+                    "it is not a raster. For a table of series, give stations too."
+                )
             observed = from_maps(temperature, frames, scratch / "observed")
         layers = read_layers(sources, observed.grid)
         warnings = []
     context, usable = layers.context(observed.grid), layers.known.ravel()[observed.cells]
     if observed.stations is not None and not usable.all():
-        warnings.append(f"{(~usable).sum()} stations stand where a layer has no data, and are left out.")
+        warnings.append(
+            f"{(~usable).sum()} stations stand where a layer has no data, and are left out."
+        )
     if observed.is_timed != bool(weather) or (weather_type and not weather_types):
         raise InputError(
             "Give weather with temperatures over time, none with a lone map, and weather_types with a weather_type."
@@ -83,19 +87,23 @@ def gather(
         )
     refuse_shifted(observed.mean_c.sort_index(), hours["temperature_c"])
     warnings += read.warnings
-    warnings += [f"{len(times) - len(joined):,} of {len(times):,} hours have no weather, and are left out."] * (
-        len(joined) < len(times)
-    )
+    warnings += [
+        f"{len(times) - len(joined):,} of {len(times):,} hours have no weather, and are left out."
+    ] * (len(joined) < len(times))
     joined = _of_type(joined, weather_types, weather_type) if weather_types else joined
     features = features_of(hours, architecture, layers).loc[joined]
     base_c = hours["temperature_c"][joined].to_numpy(np.float32)
-    return Lessons(observed, layers, context, usable, times.get_indexer(joined), features, base_c, hours), warnings
+    return Lessons(
+        observed, layers, context, usable, times.get_indexer(joined), features, base_c, hours
+    ), warnings
 
 
 def _of_type(hours: pd.DatetimeIndex, days: Source, number: int | None) -> pd.DatetimeIndex:
     table = read_table(days)
     starts = table.times("start")[table.numbers("type") == (number or 1)]
-    kept = hours[hours.isin([start + pd.Timedelta(hours=hour) for start in starts for hour in range(24)])]
+    kept = hours[
+        hours.isin([start + pd.Timedelta(hours=hour) for start in starts for hour in range(24)])
+    ]
     if len(kept) < _LEAST_HOURS:
         raise days.error(
             f"{len(kept)} hours with temperatures are of type {number or 1}, and {_LEAST_HOURS} are needed. Use fewer "

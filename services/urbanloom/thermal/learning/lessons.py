@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Bools, Floats, Ints
 from urbanloom.thermal.layers import Layers
 from urbanloom.thermal.observations import Observations
 
@@ -55,9 +55,13 @@ class Lessons:
         cells, (rows, columns) = self.observed.cells, self.observed.grid.shape
         if self.observed.stations is not None:  # Stations in one cell stay together.
             cell = np.unique(cells, return_inverse=True)[1]
-            return np.asarray((np.random.default_rng(seed).permutation(cell.max() + 1) % STATION_FOLDS)[cell])
+            return np.asarray(
+                (np.random.default_rng(seed).permutation(cell.max() + 1) % STATION_FOLDS)[cell]
+            )
         if min(rows, columns) < 16:
-            raise InputError(f"A map of {rows} by {columns} cells is too small to learn from. It needs 16 each way.")
+            raise InputError(
+                f"A map of {rows} by {columns} cells is too small to learn from. It needs 16 each way."
+            )
         side = min(BLOCK_CELLS, min(rows, columns) // 4)
         return np.asarray((cells // columns // side * 7 + cells % columns // side) % SPACE_FOLDS)
 
@@ -65,7 +69,9 @@ class Lessons:
         """Separate spells, such as heatwaves, or else blocks of up to a week, dealt out in turn."""
         if len(self.hours) == 1:
             return np.zeros(1, int)
-        elapsed_h = np.asarray((self.features.index - self.features.index[0]) / pd.Timedelta(hours=1))
+        elapsed_h = np.asarray(
+            (self.features.index - self.features.index[0]) / pd.Timedelta(hours=1)
+        )
         block: Ints = np.cumsum(np.diff(elapsed_h, prepend=0) > _APART_H)
         if block[-1] < 2 or np.bincount(block).max() > len(block) / 2:
             block = np.arange(len(block)) // min(_LONGEST_BLOCK_H, -(-len(block) // _TIME_FOLDS))

@@ -7,13 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from urbanloom.geo.arrays import Bools, Floats, Ints, evenly
+from urbanloom.arrays import Bools, Floats, Ints, evenly
 from urbanloom.thermal.layers import ELEVATION
 from urbanloom.thermal.learning.lessons import Lessons
 from urbanloom.thermal.learning.slim import standardising
 
 _PLACE_PENALTIES = (3, 10, 30, 100)
-_LEVEL_PENALTY, _TRAIT_PENALTY = 3, 30  # On the weather's say in the city's level, and in the traits' effects.
+_LEVEL_PENALTY, _TRAIT_PENALTY = (
+    3,
+    30,
+)  # On the weather's say in the city's level, and in the traits' effects.
 _CENTRES, _BUMP_VARIANCE, _BUMP_WIDTH = 400, 30, 0.6
 _MOST_HOURS = 10_000
 _MINOR, _BEYOND = 0.7, 0.25
@@ -46,7 +49,10 @@ class Traits(nn.Module):
 
     def _raw(self, context: Tensor) -> Tensor:
         roots = (context - self.floor).relu().sqrt()
-        layers = [(context if name == ELEVATION else roots)[:, at : at + 1] for at, name in enumerate(self.names)]
+        layers = [
+            (context if name == ELEVATION else roots)[:, at : at + 1]
+            for at, name in enumerate(self.names)
+        ]
         return torch.cat([*layers, context[:, len(self.names) :]], 1)
 
 
@@ -65,10 +71,16 @@ class Likeness(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         scaled = self.scale(features)
-        return torch.cat([torch.ones_like(scaled[:, :1]), scaled, self.bumps(scaled)], 1) @ self.mixing
+        return (
+            torch.cat([torch.ones_like(scaled[:, :1]), scaled, self.bumps(scaled)], 1) @ self.mixing
+        )
 
     def bumps(self, scaled: Tensor) -> Tensor:
-        apart = scaled.square().sum(1, keepdim=True) - 2 * scaled @ self.centres.T + self.centres.square().sum(1)
+        apart = (
+            scaled.square().sum(1, keepdim=True)
+            - 2 * scaled @ self.centres.T
+            + self.centres.square().sum(1)
+        )
         return torch.exp(-apart / (_BUMP_WIDTH * scaled.shape[1]))
 
 
@@ -78,7 +90,10 @@ def train_linear(lessons: Lessons, places: Bools, hours: Ints) -> tuple[nn.Modul
     places = places & np.isfinite(residuals).any(axis=0)
     counts = np.isfinite(residuals[:, places]).sum(axis=1)
     is_full = counts >= max(np.median(counts) / 3, 2)
-    cells, features = lessons.observed.cells[places], lessons.features.to_numpy(np.float32)[hours[is_full]]
+    cells, features = (
+        lessons.observed.cells[places],
+        lessons.features.to_numpy(np.float32)[hours[is_full]],
+    )
     traits, likeness = Traits(lessons, cells), Likeness(features)
     where = traits(torch.tensor(lessons.context[None])).flatten(2)[0, :, cells].T.double().numpy()
     effects = _hourly_effects(where, residuals[is_full][:, places])
@@ -103,5 +118,7 @@ def _hourly_effects(traits: Floats, residuals: Floats) -> Floats:
         inverse = np.linalg.inv(squares + np.diag(np.r_[0, np.full(traits.shape[1] - 1, penalty)]))
         effects = np.einsum("hab,hb->ha", inverse, known @ traits)
         leverage = np.einsum("sa,hab,sb->hs", traits, inverse, traits, optimize=True)
-        fits.append((np.square((known - effects @ traits.T)[seen] / (1 - leverage[seen])).sum(), effects))
+        fits.append(
+            (np.square((known - effects @ traits.T)[seen] / (1 - leverage[seen])).sum(), effects)
+        )
     return np.asarray(min(fits, key=lambda fit: fit[0])[1])

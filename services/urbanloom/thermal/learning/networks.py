@@ -35,19 +35,29 @@ class UNet(nn.Module):
         def level(inward: int, outward: int) -> nn.Module:
             sizes = [inward, *[outward] * depth]
             return nn.Sequential(
-                *(part for a, b in pairwise(sizes) for part in (nn.Conv2d(a, b, 3, padding=1), nn.ReLU()))
+                *(
+                    part
+                    for a, b in pairwise(sizes)
+                    for part in (nn.Conv2d(a, b, 3, padding=1), nn.ReLU())
+                )
             )
 
         self.down = nn.ModuleList(level(a, b) for a, b in pairwise([channels, *widths[:-1]]))
         self.bottom = level(widths[-2] + joined, widths[-1])
-        self.widen = nn.ModuleList(nn.ConvTranspose2d(a, b, 2, 2) for a, b in pairwise(widths[::-1]))
+        self.widen = nn.ModuleList(
+            nn.ConvTranspose2d(a, b, 2, 2) for a, b in pairwise(widths[::-1])
+        )
         self.up = nn.ModuleList(level(2 * width, width) for width in widths[-2::-1])
 
     def forward(self, maps: Tensor, joined: Tensor | None = None) -> Tensor:
         skipped = []
         for down in self.down:
             skipped.append(down(maps))
-            maps = functional.avg_pool2d(skipped[-1], 2) if joined is None else functional.max_pool2d(skipped[-1], 2)
+            maps = (
+                functional.avg_pool2d(skipped[-1], 2)
+                if joined is None
+                else functional.max_pool2d(skipped[-1], 2)
+            )
         if joined is not None:
             maps = torch.cat([maps, joined[:, :, None, None].expand(-1, -1, *maps.shape[2:])], 1)
         rising: Tensor = self.bottom(maps)
@@ -62,7 +72,11 @@ class Patterns(nn.Module):
     def __init__(self, scale: Scale, patterns: int) -> None:
         super().__init__()
         channels, width = len(scale.middle), _SLIM_WIDTHS[0]
-        self.scale, self.enter, self.unet = scale, nn.Conv2d(channels, width, 1), UNet(width, _SLIM_WIDTHS, 1)
+        self.scale, self.enter, self.unet = (
+            scale,
+            nn.Conv2d(channels, width, 1),
+            UNet(width, _SLIM_WIDTHS, 1),
+        )
         self.leave, self.direct = nn.Conv2d(width, patterns, 1), nn.Conv2d(channels, patterns, 1)
 
     def forward(self, context: Tensor) -> Tensor:
@@ -78,7 +92,9 @@ class Weights(nn.Module):
         super().__init__()
         features = len(scale.middle)
         self.scale, self.direct = scale, nn.Linear(features, patterns + 1)
-        self.bent = nn.Sequential(nn.Linear(features, hidden), nn.Tanh(), nn.Linear(hidden, patterns + 1))
+        self.bent = nn.Sequential(
+            nn.Linear(features, hidden), nn.Tanh(), nn.Linear(hidden, patterns + 1)
+        )
 
     def forward(self, weather: Tensor) -> Tensor:
         scaled = self.scale(weather)
@@ -102,7 +118,12 @@ class Thesis(nn.Module):
 
     def __init__(self, layers: Scale, weather: Scale, middle_c: float, spread_k: float) -> None:
         super().__init__()
-        self.layers, self.weather, self.middle_c, self.spread_k = layers, weather, middle_c, spread_k
+        self.layers, self.weather, self.middle_c, self.spread_k = (
+            layers,
+            weather,
+            middle_c,
+            spread_k,
+        )
         self.unet = UNet(len(layers.middle), _THESIS_WIDTHS, 2, len(weather.middle))
         self.leave = nn.Conv2d(_THESIS_WIDTHS[0], 1, 1)
 

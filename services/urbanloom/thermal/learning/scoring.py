@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from urbanloom.geo.arrays import Floats, Ints
+from urbanloom.arrays import Floats, Ints
+from urbanloom.learning import scores
 from urbanloom.thermal.learning.lessons import Fold, Lessons
 from urbanloom.thermal.model import DAY_PARTS, day_part
 from urbanloom.thermal.predictors import Predictor
-from urbanloom.validation import scores
 
 LEVEL = 0.9
 _MOST_VALUES = 1_000_000
@@ -34,7 +34,9 @@ def held_out(lessons: Lessons, fold: Fold, predictor: Predictor) -> pd.DataFrame
         "baseline_c": base_c + np.nanmean(lessons.residuals(others)[:, ~fold.places]),
     }
     seen = np.isfinite(residuals)
-    return pd.DataFrame({name: np.broadcast_to(values, seen.shape)[seen] for name, values in columns.items()})
+    return pd.DataFrame(
+        {name: np.broadcast_to(values, seen.shape)[seen] for name, values in columns.items()}
+    )
 
 
 def summary(held: pd.DataFrame) -> dict[str, float]:
@@ -47,8 +49,12 @@ def summary(held: pd.DataFrame) -> dict[str, float]:
         "rmse_k": np.sqrt(scores.mse(observed, predicted)).item(),
         "mae_k": scores.mae(observed, predicted).item(),
         "bias_k": (predicted - observed).mean(),
-        "mape_pct": 100 * np.abs(predicted[warm] / observed[warm] - 1).mean() if warm.any() else np.nan,
-        "pearson": np.corrcoef(observed, predicted)[0, 1] if np.ptp(observed) and np.ptp(predicted) else np.nan,
+        "mape_pct": 100 * np.abs(predicted[warm] / observed[warm] - 1).mean()
+        if warm.any()
+        else np.nan,
+        "pearson": np.corrcoef(observed, predicted)[0, 1]
+        if np.ptp(observed) and np.ptp(predicted)
+        else np.nan,
         "baseline_rmse_k": np.sqrt(scores.mse(observed, baseline)).item(),
         "baseline_mae_k": scores.mae(observed, baseline).item(),
     }
@@ -60,10 +66,16 @@ def calibrate(lessons: Lessons, folds: Sequence[pd.DataFrame]) -> tuple[Floats, 
     errors = (held["predicted_c"] - held["observed_c"]).abs().to_numpy()
     parts = day_part(lessons.features.index)[held["hour"]]
     # A place's group is the first fold that holds it out. With one fold, its northern and southern halves serve.
-    group = pd.Series(held.index.get_level_values(0)).groupby(held["place"].to_numpy()).transform("min").to_numpy()
+    group = (
+        pd.Series(held.index.get_level_values(0))
+        .groupby(held["place"].to_numpy())
+        .transform("min")
+        .to_numpy()
+    )
     group = group if group.any() else held["place"].to_numpy() > held["place"].median()
     inside = [
-        errors[group == own] <= _widths(errors[group != own], parts[group != own])[parts[group == own]]
+        errors[group == own]
+        <= _widths(errors[group != own], parts[group != own])[parts[group == own]]
         for own in np.unique(group)
     ]
     return _widths(errors, parts), float(np.concatenate(inside).mean())
@@ -71,7 +83,12 @@ def calibrate(lessons: Lessons, folds: Sequence[pd.DataFrame]) -> tuple[Floats, 
 
 def _widths(errors: Floats, parts: Ints) -> Floats:
     by_part = (errors[parts == part] for part in range(DAY_PARTS))
-    return np.array([scores.conformal_width(own if len(own) >= _LEAST_IN_PART else errors, LEVEL) for own in by_part])
+    return np.array(
+        [
+            scores.conformal_width(own if len(own) >= _LEAST_IN_PART else errors, LEVEL)
+            for own in by_part
+        ]
+    )
 
 
 def _thinned(hours: Ints, most: int) -> Ints:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from urbanloom.geo.arrays import Floats
+from urbanloom.arrays import Floats
 from urbanloom.thermal.learning.lessons import Fold, Lessons
 from urbanloom.thermal.learning.networks import Patterns, Scale, Weights
 
@@ -17,11 +17,22 @@ _RATE, _DECAY = 4e-3, 0.05
 
 def standardising(values: Floats) -> Scale:
     """From cases in rows."""
-    return Scale(*(torch.tensor(statistic(values, axis=0), dtype=torch.float32) for statistic in (np.mean, np.std)))
+    return Scale(
+        *(
+            torch.tensor(statistic(values, axis=0), dtype=torch.float32)
+            for statistic in (np.mean, np.std)
+        )
+    )
 
 
 def train_slim(
-    lessons: Lessons, fold: Fold, *, steps: int, seed: int, device: str, progress: Callable[[float], object]
+    lessons: Lessons,
+    fold: Fold,
+    *,
+    steps: int,
+    seed: int,
+    device: str,
+    progress: Callable[[float], object],
 ) -> tuple[nn.Module, nn.Module]:
     """Each step runs the U-Net once, on one crop, and learns from many hours of it."""
     torch.manual_seed(seed)
@@ -30,13 +41,17 @@ def train_slim(
     learnt, features = ~fold.places & lessons.usable, lessons.features.to_numpy(np.float32)
     some_cells = random.choice(cells[lessons.usable], 50_000)
     patterns = Patterns(
-        standardising(lessons.context.reshape(-1, rows * columns)[:, some_cells].T), 1 if is_lone else _PATTERNS
+        standardising(lessons.context.reshape(-1, rows * columns)[:, some_cells].T),
+        1 if is_lone else _PATTERNS,
     )
     weights = Weights(standardising(features[hours]), 1 if is_lone else _PATTERNS)
     both = nn.ModuleList([patterns, weights]).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(both.parameters(), _RATE, weight_decay=_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=steps + 2)
-    context, weather = torch.from_numpy(lessons.context).to(device), torch.tensor(features, device=device)
+    context, weather = (
+        torch.from_numpy(lessons.context).to(device),
+        torch.tensor(features, device=device),
+    )
     centres = cells[learnt]
     for step in range(steps):
         progress(step / steps)

@@ -53,12 +53,17 @@ def train(
     """Without an architecture, maps get the slim U-Net, and stations the better of that and the linear model."""
     at_stations = lessons.observed.stations is not None
     if architecture == LINEAR and not at_stations:
-        raise InputError("The linear architecture is for stations. Maps have enough data for the slim U-Net.")
+        raise InputError(
+            "The linear architecture is for stations. Maps have enough data for the slim U-Net."
+        )
     if device == "cuda" and not torch.cuda.is_available():
         raise InputError("URBANLOOM_DEVICE is cuda, but torch finds no GPU.")
     device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
     torch.backends.cudnn.deterministic = True  # So that one seed gives one model on a GPU too.
-    folds, names = lessons.folds(seed), [architecture] if architecture else [LINEAR, SLIM] if at_stations else [SLIM]
+    folds, names = (
+        lessons.folds(seed),
+        [architecture] if architecture else [LINEAR, SLIM] if at_stations else [SLIM],
+    )
     counts = {LINEAR: len(folds), SLIM: STATION_FOLDS if at_stations else SPACE_FOLDS, THESIS: 1}
 
     # Threads gain a small network little. They also wait for each other, so on a busy machine it is many times slower.
@@ -68,9 +73,14 @@ def train(
         contender = Contender(name, [], [])
         for number, fold in enumerate(folds[: counts[name]]):
             report = partial(
-                lambda done, share: progress(0.9 * (done + share) / counts[name], f"Training {name}"), number
+                lambda done, share: progress(
+                    0.9 * (done + share) / counts[name], f"Training {name}"
+                ),
+                number,
             )
-            contender.members.append(_fit(name, lessons, fold, steps, seed + number, device, report))
+            contender.members.append(
+                _fit(name, lessons, fold, steps, seed + number, device, report)
+            )
             predictor = make_predictor(
                 name, list(map(in_torch, contender.members[-1])), lessons.context, lessons.layers
             )
@@ -78,13 +88,18 @@ def train(
         return contender
 
     contenders, shared = list(map(contend, names)), min(counts[name] for name in names)
-    errors = {own.architecture: scoring.summary(pd.concat(own.held[:shared]))["rmse_k"] for own in contenders}
+    errors = {
+        own.architecture: scoring.summary(pd.concat(own.held[:shared]))["rmse_k"]
+        for own in contenders
+    }
     best = min(contenders, key=lambda own: errors[own.architecture])
     held = [fold for fold in best.held if len(fold)]
     by_fold = pd.DataFrame(map(scoring.summary, held)).rename_axis("fold").reset_index()
     widths_k, coverage = scoring.calibrate(lessons, held)
     progress(0.9, "Exporting")
-    seen = lessons.layers.stack().reshape(len(lessons.layers.values), -1)[:, lessons.observed.cells[lessons.usable]]
+    seen = lessons.layers.stack().reshape(len(lessons.layers.values), -1)[
+        :, lessons.observed.cells[lessons.usable]
+    ]
     notes = Notes(
         best.architecture,
         len(best.members) if best.architecture == SLIM else 1,
@@ -101,7 +116,10 @@ def train(
     )
     model = Model(notes, lessons.layers, lessons.weather, _exported(best, lessons))
     whole = pd.concat(held, ignore_index=True)
-    scores = scoring.summary(whole) | {"mean_fold_rmse_k": by_fold["rmse_k"].mean(), "coverage": coverage}
+    scores = scoring.summary(whole) | {
+        "mean_fold_rmse_k": by_fold["rmse_k"].mean(),
+        "coverage": coverage,
+    }
     return Trained(model, whole, by_fold, scores, errors)
 
 
@@ -117,7 +135,9 @@ def _fit(
     if name == LINEAR:
         return train_linear(lessons, ~fold.places, fold.learnt_hours)
     if name == THESIS:
-        return (train_thesis(lessons, fold, steps=steps, seed=seed, device=device, progress=progress),)
+        return (
+            train_thesis(lessons, fold, steps=steps, seed=seed, device=device, progress=progress),
+        )
     steps = steps or (_STEPS if lessons.observed.stations is None else _STATION_STEPS)
     return train_slim(lessons, fold, steps=steps, seed=seed, device=device, progress=progress)
 
@@ -126,14 +146,22 @@ def _exported(best: Contender, lessons: Lessons) -> list[bytes]:
     """The slim model is the mean of its folds' networks. The linear one is fitted again, to everything."""
     features = lessons.features.to_numpy(np.float32)
     corner = np.pad(
-        lessons.context[:, :PATCH_CELLS, :PATCH_CELLS], [(0, 0), (0, PATCH_CELLS), (0, PATCH_CELLS)], "edge"
+        lessons.context[:, :PATCH_CELLS, :PATCH_CELLS],
+        [(0, 0), (0, PATCH_CELLS), (0, PATCH_CELLS)],
+        "edge",
     )
     if best.architecture == THESIS:
         return [
-            export(best.members[0][0], corner[None, : len(lessons.layers.values), :PATCH_CELLS, :PATCH_CELLS], features)
+            export(
+                best.members[0][0],
+                corner[None, : len(lessons.layers.values), :PATCH_CELLS, :PATCH_CELLS],
+                features,
+            )
         ]
     members = (
-        best.members if best.architecture == SLIM else [train_linear(lessons, lessons.usable, np.arange(len(features)))]
+        best.members
+        if best.architecture == SLIM
+        else [train_linear(lessons, lessons.usable, np.arange(len(features)))]
     )
     patterns, weights = zip(*members, strict=True)
     return [

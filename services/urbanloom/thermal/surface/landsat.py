@@ -9,13 +9,13 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.errors import InputError
-from urbanloom.geo.arrays import Bools, Floats, Ints
-from urbanloom.geo.files import DataFile, Kind, pick
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.mosaic import open_mosaic
-from urbanloom.geo.rasters import each_band
-from urbanloom.geo.source import Source
+from urbanloom.formats.files import DataFile, Kind, pick
+from urbanloom.formats.rasters.mosaic import open_mosaic
+from urbanloom.formats.rasters.reading import each_band
+from urbanloom.formats.source import Source
+from urbanloom.spatial.grids import Grid
 from urbanloom.thermal.surface import quality, radiation
 from urbanloom.thermal.surface.scene import Scene
 

@@ -9,12 +9,12 @@ from pyproj import CRS, Transformer
 from scipy.interpolate import RegularGridInterpolator
 from scipy.spatial import KDTree
 
+from urbanloom.arrays import Floats
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.crs import WGS84
-from urbanloom.geo.files import DataFile, parsing
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.source import Source
+from urbanloom.formats.files import DataFile, parsing
+from urbanloom.formats.source import Source
+from urbanloom.spatial.crs import WGS84
+from urbanloom.spatial.grids import Grid
 from urbanloom.thermal.surface import radiation
 from urbanloom.thermal.surface.quality import CLOUD
 from urbanloom.thermal.surface.scene import Scene
@@ -34,19 +34,27 @@ def retrieve_modis(source: Source, data: DataFile) -> Scene:
                     f"{some(granule.datasets())}."
                 )
             t31, t32 = (
-                radiation.modis_brightness(_band(granule, "EV_1KM_Emissive", 10 + band, "radiance"), band)
+                radiation.modis_brightness(
+                    _band(granule, "EV_1KM_Emissive", 10 + band, "radiance"), band
+                )
                 for band in (0, 1)
             )
-            red, near = (_band(granule, "EV_250_Aggr1km_RefSB", band, "reflectance") for band in (0, 1))
+            red, near = (
+                _band(granule, "EV_250_Aggr1km_RefSB", band, "reflectance") for band in (0, 1)
+            )
             vapour = radiation.water_vapour(_band(granule, "EV_1KM_RefSB", 13, "reflectance"), near)
             lon, lat = (granule.select(name)[:].astype(float) for name in ("Longitude", "Latitude"))
             date = re.search(
-                r"RANGEBEGINNINGDATE.*?(\d{4}-\d\d-\d\d)", granule.attributes().get("CoreMetadata.0", ""), re.S
+                r"RANGEBEGINNINGDATE.*?(\d{4}-\d\d-\d\d)",
+                granule.attributes().get("CoreMetadata.0", ""),
+                re.S,
             )
         finally:
             granule.end()
     if not np.isfinite(vapour).any():
-        raise source.error("it shows no reflected sunlight, from which the water vapour is found. Is it of the night?")
+        raise source.error(
+            "it shows no reflected sunlight, from which the water vapour is found. Is it of the night?"
+        )
     if (np.abs(lat) > 90).any():
         raise source.error("some of its scans have no position.")
     e31, e32 = (radiation.emissivity(red, near, band) for band in (0, 1))
@@ -56,7 +64,17 @@ def retrieve_modis(source: Source, data: DataFile) -> Scene:
     grid, (kelvin, vapour) = _gridded(lon, lat, np.where(clouded, np.nan, [kelvin, vapour]))
     warning = "Clouds are masked by brightness and cold alone, which misses thin ones."
     share = float(clouded.mean())
-    return Scene(grid, kelvin, True, "MODIS", date[1] if date else "", share, vapour, [warning], {CLOUD: share})
+    return Scene(
+        grid,
+        kelvin,
+        True,
+        "MODIS",
+        date[1] if date else "",
+        share,
+        vapour,
+        [warning],
+        {CLOUD: share},
+    )
 
 
 def _band(granule: SD, name: str, index: int, quantity: str) -> Floats:
@@ -72,13 +90,17 @@ def _band(granule: SD, name: str, index: int, quantity: str) -> Floats:
 def _gridded(lon: Floats, lat: Floats, swaths: Floats) -> tuple[Grid, Floats]:
     """Each cell takes its nearest pixel. Positions are given for every fifth pixel, from the third."""
     middle = lon.shape[0] // 2, lon.shape[1] // 2
-    crs = CRS.from_proj4(f"+proj=laea +lon_0={lon[middle]:.2f} +lat_0={lat[middle]:.2f} +datum=WGS84 +units=m")
+    crs = CRS.from_proj4(
+        f"+proj=laea +lon_0={lon[middle]:.2f} +lat_0={lat[middle]:.2f} +datum=WGS84 +units=m"
+    )
     coarse = np.stack(Transformer.from_crs(WGS84, crs, always_xy=True).transform(lon, lat), axis=-1)
     between = RegularGridInterpolator(
         [2 + 5 * np.arange(size) for size in lon.shape], coarse, bounds_error=False, fill_value=None
     )
     xy = between(np.indices(swaths.shape[1:]).reshape(2, -1).T)
     grid = Grid.within(xy.min(axis=0) - _CELL_M / 2, xy.max(axis=0) + _CELL_M / 2, crs, _CELL_M)
-    nearest = KDTree(xy, balanced_tree=False).query(grid.middles(), distance_upper_bound=_REACH_M)[1]
+    nearest = KDTree(xy, balanced_tree=False).query(grid.middles(), distance_upper_bound=_REACH_M)[
+        1
+    ]
     values = np.pad(swaths.reshape(len(swaths), -1), [(0, 0), (0, 1)], constant_values=np.nan)
     return grid, values[:, nearest].reshape(-1, *grid.shape)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from urbanloom.geo.arrays import Bools, Ints
+from urbanloom.arrays import Bools, Ints
 
 CLOUD = "cloud"
 CIRRUS = "cirrus"

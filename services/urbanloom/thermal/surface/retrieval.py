@@ -3,8 +3,8 @@
 import numpy as np
 
 from urbanloom.errors import InputError
-from urbanloom.geo.files import Kind, open_all, pick
-from urbanloom.geo.source import Source
+from urbanloom.formats.files import Kind, open_all, pick
+from urbanloom.formats.source import Source
 from urbanloom.thermal.surface.landsat import retrieve_landsat
 from urbanloom.thermal.surface.modis import retrieve_modis
 from urbanloom.thermal.surface.scene import Scene
@@ -13,7 +13,9 @@ from urbanloom.thermal.surface.scene import Scene
 def retrieve(source: Source, atmosphere: tuple[float, float, float] | None = None) -> Scene:
     source.use("layer")
     if source.scale != 1 or source.band:
-        raise source.error("a scene's metadata give its bands and their scale, so it takes no band or scale.")
+        raise source.error(
+            "a scene's metadata give its bands and their scale, so it takes no band or scale."
+        )
     with open_all(source) as files:
         if granules := [name for name, data in files.items() if data.kind == Kind.HDF4]:
             if atmosphere:

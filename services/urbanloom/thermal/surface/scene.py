@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.grids import Grid
-from urbanloom.geo.units import conversion
+from urbanloom.arrays import Floats
+from urbanloom.formats.units import conversion
+from urbanloom.spatial.grids import Grid
 
 
 @dataclass(frozen=True)
 class Scene:
     grid: Grid
     kelvin: Floats  # NaN where a pixel is masked.
-    is_surface: bool  # Or else a brightness temperature, which the air makes several degrees too cold.
+    is_surface: (
+        bool  # Or else a brightness temperature, which the air makes several degrees too cold.
+    )
     sensor: str
     date: str
     cloud_share: float | None

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from urbanloom.geo.files import DataFile, parsing
-from urbanloom.geo.raster_tiles import missing_values
-from urbanloom.geo.source import Source
-from urbanloom.geo.units import convert
+from urbanloom.formats.files import DataFile, parsing
+from urbanloom.formats.rasters.tiles import missing_values
+from urbanloom.formats.source import Source
+from urbanloom.formats.units import convert
 from urbanloom.thermal.weather.variables import QUANTITIES
 
 # Each field's position, its unit, and the value from which it means no data.

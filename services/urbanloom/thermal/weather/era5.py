@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Floats
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.files import DataFile, Kind
-from urbanloom.geo.mosaic import source_of
-from urbanloom.geo.series import stamp, timed
-from urbanloom.geo.source import Source
-from urbanloom.geo.tables import read_table
-from urbanloom.geo.units import convert, measures
+from urbanloom.formats.files import DataFile, Kind
+from urbanloom.formats.rasters.mosaic import source_of
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.tables.series import stamp, timed
+from urbanloom.formats.units import convert, measures
 from urbanloom.thermal.weather.totals import are_running_sums, from_running_sums
 from urbanloom.thermal.weather.variables import QUANTITIES
 

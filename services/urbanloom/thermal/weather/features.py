@@ -12,7 +12,8 @@ _LEAST_HOURS = 48
 def recent_hours(weather: pd.DataFrame) -> pd.DataFrame:
     """The thesis's: each variable in the hour and the two before. Where those are missing, the hour stands in."""
     earlier = (
-        weather.shift(lag, freq="h").reindex(weather.index).fillna(weather).add_suffix(f"_{lag}h") for lag in (1, 2)
+        weather.shift(lag, freq="h").reindex(weather.index).fillna(weather).add_suffix(f"_{lag}h")
+        for lag in (1, 2)
     )
     return pd.concat([weather, *earlier], axis=1)
 
@@ -25,8 +26,15 @@ def state_of_the_air(weather: pd.DataFrame, lon: float) -> pd.DataFrame:
 
     angle = 2 * np.pi * (weather.index.hour + lon / 15) / 24
     temperature_c = weather["temperature_c"]
-    features = {f"{wave.__name__}_{turns}": wave(turns * angle) for turns in (1, 2) for wave in (np.sin, np.cos)}
-    features |= {f"warming_{hours}h": temperature_c - remembered(temperature_c, hours) for hours in (1, 4, 16)}
+    features = {
+        f"{wave.__name__}_{turns}": wave(turns * angle)
+        for turns in (1, 2)
+        for wave in (np.sin, np.cos)
+    }
+    features |= {
+        f"warming_{hours}h": temperature_c - remembered(temperature_c, hours)
+        for hours in (1, 4, 16)
+    }
     # Gauges and loggers answer at different speeds, so the hours on both sides tell something.
     for name, lag in (
         ("temperature_c", -1),
@@ -40,9 +48,13 @@ def state_of_the_air(weather: pd.DataFrame, lon: float) -> pd.DataFrame:
                 weather[name].shift(lag, freq="h").reindex(weather.index) - weather[name]
             ).fillna(0)
     for name in weather:
-        features[name] = np.log1p(remembered(weather[name], 3)) if name == "rain_mm" else weather[name]
+        features[name] = (
+            np.log1p(remembered(weather[name], 3)) if name == "rain_mm" else weather[name]
+        )
     if "radiation_wm2" in weather:
-        features |= {f"sun_{hours}h": remembered(weather["radiation_wm2"], hours) for hours in (2, 8)}
+        features |= {
+            f"sun_{hours}h": remembered(weather["radiation_wm2"], hours) for hours in (2, 8)
+        }
     if "wind_ms" in weather:
         calm = 1 / (1 + remembered(weather["wind_ms"], 1))
         features |= {"calm": calm, "calm_cooling": calm * features["warming_4h"].clip(upper=0)}

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Floats
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.files import DataFile, open_all, open_data
-from urbanloom.geo.series import stamp
-from urbanloom.geo.source import Source
-from urbanloom.geo.spelling import zone
-from urbanloom.geo.tables import TABLE_KINDS
-from urbanloom.geo.units import check, conversion
+from urbanloom.formats.files import DataFile, open_all, open_data
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import TABLE_KINDS
+from urbanloom.formats.tables.series import stamp
+from urbanloom.formats.tables.spelling import zone
+from urbanloom.formats.units import check, conversion
 from urbanloom.thermal.weather import totals
 from urbanloom.thermal.weather.epw import from_epw, is_epw
 from urbanloom.thermal.weather.era5 import from_era5, is_era5
@@ -65,9 +65,7 @@ def read_weather(source: Source, lonlat: Floats | None = None) -> Weather:
             raw, ahead_h = from_epw(source, data)
             return Weather(_hourly(raw, source, ahead_h), ahead_h)
         raw, ahead_h, unknown = from_table(source, data)
-    warning = (
-        f"{source.name}: the columns {some(unknown, 10)} are not used. To use one, name it in columns, such as rain_mm."
-    )
+    warning = f"{source.name}: the columns {some(unknown, 10)} are not used. To use one, name it in columns, such as rain_mm."
     return Weather(_hourly(raw, source, ahead_h), ahead_h, (warning,) if unknown else ())
 
 

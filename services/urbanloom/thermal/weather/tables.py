@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from urbanloom.arrays import Floats
 from urbanloom.errors import some
-from urbanloom.geo.arrays import Floats
-from urbanloom.geo.files import DataFile
-from urbanloom.geo.flags import flag_columns, without_invalid
-from urbanloom.geo.series import timed
-from urbanloom.geo.source import Source
-from urbanloom.geo.spelling import zone
-from urbanloom.geo.table import Table
-from urbanloom.geo.tables import read_table
-from urbanloom.geo.units import measures
+from urbanloom.formats.files import DataFile
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.flags import flag_columns, without_invalid
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.tables.series import timed
+from urbanloom.formats.tables.spelling import zone
+from urbanloom.formats.tables.table import Table
+from urbanloom.formats.units import measures
 from urbanloom.thermal.weather.variables import OTHER_KIND, QUANTITIES
 
 # Each column's other names. A header may add a unit to any of them.

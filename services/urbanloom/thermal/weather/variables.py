@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from urbanloom.geo.units import AIR_TEMPERATURE, RELATIVE_HUMIDITY, Quantity
+from urbanloom.formats.units import AIR_TEMPERATURE, RELATIVE_HUMIDITY, Quantity
 
 _WIND_COMPONENT = Quantity("a component of the wind", "m/s", -80, 80)
 QUANTITIES = {

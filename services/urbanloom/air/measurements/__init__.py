@@ -1,0 +1,1 @@
+"""Measured concentrations, as councils and agencies keep them."""

@@ -1,0 +1,1 @@
+"""Land use regression: models, maps and scenarios of air pollution."""

@@ -1,0 +1,1 @@
+"""Low-cost sensors: calibration against a reference, and their readings."""

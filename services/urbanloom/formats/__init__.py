@@ -1,0 +1,1 @@
+"""The one reader of every input file, and writers whose bytes are stable."""

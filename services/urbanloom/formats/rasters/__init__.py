@@ -1,0 +1,1 @@
+"""Rasters, as single files or as tiles."""

@@ -1,1 +1,0 @@
-"""One reader for every input file, and byte-stable writers."""

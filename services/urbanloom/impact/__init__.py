@@ -1,0 +1,1 @@
+"""What a scenario does: its indicators, and who gains and who loses."""

@@ -1,0 +1,1 @@
+"""What every model that learns shares: folds, scores, intervals and storage."""

@@ -1,1 +1,0 @@
-"""Street arrays, walking costs, assets and shortest paths."""

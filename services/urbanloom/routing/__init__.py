@@ -1,0 +1,1 @@
+"""Shortest paths, and the walking graph that they run on."""

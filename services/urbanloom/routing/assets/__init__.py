@@ -1,0 +1,1 @@
+"""What can be built for walkers, and where it stands."""

@@ -1,0 +1,1 @@
+"""The walking graph, its places, and what it costs to walk it."""

@@ -1,0 +1,1 @@
+"""Coordinate systems, grids, lines, rasterising and sky view."""

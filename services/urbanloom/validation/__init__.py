@@ -1,1 +1,0 @@
-"""Honest figures for any model: folds, scores and intervals."""
