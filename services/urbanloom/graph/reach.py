@@ -82,7 +82,7 @@ def _street_km(ways: Walkways, arcs: Ints, begin: Floats, end: Floats) -> float:
     layout, line = ways.layout, ways.layout.line[arcs]
     ends = layout.along_line(arcs, np.array([begin, end]))
     low, high = np.minimum(*ends), np.maximum(*ends)
-    on_a_twin = np.append(ways.streets.twins, False).take(line, mode="clip")
+    on_a_twin = np.append(ways.streets.is_second_twin, False).take(line, mode="clip")
     line = np.where(on_a_twin, ways.streets.twin.take(line, mode="clip"), line)
     low, high = 2 * line + np.where(on_a_twin, [1 - high, 1 - low], [low, high])
     order = np.argsort(low)

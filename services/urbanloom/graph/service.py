@@ -19,7 +19,7 @@ from urbanloom.graph.routing import find_routes
 from urbanloom.graph.walkways import Walkways
 from urbanloom.routing.assets.catalogue import Catalogue, make_catalogue
 from urbanloom.routing.assets.drawings import read_assets
-from urbanloom.routing.walking.barriers import find_barriers, for_planners
+from urbanloom.routing.walking.barriers import find_barriers, with_coordinates
 from urbanloom.routing.walking.costs import Walker, make_walker, walk_fields
 from urbanloom.routing.walking.places import numbered_places, read_places
 from urbanloom.routing.walking.streets import LEVELS, Streets, read_streets, write_streets
@@ -42,14 +42,14 @@ def build(request: pb.GraphServiceBuildRequest, job: Job) -> pb.GraphServiceBuil
     streets = built.streets
     with ThreadPoolExecutor(1) as beside:
         graph = beside.submit(write_streets, streets, job.folder / "graph")
-        barriers = for_planners(streets, find_barriers(streets, make_walker()))
+        barriers = with_coordinates(streets, find_barriers(streets, make_walker()))
         barriers_file = write_vectors(barriers, job.folder / "barriers", "LineString")
     flights = barriers[barriers["barrier"] == "steps"]
     return pb.GraphServiceBuildResponse(
         graph=job.keep(graph.result()),
         barriers=job.keep(barriers_file),
         segments=len(streets),
-        length_km=streets["length_m"][~streets.twins].sum() / 1000,
+        length_km=streets["length_m"][~streets.is_second_twin].sum() / 1000,
         dropped_km=built.dropped_km,
         missing_nodes=built.missing_nodes,
         terrain_share=built.terrain_share,

@@ -40,7 +40,7 @@ def with_steps_risen(streets: Streets, ways: pd.DataFrame, way: Ints, along: Int
     rise_from[row] = np.select(
         [~np.isnan(counted_slope), is_surveyed], [STEP_COUNT, GEOMETRY], ESTIMATED
     )
-    second = np.flatnonzero(streets.twins & (kind >= 0))
+    second = np.flatnonzero(streets.is_second_twin & (kind >= 0))
     rise_m[second], rise_from[second] = (
         -rise_m[streets.twin[second]],
         rise_from[streets.twin[second]],

@@ -13,8 +13,8 @@ from urbanloom.routing.assets.placed import NO_ASSETS, Assets
 from urbanloom.routing.paths import Graph
 from urbanloom.routing.walking.costs import Costs, Walker, walking_costs
 from urbanloom.routing.walking.layout import Layout, lay_out_with_assets
-from urbanloom.routing.walking.places import Places, doorsteps, snap_places
-from urbanloom.routing.walking.streets import Spots, Streets
+from urbanloom.routing.walking.places import Places, snap_places, starting_rows
+from urbanloom.routing.walking.streets import StreetPositions, Streets
 from urbanloom.spatial.crs import WGS84, project
 
 MAX_BATCH = 1000
@@ -47,7 +47,9 @@ class Walkways:
     ) -> "Walkways":
         costs, cover = walking_costs(streets, walker), plan.cover
         # Cut where screens end, so that every arc is alike along its length.
-        ends = Spots(np.tile(cover["row"], 2), np.concatenate([cover["start"], cover["stop"]]))
+        ends = StreetPositions(
+            np.tile(cover["row"], 2), np.concatenate([cover["start"], cover["stop"]])
+        )
         layout, _ = lay_out_with_assets(
             streets, costs, ends, plan.as_built(), walker, catalogue or Catalogue()
         )
@@ -55,7 +57,7 @@ class Walkways:
 
     @cached_property
     def doorsteps(self) -> Bools:
-        return doorsteps(self.streets, self.walker)
+        return starting_rows(self.streets, self.walker)
 
     @cached_property
     def line_m(self) -> Floats:
@@ -67,14 +69,14 @@ class Walkways:
             : np.count_nonzero(self.layout.line < len(self.streets)) // 2
         ]
 
-    def snap(self, places: Places, max_snap_m: float) -> Spots:
+    def snap(self, places: Places, max_snap_m: float) -> StreetPositions:
         if len(places) > MAX_BATCH:
             raise LimitError(
                 f"One query takes {MAX_BATCH:,} {places.called}, not {len(places):,}. Send several."
             )
         return snap_places(places, self.streets, self.doorsteps, max_snap_m=max_snap_m)[0]
 
-    def doors(self, spots: Spots) -> Doors:
+    def doors(self, spots: StreetPositions) -> Doors:
         twin = self.streets.twin[spots.row]
         row = np.column_stack([spots.row, spots.row, np.where(twin < 0, spots.row, twin)])
         at = np.column_stack([spots.at, spots.at, np.where(twin < 0, spots.at, 1 - spots.at)])

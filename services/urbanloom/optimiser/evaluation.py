@@ -15,7 +15,7 @@ from urbanloom.optimiser.contraction import contract
 from urbanloom.optimiser.problem import Plan, Problem
 from urbanloom.optimiser.rerouting import Catalogued, Links, Plans, Scratch, Today, score_plans
 from urbanloom.routing.paths import Search, shortest_tree
-from urbanloom.routing.trees import Climb, Paths, flows, totals_at, trace
+from urbanloom.routing.trees import Paths, TreeBuffer, flows, totals_at, trace
 
 MAX_TREE_NODES = 100_000_000
 _THREADS = min(
@@ -218,7 +218,7 @@ class Evaluator:
         return Scratch(
             links,
             Search.over(self.graph),
-            Climb.over(self.graph, len(self.names)),
+            TreeBuffer.over(self.graph, len(self.names)),
             leaves,
             changed,
             flags[0],

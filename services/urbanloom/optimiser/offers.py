@@ -97,7 +97,7 @@ def _screens(setting: Setting, screen: str, candidates: Assets) -> Assets:
     free = (
         is_passable(streets, setting.walker)
         & ~streets.is_one_of("kind", "lift", "escalator")
-        & ~streets.twins
+        & ~streets.is_second_twin
     )
     free &= (streets["length_m"] > 0) & ~(
         streets[gap].astype(bool) if gap in streets.table else np.zeros(len(streets), bool)

@@ -19,8 +19,8 @@ from urbanloom.routing.walking.costs import (
     walking_costs,
 )
 from urbanloom.routing.walking.layout import Layout, lay_out_with_assets
-from urbanloom.routing.walking.places import Places, doorsteps, snap_places
-from urbanloom.routing.walking.streets import Spots, Streets
+from urbanloom.routing.walking.places import Places, snap_places, starting_rows
+from urbanloom.routing.walking.streets import StreetPositions, Streets
 
 MAX_TRIPS = 1_000_000
 # A plan is the built share, above 0 and up to 1, of some assets.
@@ -42,7 +42,7 @@ class Setting:
 
     @cached_property
     def _doorsteps(self) -> Bools:
-        return doorsteps(self.streets, self.walker)
+        return starting_rows(self.streets, self.walker)
 
     def within_reach(self, **limits: float) -> tuple["Setting", list[str]]:
         """Check that the places are near streets. With skip_unsnapped, drop and name those that are not."""
@@ -62,13 +62,13 @@ class Setting:
             )
         return setting, skipped
 
-    def spots(self) -> Spots:
+    def spots(self) -> StreetPositions:
         """Of the origins, then the destinations."""
         both = [
             snap_places(places, self.streets, self._doorsteps, max_snap_m=np.inf)[0]
             for places in (self.origins, self.destinations)
         ]
-        return Spots.join(both)
+        return StreetPositions.join(both)
 
 
 @dataclass(frozen=True)

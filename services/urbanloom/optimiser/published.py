@@ -14,7 +14,7 @@ from urbanloom.routing.assets.drawings import Drawing
 from urbanloom.routing.assets.placed import Assets
 from urbanloom.routing.walking.costs import WALK_MEASURES, Costs, priorities
 from urbanloom.routing.walking.layout import lay_out, whole_effects
-from urbanloom.routing.walking.streets import Spots, Streets
+from urbanloom.routing.walking.streets import StreetPositions, Streets
 
 MECHANICAL = "mechanical"
 _STEEP_DEG = 8
@@ -53,7 +53,7 @@ def published_problem(setting: Setting) -> Problem:
         ~streets["oneway"],
     )
     spots = setting.spots()
-    layout, nodes = lay_out(streets, costs, Spots(spots.row, spots.at.round()))
+    layout, nodes = lay_out(streets, costs, StreetPositions(spots.row, spots.at.round()))
     assets, arc, change = _offers(streets, np.flatnonzero(layout.is_open), layout.measures)
     layout = replace(layout, effects=whole_effects(np.arange(len(arc)), arc, change))
     shares = by_measure(priorities(streets, setting.weights))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from numba import njit
 
 from urbanloom.arrays import Bools, Floats, Ints
-from urbanloom.routing.paths import NO_ARC, Graph, Search, clear, offer, settle
-from urbanloom.routing.trees import Climb, sum_along
+from urbanloom.routing.paths import NO_ARC, Graph, Search, clear, relax, settle
+from urbanloom.routing.trees import TreeBuffer, sum_along
 from urbanloom.routing.walking.layout import Effects
 
 
@@ -52,7 +52,7 @@ class Scratch(NamedTuple):
 
     links: Links
     search: Search
-    climb: Climb
+    climb: TreeBuffer
     leaves: Ints
     changed: Ints
     is_changed: Bools
@@ -131,7 +131,7 @@ def _reroute(graph: Graph, today: Today, root: int, changed: Ints, scratch: Scra
     for link in changed:
         head, distance = graph.head[link], before[graph.tail[link]] + weight[link]
         if distance < min(search.distance[head], ceiling[head]):
-            offer(search, head, distance, link)
+            relax(search, head, distance, link)
     settle(graph, weight, ceiling, search, -1)
 
 

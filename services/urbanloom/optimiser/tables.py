@@ -16,8 +16,8 @@ from urbanloom.routing.assets.catalogue import LINKS
 from urbanloom.routing.walking.barriers import (
     TRUSTED_CELL_M,
     find_barriers,
-    for_planners,
-    positions,
+    midpoint_coordinates,
+    with_coordinates,
 )
 from urbanloom.routing.walking.costs import EFFORT
 from urbanloom.routing.walking.streets import LEVELS
@@ -59,7 +59,7 @@ def asset_table(
         [{one: part} for one, part in zip(chosen.tolist(), built.tolist(), strict=True)]
     )
     described = offered[["asset", "street"]].assign(
-        **positions(streets, lines),
+        **midpoint_coordinates(streets, lines),
         length_m=offered["length_m"] * built,
         cost_eur=evaluator.fixed_eur[chosen] + evaluator.variable_eur[chosen] * built,
         **offered[["run_m", "rise_m", "rise_from"]],
@@ -107,7 +107,7 @@ def survey_table(evaluator: Evaluator) -> gpd.GeoDataFrame:
     barriers["trips_pct"] = 100 * np.minimum(flow[barriers["start_row"]], flow[barriers["end_row"]])
     barriers = barriers[barriers["to_survey"] & (barriers["trips_pct"] > 0)]
     order = np.argsort(-(barriers["trips_pct"] * barriers["rise_m"]).to_numpy(), kind="stable")
-    return for_planners(setting.streets, barriers.iloc[order]).drop(columns="to_survey")
+    return with_coordinates(setting.streets, barriers.iloc[order]).drop(columns="to_survey")
 
 
 def backdrop(evaluator: Evaluator, routes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

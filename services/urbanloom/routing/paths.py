@@ -87,7 +87,7 @@ def shortest_tree(
 
 
 @njit(cache=True, nogil=True, inline="always")
-def offer(search: Search, node: int, distance: float, arc: int) -> None:
+def relax(search: Search, node: int, distance: float, arc: int) -> None:
     """Record a shorter way to a node."""
     if search.distance[node] == np.inf:
         search.reached[search.counts[0]] = node
@@ -108,12 +108,12 @@ def offer(search: Search, node: int, distance: float, arc: int) -> None:
 def settle(graph: Graph, weight: Floats, ceiling: Floats, search: Search, until: int) -> None:
     """Go on from the nodes that were offered, under each node's ceiling, to the end or `until` a node is final."""
     while search.counts[1] and (until < 0 or search.heap_distance[0] < search.distance[until]):
-        node = take_nearest(search)
+        node = pop_nearest(search)
         for slot in range(graph.start[node], graph.start[node + 1]):
             arc = graph.out[slot]
             head, distance = graph.head[arc], search.distance[node] + weight[arc]
             if distance < min(search.distance[head], ceiling[head]):
-                offer(search, head, distance, arc)
+                relax(search, head, distance, arc)
 
 
 @njit(cache=True, nogil=True)
@@ -133,7 +133,7 @@ def _put(search: Search, place: int, node: int, distance: float) -> None:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def take_nearest(search: Search) -> int:
+def pop_nearest(search: Search) -> int:
     nearest: int = search.heap_node[0]
     search.counts[1] -= 1
     size = search.counts[1]
@@ -163,6 +163,6 @@ def _grow_tree(
 ) -> None:
     for index in range(len(seeds)):
         if starts[index] < min(search.distance[seeds[index]], ceiling[seeds[index]]):
-            offer(search, seeds[index], starts[index], NO_ARC)
+            relax(search, seeds[index], starts[index], NO_ARC)
     for index in range(max(len(targets), 1)):
         settle(graph, weight, ceiling, search, targets[index] if len(targets) else -1)

@@ -16,7 +16,7 @@ class Paths(NamedTuple):
     arc: Ints
 
 
-class Climb(NamedTuple):
+class TreeBuffer(NamedTuple):
     """Memory for passing over a tree."""
 
     order: Ints
@@ -24,7 +24,7 @@ class Climb(NamedTuple):
     totals: Floats  # (nodes, values)
 
     @classmethod
-    def over(cls, graph: Graph, values: int) -> "Climb":
+    def over(cls, graph: Graph, values: int) -> "TreeBuffer":
         return cls(
             np.empty(graph.nodes, np.int32),
             np.zeros(graph.nodes, bool),
@@ -39,7 +39,7 @@ def trace(graph: Graph, via: Ints, ends: Ints) -> Paths:
 
 def totals_at(graph: Graph, via: Ints, ends: Ints, values: Floats) -> Floats:
     """The sums of some values (arcs, k) along the path to each end. Paths that share arcs share the work."""
-    climb = Climb.over(graph, values.shape[1])
+    climb = TreeBuffer.over(graph, values.shape[1])
     sum_along(graph.tail, via, ends.astype(np.int32), np.ascontiguousarray(values), climb)
     return climb.totals[ends]
 
@@ -47,13 +47,17 @@ def totals_at(graph: Graph, via: Ints, ends: Ints, values: Floats) -> Floats:
 def flows(graph: Graph, via: Ints, ends: Ints, demand: Floats) -> Floats:
     """How much passes each arc if each end sends its demand along its path."""
     order = sum_along(
-        graph.tail, via, ends.astype(np.int32), np.zeros((len(graph.tail), 0)), Climb.over(graph, 0)
+        graph.tail,
+        via,
+        ends.astype(np.int32),
+        np.zeros((len(graph.tail), 0)),
+        TreeBuffer.over(graph, 0),
     )
     return _flows(graph.tail, via, order, np.bincount(ends, demand, graph.nodes).astype(float))
 
 
 @njit(cache=True, nogil=True)
-def sum_along(tail: Ints, via: Ints, ends: Ints, values: Floats, climb: Climb) -> Ints:
+def sum_along(tail: Ints, via: Ints, ends: Ints, values: Floats, climb: TreeBuffer) -> Ints:
     """Fill in the totals of every node on the way to the ends, and list those nodes, each after its parent."""
     order, is_listed, totals = climb
     count = 0

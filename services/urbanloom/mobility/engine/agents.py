@@ -14,7 +14,7 @@ from urbanloom.mobility.engine.transit import find_journey, journey_utility
 from urbanloom.mobility.engine.walks import walk_seconds
 from urbanloom.mobility.engine.world import World
 from urbanloom.mobility.population import Plans
-from urbanloom.routing.paths import Search, offer
+from urbanloom.routing.paths import Search, relax
 
 _AGENT = np.dtype(
     [
@@ -72,7 +72,7 @@ def _count_passages(plans: Plans) -> int:
 @inlined
 def await_road(world: World, journal: Journal, person: int, time_s: int, early: bool) -> None:
     """Join the cars that start on the person's link. `early` ones come before those whose activity ends then."""
-    offer(journal.departures, person, 2.0 * time_s + (not early) + world.turn[person], 0)
+    relax(journal.departures, person, 2.0 * time_s + (not early) + world.turn[person], 0)
 
 
 @inner

@@ -9,7 +9,7 @@ from urbanloom.arrays import Floats, Ints
 from urbanloom.mobility.closures import Gates, opens_at
 from urbanloom.mobility.engine.kernels import inlined, inner
 from urbanloom.mobility.network import Network
-from urbanloom.routing.paths import Graph, Search, offer, shortest_tree, take_nearest
+from urbanloom.routing.paths import Graph, Search, pop_nearest, relax, shortest_tree
 
 # Drivers do not plan to slip through just before a closure: a little delay would cost them hours.
 MARGIN_S = 300
@@ -117,8 +117,8 @@ def find_path(
         )
     search.counts[0] = search.counts[1] = 0
     visits[origin].cost, visits[origin].time_s = 0.0, departure_s
-    offer(search, origin, 0.0, -1)
-    node = take_nearest(search)
+    relax(search, origin, 0.0, -1)
+    node = pop_nearest(search)
     while node != target:
         cost, time_s = visits[node].cost, visits[node].time_s
         for index in range(first[node], first[node + 1]):
@@ -133,8 +133,8 @@ def find_path(
             elif total >= visit.cost:
                 continue
             visit.cost, visit.time_s = total, exit_s
-            offer(search, arc.head, total + visit.left, arc.link)
-        node = take_nearest(search)
+            relax(search, arc.head, total + visit.left, arc.link)
+        node = pop_nearest(search)
     arrival_s: float = visits[target].time_s
     return arrival_s
 

@@ -15,7 +15,7 @@ from urbanloom.mobility.engine.agents import Journal, await_road, go_on
 from urbanloom.mobility.engine.kernels import inlined, kernel
 from urbanloom.mobility.engine.world import World
 from urbanloom.mobility.population import Plans
-from urbanloom.routing.paths import take_nearest
+from urbanloom.routing.paths import pop_nearest
 
 _NOBODY = -1
 # A link's three lines of cars: those that drive along it, are let through to the node, or want to start on it.
@@ -81,7 +81,7 @@ def _run(world: World, plans: Plans, journal: Journal, streets: _Streets, key: i
             change, changed = world.changes[changed], changed + 1
             _set_up(world, streets, change.link, change.flow_per_s, change.speed_ms, change.lanes)
         while departures.counts[1] and departures.heap_distance[0] < 2 * now + 2:
-            person = take_nearest(departures)
+            person = pop_nearest(departures)
             journal.counts[1] += 1
             _push(streets.lines[journal.agents[person].link, _WAITING], journal.agents, person)
             _wake(streets, journal.agents[person].link)

@@ -200,7 +200,7 @@ def _screens(drawing: Drawing, chosen: Ints, streets: Streets, catalogue: Catalo
             int(chosen[endless][0]), "it is longer than all the streets together."
         )
     line, starts, stops = _bits(lines, streets)
-    spots, gap_m = streets.snap(shapely.points((starts + stops) / 2), ~streets.twins)
+    spots, gap_m = streets.snap(shapely.points((starts + stops) / 2), ~streets.is_second_twin)
     if (far := gap_m > MAX_GAP_M).any():
         raise drawing.table.error(
             int(chosen[line[far][0]]), f"it must run within {MAX_GAP_M:.0f} m of a street."

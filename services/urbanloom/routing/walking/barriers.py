@@ -20,7 +20,7 @@ def flights(streets: Streets, group: Ints, also_stop: Bools | bool = False) -> C
     return find_chains(
         streets["u"],
         streets["v"],
-        np.where(streets.twins, -1, group),
+        np.where(streets.is_second_twin, -1, group),
         (streets.degree > 3) | also_stop,
     )
 
@@ -28,7 +28,7 @@ def flights(streets: Streets, group: Ints, also_stop: Bools | bool = False) -> C
 def find_barriers(streets: Streets, walker: Walker) -> gpd.GeoDataFrame:
     """A row for each barrier, drawn from its foot to its top, with the spots at which it starts and ends."""
     steps = streets.is_one_of("kind", "steps")
-    steep = is_steep(streets, walker) & ~streets.twins
+    steep = is_steep(streets, walker) & ~streets.is_second_twin
     rising = streets["rise_m"] > 0
     tops = np.where(rising, streets["v"], streets["u"])[steep]
     # A run ends at a summit or a hollow.
@@ -45,12 +45,12 @@ def find_barriers(streets: Streets, walker: Walker) -> gpd.GeoDataFrame:
     return pd.concat([_describe(streets, chains) for chains in runs], ignore_index=True)
 
 
-def for_planners(streets: Streets, barriers: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+def with_coordinates(streets: Streets, barriers: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Barriers with their position in place of their spots."""
     shown = barriers.drop(columns=["start_row", "start_at", "end_row", "end_at"]).reset_index(
         drop=True
     )
-    return shown.assign(**positions(streets, np.asarray(shown.geometry)))
+    return shown.assign(**midpoint_coordinates(streets, np.asarray(shown.geometry)))
 
 
 def street_names(streets: Streets, chains: Chains) -> Objects:
@@ -62,7 +62,7 @@ def street_names(streets: Streets, chains: Chains) -> Objects:
     return np.asarray(names[name[order[offsets(chain, chains.number)[1:] - 1]]], dtype=object)
 
 
-def positions(streets: Streets, lines: Objects) -> dict[str, Objects]:
+def midpoint_coordinates(streets: Streets, lines: Objects) -> dict[str, Objects]:
     """The latitude and longitude of each line's middle."""
     lon, lat = project(point_at(lines, 0.5), streets.crs, WGS84).round(6).T
     return {"lat": lat, "lon": lon}

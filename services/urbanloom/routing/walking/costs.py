@@ -151,7 +151,10 @@ def _share_of_ride(streets: Streets, lift: Bools) -> Floats:
     """A lift that is drawn as several rows has one wait."""
     share = np.ones(len(streets))
     rides = find_chains(
-        streets["u"], streets["v"], np.where(lift & ~streets.twins, 0, -1), streets.degree > 2
+        streets["u"],
+        streets["v"],
+        np.where(lift & ~streets.is_second_twin, 0, -1),
+        streets.degree > 2,
     )
     size = np.hypot(streets["length_m"], streets["rise_m"]) + 1e-9
     share[rides.edge] = size[rides.edge] / rides.total(size)[rides.chain]

@@ -11,7 +11,7 @@ from urbanloom.arrays import Bools, Floats, Ints, Objects, offsets, ranges
 from urbanloom.routing.assets.catalogue import LINKS, MACHINES, SCREENS, Catalogue
 from urbanloom.routing.assets.placed import Assets
 from urbanloom.routing.walking.costs import WALK, Costs, Walker, intensities
-from urbanloom.routing.walking.streets import Spots, Streets
+from urbanloom.routing.walking.streets import StreetPositions, Streets
 from urbanloom.spatial.lines import Lines, join_lines, parts_of, point_at
 
 _AT_A_NODE_M = 1e-6
@@ -80,7 +80,7 @@ class Layout:
         return join_lines(Lines.of(parts).take(which), self.backward[arcs], path)
 
 
-def lay_out(streets: Streets, costs: Costs, spots: Spots) -> tuple[Layout, Ints]:
+def lay_out(streets: Streets, costs: Costs, spots: StreetPositions) -> tuple[Layout, Ints]:
     """The streets as arcs, cut at each spot, and each spot's node. Piece p is arc p forward and p + pieces back."""
     from_u_m = spots.at * streets["length_m"][spots.row]
     at_u, at_v = from_u_m <= _AT_A_NODE_M, streets["length_m"][spots.row] - from_u_m <= _AT_A_NODE_M
@@ -122,7 +122,7 @@ def lay_out(streets: Streets, costs: Costs, spots: Spots) -> tuple[Layout, Ints]
 def lay_out_with_assets(
     streets: Streets,
     costs: Costs,
-    spots: Spots,
+    spots: StreetPositions,
     assets: Assets,
     walker: Walker,
     catalogue: Catalogue,
@@ -136,7 +136,7 @@ def lay_out_with_assets(
         np.concatenate([own, links[f"start_{key}"], links[f"end_{key}"]])
         for key, own in spots._asdict().items()
     )
-    layout, node = lay_out(streets, costs, Spots(rows, ats))
+    layout, node = lay_out(streets, costs, StreetPositions(rows, ats))
     if not len(assets):
         return layout, node
     screening = _screen_effects(layout, streets, assets, catalogue)

@@ -12,7 +12,7 @@ from urbanloom.formats.tables.features import features_of
 from urbanloom.formats.tables.reading import read_table
 from urbanloom.formats.tables.table import Table
 from urbanloom.routing.walking.costs import Walker, is_passable
-from urbanloom.routing.walking.streets import Spots, Streets
+from urbanloom.routing.walking.streets import StreetPositions, Streets
 from urbanloom.spatial.crs import WGS84, place, project
 
 MAX_SNAP_M = 200.0
@@ -79,12 +79,12 @@ def names_of(table: Table) -> Objects:
     )
 
 
-def doorsteps(streets: Streets, walker: Walker) -> Bools:
+def starting_rows(streets: Streets, walker: Walker) -> Bools:
     """The rows on which a walk can start: nobody lives on a bridge, in a tunnel or in a lift."""
     usable = (
         is_passable(streets, walker)
         & ~streets.is_one_of("kind", "lift", "escalator")
-        & ~streets.twins
+        & ~streets.is_second_twin
     )
     if not (on_the_ground := usable & streets.is_one_of("structure", "")).any():
         raise InputError("The graph has no street on the ground that this walker can use.")
@@ -98,12 +98,12 @@ def snap_places(
     *,
     max_snap_m: float = MAX_SNAP_M,
     skip_unsnapped: bool = False,
-) -> tuple[Spots, Bools]:
+) -> tuple[StreetPositions, Bools]:
     """The spots of the places that are near one of some rows, and which places those are."""
     spots, distance_m = streets.snap(places.points(streets), among)
     near = distance_m <= max_snap_m
     if near.all() or (skip_unsnapped and near.any()):
-        return Spots(spots.row[near], spots.at[near]), near
+        return StreetPositions(spots.row[near], spots.at[near]), near
     far = places.only(~near)
     swapped = Places(far.called, far.name, far.lonlat[:, ::-1], far.weight)
     if (would_fit := streets.snap(swapped.points(streets), among)[1] <= max_snap_m).any():

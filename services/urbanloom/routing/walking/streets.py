@@ -35,14 +35,14 @@ _OPTIONAL = {
 }
 
 
-class Spots(NamedTuple):
+class StreetPositions(NamedTuple):
     """Places on the streets."""
 
     row: Ints
     at: Floats  # The share of the row's length from u.
 
     @classmethod
-    def join(cls, parts: Sequence["Spots"]) -> "Spots":
+    def join(cls, parts: Sequence["StreetPositions"]) -> "StreetPositions":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -100,13 +100,13 @@ class Streets:
         return twin
 
     @cached_property
-    def twins(self) -> Bools:
+    def is_second_twin(self) -> Bools:
         """One row of each such pair: without these, every street stands once."""
         return np.asarray((self.twin >= 0) & (self["u"] > self["v"]))
 
     @cached_property
     def degree(self) -> Ints:
-        return degrees(self["u"][~self.twins], self["v"][~self.twins], self.nodes)
+        return degrees(self["u"][~self.is_second_twin], self["v"][~self.is_second_twin], self.nodes)
 
     @property
     def exposures(self) -> list[str]:
@@ -119,7 +119,7 @@ class Streets:
         """The same lines with other values."""
         return replace(self, table=self.table.assign(**columns))
 
-    def snap(self, points: Objects, among: Bools | None = None) -> tuple[Spots, Floats]:
+    def snap(self, points: Objects, among: Bools | None = None) -> tuple[StreetPositions, Floats]:
         """The nearest spot to each point, on any row or on some, and how far away it is in metres."""
         key = b"" if among is None else np.packbits(among).tobytes()
         if key not in self._trees:
@@ -132,9 +132,9 @@ class Streets:
         # Between streets that are equally near, position decides, not the order of the rows.
         order = np.lexsort((*point_at(self.lines[row], at).round(3).T, point))
         chosen = order[np.unique(point[order], return_index=True)[1]]
-        return Spots(row[chosen], at[chosen]), distance_m[chosen]
+        return StreetPositions(row[chosen], at[chosen]), distance_m[chosen]
 
-    def height_m(self, spots: Spots) -> Floats:
+    def height_m(self, spots: StreetPositions) -> Floats:
         heights: Floats = (
             self["height_u_m"][spots.row] * (1 - spots.at)
             + self["height_v_m"][spots.row] * spots.at
