@@ -12,9 +12,9 @@ from urbanloom.formats.writers import write_arrays
 from urbanloom.landcover.learners import LEARNERS, Learner
 from urbanloom.landcover.legend import Legend
 from urbanloom.landcover.recipe import Recipe
-from urbanloom.learning.stored import begin_model, reading_model
+from urbanloom.learning.stored import ModelFormat
 
-FORMAT = 1
+FORMAT = ModelFormat("landcover.Train", version=1)
 _SHRINKAGE, _USUAL_SHARE = 0.1, 0.99
 
 
@@ -75,7 +75,7 @@ def write_model(model: Model, folder: Path) -> Path:
         "recipe": model.recipe and asdict(model.recipe),
         "columns": model.columns,
     }
-    begin_model(folder, FORMAT, notes)
+    FORMAT.create(folder, notes)
     write_arrays(vars(model.usual), folder / "usual")
     write_arrays(vars(model.learner), folder / "classifier")
     return folder
@@ -83,9 +83,9 @@ def write_model(model: Model, folder: Path) -> Path:
 
 def read_model(source: Source) -> Model:
     with (
-        reading_model(source, "landcover.Train", FORMAT) as notes,
-        np.load(source.path / "usual.npz") as usual,
-        np.load(source.path / "classifier.npz") as arrays,
+        FORMAT.open(source) as (folder, notes),
+        np.load(folder / "usual.npz") as usual,
+        np.load(folder / "classifier.npz") as arrays,
     ):
         recipe, learner = (
             notes["recipe"] and Recipe(**notes["recipe"]),

@@ -13,14 +13,14 @@ from urbanloom.city.policies import POLICY, split_areas
 from urbanloom.errors import InputError, suggest
 from urbanloom.formats.source import Source
 from urbanloom.formats.writers import write_arrays, write_parquet
-from urbanloom.learning.stored import begin_model, reading_model
+from urbanloom.learning.stored import ModelFormat
 from urbanloom.surrogate.forward import Encoded, Estimates, Forward
 from urbanloom.surrogate.inference import inverse_features
 
 if TYPE_CHECKING:
     from urbanloom.surrogate.inverse import Inverse
 
-FORMAT = 1
+FORMAT = ModelFormat("surrogate.Train", version=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ class Model:
 
 
 def write_model(model: Model, folder: Path) -> Path:
-    begin_model(folder, FORMAT, {"regressor": model.regressor, "doubts": model.doubts})
+    FORMAT.create(folder, {"regressor": model.regressor, "doubts": model.doubts})
     write_arrays(vars(model.forward), folder / "forward")
     write_parquet(model.space.reset_index(), folder / "space")
     write_parquet(model.runs.reset_index(), folder / "runs")
@@ -103,11 +103,11 @@ def write_model(model: Model, folder: Path) -> Path:
 
 
 def read_model(source: Source) -> Model:
-    with reading_model(source, "surrogate.Train", FORMAT) as notes:
-        with np.load(source.path / "forward.npz") as arrays:
+    with FORMAT.open(source) as (folder, notes):
+        with np.load(folder / "forward.npz") as arrays:
             forward = Forward(**arrays)
         space, runs = (
-            pd.read_parquet(source.path / f"{name}.parquet").set_index(POLICY)
+            pd.read_parquet(folder / f"{name}.parquet").set_index(POLICY)
             for name in ("space", "runs")
         )
         return Model(forward, space, runs, notes["regressor"], notes["doubts"])

@@ -14,14 +14,14 @@ from urbanloom.arrays import Floats, Ints
 from urbanloom.errors import some
 from urbanloom.formats.source import Source
 from urbanloom.formats.writers import write_arrays, write_parquet
-from urbanloom.learning.stored import begin_model, reading_model
+from urbanloom.learning.stored import ModelFormat
 from urbanloom.spatial.grids import Grid
 from urbanloom.thermal.layers import Layers
 from urbanloom.thermal.predictors import Factored, Network, Patched, Predictor
 from urbanloom.thermal.weather.features import recent_hours, state_of_the_air
 from urbanloom.thermal.weather.reading import read_weather
 
-FORMAT = 1
+FORMAT = ModelFormat("thermal.Train", version=1)
 SLIM, THESIS, LINEAR = "slim", "thesis", "linear"
 DAY_PARTS = 8
 TIMELESS = pd.DataFrame({"nothing": [0.0]})  # The features of a lone map.
@@ -93,7 +93,7 @@ def write_model(model: Model, folder: Path) -> Path:
         {name: list(model.layers.classes[name]) for name in sorted(model.layers.classes)},
     )
     placed = {"transform": grid.transform[:6], "crs": grid.crs.to_wkt(), "classes": classes}
-    begin_model(folder, FORMAT, {**placed, "notes": asdict(model.notes)})
+    FORMAT.create(folder, {**placed, "notes": asdict(model.notes)})
     write_arrays({"layers": model.layers.stack()}, folder / "layers")
     if model.is_timed:
         write_parquet(model.weather.reset_index(), folder / "weather")
@@ -103,14 +103,14 @@ def write_model(model: Model, folder: Path) -> Path:
 
 
 def read_model(source: Source) -> Model:
-    with reading_model(source, "thermal.Train", FORMAT) as stated:
+    with FORMAT.open(source) as (folder, stated):
         notes = Notes(**stated["notes"])
-        with np.load(source.path / "layers.npz") as arrays:
+        with np.load(folder / "layers.npz") as arrays:
             stack = arrays["layers"]
         grid = Grid(Affine(*stated["transform"]), CRS.from_wkt(stated["crs"]), stack.shape[1:])
         layers = Layers(grid, dict(zip(notes.layer_ranges, stack, strict=True)), stated["classes"])
         weather = (
-            pd.read_parquet(source.path / "weather.parquet").set_index("time")
+            pd.read_parquet(folder / "weather.parquet").set_index("time")
             if notes.weather_ranges
             else pd.DataFrame()
         )
@@ -118,5 +118,5 @@ def read_model(source: Source) -> Model:
             notes,
             layers,
             weather,
-            [(source.path / f"{name}.onnx").read_bytes() for name in _FILES[notes.architecture]],
+            [(folder / f"{name}.onnx").read_bytes() for name in _FILES[notes.architecture]],
         )

@@ -19,12 +19,12 @@ from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.errors import InputError
 from urbanloom.formats.source import Source
 from urbanloom.formats.writers import write_arrays, write_parquet
-from urbanloom.learning.stored import begin_model, reading_model
+from urbanloom.learning.stored import ModelFormat
 from urbanloom.spatial.crs import place
 from urbanloom.spatial.grids import Grid
 from urbanloom.spatial.lattices import interpolated
 
-FORMAT = 1
+FORMAT = ModelFormat("air.Train", version=1)
 PREDICTOR_SETS: dict[str, type[Buffers] | type[Windows]] = {"buffers": Buffers, "thesis": Windows}
 _PLACE_LATTICE_M = 40
 
@@ -153,9 +153,8 @@ class Model:
 
 def write_model(model: Model, folder: Path) -> Path:
     predictors = {name: asdict(own) for name, own in model.sites.predictors.items()}
-    begin_model(
+    FORMAT.create(
         folder,
-        FORMAT,
         {
             "notes": asdict(model.notes),
             "predictors": predictors,
@@ -171,18 +170,18 @@ def write_model(model: Model, folder: Path) -> Path:
 
 def read_model(source: Source) -> Model:
     with (
-        reading_model(source, "air.Train", FORMAT) as stated,
-        np.load(source.path / "sites.npz") as arrays,
+        FORMAT.open(source) as (folder, stated),
+        np.load(folder / "sites.npz") as arrays,
     ):
         predictors = {name: Predictor(**own) for name, own in stated["predictors"].items()}
         sites = Sites(
             arrays["values"],
-            pd.read_parquet(source.path / "predictors.parquet"),
+            pd.read_parquet(folder / "predictors.parquet"),
             arrays["xy"],
             predictors,
         )
         return Model(
             Notes(**stated["notes"]),
             sites,
-            stated["ground"] and open_ground(source.path, stated["ground"]),
+            stated["ground"] and open_ground(folder, stated["ground"]),
         )

@@ -15,9 +15,9 @@ from sklearn.preprocessing import StandardScaler
 from urbanloom.arrays import Floats
 from urbanloom.formats.source import Source
 from urbanloom.formats.writers import write_arrays
-from urbanloom.learning.stored import begin_model, reading_model
+from urbanloom.learning.stored import ModelFormat
 
-FORMAT = 1
+FORMAT = ModelFormat("air.Calibrate", version=1)
 # From the simplest up.
 METHODS = {
     "constant": lambda seed: DummyRegressor(),
@@ -71,7 +71,7 @@ def write_calibration(calibration: Calibration, folder: Path) -> Path:
         "pollutant": calibration.pollutant,
         "unit": calibration.unit,
     }
-    begin_model(folder, FORMAT, notes)
+    FORMAT.create(folder, notes)
     write_arrays(
         {"hours": calibration.hours.to_numpy(), "reference": calibration.reference},
         folder / "hours",
@@ -81,8 +81,8 @@ def write_calibration(calibration: Calibration, folder: Path) -> Path:
 
 def read_calibration(source: Source) -> Calibration:
     with (
-        reading_model(source, "air.Calibrate", FORMAT) as notes,
-        np.load(source.path / "hours.npz") as arrays,
+        FORMAT.open(source) as (folder, notes),
+        np.load(folder / "hours.npz") as arrays,
     ):
         hours = pd.DataFrame(arrays["hours"], columns=notes["channels"])
         return Calibration(
