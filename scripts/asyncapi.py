@@ -37,7 +37,12 @@ def _of_field(field: FieldDescriptor) -> dict[str, Any]:
             "type": "object",
             "additionalProperties": _of_field(field.message_type.fields_by_name["value"]),
         }
-    one = schema_of(field.message_type) if field.message_type else {"type": _TYPES[field.cpp_type]}
+    if field.message_type:
+        one = schema_of(field.message_type)
+    elif field.enum_type:
+        one = {"enum": [value.name for value in field.enum_type.values]}
+    else:
+        one = {"type": _TYPES[field.cpp_type]}
     return {"type": "array", "items": one} if field.is_repeated else one
 
 

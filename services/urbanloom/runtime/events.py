@@ -10,8 +10,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from urbanloom.errors import InputError
 from urbanloom.runtime import operations
 from urbanloom.runtime.bus import EVENTS, Bus, persist, stored
-from urbanloom.schema.messages import enum_word, figures, outputs, to_json_line, unpack
+from urbanloom.schema.messages import enum_word, figures, find, outputs, to_json_line, unpack
 from urbanloom.v1.events_pb2 import Event, EventData
+from urbanloom.v1.indicators_pb2 import Indicator
 from urbanloom.v1.runtime_pb2 import OperationRecord
 
 _PREFIX = "urbanloom.events."
@@ -59,6 +60,7 @@ def operation_event(record: OperationRecord) -> Event | None:
         operation=record.name,
         outputs=outputs(response) if response else None,
         figures=figures(response) if response else None,
+        indicators=find(response, Indicator) if response else None,
         cached=metadata.cached,
         error=record.error.message,
     )

@@ -1,8 +1,10 @@
 """How a study changes. These functions edit one record and touch nothing else."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from google.protobuf import any_pb2
+from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from urbanloom.errors import ConflictError, InputError, suggest
@@ -21,7 +23,14 @@ from urbanloom.schema.messages import (
 )
 from urbanloom.schema.services import CATALOG
 from urbanloom.schema.status import to_status
-from urbanloom.schema.wiring import input_ids, input_paths, requests_of, upstream, wire
+from urbanloom.schema.wiring import (
+    input_ids,
+    input_paths,
+    leave_out_lacking,
+    requests_of,
+    steps_read_by,
+    wire,
+)
 from urbanloom.v1.catalog_pb2 import Step, Study
 from urbanloom.v1.common_pb2 import Artifact, OperationMetadata, Source
 from urbanloom.v1.events_pb2 import EventData
@@ -178,12 +187,12 @@ def _advance(record: StudyRecord) -> None:
     steps = {step.name: step for step in record.study.steps}
     doubtful: set[str] = set()  # Steps whose outputs are missing, or about to change.
     for step in steps.values():
-        memo, before = record.memos[step.name], [steps[name] for name in upstream(step)]
-        request = (
-            None
-            if doubtful & {other.name for other in before}
-            else _resolve(step, record.study, steps)
-        )
+        memo = record.memos[step.name]
+        asked = unpack(step.request)
+        leave_out_lacking(asked, partial(_will_lack, steps))
+        before = [steps[name] for name in steps_read_by(asked)]
+        is_ready = not any(other.name in doubtful for other in before)
+        request = _resolve(asked, record.study, steps) if is_ready else None
         wanted = fingerprint(request) if request else ""
         # An earlier success stands while its inputs are in doubt: they may come back the same.
         is_shelved = request is None and memo.job.metadata.state == operations.SUCCEEDED
@@ -210,9 +219,16 @@ def _advance(record: StudyRecord) -> None:
     )
 
 
-def _resolve(step: Step, study: Study, steps: Mapping[str, Step]) -> any_pb2.Any | None:
-    """The step's request with an id for each file, or None if an output is missing."""
-    request = unpack(step.request)
+def _will_lack(steps: Mapping[str, Step], name: str, output: str) -> bool:
+    """Whether a step has ended without making an output."""
+    step = steps[name]
+    if step.state == Step.STATE_SUCCEEDED:
+        return output not in step.outputs
+    return step.state in _BROKEN
+
+
+def _resolve(request: Message, study: Study, steps: Mapping[str, Step]) -> any_pb2.Any | None:
+    """A step's request with an id for each file, or None if an output is missing."""
     for source in find(request, Source):
         if is_id(source.file):
             continue

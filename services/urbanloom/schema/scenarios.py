@@ -1,84 +1,85 @@
-"""A study's scenarios, as ordinary steps: each step that a change reaches is repeated with it.
+"""A study's scenarios, as ordinary steps.
 
-No step that learns is repeated, so the same model serves both sides.
+Each step that a change reaches is repeated with it, and a last step compares the two sides. The
+protos say how a method takes part (see changes.proto), so this module names no service. No step
+that learns is repeated, so the same model serves both sides.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from google.protobuf.message import Message
 
 from urbanloom.errors import InputError
-from urbanloom.schema.messages import find, pack, unpack
-from urbanloom.schema.services import find_method
+from urbanloom.schema.changes import taken_kinds
+from urbanloom.schema.comparing import comparing_step
+from urbanloom.schema.messages import fields_of, find, pack, unpack
+from urbanloom.schema.services import find_method, option, runnable_methods
 from urbanloom.schema.wiring import wire
+from urbanloom.v1 import changes_pb2
 from urbanloom.v1.catalog_pb2 import Scenario, Step
 from urbanloom.v1.common_pb2 import Source
 
-# These only pass on what reaches them.
-_FOLLOWERS = ("air.ModelNoise", "graph.Annotate", "optimiser.Evaluate", "thermal.FindHotspots")
+
+def with_scenarios(
+    steps: Sequence[Step], scenarios: Mapping[str, Scenario], comparison: Message
+) -> list[Step]:
+    """The steps, and after them those of each scenario.
+
+    Args:
+        steps: A study's own steps, in the order in which they run.
+        scenarios: By name.
+        comparison: What the study gives of the request that compares each scenario with today.
+    """
+    baseline = with_scoring_steps(steps)
+    all_steps = list(baseline)
+    for name, scenario in scenarios.items():
+        repeated = _repeated_steps(baseline, name, scenario)
+        all_steps += repeated
+        all_steps.append(comparing_step(name, scenario, baseline, repeated, comparison))
+    return all_steps
 
 
-def with_scenarios(steps: list[Step], scenarios: Mapping[str, Scenario]) -> list[Step]:
-    """`steps` must be in the order in which they run."""
-    if not any(step.run == "optimiser.Evaluate" for step in steps):
-        steps = steps + [_walks_today(step) for step in steps if step.run == "optimiser.Optimise"]
-    return steps + [
-        step for name, scenario in scenarios.items() for step in _repeated(steps, name, scenario)
-    ]
+def with_scoring_steps(steps: Sequence[Step]) -> list[Step]:
+    """A search is not repeated, so it needs a step that scores the city as it is.
+
+    That step is called NAME-today, and is added unless the study has one of its own.
+    """
+    methods_run = {step.run for step in steps}
+    added = []
+    for search in steps:
+        method = find_method(search.run)
+        scorer_name = option(method.descriptor, changes_pb2.scored_by)
+        if not scorer_name:
+            continue
+        scorer = find_method(f"{method.service.name}.{scorer_name}")
+        if scorer.name in methods_run:
+            continue
+        shared_fields = {
+            field.name: value
+            for field, value in unpack(search.request).ListFields()
+            if field.name in scorer.request.DESCRIPTOR.fields_by_name
+        }
+        request = pack(scorer.request(**shared_fields))
+        added.append(Step(name=f"{search.name}-today", run=scorer.name, request=request))
+    return [*steps, *added]
 
 
-def _walks_today(search: Step) -> Step:
-    """The same trips, with nothing built."""
-    asked, request = unpack(search.request), find_method("optimiser.Evaluate").request()
-    shared = {
-        field.name: value
-        for field, value in asked.ListFields()
-        if field.name in request.DESCRIPTOR.fields_by_name
-    }
-    return Step(
-        name=f"{search.name}-today", run="optimiser.Evaluate", request=pack(type(request)(**shared))
-    )
-
-
-def _repeated(steps: list[Step], name: str, scenario: Scenario) -> list[Step]:
-    is_closure, by_name, copies = (
-        scenario.HasField("close"),
-        {step.name: step for step in steps},
-        dict[str, Step](),
-    )
-    if not (is_closure or scenario.cover):
-        raise InputError(f"scenarios.{name} needs close or cover.")
-
-    def repeated(source: Source) -> str:
-        link = wire(source.file)
-        return f"@{copies[link[0]].name}.{link[1]}" if link and link[0] in copies else ""
-
+def _repeated_steps(steps: Sequence[Step], name: str, scenario: Scenario) -> list[Step]:
+    _require_takers(steps, name, scenario)
+    originals = {step.name: step for step in steps}
+    copies: dict[str, Step] = {}
     for step in steps:
         request = unpack(step.request)
-        if step.run == "mobility.Simulate" and is_closure and not request.closures:
-            request.areas.CopyFrom(scenario.close)
-            request.closures.add(
-                **{
-                    key: getattr(scenario, key)
-                    for key in ("start_hour", "duration_h")
-                    if scenario.HasField(key)
-                }
-            )
-        elif step.run in ("air.Map", "thermal.Map"):
-            if step.run == "air.Map" and is_closure:
-                link = wire(request.model.file)
-                if not (link and (roads := repeated(unpack(by_name[link[0]].request).roads))):
-                    raise InputError(
-                        f"scenarios.{name} closes streets, but the model of steps.{step.name} did not learn from "
-                        'simulated traffic, so it cannot follow. Train it with roads = "@STEP.links", or use '
-                        "air.CompareScenarios."
-                    )
-                request.edits.add(roads=Source(file=roads))
-            for cover in sorted(scenario.cover):
-                request.edits.add(area=scenario.cover[cover], cover=cover)
-            if step.run == "air.Map" and request.edits:
-                request.leave_out_unknown = True
-        elif step.run in _FOLLOWERS:
+        if option(find_method(step.run).descriptor, changes_pb2.follows):
             for source in find(request, Source):
-                source.file = repeated(source) or source.file
+                source.file = _repeated_output(source, copies) or source.file
+        _add_stand_ins(request, f"scenarios.{name}", step, originals, copies)
+        for field in fields_of(request).values():
+            for change in scenario.changes:
+                if change.kind in taken_kinds(field):
+                    getattr(request, field.name).append(change)
+
         if request != unpack(step.request):
             copies[step.name] = Step(
                 name=f"{name}-{step.name}",
@@ -87,13 +88,60 @@ def _repeated(steps: list[Step], name: str, scenario: Scenario) -> list[Step]:
                 scenario=name,
                 baseline=step.name,
             )
-    reached = {step.run for step in copies.values()}
-    if is_closure and "mobility.Simulate" not in reached:
-        raise InputError(
-            f"scenarios.{name} closes streets, so the study needs a step that runs mobility.Simulate."
-        )
-    if scenario.cover and not reached & {"air.Map", "thermal.Map"}:
-        raise InputError(
-            f"scenarios.{name} changes land cover, so the study needs a step that runs air.Map or thermal.Map."
-        )
     return list(copies.values())
+
+
+def _require_takers(steps: Sequence[Step], name: str, scenario: Scenario) -> None:
+    """A change that no step takes would be passed over in silence."""
+    methods_run = {step.run for step in steps}
+    for change in scenario.changes:
+        takers = _methods_taking(change.kind)
+        if not methods_run.intersection(takers):
+            raise InputError(
+                f"scenarios.{name} has {change.kind}, so the study needs a step that runs "
+                f"{' or '.join(takers)}."
+            )
+
+
+def _methods_taking(kind: str) -> list[str]:
+    takers = []
+    for method in runnable_methods():
+        if any(kind in taken_kinds(field) for field in fields_of(method.request()).values()):
+            takers.append(method.name)
+    return takers
+
+
+def _repeated_output(source: Source, copies: Mapping[str, Step]) -> str:
+    """The scenario's own version of the output that a source reads, or "" if there is none."""
+    link = wire(source.file)
+    if link is None or link[0] not in copies:
+        return ""
+    step, output = link
+    return f"@{copies[step].name}.{output}"
+
+
+def _add_stand_ins(
+    request: Any, where: str, step: Step, originals: Mapping[str, Step], copies: Mapping[str, Step]
+) -> None:
+    """Give a model the scenario's version of an input that it learnt from."""
+    methods_repeated = {copy.run for copy in copies.values()}
+    for field in fields_of(request).values():
+        stand_in = option(field, changes_pb2.stands_in)
+        if stand_in.made_by not in methods_repeated:
+            continue
+
+        todays_input = getattr(request, field.name)
+        model_link = wire(getattr(request, stand_in.model).file)
+        if not todays_input.file and model_link:
+            training = unpack(originals[model_link[0]].request)
+            todays_input = getattr(training, stand_in.input, todays_input)
+
+        replacement = _repeated_output(todays_input, copies)
+        if not replacement:
+            raise InputError(
+                f"{where} changes what {stand_in.made_by} gives, but the model of "
+                f"steps.{step.name} did not learn from that, so it cannot follow. Train it with "
+                f'{stand_in.input} = "@STEP.OUTPUT" from a step that runs {stand_in.made_by}, or '
+                f"move steps.{step.name} to a study without this scenario."
+            )
+        getattr(request, field.name).CopyFrom(Source(file=replacement))

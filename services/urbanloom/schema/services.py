@@ -114,6 +114,11 @@ def find_method(name: str, *, streamed: bool = False, live: bool = False) -> Met
     return runnable[name.lower()]
 
 
+def runnable_methods() -> list[Method]:
+    """Every method that a step may run."""
+    return list(_runnable().values())
+
+
 @cache
 def method_taking(request_type: str) -> Method:
     """The method whose request has this full name."""

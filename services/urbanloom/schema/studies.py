@@ -6,49 +6,66 @@ from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from urbanloom.errors import InputError, suggest
 from urbanloom.schema.artifacts import INPUTS, split_name
+from urbanloom.schema.comparing import comparing_method
 from urbanloom.schema.messages import pack
 from urbanloom.schema.requests import check, make_request
+from urbanloom.schema.scenario_tables import make_scenario
 from urbanloom.schema.scenarios import with_scenarios
 from urbanloom.schema.services import find_method
 from urbanloom.schema.wiring import files, upstream, wire
 from urbanloom.v1.catalog_pb2 import Scenario, Step, Study
 from urbanloom.v1.common_pb2 import Artifact
 
-_STUDY_KEYS = ("name", "description", "steps", "scenarios")
-
 
 def parse_study(text: str, *, default_name: str = "") -> Study:
+    """A checked study from its TOML, with each scenario turned into steps."""
     try:
         document = tomllib.loads(text.removeprefix("\ufeff"))
     except tomllib.TOMLDecodeError as error:
         hint = " In a path, write / for each backslash." if "\\" in text else ""
         raise InputError(f"The study is not valid TOML: {error}.{hint}") from error
-    if unknown := sorted(document.keys() - set(_STUDY_KEYS)):
-        raise InputError(f"{unknown[0]} is not a known key. {suggest(unknown[0], _STUDY_KEYS)}")
-    tables = document.get("steps", {})
-    if not isinstance(tables, dict):
+    known_keys = ["name", "description", "steps", "scenarios", comparing_method().service.name]
+    for key in document:
+        if key not in known_keys:
+            raise InputError(f"{key} is not a known key. {suggest(key, known_keys)}")
+
+    step_tables = document.get("steps", {})
+    if not isinstance(step_tables, dict):
         raise InputError("Write each step as a table of its own: [steps.NAME].")
-    steps = [make_step(name, values) for name, values in tables.items()]
-    study = make_study(
-        str(document.get("name", default_name)), steps, str(document.get("description", ""))
-    )
-    if not isinstance(scenarios := document.get("scenarios", {}), dict):
+    steps = [make_step(name, values) for name, values in step_tables.items()]
+    name = str(document.get("name", default_name))
+    description = str(document.get("description", ""))
+    study = make_study(name, steps, description)
+
+    scenarios = _parse_scenarios(document.get("scenarios", {}))
+    comparison = _parse_comparison(document, has_scenarios=bool(scenarios))
+    if not scenarios:
+        return study
+    return make_study(name, with_scenarios(study.steps, scenarios, comparison), description)
+
+
+def _parse_scenarios(tables: Any) -> dict[str, Scenario]:
+    if not isinstance(tables, dict):
         raise InputError("Write each scenario as a table of its own: [scenarios.NAME].")
-    for name in scenarios:
+    for name in tables:
         check_name(name, "scenario")
-    wanted = {
-        name: make_request(Scenario, values, f"scenarios.{name}.")
-        for name, values in scenarios.items()
-    }
-    return (
-        make_study(study.name, with_scenarios(list(study.steps), wanted), study.description)
-        if wanted
-        else study
-    )
+    return {name: make_scenario(values, f"scenarios.{name}") for name, values in tables.items()}
+
+
+def _parse_comparison(document: Mapping[str, Any], *, has_scenarios: bool) -> Message:
+    """The table [impact], which every scenario's comparison starts from."""
+    method = comparing_method()
+    key = method.service.name
+    values = document.get(key, {})
+    if not isinstance(values, Mapping):
+        raise InputError(f"Write {key} as a table of its own: [{key}].")
+    if values and not has_scenarios:
+        raise InputError(f"[{key}] has no use here: the study has no [scenarios.NAME].")
+    return make_request(method.request, values, f"{key}.")
 
 
 def make_step(name: str, values: Mapping[str, Any]) -> Step:

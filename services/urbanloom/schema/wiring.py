@@ -1,7 +1,13 @@
 """What each step of a study reads."""
 
+from collections.abc import Callable
+
+from google.protobuf.message import Message
+
 from urbanloom.schema.artifacts import is_id
-from urbanloom.schema.messages import find, fingerprint, unpack
+from urbanloom.schema.messages import find, fingerprint, items, may_hold, unpack
+from urbanloom.schema.services import option
+from urbanloom.v1 import changes_pb2
 from urbanloom.v1.catalog_pb2 import Step, Study
 from urbanloom.v1.common_pb2 import Source
 
@@ -12,13 +18,33 @@ def files(step: Step) -> list[str]:
 
 
 def wire(file: str) -> tuple[str, str] | None:
-    """The step and the output in "@step.output"."""
-    step, _, output = file[1:].partition(".")
-    return (step, output) if file.startswith("@") else None
+    """The step and the output in "@step.output", or None for a path or an id."""
+    if not file.startswith("@"):
+        return None
+    step, _, output = file.removeprefix("@").partition(".")
+    return step, output
 
 
 def upstream(step: Step) -> list[str]:
-    return sorted({link[0] for link in map(wire, files(step)) if link})
+    """The names of the steps that a step reads from."""
+    return steps_read_by(unpack(step.request))
+
+
+def steps_read_by(request: Message) -> list[str]:
+    links = [wire(source.file) for source in find(request, Source)]
+    return sorted({link[0] for link in links if link})
+
+
+def leave_out_lacking(request: Message, is_lacking: Callable[[str, str], bool]) -> None:
+    """Clear each input marked `may_lack` for which `is_lacking(step, output)` holds."""
+    for field, value in request.ListFields():
+        if option(field, changes_pb2.may_lack):
+            link = wire(value.file)
+            if link and is_lacking(*link):
+                request.ClearField(field.name)
+        elif may_hold(field.message_type, Source.DESCRIPTOR):
+            for item in items(field, value):
+                leave_out_lacking(item, is_lacking)
 
 
 def requests_of(study: Study) -> dict[str, str]:
@@ -31,5 +57,8 @@ def input_ids(study: Study) -> dict[str, str]:
 
 
 def input_paths(study: Study) -> list[str]:
-    read = (file for step in study.steps for file in files(step))
-    return list(dict.fromkeys(file for file in read if not wire(file) and not is_id(file)))
+    """The user's own files that a study reads, each once."""
+    paths = []
+    for step in study.steps:
+        paths += [file for file in files(step) if not wire(file) and not is_id(file)]
+    return list(dict.fromkeys(paths))

@@ -3,6 +3,7 @@ import datetime
 from google.protobuf import any_pb2 as _any_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.rpc import status_pb2 as _status_pb2
+from urbanloom.v1 import changes_pb2 as _changes_pb2
 from urbanloom.v1 import common_pb2 as _common_pb2
 from urbanloom.v1 import events_pb2 as _events_pb2
 from google.protobuf.internal import containers as _containers
@@ -93,23 +94,16 @@ class Step(_message.Message):
     def __init__(self, name: _Optional[str] = ..., run: _Optional[str] = ..., request: _Optional[_Union[_any_pb2.Any, _Mapping]] = ..., state: _Optional[_Union[Step.State, str]] = ..., stale: _Optional[bool] = ..., operation: _Optional[str] = ..., outputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., error: _Optional[_Union[_status_pb2.Status, _Mapping]] = ..., seconds: _Optional[float] = ..., cached: _Optional[bool] = ..., progress: _Optional[_Union[_common_pb2.Progress, _Mapping]] = ..., scenario: _Optional[str] = ..., baseline: _Optional[str] = ...) -> None: ...
 
 class Scenario(_message.Message):
-    __slots__ = ("close", "start_hour", "duration_h", "cover")
-    class CoverEntry(_message.Message):
-        __slots__ = ("key", "value")
-        KEY_FIELD_NUMBER: _ClassVar[int]
-        VALUE_FIELD_NUMBER: _ClassVar[int]
-        key: str
-        value: _common_pb2.Source
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
-    CLOSE_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("start_hour", "duration_h", "description", "changes")
     START_HOUR_FIELD_NUMBER: _ClassVar[int]
     DURATION_H_FIELD_NUMBER: _ClassVar[int]
-    COVER_FIELD_NUMBER: _ClassVar[int]
-    close: _common_pb2.Source
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
     start_hour: float
     duration_h: float
-    cover: _containers.MessageMap[str, _common_pb2.Source]
-    def __init__(self, close: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., start_hour: _Optional[float] = ..., duration_h: _Optional[float] = ..., cover: _Optional[_Mapping[str, _common_pb2.Source]] = ...) -> None: ...
+    description: str
+    changes: _containers.RepeatedCompositeFieldContainer[_changes_pb2.Change]
+    def __init__(self, start_hour: _Optional[float] = ..., duration_h: _Optional[float] = ..., description: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[_changes_pb2.Change, _Mapping]]] = ...) -> None: ...
 
 class CatalogServiceUploadRequest(_message.Message):
     __slots__ = ("filename", "name", "path", "data")

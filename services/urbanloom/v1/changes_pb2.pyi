@@ -19,6 +19,8 @@ COMPARED_FIELD_NUMBER: _ClassVar[int]
 compared: _descriptor.FieldDescriptor
 DESCRIBES_FIELD_NUMBER: _ClassVar[int]
 describes: _descriptor.FieldDescriptor
+MAY_LACK_FIELD_NUMBER: _ClassVar[int]
+may_lack: _descriptor.FieldDescriptor
 FOLLOWS_FIELD_NUMBER: _ClassVar[int]
 follows: _descriptor.FieldDescriptor
 SCORED_BY_FIELD_NUMBER: _ClassVar[int]

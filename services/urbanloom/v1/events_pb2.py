@@ -24,9 +24,10 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from urbanloom.v1 import common_pb2 as urbanloom_dot_v1_dot_common__pb2
+from urbanloom.v1 import indicators_pb2 as urbanloom_dot_v1_dot_indicators__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19urbanloom/v1/events.proto\x12\x0curbanloom.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19urbanloom/v1/common.proto\"\xd6\x01\n\x05\x45vent\x12\x13\n\x0bspecversion\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x0c\n\x04type\x18\x04 \x01(\t\x12\x0f\n\x07subject\x18\x05 \x01(\t\x12(\n\x04time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0f\x64\x61tacontenttype\x18\x07 \x01(\t\x12%\n\x04\x64\x61ta\x18\x08 \x01(\x0b\x32\x17.urbanloom.v1.EventData\x12\x13\n\x0btraceparent\x18\t \x01(\t\"\x9a\x03\n\tEventData\x12\r\n\x05study\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x0c\n\x04step\x18\x03 \x01(\t\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x11\n\toperation\x18\x05 \x01(\t\x12\x35\n\x07outputs\x18\x06 \x03(\x0b\x32$.urbanloom.v1.EventData.OutputsEntry\x12\x35\n\x07\x66igures\x18\x07 \x03(\x0b\x32$.urbanloom.v1.EventData.FiguresEntry\x12\x0e\n\x06\x63\x61\x63hed\x18\x08 \x01(\x08\x12\r\n\x05\x65rror\x18\t \x01(\t\x12\x0c\n\x04name\x18\n \x01(\t\x12(\n\x08\x61rtifact\x18\x0b \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x1a\x46\n\x0cOutputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.urbanloom.v1.Artifact:\x02\x38\x01\x1a.\n\x0c\x46iguresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19urbanloom/v1/events.proto\x12\x0curbanloom.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19urbanloom/v1/common.proto\x1a\x1durbanloom/v1/indicators.proto\"\xd6\x01\n\x05\x45vent\x12\x13\n\x0bspecversion\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x0c\n\x04type\x18\x04 \x01(\t\x12\x0f\n\x07subject\x18\x05 \x01(\t\x12(\n\x04time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0f\x64\x61tacontenttype\x18\x07 \x01(\t\x12%\n\x04\x64\x61ta\x18\x08 \x01(\x0b\x32\x17.urbanloom.v1.EventData\x12\x13\n\x0btraceparent\x18\t \x01(\t\"\xc7\x03\n\tEventData\x12\r\n\x05study\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\x12\x0c\n\x04step\x18\x03 \x01(\t\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x11\n\toperation\x18\x05 \x01(\t\x12\x35\n\x07outputs\x18\x06 \x03(\x0b\x32$.urbanloom.v1.EventData.OutputsEntry\x12\x35\n\x07\x66igures\x18\x07 \x03(\x0b\x32$.urbanloom.v1.EventData.FiguresEntry\x12\x0e\n\x06\x63\x61\x63hed\x18\x08 \x01(\x08\x12\r\n\x05\x65rror\x18\t \x01(\t\x12\x0c\n\x04name\x18\n \x01(\t\x12(\n\x08\x61rtifact\x18\x0b \x01(\x0b\x32\x16.urbanloom.v1.Artifact\x12+\n\nindicators\x18\x0c \x03(\x0b\x32\x17.urbanloom.v1.Indicator\x1a\x46\n\x0cOutputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.urbanloom.v1.Artifact:\x02\x38\x01\x1a.\n\x0c\x46iguresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,12 +38,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EVENTDATA_OUTPUTSENTRY']._serialized_options = b'8\001'
   _globals['_EVENTDATA_FIGURESENTRY']._loaded_options = None
   _globals['_EVENTDATA_FIGURESENTRY']._serialized_options = b'8\001'
-  _globals['_EVENT']._serialized_start=104
-  _globals['_EVENT']._serialized_end=318
-  _globals['_EVENTDATA']._serialized_start=321
-  _globals['_EVENTDATA']._serialized_end=731
-  _globals['_EVENTDATA_OUTPUTSENTRY']._serialized_start=613
-  _globals['_EVENTDATA_OUTPUTSENTRY']._serialized_end=683
-  _globals['_EVENTDATA_FIGURESENTRY']._serialized_start=685
-  _globals['_EVENTDATA_FIGURESENTRY']._serialized_end=731
+  _globals['_EVENT']._serialized_start=135
+  _globals['_EVENT']._serialized_end=349
+  _globals['_EVENTDATA']._serialized_start=352
+  _globals['_EVENTDATA']._serialized_end=807
+  _globals['_EVENTDATA_OUTPUTSENTRY']._serialized_start=689
+  _globals['_EVENTDATA_OUTPUTSENTRY']._serialized_end=759
+  _globals['_EVENTDATA_FIGURESENTRY']._serialized_start=761
+  _globals['_EVENTDATA_FIGURESENTRY']._serialized_end=807
 # @@protoc_insertion_point(module_scope)

@@ -2,10 +2,11 @@ import datetime
 
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from urbanloom.v1 import common_pb2 as _common_pb2
+from urbanloom.v1 import indicators_pb2 as _indicators_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Mapping as _Mapping
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
@@ -33,7 +34,7 @@ class Event(_message.Message):
     def __init__(self, specversion: _Optional[str] = ..., id: _Optional[str] = ..., source: _Optional[str] = ..., type: _Optional[str] = ..., subject: _Optional[str] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., datacontenttype: _Optional[str] = ..., data: _Optional[_Union[EventData, _Mapping]] = ..., traceparent: _Optional[str] = ...) -> None: ...
 
 class EventData(_message.Message):
-    __slots__ = ("study", "revision", "step", "method", "operation", "outputs", "figures", "cached", "error", "name", "artifact")
+    __slots__ = ("study", "revision", "step", "method", "operation", "outputs", "figures", "cached", "error", "name", "artifact", "indicators")
     class OutputsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -59,6 +60,7 @@ class EventData(_message.Message):
     ERROR_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ARTIFACT_FIELD_NUMBER: _ClassVar[int]
+    INDICATORS_FIELD_NUMBER: _ClassVar[int]
     study: str
     revision: int
     step: str
@@ -70,4 +72,5 @@ class EventData(_message.Message):
     error: str
     name: str
     artifact: _common_pb2.Artifact
-    def __init__(self, study: _Optional[str] = ..., revision: _Optional[int] = ..., step: _Optional[str] = ..., method: _Optional[str] = ..., operation: _Optional[str] = ..., outputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., figures: _Optional[_Mapping[str, float]] = ..., cached: _Optional[bool] = ..., error: _Optional[str] = ..., name: _Optional[str] = ..., artifact: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
+    indicators: _containers.RepeatedCompositeFieldContainer[_indicators_pb2.Indicator]
+    def __init__(self, study: _Optional[str] = ..., revision: _Optional[int] = ..., step: _Optional[str] = ..., method: _Optional[str] = ..., operation: _Optional[str] = ..., outputs: _Optional[_Mapping[str, _common_pb2.Artifact]] = ..., figures: _Optional[_Mapping[str, float]] = ..., cached: _Optional[bool] = ..., error: _Optional[str] = ..., name: _Optional[str] = ..., artifact: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., indicators: _Optional[_Iterable[_Union[_indicators_pb2.Indicator, _Mapping]]] = ...) -> None: ...
