@@ -14,7 +14,7 @@ from urbanloom.mobility.formats.crs_names import named_crs
 from urbanloom.mobility.formats.network import read_network
 from urbanloom.mobility.results.counts import compare_counts
 from urbanloom.mobility.results.emissions import fleet_factors
-from urbanloom.mobility.results.tally import Tally
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 
 
 def run(scenario, iterations=0):
@@ -207,7 +207,7 @@ def compared(grid, source):
     """Ten cars enter link 20-30 just after 8:00."""
     grid.plans(commuter(n, "00-10", "40-50") for n in range(10))
     scenario = grid.read()
-    tally = Tally(run(scenario).day, scenario.roads, fleet_factors(len(scenario.roads)))
+    tally = LinkTraffic(run(scenario).day, scenario.roads, fleet_factors(len(scenario.roads)))
     table, _ = compare_counts(read_counts(source, scenario.roads), tally, 1)
     return (
         table[["hour", "duration_h", "counted", "simulated"]]

@@ -9,8 +9,8 @@ from urbanloom.formats.source import Source
 from urbanloom.mobility.engine.run import simulate
 from urbanloom.mobility.formats.markup import seconds
 from urbanloom.mobility.results.emissions import fleet_factors
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 from urbanloom.mobility.results.tables import leg_table
-from urbanloom.mobility.results.tally import Tally
 from urbanloom.mobility.scenario import read_scenario
 
 
@@ -91,7 +91,7 @@ def test_learning_ends_where_matsims_does(shared, name, plans, iterations):
         assert last.get(f"share_{mode}", 0) == pytest.approx(share, abs=0.02)
     if name == "cottbus20":
         entered = pd.Series(
-            Tally(run.day, scenario.roads, fleet_factors(len(scenario.roads))).entered,
+            LinkTraffic(run.day, scenario.roads, fleet_factors(len(scenario.roads))).entered,
             scenario.roads.ids,
         )
         busy = (

@@ -14,17 +14,17 @@ from urbanloom.mobility.formats.events import read_events
 from urbanloom.mobility.formats.exports import write_events
 from urbanloom.mobility.formats.markup import read_tree
 from urbanloom.mobility.formats.network import read_network
-from urbanloom.mobility.results.convergence import judge
+from urbanloom.mobility.results.convergence import judge_convergence
 from urbanloom.mobility.results.counts import compare_counts
 from urbanloom.mobility.results.emissions import SPEEDS_KMH, fleet_factors
 from urbanloom.mobility.results.hbefa import read_hbefa
-from urbanloom.mobility.results.tally import Tally
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 from urbanloom.mobility.results.verification import verify
 
 
 def tally(scenario, closures=(), factors=None):
     day = simulate(scenario, closures, iterations=0, seed=1)[0].day
-    return Tally(
+    return LinkTraffic(
         day,
         scenario.roads,
         factors or fleet_factors(len(scenario.roads), {"petrol_euro4": 1}),
@@ -99,7 +99,9 @@ def test_a_closure_that_leaks_is_an_error(grid):
         tally(scenario),
     )
     with pytest.raises(InternalError, match="leaked"):
-        verify(open_day, Tally(open_day.day, scenario.roads, open_day.factors, closures), None)
+        verify(
+            open_day, LinkTraffic(open_day.day, scenario.roads, open_day.factors, closures), None
+        )
 
 
 def test_hbefa_mixes_free_flow_and_stop_and_go_and_adds_cold_starts(shared, grid):
@@ -188,9 +190,9 @@ def test_a_run_that_is_flat_only_because_innovation_stopped_has_not_converged():
             "share_car": np.interp(range(101), [0, 40], [1, 0.6]),
         }
     )
-    assert not judge(history, 40).converged
-    assert judge(history, 100).converged
-    assert "Too short" in judge(history, 3).verdict
+    assert not judge_convergence(history, 40).converged
+    assert judge_convergence(history, 100).converged
+    assert "Too short" in judge_convergence(history, 3).verdict
 
 
 def test_written_events_are_matsims_own(shared, tmp_path):

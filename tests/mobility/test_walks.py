@@ -22,7 +22,7 @@ from urbanloom.mobility.formats.plans_writer import write_plans
 from urbanloom.mobility.matsim.jar import Jar
 from urbanloom.mobility.matsim.translation import translate
 from urbanloom.mobility.results.emissions import fleet_factors
-from urbanloom.mobility.results.tally import Tally
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 from urbanloom.mobility.scenario import read_scenario, write_scenario
 from urbanloom.mobility.settings import default_config
 
@@ -163,7 +163,7 @@ def test_walks_are_scored_as_legs_of_their_own(grid):
 
 def test_a_walk_is_neither_exhaust_nor_a_queue_and_its_events_read_back(grid, tmp_path):
     def grams(day):
-        return Tally(day, scenario.roads, fleet_factors(len(scenario.roads))).grams
+        return LinkTraffic(day, scenario.roads, fleet_factors(len(scenario.roads))).grams
 
     grid.plans([one_trip()])
     grid.config(NO_WALKS)

@@ -13,7 +13,7 @@ from urbanloom.formats.source import Source
 from urbanloom.mobility.closures import Closure
 from urbanloom.mobility.day import Run
 from urbanloom.mobility.engine.run import simulate
-from urbanloom.mobility.formats.changes import write_changes
+from urbanloom.mobility.formats.change_events import write_change_events
 from urbanloom.mobility.formats.config import write_config
 from urbanloom.mobility.formats.exports import write_events
 from urbanloom.mobility.formats.markup import repack
@@ -95,7 +95,7 @@ class Matsim:
             dropped = routes_to_drop(scenario, closures) if closures and name == "plans" else None
             stage(source, folder / f"{name}.xml.gz", self.jar.contents, dropped)
         if closures:
-            write_changes(
+            write_change_events(
                 closing_changes(scenario, closures), scenario.roads, folder / "changes.xml.gz"
             )
         first = int(config["controller"].get("firstIteration"))

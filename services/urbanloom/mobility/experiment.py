@@ -13,9 +13,13 @@ from urbanloom.mobility.closures import Closure, Zone
 from urbanloom.mobility.day import Day, Run
 from urbanloom.mobility.engines import Engine, Outcome, Progress
 from urbanloom.mobility.results import kpis
-from urbanloom.mobility.results.convergence import Convergence, calibration_warnings, judge
-from urbanloom.mobility.results.emissions import Factors
-from urbanloom.mobility.results.tally import Tally
+from urbanloom.mobility.results.convergence import (
+    Convergence,
+    calibration_warnings,
+    judge_convergence,
+)
+from urbanloom.mobility.results.emissions import EmissionFactors
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 from urbanloom.mobility.results.verification import Check, verify
 from urbanloom.mobility.scenario import Scenario
 from urbanloom.mobility.settings import driven_modes
@@ -26,10 +30,10 @@ class Findings:
     """What a run comes to, and how that differs from its baseline if it has one."""
 
     run: Run
-    tally: Tally
+    tally: LinkTraffic
     sample_share: float
     zone: Zone | None = None
-    baseline: Tally | None = None
+    baseline: LinkTraffic | None = None
     check: Check | None = None
     noise: Mapping[str, float] = field(default_factory=dict)
 
@@ -47,7 +51,7 @@ class Findings:
 
     @property
     def convergence(self) -> Convergence:
-        return judge(self.run.iterations, self.run.innovated_until)
+        return judge_convergence(self.run.iterations, self.run.innovated_until)
 
     @property
     def warnings(self) -> list[str]:
@@ -68,7 +72,7 @@ class Findings:
 class Experiment:
     scenario: Scenario
     engine: Engine
-    factors: Factors
+    factors: EmissionFactors
     iterations: int
     closures: Sequence[Closure] = ()
     zone: Zone | None = None  # Where local KPIs are taken, if not in the closed links.
@@ -89,8 +93,8 @@ class Experiment:
     ) -> tuple[Outcome, Findings]:
         scenario, roads = self.scenario, self.scenario.roads
         outcome = self.engine(scenario, self.closures, self.iterations, seed, progress)
-        after = Tally(outcome.run.day, roads, self.factors, self.closures)
-        before = Tally(baseline, roads, self.factors) if baseline else None
+        after = LinkTraffic(outcome.run.day, roads, self.factors, self.closures)
+        before = LinkTraffic(baseline, roads, self.factors) if baseline else None
         zone = self.zone or (
             Zone.union([closure.zone for closure in self.closures]) if self.closures else None
         )

@@ -12,7 +12,7 @@ import numpy as np
 from urbanloom.arrays import Ints, Records
 from urbanloom.errors import InputError
 from urbanloom.formats.source import Source
-from urbanloom.mobility.formats.changes import NO_CHANGES, read_changes
+from urbanloom.mobility.formats.change_events import NO_CHANGES, read_change_events
 from urbanloom.mobility.formats.config import Config, read_config, write_config
 from urbanloom.mobility.formats.crs_names import named_crs
 from urbanloom.mobility.formats.facilities import Facilities, read_facilities
@@ -117,7 +117,7 @@ def read_scenario(
         read_plans(files["plans"], roads, facilities, network_modes(settings)),
         sample_share,
         read_schedule(files["schedule"], roads) if "schedule" in files else None,
-        read_changes(files["changes"], roads) if "changes" in files else NO_CHANGES,
+        read_change_events(files["changes"], roads) if "changes" in files else NO_CHANGES,
         files,
         notes.get("place_weight", 0 if config or folder else PLACE_WEIGHT)
         if place_weight is None

@@ -29,10 +29,10 @@ from urbanloom.mobility.network import Network
 from urbanloom.mobility.osm_network import build_network as build_roads
 from urbanloom.mobility.results import tables
 from urbanloom.mobility.results.counts import compare_counts
-from urbanloom.mobility.results.emissions import POLLUTANTS, Factors, fleet_factors
+from urbanloom.mobility.results.emissions import POLLUTANTS, EmissionFactors, fleet_factors
 from urbanloom.mobility.results.hbefa import read_hbefa
 from urbanloom.mobility.results.kpis import kpi_table
-from urbanloom.mobility.results.tally import Tally
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 from urbanloom.mobility.scenario import Scenario, read_scenario, write_scenario
 from urbanloom.mobility.settings import (
     PLACE_WEIGHT,
@@ -187,10 +187,10 @@ def analyse(
     before = None
     if baseline:
         earlier_roads = read_baseline_network(baseline, roads)
-        before = Tally(read_run(baseline, earlier_roads).day, earlier_roads, factors)
+        before = LinkTraffic(read_run(baseline, earlier_roads).day, earlier_roads, factors)
     findings = Findings(
         run,
-        Tally(run.day, roads, factors),
+        LinkTraffic(run.day, roads, factors),
         request.sample_share,
         areas.zone() if areas else None,
         before,
@@ -226,7 +226,7 @@ def sweep(request: pb.MobilityServiceSweepRequest, job: Job) -> pb.MobilityServi
     common = {"scenario": request.baseline, "iterations": iterations, "engine": request.engine}
     baselines = [pb.MobilityServiceTrialRequest(seed=seed, **common) for seed in seeds]  # type: ignore[arg-type]
     days = [common_pb2.Source(file=done.day.id) for done in job.map(baselines)]
-    before = Tally(load_day(job.input(days[0]), len(roads)), roads, factors)
+    before = LinkTraffic(load_day(job.input(days[0]), len(roads)), roads, factors)
 
     def trial_of(row: int, number: int) -> pb.MobilityServiceTrialRequest:
         combination, start_hour, duration_h = policies.iloc[row]
@@ -343,7 +343,7 @@ def _counts(source: common_pb2.Source, roads: Network, job: Job) -> pd.DataFrame
     return job.load(source, read_counts, roads) if source.file else None
 
 
-def _factors(emissions: pb.Emissions, roads: Network, job: Job) -> Factors:
+def _factors(emissions: pb.Emissions, roads: Network, job: Job) -> EmissionFactors:
     hot, cold = job.optional_input(emissions.hbefa), job.optional_input(emissions.hbefa_cold_start)
     if (hot and emissions.fleet) or (cold and not hot):
         raise InputError(

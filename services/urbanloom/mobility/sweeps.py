@@ -26,8 +26,8 @@ from urbanloom.mobility.closures import Zone
 from urbanloom.mobility.day import ridden_m
 from urbanloom.mobility.results import kpis
 from urbanloom.mobility.results.emissions import POLLUTANTS
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 from urbanloom.mobility.results.tables import link_table
-from urbanloom.mobility.results.tally import Tally
 from urbanloom.mobility.scenario import Scenario
 
 
@@ -103,7 +103,7 @@ def latin_hypercube(space: pd.DataFrame, samples: int, seed: int) -> pd.DataFram
     return space.iloc[np.sort(cells)]
 
 
-def to_repeat(policies: pd.DataFrame, areas: Areas, baseline: Tally, count: int) -> Ints:
+def to_repeat(policies: pd.DataFrame, areas: Areas, baseline: LinkTraffic, count: int) -> Ints:
     """Rows spread evenly from the weakest policy to the strongest, since noise grows with the effect."""
     order = (
         describe(policies, areas, baseline, 1)["displaced_cars"].to_numpy().argsort(kind="stable")
@@ -143,7 +143,7 @@ def warnings(runs: pd.DataFrame, scenario: Scenario) -> list[str]:
 
 
 def map_layers(
-    areas: Areas, baseline: Tally, sample_share: float
+    areas: Areas, baseline: LinkTraffic, sample_share: float
 ) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
     """The areas, and the links around them."""
     roads = areas.roads
@@ -157,7 +157,7 @@ def map_layers(
 
 
 def describe(
-    space: pd.DataFrame, areas: Areas, baseline: Tally, sample_share: float
+    space: pd.DataFrame, areas: Areas, baseline: LinkTraffic, sample_share: float
 ) -> pd.DataFrame:
     """Each policy with the baseline traffic that it displaces, and the baseline's KPIs."""
     described = []
@@ -179,7 +179,7 @@ def describe(
 class _Traffic:
     """The baseline's cars in one zone."""
 
-    def __init__(self, baseline: Tally, zone: Zone, sample_share: float) -> None:
+    def __init__(self, baseline: LinkTraffic, zone: Zone, sample_share: float) -> None:
         trips, cars, inside = baseline.day.trips, baseline.cars, zone.holds(baseline.roads)
         self._cars, self._scale = cars[inside[cars["link"]]], 1 / 1000 / sample_share
         self._person, self._length_m = (

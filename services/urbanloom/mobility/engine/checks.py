@@ -46,7 +46,7 @@ def check_config(scenario: Scenario) -> None:
         for mode in driven_modes(config)
         if mode not in network_modes(config)
     ]
-    if scenario.roads.bans_turns:
+    if scenario.roads.turn_restrictions:
         others.append("the network's disallowedNextLinks")
     if access_type(config) != NO_WALKS:
         if "walk" in network_modes(config):

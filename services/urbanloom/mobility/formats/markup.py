@@ -19,9 +19,12 @@ MAX_DEPTH = 100
 _XML_KINDS = (Kind.MARKUP, Kind.TEXT)
 Attributes = dict[str, str]
 _HUGE = 1e15
-_ESCAPES = str.maketrans(
-    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
-)
+_ESCAPES = {
+    # XML cannot hold these characters in any form, so they are dropped.
+    **dict.fromkeys([*range(0x20), 0xFFFE, 0xFFFF], ""),
+    **str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}),
+    **str.maketrans({"\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}),
+}
 
 
 def scan(

@@ -13,7 +13,7 @@ import numpy as np
 from urbanloom.arrays import Records
 from urbanloom.errors import InputError
 from urbanloom.mobility.closures import Closure, Zone
-from urbanloom.mobility.formats.changes import CHANGE
+from urbanloom.mobility.formats.change_events import CHANGE
 from urbanloom.mobility.formats.markup import Attributes, seconds
 from urbanloom.mobility.matsim.staging import RouteFilter
 from urbanloom.mobility.scenario import Scenario

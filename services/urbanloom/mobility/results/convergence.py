@@ -18,7 +18,7 @@ class Convergence:
     share_drift_points: float | None = None
 
 
-def judge(iterations: pd.DataFrame, innovated_until: int) -> Convergence:
+def judge_convergence(iterations: pd.DataFrame, innovated_until: int) -> Convergence:
     """Compares the last two quarters of the iterations that made new plans. Any run goes flat once they stop."""
     free = iterations[iterations["iteration"] <= innovated_until].drop(columns="iteration")
     if len(free) <= _LEAST_ITERATIONS:

@@ -5,14 +5,14 @@ import pandas as pd
 
 from urbanloom.arrays import Ints
 from urbanloom.mobility.formats.counts import DAY_S, HOUR_S
-from urbanloom.mobility.results.tally import Tally
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 
 _GOOD_GEH = 5
 
 
 def compare_counts(
     counts: pd.DataFrame,
-    tally: Tally,
+    tally: LinkTraffic,
     sample_share: float,
 ) -> tuple[pd.DataFrame, dict[str, float]]:
     """Each count with its simulated value, and a summary. A day's count has no hour or GEH."""
@@ -41,7 +41,7 @@ def compare_counts(
     return pd.DataFrame(compared), summary
 
 
-def _entries(counts: pd.DataFrame, tally: Tally) -> Ints:
+def _entries(counts: pd.DataFrame, tally: LinkTraffic) -> Ints:
     """The cars that enter each count's link in its time, by the clock even after midnight."""
     cars = tally.cars[np.isin(tally.cars["link"], counts["position"])]
     # Each link has two days on one scale, so that a count may run over midnight.

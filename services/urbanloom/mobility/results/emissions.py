@@ -75,7 +75,7 @@ _CARS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Factors:
+class EmissionFactors:
     hot_g_km: Floats  # By pollutant, kind of road and speed.
     road_kind: Ints  # Of each link.
     cold_g: Floats = field(
@@ -84,7 +84,7 @@ class Factors:
     warnings: tuple[str, ...] = ()
 
 
-def fleet_factors(links: int, fleet: Mapping[str, float] | None = None) -> Factors:
+def fleet_factors(links: int, fleet: Mapping[str, float] | None = None) -> EmissionFactors:
     """`fleet` gives each kind of car's share of the distance driven, in any unit."""
     shares = fleet or DEFAULT_FLEET
     if unknown := [car for car in shares if car not in _CARS]:
@@ -95,4 +95,4 @@ def fleet_factors(links: int, fleet: Mapping[str, float] | None = None) -> Facto
         [curve.at(SPEEDS_KMH, factor * shares[car] / total) for curve, factor in _CARS[car]]
         for car in sorted(shares)
     ]
-    return Factors(np.sum(curves, axis=0)[:, None], np.zeros(links, np.int32))
+    return EmissionFactors(np.sum(curves, axis=0)[:, None], np.zeros(links, np.int32))

@@ -9,14 +9,14 @@ from urbanloom.formats.source import Source
 from urbanloom.formats.tables.reading import read_table
 from urbanloom.formats.tables.table import Table
 from urbanloom.mobility.network import CAR, Network
-from urbanloom.mobility.results.emissions import SPEEDS_KMH, Factors
+from urbanloom.mobility.results.emissions import SPEEDS_KMH, EmissionFactors
 
 # HBEFA's names for each pollutant, the preferred one first.
 _COMPONENTS = (("co2(total)", "co2(rep)"), ("nox",), ("pm",))
 _PARKED_HOURS, _DRIVEN_KM = 13, 21
 
 
-def read_hbefa(hot: Source, cold: Source | None, roads: Network) -> Factors:
+def read_hbefa(hot: Source, cold: Source | None, roads: Network) -> EmissionFactors:
     """Between a road's traffic situations, a factor is linear in travel time, as a mix of the two would be."""
     tables = [_situations(table) for table in _by_pollutant(hot, cold=False)]
     situations = [set(table["TrafficSit"]) for table in tables]
@@ -40,7 +40,7 @@ def read_hbefa(hot: Source, cold: Source | None, roads: Network) -> Factors:
         if cold
         else np.zeros((3, 1, 1))
     )
-    return Factors(
+    return EmissionFactors(
         np.array(curves), np.where(kind < 0, likest, kind), cold_g, (warning,) if guessed else ()
     )
 

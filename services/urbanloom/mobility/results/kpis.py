@@ -11,7 +11,7 @@ from urbanloom.city.policies import in_percent
 from urbanloom.mobility.closures import Zone
 from urbanloom.mobility.network import Network
 from urbanloom.mobility.results.emissions import POLLUTANTS
-from urbanloom.mobility.results.tally import Tally
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 
 _MODES = {
     "car": ("car",),
@@ -27,7 +27,9 @@ def levels(roads: Network, zone: Zone | None) -> dict[str, Bools]:
     return near | {"city": np.ones(len(roads), bool)}
 
 
-def measure(tally: Tally, covered: Mapping[str, Bools], sample_share: float) -> dict[str, float]:
+def measure(
+    tally: LinkTraffic, covered: Mapping[str, Bools], sample_share: float
+) -> dict[str, float]:
     """By name, which ends in the unit. Travel times are of the trips that arrived."""
     day, kpis = tally.day, dict[str, float]()
     amounts = {

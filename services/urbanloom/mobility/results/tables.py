@@ -9,7 +9,7 @@ from urbanloom.mobility.closures import Zone
 from urbanloom.mobility.day import Day
 from urbanloom.mobility.network import Network
 from urbanloom.mobility.results.emissions import POLLUTANTS
-from urbanloom.mobility.results.tally import Tally
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 
 
 def leg_table(day: Day, roads: Network) -> pd.DataFrame:
@@ -41,7 +41,7 @@ def road_table(roads: Network) -> gpd.GeoDataFrame:
 
 
 def link_table(
-    tally: Tally, sample_share: float, baseline: Tally | None, zone: Zone | None
+    tally: LinkTraffic, sample_share: float, baseline: LinkTraffic | None, zone: Zone | None
 ) -> gpd.GeoDataFrame:
     roads = tally.roads
     table = {
@@ -65,7 +65,7 @@ def link_table(
     return gpd.GeoDataFrame(table, geometry=roads.shapes, crs=roads.crs)
 
 
-def link_hour_table(tally: Tally, sample_share: float) -> pd.DataFrame:
+def link_hour_table(tally: LinkTraffic, sample_share: float) -> pd.DataFrame:
     """Only the hours in which a car entered."""
     cars = tally.cars
     hours = int(cars["entered_s"].max(initial=0)) // 3600 + 1

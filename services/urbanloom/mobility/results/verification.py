@@ -9,7 +9,7 @@ from urbanloom.errors import InternalError
 from urbanloom.mobility.closures import Closure
 from urbanloom.mobility.day import NEVER
 from urbanloom.mobility.formats.schedule import Schedule
-from urbanloom.mobility.results.tally import Tally
+from urbanloom.mobility.results.link_traffic import LinkTraffic
 
 _MOST_LEFT = 0.05
 
@@ -47,7 +47,7 @@ class Check:
         return found
 
 
-def verify(before: Tally, after: Tally, schedule: Schedule | None) -> Check:
+def verify(before: LinkTraffic, after: LinkTraffic, schedule: Schedule | None) -> Check:
     closures, trips = after.closures, before.day.trips
     closed = np.any([closure.zone.holds(after.roads) for closure in closures], axis=0)
     entries_before, entries_after = (
@@ -91,7 +91,7 @@ def verify(before: Tally, after: Tally, schedule: Schedule | None) -> Check:
     )
 
 
-def intruding(tally: Tally, closure: Closure) -> Bools:
+def intruding(tally: LinkTraffic, closure: Closure) -> Bools:
     """Which passages enter the closure's links in its hours, by its modes."""
     passages = tally.passages
     barred = np.isin(tally.day.trips["mode"], [tally.day.mode(mode) for mode in closure.modes])

@@ -11,7 +11,7 @@ from urbanloom.arrays import Floats, Ints, Records
 from urbanloom.mobility.closures import Closure, Gates, closed_between
 from urbanloom.mobility.day import NEVER, Day, ridden_m
 from urbanloom.mobility.network import CAR, Network
-from urbanloom.mobility.results.emissions import POLLUTANTS, SPEEDS_KMH, Factors
+from urbanloom.mobility.results.emissions import POLLUTANTS, SPEEDS_KMH, EmissionFactors
 
 _HELD_S = 60
 _PASSAGE = np.dtype(
@@ -27,12 +27,12 @@ _PASSAGE = np.dtype(
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class LinkTraffic:
     """Amounts are of the simulated persons, not yet scaled up."""
 
     day: Day
     roads: Network
-    factors: Factors
+    factors: EmissionFactors
     closures: Sequence[Closure] = ()
 
     @cached_property

@@ -27,7 +27,7 @@ NO_CHANGES = np.zeros(0, CHANGE)
 _FIGURES = ("flowCapacity", "freespeed", "lanes")  # MATSim demands this order.
 
 
-def read_changes(source: Source, roads: Network) -> Records:
+def read_change_events(source: Source, roads: Network) -> Records:
     events, changes = read_tree(source, "networkChangeEvents"), []
     states: dict[int, dict[str, float]] = {}
     with reading(source):
@@ -54,7 +54,7 @@ def read_changes(source: Source, roads: Network) -> Records:
     return np.array(changes, CHANGE)
 
 
-def write_changes(changes: Records, roads: Network, path: Path) -> Path:
+def write_change_events(changes: Records, roads: Network, path: Path) -> Path:
     opening = (
         f'<networkChangeEvents xmlns="{DTD_FOLDER}" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" '
         f'xsi:schemaLocation="{DTD_FOLDER} {DTD_FOLDER}/networkChangeEvents.xsd">\n'
