@@ -6,7 +6,7 @@ import shapely
 
 from tests.airs import write_shapes
 from tests.heat import NORTH, WEST
-from urbanloom.air.noise.screening import daytime_power
+from urbanloom.air.noise.emission import daytime_power
 
 
 def test_the_same_traffic_at_half_of_20_kmh_is_3_db_louder():

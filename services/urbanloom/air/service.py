@@ -12,7 +12,7 @@ from urbanloom.air.measurements.averaging import Means
 from urbanloom.air.measurements.averaging import average as average_sites
 from urbanloom.air.measurements.pollutants import limits_of
 from urbanloom.air.measurements.reading import Measurements, read_measurements
-from urbanloom.air.noise import screening as noise
+from urbanloom.air.noise.maps import map_noise
 from urbanloom.air.regression import exposure, gathering, maps, scenarios
 from urbanloom.air.regression.buffers import Buffers
 from urbanloom.air.regression.edits import Edit, apply_edits
@@ -223,9 +223,15 @@ def model_noise(
     request: pb.AirServiceModelNoiseRequest, job: Job
 ) -> pb.AirServiceModelNoiseResponse:
     options = given(request, "cell_m", "heavy_share") | job.inputs(request, "area")
-    mapped = noise.write_noise(job.input(request.roads), job.folder, job.progress, **options)
+    mapped = map_noise(job.input(request.roads), job.folder, job.progress, **options)
     outputs: dict[str, Any] = {name: job.keep(path) for name, path in mapped.paths.items()}
-    return pb.AirServiceModelNoiseResponse(**outputs, **mapped.figures)
+    return pb.AirServiceModelNoiseResponse(
+        **outputs,
+        mean_day_db=mapped.mean_day_db,
+        greatest_day_db=mapped.greatest_day_db,
+        above_55_ha=mapped.above_55_ha,
+        warnings=mapped.warnings,
+    )
 
 
 def calibrate(request: pb.AirServiceCalibrateRequest, job: Job) -> pb.AirServiceCalibrateResponse:

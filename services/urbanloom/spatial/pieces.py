@@ -1,4 +1,7 @@
-"""Roads cut into short straight pieces, sorted into bins so that those near a point are quick to find."""
+"""Roads cut into short straight pieces, and sorted into square bins to find those near a point.
+
+The pieces are plain arrays, since a kernel takes those with the least delay.
+"""
 
 from typing import NamedTuple
 
@@ -8,58 +11,101 @@ from numba import njit
 
 from urbanloom.arrays import Floats, Ints, Objects, offsets
 
-_LONGEST_M, _LEAST_BIN_M, _MOST_BINS = 40, 50.0, 2000
+# The columns of Pieces.geometry.
+MIDDLE_X = 0
+MIDDLE_Y = 1
+DIRECTION_X = 2
+DIRECTION_Y = 3
+HALF_LENGTH = 4
+
+# The items of Pieces.bins.
+_WEST = 0
+_SOUTH = 1
+_BIN_SIDE = 2
+_BIN_COLUMNS = 3
+_BIN_ROWS = 4
+
+_LONGEST_PIECE_M = 40
+_SMALLEST_BIN_M = 50.0
+_MOST_BINS_ACROSS = 2000
 
 
 class Pieces(NamedTuple):
-    ends: Floats  # x and y of the middle, the direction as a unit vector, and half the length.
+    """Straight pieces of road, in the order of their bins, which run along the rows.
+
+    Attributes:
+        geometry: Each piece's middle in metres, its direction as a unit vector, and half its
+            length in metres, shape (pieces, 5).
+        road: The road that each piece is cut from, shape (pieces,).
+        bin_starts: Each bin's first piece, and the end of the last bin, shape (bins + 1,).
+        bins: The bins' west and south edges and their side in metres, and their numbers of
+            columns and of rows.
+    """
+
+    geometry: Floats
     road: Ints
-    starts: Ints  # Where each bin's pieces begin. Bins run along the rows.
-    frame: Floats  # West, south, the side of a bin, and how many there are across and up.
+    bin_starts: Ints
+    bins: Floats
 
 
-def cut(lines: Objects) -> Pieces:
-    parts, road = shapely.get_parts(shapely.segmentize(lines, _LONGEST_M), return_index=True)
-    xy, part = shapely.get_coordinates(parts, return_index=True)
+def cut_into_pieces(lines: Objects) -> Pieces:
+    """Cuts lines, which are in a CRS of metres, into straight pieces of at most 40 m."""
+    segmented = shapely.segmentize(lines, _LONGEST_PIECE_M)
+    parts, road_of_part = shapely.get_parts(segmented, return_index=True)
+    xy, part_of_vertex = shapely.get_coordinates(parts, return_index=True)
+
     step = np.diff(xy, axis=0)
     length_m = np.hypot(*step.T)
-    kept = (part[1:] == part[:-1]) & (length_m > 0)
-    middle, length_m = (xy[:-1] + step / 2)[kept], length_m[kept, None]
-    corner, span = (middle.min(axis=0), np.ptp(middle, axis=0)) if kept.any() else np.zeros((2, 2))
-    side = max(_LEAST_BIN_M, span.max() / _MOST_BINS)
-    (across, up), (column, row) = span // side + 1, ((middle - corner) // side).T
-    order = np.argsort(bins := (row * across + column).astype(int), kind="stable")
-    ends = np.column_stack([middle, step[kept] / length_m, length_m / 2])[order]
+    is_piece = (part_of_vertex[1:] == part_of_vertex[:-1]) & (length_m > 0)
+    middle = (xy[:-1] + step / 2)[is_piece]
+    length_m = length_m[is_piece, None]
+    geometry = np.column_stack([middle, step[is_piece] / length_m, length_m / 2])
+    road = road_of_part[part_of_vertex[1:][is_piece]]
+
+    corner = middle.min(axis=0) if len(middle) else np.zeros(2)
+    extent_m = np.ptp(middle, axis=0) if len(middle) else np.zeros(2)
+    side_m = max(_SMALLEST_BIN_M, extent_m.max() / _MOST_BINS_ACROSS)
+    columns, rows = extent_m // side_m + 1
+    column, row = ((middle - corner) // side_m).T
+    bin_of_piece = (row * columns + column).astype(int)
+
+    order = np.argsort(bin_of_piece, kind="stable")
     return Pieces(
-        ends,
-        road[part[1:][kept]][order],
-        offsets(bins, int(across * up)),
-        np.array([*corner, side, across, up]),
+        geometry=geometry[order],
+        road=road[order],
+        bin_starts=offsets(bin_of_piece, int(columns * rows)),
+        bins=np.array([*corner, side_m, columns, rows]),
     )
 
 
 @njit(cache=True, nogil=True, inline="always")
-def rows_near(frame: Floats, y: float, reach_m: float) -> tuple[int, int]:
-    """The range of the rows of bins that may hold a piece within reach."""
-    reach_m += _LONGEST_M / 2
-    return max(int((y - reach_m - frame[1]) // frame[2]), 0), min(
-        int((y + reach_m - frame[1]) // frame[2]) + 1, int(frame[4])
-    )
+def rows_near(bins: Floats, y: float, reach_m: float) -> tuple[int, int]:
+    """The start and the stop of the rows of bins that may hold a piece within reach."""
+    reach_m += _LONGEST_PIECE_M / 2
+    start = int((y - reach_m - bins[_SOUTH]) // bins[_BIN_SIDE])
+    stop = int((y + reach_m - bins[_SOUTH]) // bins[_BIN_SIDE]) + 1
+    return max(start, 0), min(stop, int(bins[_BIN_ROWS]))
 
 
 @njit(cache=True, nogil=True, inline="always")
-def pieces_near(frame: Floats, starts: Ints, row: int, x: float, reach_m: float) -> tuple[int, int]:
-    """The range of those pieces in one row of bins."""
-    across, reach_m = int(frame[3]), reach_m + _LONGEST_M / 2
-    first = min(max(int((x - reach_m - frame[0]) // frame[2]), 0), across)
-    last = min(max(int((x + reach_m - frame[0]) // frame[2]) + 1, 0), across)
-    return starts[row * across + first], starts[row * across + last]
+def pieces_near(
+    bins: Floats, bin_starts: Ints, row: int, x: float, reach_m: float
+) -> tuple[int, int]:
+    """The start and the stop of the pieces in one row of bins that may be within reach."""
+    reach_m += _LONGEST_PIECE_M / 2
+    columns = int(bins[_BIN_COLUMNS])
+    start = int((x - reach_m - bins[_WEST]) // bins[_BIN_SIDE])
+    stop = int((x + reach_m - bins[_WEST]) // bins[_BIN_SIDE]) + 1
+    start = min(max(start, 0), columns)
+    stop = min(max(stop, 0), columns)
+    return bin_starts[row * columns + start], bin_starts[row * columns + stop]
 
 
 @njit(cache=True, nogil=True, inline="always")
-def seen_from(ends: Floats, piece: int, x: float, y: float) -> tuple[float, float]:
-    """How far along its line a piece's middle is from the point's foot, and how far the point is off that line."""
-    east, north = ends[piece, 0] - x, ends[piece, 1] - y
-    return east * ends[piece, 2] + north * ends[piece, 3], abs(
-        east * ends[piece, 3] - north * ends[piece, 2]
-    )
+def offset_from(geometry: Floats, piece: int, x: float, y: float) -> tuple[float, float]:
+    """Where a piece's middle lies from a point, in metres along the piece and across it."""
+    east_m = geometry[piece, MIDDLE_X] - x
+    north_m = geometry[piece, MIDDLE_Y] - y
+    along_m = east_m * geometry[piece, DIRECTION_X] + north_m * geometry[piece, DIRECTION_Y]
+    across_m = east_m * geometry[piece, DIRECTION_Y] - north_m * geometry[piece, DIRECTION_X]
+    return along_m, abs(across_m)

@@ -14,8 +14,8 @@ from urbanloom.air.regression.ground import ROADS, Ground, Predictor
 from urbanloom.arrays import Floats, Ints
 from urbanloom.city.traffic import MAJOR_RANKS
 from urbanloom.spatial.grids import Grid
-from urbanloom.spatial.lattices import interpolated
-from urbanloom.spatial.pieces import cut, pieces_near, rows_near, seen_from
+from urbanloom.spatial.lattices import interpolate
+from urbanloom.spatial.pieces import cut_into_pieces, offset_from, pieces_near, rows_near
 
 ROAD_RADII_M, LAYER_RADII_M = (25, 50, 100, 300, 500, 1000), (100, 300, 500, 1000)
 NEAR_M, _KERB_M = 100, 3.0
@@ -59,7 +59,7 @@ class Buffers:
         ]
         for spacing_m in set(spacings_m):
             rows = [row for row, own in enumerate(spacings_m) if own == spacing_m]
-            found[rows] = interpolated(
+            found[rows] = interpolate(
                 partial(self._within, [names[row] for row in rows]), grid, spacing_m
             )
         return found.T
@@ -102,12 +102,12 @@ class Buffers:
 
     @cached_property
     def _pieces(self) -> tuple[Floats, Floats, Ints, Floats]:
-        pieces = cut(np.asarray(self.ground.roads.geometry))
+        pieces = cut_into_pieces(np.asarray(self.ground.roads.geometry))
         return (
-            pieces.ends,
+            pieces.geometry,
             np.column_stack(list(self._weights.values()))[pieces.road],
-            pieces.starts,
-            pieces.frame,
+            pieces.bin_starts,
+            pieces.bins,
         )
 
     def _roads(self, xy: Floats, radii_m: tuple[int, ...]) -> Floats:
@@ -147,7 +147,7 @@ def _along_roads(
         for row in range(first_row, last_row):
             first, last = pieces_near(frame, starts, row, x, reach)
             for piece in range(first, last):
-                along, off = seen_from(ends, piece, x, y)
+                along, off = offset_from(ends, piece, x, y)
                 half = ends[piece, 4]
                 closest2, farthest2 = (
                     off**2 + max(abs(along) - half, 0) ** 2,

@@ -22,7 +22,7 @@ from urbanloom.formats.writers import write_arrays, write_parquet
 from urbanloom.learning.stored import ModelFormat
 from urbanloom.spatial.crs import place
 from urbanloom.spatial.grids import Grid
-from urbanloom.spatial.lattices import interpolated
+from urbanloom.spatial.lattices import interpolate
 
 FORMAT = ModelFormat("air.Train", version=1)
 PREDICTOR_SETS: dict[str, type[Buffers] | type[Windows]] = {"buffers": Buffers, "thesis": Windows}
@@ -127,7 +127,7 @@ class Model:
         )
 
     def on(self, grid: Grid, surroundings: Buffers | Windows | None = None) -> Levels:
-        where = interpolated(self.fit.place, grid, _PLACE_LATTICE_M)
+        where = interpolate(self.fit.place, grid, _PLACE_LATTICE_M)
         return self.levels((surroundings or self.surroundings).on(grid, self.fit.columns), where)
 
     @cached_property

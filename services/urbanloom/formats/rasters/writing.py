@@ -53,6 +53,9 @@ def writing_raster(
         "sparse_ok": True,
         **packing,
     }
+    stays_plain = len(names) > _MOST_COG_BANDS or grid.size > _MOST_COG_CELLS
+    if not stays_plain:  # The file is only read back once, so the quickest packing will do.
+        layout |= {"compress": "zstd", "zstd_level": 1, "predictor": 1}
     with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES):
         with rasterio.open(
             plain,
@@ -68,7 +71,7 @@ def writing_raster(
         ) as file:
             file.descriptions, file.units = names, [unit] * len(names)
             yield file
-        if len(names) > _MOST_COG_BANDS or grid.size > _MOST_COG_CELLS:
+        if stays_plain:
             plain.rename(path)
             return
         packing["predictor"] = "yes" if is_float else "no"
