@@ -59,14 +59,16 @@ class Closure:
     modes: Sequence[str] = (CAR,)
 
 
-class Gates(NamedTuple):
+class ClosureWindows(NamedTuple):
     """The windows in which link l is closed are windows[first[l] : first[l + 1]], in order of their start."""
 
     first: Ints
     windows: Records
 
     @classmethod
-    def of(cls, closures: Sequence[Closure], roads: Network, modes: Sequence[str]) -> "Gates":
+    def of(
+        cls, closures: Sequence[Closure], roads: Network, modes: Sequence[str]
+    ) -> "ClosureWindows":
         rows = sorted(
             (link, closure.start_s, closure.end_s, modes.index(mode))
             for closure in closures
@@ -79,7 +81,7 @@ class Gates(NamedTuple):
 
 
 @njit(cache=True, nogil=True, inline="always")
-def opens_at(gates: Gates, link: int, mode: int, time_s: float, margin_s: float) -> float:
+def opens_at(gates: ClosureWindows, link: int, mode: int, time_s: float, margin_s: float) -> float:
     """When a link can next be entered, by someone who keeps a margin before each closure."""
     for index in range(gates.first[link], gates.first[link + 1]):
         window = gates.windows[index]
@@ -89,5 +91,7 @@ def opens_at(gates: Gates, link: int, mode: int, time_s: float, margin_s: float)
 
 
 @njit(cache=True, nogil=True, inline="always")
-def closed_between(gates: Gates, link: int, mode: int, start_s: float, end_s: float) -> bool:
+def closed_between(
+    gates: ClosureWindows, link: int, mode: int, start_s: float, end_s: float
+) -> bool:
     return opens_at(gates, link, mode, start_s, end_s - start_s) > start_s

@@ -4,7 +4,7 @@ import numpy as np
 
 from urbanloom.arrays import Floats, Ints
 from urbanloom.errors import LimitError
-from urbanloom.mobility.closures import Gates, closed_between
+from urbanloom.mobility.closures import ClosureWindows, closed_between
 from urbanloom.mobility.engine.agents import Journal
 from urbanloom.mobility.engine.kernels import kernel
 from urbanloom.mobility.engine.paths import LinkTimes
@@ -31,7 +31,7 @@ class Stopwatch:
         self._times = LinkTimes(np.zeros((bins, len(scenario.roads)), np.float32), bin_s)
         self._cars = np.zeros(self._times.seconds.shape, np.int32)
 
-    def measure(self, journal: Journal, gates: Gates) -> LinkTimes:
+    def measure(self, journal: Journal, gates: ClosureWindows) -> LinkTimes:
         """Mean times by time of entry. They are valid until the next call."""
         _measure(journal, gates, self.free.seconds, self._times, self._cars)
         return self._times
@@ -48,7 +48,9 @@ def _bins(scenario: Scenario) -> tuple[int, float]:
 
 
 @kernel
-def _measure(journal: Journal, gates: Gates, free_s: Floats, times: LinkTimes, cars: Ints) -> None:
+def _measure(
+    journal: Journal, gates: ClosureWindows, free_s: Floats, times: LinkTimes, cars: Ints
+) -> None:
     seconds, entered_s = times.seconds, journal.entered_s
     for trip in journal.trips:
         for passage in range(trip.first + 1, trip.first + trip.passages - 1):

@@ -3,7 +3,7 @@
 import math
 
 from urbanloom.arrays import Records
-from urbanloom.mobility.engine import chance
+from urbanloom.mobility.engine import random_streams
 from urbanloom.mobility.engine.kernels import inlined, inner
 
 
@@ -15,24 +15,26 @@ def shift_times(
         step = plan[position]
         if not math.isnan(step.end_s):
             step.end_s = min(
-                max(step.end_s + int((2 * chance.uniform(key, position) - 1) * range_s), 0),
+                max(step.end_s + int((2 * random_streams.uniform(key, position) - 1) * range_s), 0),
                 latest_s,
             )
         if durations_too and not math.isnan(step.duration_s):
             step.duration_s = max(
-                step.duration_s + int((2 * chance.uniform(key, -2 - position) - 1) * range_s), 0
+                step.duration_s
+                + int((2 * random_streams.uniform(key, -2 - position) - 1) * range_s),
+                0,
             )
 
 
 @inner
 def change_mode(plan: Records, modes: Records, barred: int, one_trip: bool, key: int) -> None:
     """Another mode for the whole day, or for one trip."""
-    first = chance.one_of(len(plan) - 1, key, 0) if one_trip else 0
+    first = random_streams.one_of(len(plan) - 1, key, 0) if one_trip else 0
     chosen, options = plan[first].mode, 0
     for mode in range(len(modes)):
         if modes[mode].for_days and mode != plan[first].mode and mode != barred:
             options += 1
-            chosen = mode if chance.one_of(options, key, options) == 0 else chosen
+            chosen = mode if random_streams.one_of(options, key, options) == 0 else chosen
     for step in plan[first : first + 1 if one_trip else len(plan) - 1]:
         step.mode = chosen
 
@@ -60,7 +62,11 @@ def change_subtour_mode(plan: Records, modes: Records, barred: int, key: int) ->
             )
             if modes[mode].for_subtours and at_hand and mode != plan[start].mode and mode != barred:
                 options += 1
-                choice = (start, end, mode) if chance.one_of(options, key, options) == 0 else choice
+                choice = (
+                    (start, end, mode)
+                    if random_streams.one_of(options, key, options) == 0
+                    else choice
+                )
     for step in plan[choice[0] : choice[1]]:
         step.mode = choice[2]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from urbanloom.arrays import Floats, Ints
-from urbanloom.mobility.closures import Gates, opens_at
+from urbanloom.mobility.closures import ClosureWindows, opens_at
 from urbanloom.mobility.engine.kernels import inlined, inner
 from urbanloom.mobility.network import Network
 from urbanloom.routing.paths import Graph, Search, pop_nearest, relax, shortest_tree
@@ -91,7 +91,7 @@ def link_seconds(times: LinkTimes, link: int, time_s: float) -> float:
 def find_path(
     networks: Networks,
     times: LinkTimes,
-    gates: Gates,
+    gates: ClosureWindows,
     scratch: Scratch,
     traveller: tuple[int, int, float, float],
     origin: int,

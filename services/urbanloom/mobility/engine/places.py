@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from urbanloom.arrays import Bools, Ints, Records, offsets
-from urbanloom.mobility.engine import chance
+from urbanloom.mobility.engine import random_streams
 from urbanloom.mobility.engine.kernels import inlined, inner
 from urbanloom.mobility.network import CAR
 from urbanloom.mobility.scenario import Scenario
@@ -59,7 +59,7 @@ def change_place(
         activity = plan[index].activity
         if places.first[activity + 1] > places.first[activity] and places.movable[plan[index].link]:
             options += 1
-            position = index if chance.one_of(options, key, index) == 0 else position
+            position = index if random_streams.one_of(options, key, index) == 0 else position
     if not options:
         return
     step, nearest_m, nearest = plan[position], np.inf, -1
@@ -68,7 +68,7 @@ def change_place(
         places.first[step.activity + 1] - places.first[step.activity],
     )
     for draw in range(_CONSIDERED):
-        index = first + chance.one_of(count, key, -2 - draw)
+        index = first + random_streams.one_of(count, key, -2 - draw)
         if places.steps[index].link != step.link and _apart(places.steps[index], step) < nearest_m:
             nearest, nearest_m = index, _apart(places.steps[index], step)
     if nearest < 0:
@@ -91,4 +91,6 @@ def _apart(one: Records, other: Records) -> float:
 
 @inlined
 def _dislike(person: int, link: int) -> float:
-    return -_MEAN_DISLIKE * math.log(chance.uniform(chance.mix(chance.TASTE, person), link))
+    return -_MEAN_DISLIKE * math.log(
+        random_streams.uniform(random_streams.mix(random_streams.TASTE, person), link)
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from urbanloom.arrays import Ints, Records
 from urbanloom.mobility.closures import opens_at
 from urbanloom.mobility.day import NEVER
-from urbanloom.mobility.engine import chance
+from urbanloom.mobility.engine import random_streams
 from urbanloom.mobility.engine.agents import Journal, await_road, go_on
 from urbanloom.mobility.engine.kernels import inlined, kernel
 from urbanloom.mobility.engine.world import World
@@ -125,7 +125,7 @@ def _move_nodes(world: World, journal: Journal, streets: _Streets, now: int, key
         while offering:
             pick, lot = (
                 0,
-                capacity * chance.uniform(chance.mix(key, now), 8 * node + offering)
+                capacity * random_streams.uniform(random_streams.mix(key, now), 8 * node + offering)
                 if offering > 1
                 else 0,
             )

@@ -8,7 +8,7 @@ import numpy as np
 
 from urbanloom.arrays import Bools, Ints, Records
 from urbanloom.errors import InputError
-from urbanloom.mobility.engine import chance
+from urbanloom.mobility.engine import random_streams
 from urbanloom.mobility.engine.kernels import inlined, inner, kernel
 from urbanloom.mobility.engine.mutation import change_mode, change_subtour_mode, shift_times
 from urbanloom.mobility.engine.places import Places, change_place, flexible_places
@@ -143,7 +143,7 @@ def replan(
 ) -> None:
     """One whom a closure `held` up yesterday tries something new today, while that is still allowed."""
     for person in range(len(status)):
-        own, before = chance.mix(key, person), plans.selected[person]
+        own, before = random_streams.mix(key, person), plans.selected[person]
         status[person] = CHANGED if plans.count[person] > rules.memory else SAME
         while plans.count[person] > rules.memory:
             _forget_worst(plans, person, own)
@@ -161,7 +161,9 @@ def replan(
                 plans.count[person] + 1,
             )
             plans.score[plans.selected[person], person] = np.nan
-            _innovate(world, selected_plan(plans, person), rules, kind, person, chance.mix(own, 0))
+            _innovate(
+                world, selected_plan(plans, person), rules, kind, person, random_streams.mix(own, 0)
+            )
             status[person] = CHANGED if kind == TIME else REROUTE
         elif plans.selected[person] != before:
             status[person] = CHANGED
@@ -176,7 +178,7 @@ def _draw_strategy(rules: Replanning, group: int, iteration: int, least: int, ke
             total += strategy.weight
             chosen = (
                 strategy.kind
-                if chance.uniform(key, 10 + index) * total < strategy.weight
+                if random_streams.uniform(key, 10 + index) * total < strategy.weight
                 else chosen
             )
     return chosen
@@ -185,7 +187,7 @@ def _draw_strategy(rules: Replanning, group: int, iteration: int, least: int, ke
 @inlined
 def _select(plans: Plans, person: int, kind: int, beta: float, key: int) -> int:
     scores, current = plans.score[: plans.count[person], person], int(plans.selected[person])
-    other, best = chance.one_of(len(scores), key, 1), 0
+    other, best = random_streams.one_of(len(scores), key, 1), 0
     for slot in range(len(scores)):
         if math.isnan(scores[slot]):
             return slot
@@ -193,7 +195,7 @@ def _select(plans: Plans, person: int, kind: int, beta: float, key: int) -> int:
     if kind == SWITCH:
         return (
             other
-            if chance.uniform(key, 2)
+            if random_streams.uniform(key, 2)
             < 0.01 * math.exp(beta * (scores[other] - scores[current]) / 2)
             else current
         )
@@ -202,7 +204,7 @@ def _select(plans: Plans, person: int, kind: int, beta: float, key: int) -> int:
         for slot in range(len(scores)):
             weight = math.exp(beta * (scores[slot] - scores[best]))
             total += weight
-            other = slot if chance.uniform(key, -2 - slot) * total < weight else other
+            other = slot if random_streams.uniform(key, -2 - slot) * total < weight else other
     return current if kind == KEEP else best if kind == BEST else other
 
 
@@ -242,7 +244,7 @@ def _forget_worst(plans: Plans, person: int, key: int) -> None:
     _copy(plans, person, last, worst)
     plans.count[person] = last
     if plans.selected[person] == worst:
-        plans.selected[person] = chance.one_of(last, key, 3)
+        plans.selected[person] = random_streams.one_of(last, key, 3)
     elif plans.selected[person] == last:
         plans.selected[person] = worst
 

@@ -8,7 +8,7 @@ from numba import njit
 
 from urbanloom.arrays import Ints, Records
 from urbanloom.mobility.closures import opens_at
-from urbanloom.mobility.engine import chance
+from urbanloom.mobility.engine import random_streams
 from urbanloom.mobility.engine.kernels import inlined, inner, kernel
 from urbanloom.mobility.engine.paths import MARGIN_S, LinkTimes, Scratch, find_path, link_seconds
 from urbanloom.mobility.engine.rules import BEELINE, DRIVEN, FREE_FLOW, ROUTED, TIMETABLE
@@ -97,7 +97,9 @@ def _route_from(
         ):
             if plans.routes_used[0] + spare > len(plans.routes):
                 return person
-            weight = chance.lognormal(world.route_randomness, chance.mix(key, person))
+            weight = random_streams.lognormal(
+                world.route_randomness, random_streams.mix(key, person)
+            )
             time_s = 0.0
             for trip in range(len(plan) - 1):
                 # By default MATSim plans with the stated end time, even for one who comes later.

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from urbanloom.mobility.closures import Closure, Gates
+from urbanloom.mobility.closures import Closure, ClosureWindows
 from urbanloom.mobility.day import NEVER, Day, Run
-from urbanloom.mobility.engine import chance
+from urbanloom.mobility.engine import random_streams
 from urbanloom.mobility.engine.checks import check_config, check_rules, check_ways, modes_in_play
 from urbanloom.mobility.engine.link_times import Stopwatch
 from urbanloom.mobility.engine.queues import run_day
@@ -52,17 +52,19 @@ def simulate(
     )
 
     def key(iteration: int, purpose: int) -> int:
-        return chance.mix(chance.mix(seed, scenario.iterations_done + iteration), purpose)
+        return random_streams.mix(
+            random_streams.mix(seed, scenario.iterations_done + iteration), purpose
+        )
 
     if closures:  # Drivers know of the closures beforehand, and plan their detours by an ordinary day's traffic.
-        ordinary = world._replace(gates=Gates.of((), scenario.roads, modes))
-        plans = route_plans(ordinary, plans, router, status, key(0, chance.ROUTE))
-        journal = run_day(ordinary, plans, key(0, chance.JUNCTION))
+        ordinary = world._replace(gates=ClosureWindows.of((), scenario.roads, modes))
+        plans = route_plans(ordinary, plans, router, status, key(0, random_streams.ROUTE))
+        journal = run_day(ordinary, plans, key(0, random_streams.JUNCTION))
         router = router._replace(expected=stopwatch.measure(journal, ordinary.gates))
     for iteration in range(iterations + 1):
         progress(iteration / (iterations + 1))
-        plans = route_plans(world, plans, router, status, key(iteration, chance.ROUTE))
-        journal = run_day(world, plans, key(iteration, chance.JUNCTION))
+        plans = route_plans(world, plans, router, status, key(iteration, random_streams.ROUTE))
+        journal = run_day(world, plans, key(iteration, random_streams.JUNCTION))
         stuck = score_day(world, plans, journal, executed)
         begun = journal.trips["departure_s"] != NEVER
         trips = np.bincount(journal.trips["mode"][begun], minlength=len(modes))
@@ -72,7 +74,13 @@ def simulate(
             held = journal.agents["held"].copy()
             del journal  # So that two days are never in memory at once.
             replan(
-                world, plans, rules, held, iteration + 1, key(iteration + 1, chance.PLAN), status
+                world,
+                plans,
+                rules,
+                held,
+                iteration + 1,
+                key(iteration + 1, random_streams.PLAN),
+                status,
             )
     history = pd.DataFrame(
         rows, columns=["iteration", "mean_score", *(f"share_{mode}" for mode in modes)]

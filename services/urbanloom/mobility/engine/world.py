@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from urbanloom.arrays import Floats, Ints, Records
-from urbanloom.mobility.closures import Closure, Gates
+from urbanloom.mobility.closures import Closure, ClosureWindows
 from urbanloom.mobility.engine import rules
 from urbanloom.mobility.engine.paths import Networks, make_networks
 from urbanloom.mobility.engine.rules import Scoring, Traffic
@@ -26,7 +26,7 @@ class World(NamedTuple):
     lanes: Floats
     cell_m: float
     changes: Records
-    gates: Gates
+    gates: ClosureWindows
     timetable: Timetable
     walks: Walks
     modes: Records
@@ -53,7 +53,7 @@ def make_world(scenario: Scenario, closures: Sequence[Closure], modes: list[str]
         roads.lanes,
         float(roads.cell_m),
         scenario.changes,
-        Gates.of(closures, roads, modes),
+        ClosureWindows.of(closures, roads, modes),
         make_timetable(scenario.schedule or Schedule(), config, walk, mode_rules[walk]),
         make_walks(scenario, mode_rules[walk]),
         mode_rules,

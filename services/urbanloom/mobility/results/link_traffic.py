@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from urbanloom.arrays import Floats, Ints, Records
-from urbanloom.mobility.closures import Closure, Gates, closed_between
+from urbanloom.mobility.closures import Closure, ClosureWindows, closed_between
 from urbanloom.mobility.day import NEVER, Day, ridden_m
 from urbanloom.mobility.network import CAR, Network
 from urbanloom.mobility.results.emissions import POLLUTANTS, SPEEDS_KMH, EmissionFactors
@@ -38,7 +38,7 @@ class LinkTraffic:
     @cached_property
     def passages(self) -> Records:
         """Over each link that a vehicle entered. `held` says that it waited for a closure to end."""
-        day, gates = self.day, Gates.of(self.closures, self.roads, self.day.modes)
+        day, gates = self.day, ClosureWindows.of(self.closures, self.roads, self.day.modes)
         passages = np.zeros(np.maximum(day.trips["passages"] - 1, 0).sum(), _PASSAGE)
         _list_passages(day.trips, day.link, day.entered_s, self.roads.free_s, gates, passages)
         return passages
@@ -85,7 +85,12 @@ class LinkTraffic:
 
 @njit(cache=True, nogil=True)
 def _list_passages(
-    trips: Records, links: Ints, entered_s: Ints, free_s: Floats, gates: Gates, passages: Records
+    trips: Records,
+    links: Ints,
+    entered_s: Ints,
+    free_s: Floats,
+    gates: ClosureWindows,
+    passages: Records,
 ) -> None:
     count = 0
     for number, trip in enumerate(trips):
