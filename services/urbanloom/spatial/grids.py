@@ -1,30 +1,36 @@
-"""Grids of cells: bring rasters and shapes onto one."""
+"""Grids of cells, and how points and rasters are brought onto one."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import numpy as np
 import shapely
 from affine import Affine
 from pyproj import CRS, Geod, Transformer
-from rasterio.features import rasterize
 from rasterio.warp import Resampling, reproject
 from rasterio.windows import Window
 
 from urbanloom.arrays import Floats, Ints
 from urbanloom.spatial.crs import WGS84, metric_crs, project
 
-_SUBCELLS = 10
 # By default GDAL takes a twentieth of the machine's memory.
 GDAL_CACHE_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
 class Raster:
-    values: Floats  # Rows by columns, NaN where there is no data.
+    """One band of values, and where it lies.
+
+    Attributes:
+        values: Rows by columns, with NaN where there is no data.
+        transform: From a column and a row to coordinates.
+        crs: The CRS of those coordinates.
+        tags: The metadata of the file that it came from.
+    """
+
+    values: Floats
     transform: Affine
     crs: CRS
     tags: Mapping[str, str] = field(default_factory=dict)
@@ -32,70 +38,83 @@ class Raster:
 
 @dataclass(frozen=True)
 class Grid:
+    """Where the cells of a raster lie. Cells are numbered along the rows, from 0.
+
+    Attributes:
+        transform: From a column and a row to coordinates.
+        crs: The CRS of those coordinates.
+        shape: The number of rows and of columns.
+    """
+
     transform: Affine
     crs: CRS
-    shape: tuple[int, int]  # Rows and columns.
+    shape: tuple[int, int]
 
     @classmethod
     def of(cls, raster: Raster) -> "Grid":
-        return cls(raster.transform, raster.crs, (raster.values.shape[0], raster.values.shape[1]))
+        """The grid on which a raster lies."""
+        rows, columns = raster.values.shape[:2]
+        return cls(raster.transform, raster.crs, (rows, columns))
 
     @classmethod
     def over(cls, xy: Floats, crs: CRS, cell_m: float) -> "Grid":
-        """Square cells around some points, in true metres."""
-        xy = project(xy, crs, metric := metric_crs(xy, crs))
+        """Square cells around some points of shape (points, 2), in a CRS of true metres."""
+        metric = metric_crs(xy, crs)
+        xy = project(xy, crs, metric)
         return cls.within(xy.min(axis=0), xy.max(axis=0), metric, cell_m)
 
     @classmethod
     def within(cls, south_west: Floats, north_east: Floats, crs: CRS, cell_m: float) -> "Grid":
-        (west, south), (east, north) = south_west, north_east
-        rows, columns = (
-            max(int(np.ceil(span / cell_m - 1e-6)), 1) for span in (north - south, east - west)
-        )
+        """Square cells that cover a box, starting from its north-west corner."""
+        west, south = south_west
+        east, north = north_east
+        rows = _cells_spanning(north - south, cell_m)
+        columns = _cells_spanning(east - west, cell_m)
         return cls(Affine(cell_m, 0, west, 0, -cell_m, north), crs, (rows, columns))
 
     @property
     def size(self) -> int:
-        return self.shape[0] * self.shape[1]
+        """The number of cells."""
+        rows, columns = self.shape
+        return rows * columns
 
     @cached_property
     def cell_m(self) -> float:
-        """The side of a square with the area of a cell, on the ground."""
-        return float(f"{np.sqrt(self._ground_m2):.3g}")
+        """The side of a square with a cell's area on the ground, to three significant digits."""
+        return float(f"{np.sqrt(self._geodesic_cell_m2):.3g}")
 
     @cached_property
     def cell_m2(self) -> float:
-        is_metric = metric_crs(self.corners, self.crs) is self.crs
-        return abs(float(self.transform.determinant)) if is_metric else self._ground_m2
+        """A cell's area on the ground."""
+        if metric_crs(self.corners, self.crs) is self.crs:
+            return abs(float(self.transform.determinant))
+        return self._geodesic_cell_m2
 
-    @cached_property
-    def _ground_m2(self) -> float:
-        """Of the cell in the middle."""
-        corners = self.xy(
-            np.array([0, 0, 1]) + self.shape[0] / 2, np.array([0, 1, 0]) + self.shape[1] / 2
-        )
-        (lon, lat), *others = project(corners, self.crs, WGS84)
-        sides_m = [Geod(ellps="WGS84").inv(lon, lat, *other)[2] for other in others]
-        return float(np.prod(sides_m))
+    @property
+    def corners(self) -> Floats:
+        """The coordinates of the grid's four corners in turn, of shape (4, 2)."""
+        rows, columns = self.shape
+        return self.xy(np.array([0, 0, rows, rows]), np.array([0, columns, columns, 0]))
 
     def part(self, window: Window) -> "Grid":
-        shape = (int(window.height), int(window.width))
-        return Grid(
-            self.transform @ Affine.translation(window.col_off, window.row_off), self.crs, shape
-        )
+        """The grid of a window's cells. The window may reach beyond this grid."""
+        transform = self.transform @ Affine.translation(window.col_off, window.row_off)
+        return Grid(transform, self.crs, (int(window.height), int(window.width)))
 
     def window(self, xy: Floats) -> Window:
-        """The cells around some points of this CRS. It may be empty."""
-        ends = np.clip(np.array(self._inverse @ tuple(xy.T)).T, 0, self.shape[::-1])
-        (left, top), (right, bottom) = np.floor(ends.min(axis=0)), np.ceil(ends.max(axis=0))
-        return Window(int(left), int(top), int(right - left), int(bottom - top))
+        """The cells around some points of this CRS, as far as the grid goes. It may be empty."""
+        rows, columns = self.shape
+        return _window_around(np.clip(self._columns_and_rows(xy), 0, (columns, rows)))
 
     def windows(self, side: int) -> Iterator[Window]:
-        for top, left in product(range(0, self.shape[0], side), range(0, self.shape[1], side)):
-            yield Window(left, top, min(side, self.shape[1] - left), min(side, self.shape[0] - top))
+        """Tiles of up to `side` cells each way, which cover the grid row by row."""
+        rows, columns = self.shape
+        for top in range(0, rows, side):
+            for left in range(0, columns, side):
+                yield Window(left, top, min(side, columns - left), min(side, rows - top))
 
     def around(self, window: Window, margin: int) -> Window:
-        """A window with a margin, as far as the grid goes."""
+        """A window with a margin of some cells, as far as the grid goes."""
         wider = Window(
             window.col_off - margin,
             window.row_off - margin,
@@ -104,67 +123,67 @@ class Grid:
         )
         return wider.crop(*self.shape)
 
-    @property
-    def corners(self) -> Floats:
-        return self.xy(
-            np.array([0, 0, 1, 1]) * self.shape[0], np.array([0, 1, 1, 0]) * self.shape[1]
-        )
+    def extended_to(self, shape: shapely.Geometry) -> "Grid":
+        """The same cells, over the bounds of a shape in this CRS."""
+        vertices = self._columns_and_rows(shapely.get_coordinates(shape))
+        return self.part(_window_around(vertices))
 
     def xy(self, rows: Floats | Ints, columns: Floats | Ints) -> Floats:
-        """A cell's middle is at its row and column plus a half."""
+        """Coordinates, of shape (points, 2). A cell's middle is at its row and column plus 0.5."""
         transform: Any = self.transform
         return np.column_stack(transform @ (columns, rows))
 
     def middles(self) -> Floats:
-        return self.xy(*(np.indices(self.shape).reshape(2, -1) + 0.5))
-
-    def extended_to(self, shape: shapely.Geometry) -> "Grid":
-        """The same cells, over a shape of this CRS."""
-        ends = np.array(self._inverse @ tuple(shapely.get_coordinates(shape).T))
-        (left, top), (right, bottom) = (
-            np.floor(ends.min(axis=1)).astype(int),
-            np.ceil(ends.max(axis=1)).astype(int),
-        )
-        return Grid(
-            self.transform @ Affine.translation(left, top),
-            self.crs,
-            (int(bottom - top), int(right - left)),
-        )
+        """The coordinates of every cell's middle, of shape (cells, 2)."""
+        rows, columns = np.indices(self.shape).reshape(2, -1) + 0.5
+        return self.xy(rows, columns)
 
     def positions(self, xy: Floats, crs: CRS) -> tuple[Floats, Floats]:
         """The row and the column of each point, with their fractions."""
+        x, y = project(xy, crs, self.crs).T
         with np.errstate(invalid="ignore"):
-            columns, rows = self._inverse @ tuple(project(xy, crs, self.crs).T)
+            columns, rows = self._inverse @ (x, y)
         return rows, columns
 
     def cells(self, xy: Floats, crs: CRS) -> Ints:
-        """Each point's cell, counted along the rows, or -1."""
+        """The number of each point's cell, or -1 for a point off the grid."""
+        rows, columns = self.shape
         with np.errstate(invalid="ignore"):
             row, column = np.floor(self.positions(xy, crs))
-            inside = (row >= 0) & (row < self.shape[0]) & (column >= 0) & (column < self.shape[1])
-            return np.where(inside, row * self.shape[1] + column, -1).astype(int)
+            is_inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+            return np.where(is_inside, row * columns + column, -1).astype(int)
 
     def from_degrees(
         self, lons: Sequence[float] | Floats, lats: Sequence[float] | Floats
     ) -> Floats:
-        """Quicker than `project`, which a point query would notice."""
+        """Coordinates in this CRS. It is quicker than `project`, which a point query notices."""
         return np.array(self._from_degrees.transform(lons, lats)).T.copy()
 
-    @cached_property
-    def _from_degrees(self) -> Transformer:
-        return Transformer.from_crs(WGS84, self.crs, always_xy=True)
-
     def resample(self, raster: Raster, *, counts: bool = False) -> Floats:
-        """Means of finer cells, and bilinear between coarser ones. `counts`, such as of people, keep their sum."""
-        if Grid.of(raster) == self:
+        """Bring a raster onto this grid.
+
+        Finer cells are averaged, and coarser ones are interpolated bilinearly.
+
+        Args:
+            raster: In any CRS and cell size.
+            counts: Whether its values are counts, such as of people, which must keep their sum.
+
+        Returns:
+            32-bit values in this grid's shape, with NaN where the raster has no data.
+        """
+        source = Grid.of(raster)
+        if source == self:
             return raster.values.astype(np.float32)
-        method = (
-            Resampling.average
-            if Grid.of(raster).cell_m <= self.cell_m * 1.01
-            else Resampling.bilinear
-        )
-        # GDAL's sums can be a little too high unless the grid has a rim to spare.
-        rim = 1 if counts else 0
+
+        rim = 0
+        if counts:
+            method = Resampling.sum
+            rim = 1  # GDAL's sums can be a little too high unless the grid has a rim to spare.
+        elif source.cell_m <= self.cell_m * 1.01:
+            method = Resampling.average
+        else:
+            method = Resampling.bilinear
+
         rows, columns = self.shape
         target = self.part(Window(-rim, -rim, columns + 2 * rim, rows + 2 * rim))
         values = np.full(target.shape, np.nan, np.float32)
@@ -177,24 +196,41 @@ class Grid:
             dst_transform=target.transform,
             dst_crs=self.crs,
             dst_nodata=np.nan,
-            resampling=Resampling.sum if counts else method,
+            resampling=method,
         )
         return values[rim : rim + rows, rim : rim + columns]
 
-    def covered(self, shape: shapely.Geometry) -> tuple[tuple[slice, slice], Floats]:
-        """The rows and columns around a shape of this CRS, and the share of each of their cells that lies in it."""
-        part = self.part(window := self.window(shapely.get_coordinates(shape)))
-        share = np.zeros(part.shape, np.float32)
-        if share.size:
-            fine = part.transform @ Affine.scale(1 / _SUBCELLS)
-            inside = rasterize(
-                [shape], np.multiply(share.shape, _SUBCELLS), transform=fine, dtype="uint8"
-            )
-            share[:] = inside.reshape(len(share), _SUBCELLS, -1, _SUBCELLS).mean(
-                axis=(1, 3), dtype=np.float32
-            )
-        return window.toslices(), share
+    def _columns_and_rows(self, xy: Floats) -> Floats:
+        x, y = xy.T
+        return np.array(self._inverse @ (x, y)).T
+
+    @cached_property
+    def _geodesic_cell_m2(self) -> float:
+        """The area on the ellipsoid of the cell in the middle."""
+        rows, columns = self.shape
+        corners = self.xy(np.array([0, 0, 1]) + rows / 2, np.array([0, 1, 0]) + columns / 2)
+        corner, along_row, along_column = project(corners, self.crs, WGS84)
+
+        ellipsoid = Geod(ellps="WGS84")
+        *_, width_m = ellipsoid.inv(*corner, *along_row)
+        *_, height_m = ellipsoid.inv(*corner, *along_column)
+        return float(width_m * height_m)
+
+    @cached_property
+    def _from_degrees(self) -> Transformer:
+        return Transformer.from_crs(WGS84, self.crs, always_xy=True)
 
     @cached_property
     def _inverse(self) -> Any:
         return ~self.transform
+
+
+def _cells_spanning(length_m: float, cell_m: float) -> int:
+    """The tolerance keeps a rounding error from adding a cell."""
+    return max(int(np.ceil(length_m / cell_m - 1e-6)), 1)
+
+
+def _window_around(columns_and_rows: Floats) -> Window:
+    left, top = np.floor(columns_and_rows.min(axis=0))
+    right, bottom = np.ceil(columns_and_rows.max(axis=0))
+    return Window(int(left), int(top), int(right - left), int(bottom - top))

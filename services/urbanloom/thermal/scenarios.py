@@ -12,6 +12,7 @@ from urbanloom.arrays import Floats
 from urbanloom.errors import InputError, suggest
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import read_area
+from urbanloom.spatial.rasterising import covered_shares
 from urbanloom.thermal.forecast import Forecast
 from urbanloom.thermal.layers import Layers
 
@@ -99,7 +100,7 @@ def edited(layers: Layers, edits: Sequence[Edit]) -> tuple[Layers, Floats]:
             )
         if not (edit.cover or edit.layers):
             raise InputError("Each edit needs a cover, or new values for some layers.")
-        window, share = layers.grid.covered(read_area(edit.area, layers.grid.crs))
+        window, share = covered_shares(read_area(edit.area, layers.grid.crs), layers.grid)
         if not (share := share * layers.known[window]).any():
             raise edit.area.error("it covers none of the model's layers. Is its crs right?")
         for name, value in (

@@ -15,6 +15,7 @@ from urbanloom.city.traffic import ROAD_CLASSES, rank_of, ranks_by_traffic, read
 from urbanloom.errors import InputError, some, suggest
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import read_features
+from urbanloom.spatial.rasterising import covered_shares
 
 LOCAL_M = 300
 _LEAST_SITES, _LEAST_SHARE, _NOTABLE_SHARE = 5, 0.1, 0.1
@@ -219,7 +220,7 @@ def _covered(ground: Ground, area: shapely.Geometry, cover: str) -> dict[str, Fl
         )
     layers = ground.layers | {name: ground.layers[name].copy() for name in ground.classes}
     for part in shapely.get_parts(area):
-        cells, share = ground.grid.covered(part)
+        cells, share = covered_shares(part, ground.grid)
         for name in ground.classes:
             layers[name][cells] += share * ((name == cover) - layers[name][cells])
     return layers
