@@ -7,7 +7,9 @@ import osmium
 
 from tests.towns import to_networkx
 from urbanloom.formats.files import open_data
-from urbanloom.formats.osm import OSM_KINDS, read_ways
+from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.formats.osm.objects import Query
+from urbanloom.formats.osm.reading import read_ways
 from urbanloom.formats.source import Source
 from urbanloom.graph.build import build_graph
 from urbanloom.graph.export import nodes_and_arcs
@@ -27,7 +29,7 @@ def cpu_s(work):
 
 def ways_by_arrow(extract):
     with open_data(extract, OSM_KINDS, "an extract") as data:
-        return read_ways(extract, data, "highway", TAGS, node_value="elevator")
+        return read_ways(extract, data, Query(["highway"], TAGS), Query(["highway=elevator"]))
 
 
 def ways_by_pyosmium(extract):

@@ -17,11 +17,13 @@ from hypothesis import strategies as st
 
 from tests.scenarios import Grid
 from urbanloom.air.measurements.reading import read_measurements
+from urbanloom.city.osm.speed_limits import speed_kmh
 from urbanloom.city.policies import join_areas, split_areas
-from urbanloom.city.speed_limits import speed_kmh
 from urbanloom.errors import InputError
 from urbanloom.formats.files import open_data
-from urbanloom.formats.osm import OSM_KINDS, read_ways
+from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.formats.osm.objects import Query
+from urbanloom.formats.osm.reading import read_ways
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.reading import read_table
 from urbanloom.formats.tables.series import timed
@@ -180,7 +182,7 @@ def test_text_survives_osm_xml_and_graphml(path, text):
     way = f'<way id="1"><nd ref="1"/><nd ref="2"/><tag k="highway" v={quoteattr(text)}/></way>'
     path.write_text(f'<osm version="0.6">{nodes}{way}</osm>')
     with open_data(source := Source(path), OSM_KINDS, "") as data:
-        assert read_ways(source, data, "highway", [], node_value="none").tags["highway"][0] == text
+        assert read_ways(source, data, Query(["highway"])).tags["highway"][0] == text
     path.write_text(f'<a b="{markup.escape(text)}"/>')
     assert markup.read_tree(source).get("b") == text
     arcs = pd.DataFrame(

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from urbanloom.arrays import Floats, Objects
-from urbanloom.city.osm_places import read_osm_cover
+from urbanloom.city.osm.land_cover import read_osm_cover
 from urbanloom.errors import InputError, some
 from urbanloom.formats.files import RASTER_KINDS, DataFile, open_data
 from urbanloom.formats.osm import OSM_KINDS

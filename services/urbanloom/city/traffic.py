@@ -8,10 +8,12 @@ import shapely
 from pyproj import CRS
 
 from urbanloom.arrays import Floats, Objects
-from urbanloom.city.speed_limits import speed_kmh
+from urbanloom.city.osm.speed_limits import speed_kmh
 from urbanloom.errors import some
 from urbanloom.formats.files import DataFile, open_data
-from urbanloom.formats.osm import OSM_KINDS, read_ways
+from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.formats.osm.objects import Query
+from urbanloom.formats.osm.reading import read_ways
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import Features, read_features
 from urbanloom.formats.tables.reading import TABLE_KINDS
@@ -131,6 +133,14 @@ def read_traffic(source: Source, crs: CRS | None = None) -> Traffic:
         if table.find("tunnel")
         else False
     )
+    for label in ("name", "osm_id", "highway"):
+        roads[label] = table.text(label).to_numpy() if table.find(label) else ""
+    roads["bridge"] = False
+    if table.find("bridge"):
+        bridge = table.text("bridge").str.lower()
+        roads["bridge"] = ~bridge.isin(["", "no", "false", "f", "0"]).to_numpy()
+    if table.find("vehicles_margin"):
+        roads["vehicles_margin"] = table.numbers("vehicles_margin")
     if not (kept := (roads["rank"] >= 0).to_numpy()).any():
         raise source.error("it has no roads for cars.")
     crs = crs or metric_crs(shapely.get_coordinates(features.geometry), features.crs)
@@ -173,11 +183,12 @@ def _speeds_kmh(table: Table) -> Floats | None:
 
 
 def _from_osm(source: Source, data: DataFile) -> Features:
-    ways = read_ways(source, data, "highway", ["tunnel", "maxspeed"], node_value="traffic_signals")
+    ways = read_ways(source, data, Query(["highway"], ["name", "tunnel", "bridge", "maxspeed"]))
     known = ~np.isnan(ways.lonlat[ways.node, 0])
     known &= (np.bincount(ways.way, known) > 1)[ways.way]
     rows, line = np.unique(ways.way[known], return_inverse=True)
     tags = ways.tags.iloc[rows].astype("str")
+    tags["osm_id"] = [f"way/{way_id}" for way_id in ways.way_ids[rows]]
     tags["speed_kmh"] = tags.pop("maxspeed").map(speed_kmh).astype(float)
     return Features(
         Table(source, tags), shapely.linestrings(ways.lonlat[ways.node[known]], indices=line), WGS84

@@ -5,7 +5,7 @@ import pandas as pd
 import shapely
 
 from urbanloom.arrays import Floats
-from urbanloom.city.osm_places import EVERYDAY_SERVICES, read_osm_amenities, read_osm_layer
+from urbanloom.city.places import EVERYDAY_SERVICES, read_osm_layer, read_osm_places
 from urbanloom.city.traffic import MAJOR_RANKS, read_traffic
 from urbanloom.formats.files import open_data
 from urbanloom.formats.osm import OSM_KINDS
@@ -35,7 +35,7 @@ def homes_and_services(
         tags, shapes = read_osm_layer(
             source, data, "multipolygons", ("building", "building:levels")
         )
-        services = read_osm_amenities(source, data, EVERYDAY_SERVICES)
+        services = read_osm_places(source, data, EVERYDAY_SERVICES)
     is_local = (roads.table["rank"] >= MAJOR_RANKS).to_numpy()
     streets = roads.lines[is_local] if is_local.any() else roads.lines
     is_home = tags["building"].isin(_HOMES).to_numpy()

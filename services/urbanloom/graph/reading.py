@@ -8,7 +8,9 @@ import shapely
 
 from urbanloom.arrays import Floats, Ints
 from urbanloom.formats.files import DataFile, open_data
-from urbanloom.formats.osm import OSM_KINDS, read_ways
+from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.formats.osm.objects import Query
+from urbanloom.formats.osm.reading import read_ways
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import read_features
 from urbanloom.formats.tables.reading import TABLE_KINDS
@@ -36,7 +38,7 @@ def read_raw_streets(source: Source) -> RawStreets:
 
 
 def _from_osm(source: Source, data: DataFile) -> RawStreets:
-    osm = read_ways(source, data, "highway", TAGS, node_value="elevator")
+    osm = read_ways(source, data, Query(["highway"], TAGS), Query(["highway=elevator"]))
     vertex, lonlat = osm.node, osm.lonlat
     located = ~np.isnan(lonlat[:, 0])
     crs = metric_crs(lonlat[located], WGS84)
@@ -48,7 +50,8 @@ def _from_osm(source: Source, data: DataFile) -> RawStreets:
     segments = Segments(
         crs, classify(osm.tags), xyz, vertex[start], vertex[start + 1], osm.way[start]
     )
-    return RawStreets(segments, osm.marked, int((~located).sum()), is_osm=True)
+    lifts = osm.nodes_where(osm.tagged_nodes.tags["highway"] == "elevator")
+    return RawStreets(segments, lifts, int((~located).sum()), is_osm=True)
 
 
 def _from_lines(source: Source, data: DataFile) -> RawStreets:

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.city.road_tags import KEYS, describe_ways
+from urbanloom.city.osm.road_tags import KEYS, describe_ways
 from urbanloom.formats.files import open_data
-from urbanloom.formats.osm import OSM_KINDS, read_ways
+from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.formats.osm.objects import Query
+from urbanloom.formats.osm.reading import read_ways
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import read_area
 from urbanloom.mobility.network import CAR, Network, largest_part
@@ -29,7 +31,7 @@ class Built:
 
 def build_network(osm: Source, area: Source | None = None, *, speed_factor: float = 1.0) -> Built:
     with open_data(osm, OSM_KINDS, "an OSM extract") as data:
-        found = read_ways(osm, data, "highway", KEYS, node_value="traffic_signals")
+        found = read_ways(osm, data, Query(["highway"], KEYS))
     ways, known = describe_ways(found.tags), ~np.isnan(found.lonlat[:, 0])
     u, v, way = found.node[:-1], found.node[1:], found.way[1:]
     is_road = (ways["forward_lanes"] + ways["backward_lanes"] > 0).to_numpy()

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from urbanloom.city.osm_places import EVERYDAY_SERVICES, read_osm_amenities, read_osm_cover
+from urbanloom.city.osm.land_cover import read_osm_cover
+from urbanloom.city.places import EVERYDAY_SERVICES, read_osm_places
 from urbanloom.city.traffic import read_traffic
 from urbanloom.errors import InputError
 from urbanloom.formats.files import open_data
@@ -35,7 +36,7 @@ def survey(path: Path) -> Extract:
     with open_data(source, OSM_KINDS, "an OSM extract") as data:
         cover, services = (
             read_osm_cover(source, data),
-            read_osm_amenities(source, data, EVERYDAY_SERVICES),
+            read_osm_places(source, data, EVERYDAY_SERVICES),
         )
     try:
         roads = read_traffic(source)

@@ -5,7 +5,7 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from urbanloom.city.osm_places import read_osm_amenities
+from urbanloom.city.places import read_osm_places
 from urbanloom.formats.files import open_data
 from urbanloom.formats.osm import OSM_KINDS
 from urbanloom.formats.source import Source
@@ -31,7 +31,7 @@ def read_receptors(source: Source, crs: CRS) -> pd.DataFrame:
     ) as data:
         is_osm = data.kind in OSM_KINDS
         features = (
-            read_osm_amenities(source, data, _AMENITIES) if is_osm else read_features(source, data)
+            read_osm_places(source, data, _AMENITIES) if is_osm else read_features(source, data)
         )
     table, (x, y) = (
         features.table,

@@ -10,7 +10,9 @@ from scipy.spatial import KDTree
 
 from urbanloom.arrays import Bools, Floats, Ints, Objects
 from urbanloom.formats.files import open_data
-from urbanloom.formats.osm import OSM_KINDS, OsmWays, read_ways
+from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.formats.osm.objects import OsmExtract, Query
+from urbanloom.formats.osm.reading import read_ways
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import read_features
 from urbanloom.formats.tables.reading import TABLE_KINDS
@@ -108,9 +110,7 @@ def read_buildings(source: Source, roads: Network) -> Sites:
     ) as data:
         if data.kind in OSM_KINDS:
             keys = ("building:levels", "amenity", "shop", "leisure", "office")
-            xy, size, use = _from_osm(
-                read_ways(source, data, "building", keys, node_value="yes"), crs
-            )
+            xy, size, use = _from_osm(read_ways(source, data, Query(["building"], keys)), crs)
         else:
             features = read_features(source, data).require("points", "polygons")
             table, shapes = features.table, features.to(crs)
@@ -139,7 +139,7 @@ def read_buildings(source: Source, roads: Network) -> Sites:
     return Sites(xy[kept], draw[kept])
 
 
-def _from_osm(found: OsmWays, crs: CRS) -> tuple[Floats, Floats, Objects]:
+def _from_osm(found: OsmExtract, crs: CRS) -> tuple[Floats, Floats, Objects]:
     """Each building's middle, floor area and use."""
     tags, xy = found.tags.astype(str), project(found.lonlat, WGS84, crs)[found.node]
     corners = pd.DataFrame(np.where(np.isfinite(xy), xy, np.nan)).groupby(found.way)

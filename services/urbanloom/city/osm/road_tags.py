@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from urbanloom.city.speed_limits import speed_kmh
+from urbanloom.city.osm.speed_limits import speed_kmh
 
 KEYS = (
     *(

@@ -23,25 +23,6 @@ EVERYDAY_SERVICES = (
     *("clinic", "doctors", "hospital", "pharmacy", "marketplace", "supermarket"),
     *("library", "community_centre", "social_facility", "post_office"),
 )
-# Later classes are drawn over earlier ones.
-OSM_COVER: dict[str, dict[str, tuple[str, ...]]] = {
-    "industry": {"landuse": ("industrial", "commercial", "retail", "port", "railway")},
-    "grass": {
-        "landuse": (
-            "grass",
-            "meadow",
-            "farmland",
-            "recreation_ground",
-            "village_green",
-            "cemetery",
-            "allotments",
-        ),
-        "leisure": ("park", "garden", "golf_course", "pitch", "common"),
-        "natural": ("grassland", "heath"),
-    },
-    "tree": {"landuse": ("forest", "orchard"), "natural": ("wood", "scrub")},
-    "water": {"natural": ("water",), "landuse": ("reservoir", "basin")},
-}
 
 
 def read_osm_layer(
@@ -81,19 +62,7 @@ def read_osm_layer(
     return tags[kept].reset_index(drop=True), shapes[kept]
 
 
-def read_osm_cover(source: Source, data: DataFile) -> dict[str, Objects]:
-    """The polygons of each class that the extract has."""
-    tags, shapes = read_osm_layer(
-        source, data, "multipolygons", ("building", "landuse", "leisure", "natural")
-    )
-    chosen = {
-        name: tags[list(values)].isin(values).any(axis=1) for name, values in OSM_COVER.items()
-    }
-    chosen["building"] = ~tags["building"].isin(["", "no"])
-    return {name: shapes[own] for name, own in chosen.items() if own.any()}
-
-
-def read_osm_amenities(source: Source, data: DataFile, kinds: Collection[str]) -> Features:
+def read_osm_places(source: Source, data: DataFile, kinds: Collection[str]) -> Features:
     """Points and areas with the columns name and kind, which is their amenity or shop."""
     layers = [
         read_osm_layer(source, data, layer, ("name", "amenity", "shop"))

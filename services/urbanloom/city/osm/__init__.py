@@ -1,0 +1,1 @@
+"""What OpenStreetMap's tags mean. Each rule is written once here, for every service."""
