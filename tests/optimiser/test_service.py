@@ -11,6 +11,7 @@ from tests.optimiser.hills import FIELDS
 from tests.towns import Town, grid, way
 from urbanloom.errors import InputError
 from urbanloom.optimiser.indicators import indicators, wilcoxon_tests, winner
+from urbanloom.schema.studies import make_step, make_study
 
 
 @pytest.fixture(scope="module")
@@ -216,3 +217,27 @@ def test_contenders_that_do_alike_have_no_winner():
     assert (winner(tests, 3), len(tests)) == ("", 12)
     assert (tests["p_holm"] >= tests["p"]).all()
     assert winner(wilcoxon_tests(runs.assign(contender="a")), 1) == ""
+
+
+def test_as_a_step_evaluate_builds_a_plan_and_writes_what_scenarios_compare(
+    city, setting, tmp_path
+):
+    found = city.call("optimiser.Optimise", evaluations=200, variations=0, **setting)
+    knee = read(city, found.front, tmp_path).iloc[found.knee_plan]
+    plan = {"file": found.assets.id, "keep": {"plan": [found.knee_plan]}}
+    fields = setting | {"changes": [{"kind": "build", **plan}]}
+    fields |= {side: str(setting[side]) for side in ("origins", "destinations")}
+
+    as_query = city.call("optimiser.Evaluate", **fields)
+    assert as_query.today.walk.effort_s == pytest.approx(knee["effort_s"])
+    assert not as_query.HasField("indicators")
+
+    step = make_step("walks", {"run": "optimiser.Evaluate", **fields})
+    city.apply(make_study("built", [step]), tmp_path)
+    as_step = city.wait(city.wait_study("built").steps[0].operation)
+    assert as_step.today == as_query.today
+    values = read(city, as_step.indicators, tmp_path).set_index("name")["value"]
+    assert values[["walk_s", "heat_on_walks", "cost_eur"]].tolist() == pytest.approx(
+        knee[["walk_s", "heat_c", "cost_eur"]].tolist()
+    )
+    assert list(read(city, as_step.walks, tmp_path)["name"]) == ["=A", "B", "C"]

@@ -173,7 +173,7 @@ def _read_without_plan(graph: Source, walker: Walker) -> Walkways:
 def _read_with_plan(
     plan: Source, streets: Streets, walker: Walker, catalogue: Catalogue
 ) -> Walkways:
-    return Walkways.of(streets, walker, read_assets(plan, streets, catalogue), catalogue)
+    return Walkways.of(streets, walker, read_assets(plan, streets, catalogue, walker), catalogue)
 
 
 def _wkt(shape: Any) -> str:

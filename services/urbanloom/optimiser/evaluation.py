@@ -18,6 +18,7 @@ from urbanloom.routing.paths import Search, shortest_tree
 from urbanloom.routing.trees import Paths, TreeBuffer, flows, totals_at, trace
 
 MAX_TREE_NODES = 100_000_000
+UNREACHABLE = -1
 _THREADS = min(
     len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8
 )
@@ -106,6 +107,22 @@ class Evaluator:
         counts = np.concatenate([np.diff(paths.start) for paths in each])
         return Paths(np.append(0, np.cumsum(counts)), np.concatenate([paths.arc for paths in each]))
 
+    def trips_by_origin(self) -> tuple[Ints, Floats]:
+        """Each origin's trip to each destination, and each destination's share of the walks."""
+        setting = self.problem.setting
+        if setting.nearest:
+            return self.leaf_of[:, None], np.ones(1)
+        trip = np.add.outer(self.root_of * len(self.leaves), self.leaf_of)
+        weight = setting.destinations.weight
+        return trip.T if self.from_destinations else trip, weight / weight.sum()
+
+    def require_a_route(self) -> None:
+        """Refuses a problem in which no trip has a route, even with everything built."""
+        if not self.has_any_route:
+            raise InputError(
+                "This walker has no route from any origin to any destination, whatever is built."
+            )
+
     @cached_property
     def flow_today(self) -> Floats:
         """The share of the trips that pass each link."""
@@ -173,16 +190,13 @@ class Evaluator:
         trees = [shortest_tree(self.graph, self.links.weight, seeds) for seeds in self.roots]
         self._distance = np.array([distance for distance, _ in trees])
         self.limit = self.limits(self.best_weight)
+        self.has_any_route = True
         # A trip with no route costs twice the worst that has one: today, or else with everything built.
         worst = self._follow(trees, self.links.measures, 0.0).measures.max(axis=0)
         if not worst.any() and np.isinf(self._distance[:, self.leaves]).any():
             best = [shortest_tree(self.graph, self.best_weight, seeds) for seeds in self.roots]
-            if not (
-                worst := self._follow(best, self.links.measures, 0.0).measures.max(axis=0)
-            ).any():
-                raise InputError(
-                    "This walker has no route from any origin to any destination, whatever is built."
-                )
+            worst = self._follow(best, self.links.measures, 0.0).measures.max(axis=0)
+            self.has_any_route = bool(worst.any())
         self._penalty = np.append(2 * worst[:-1], 1)
         routes = self._follow(trees, self.links.measures, self._penalty)
         leaf = np.full(self.graph.nodes, -1, np.int32)

@@ -14,7 +14,7 @@ from urbanloom.optimiser.front import benefit, best_for
 from urbanloom.optimiser.offers import Scope, offer
 from urbanloom.optimiser.problem import Plan, Problem, Setting, default_problem, families
 from urbanloom.optimiser.search import SearchSettings, search
-from urbanloom.routing.assets.catalogue import USUAL_TERMS
+from urbanloom.routing.assets.catalogue import DEFAULT_TERMS
 from urbanloom.routing.assets.placed import Assets
 from urbanloom.routing.walking.streets import Streets
 from urbanloom.spatial.lines import point_at
@@ -96,7 +96,9 @@ def _vary(setting: Setting, scope: Scope, kind: str, rng: Generator) -> Problem:
     assets = offer(setting, scope)
     if kind == "assumptions":
         dearer = (
-            assets.table["asset"].map({asset: factor(1.3) for asset in USUAL_TERMS}).to_numpy(float)
+            assets.table["asset"]
+            .map({asset: factor(1.3) for asset in DEFAULT_TERMS})
+            .to_numpy(float)
         )
         assets = replace(
             assets,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.arrays import Floats, Ints, Objects
+from urbanloom.arrays import Ints, Objects
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import read_features
 from urbanloom.optimiser.evaluation import Evaluator
@@ -32,7 +32,7 @@ def follow_plans(evaluator: Evaluator, plans: Sequence[Plan]) -> Walks:
     """The first plan must be doing nothing."""
     setting = evaluator.problem.setting
     origins, destinations = setting.origins, setting.destinations
-    tree_trip, share = _trip_grid(evaluator)
+    tree_trip, share = evaluator.trips_by_origin()
     weight = origins.weight[:, None] * share
     listed = np.sort(np.argsort(-weight.ravel(), kind="stable")[:LISTED_TRIPS])
     origin, destination = np.divmod(listed, len(share))
@@ -107,18 +107,6 @@ def _with_savings(table: pd.DataFrame) -> pd.DataFrame:
     saved_s = (today_s - table["effort_s"]).round(6) + 0.0
     return table.assign(
         effort_saved_s=saved_s, effort_saved_pct=100 * saved_s / np.where(today_s > 0, today_s, 1)
-    )
-
-
-def _trip_grid(evaluator: Evaluator) -> tuple[Ints, Floats]:
-    """The evaluator's trip for each origin and destination, and each destination's share of an origin's walks."""
-    setting = evaluator.problem.setting
-    if setting.nearest:
-        return evaluator.leaf_of[:, None], np.ones(1)
-    grid = np.add.outer(evaluator.root_of * len(evaluator.leaves), evaluator.leaf_of)
-    return (
-        grid.T if evaluator.from_destinations else grid,
-        setting.destinations.weight / setting.destinations.weight.sum(),
     )
 
 

@@ -9,7 +9,7 @@ import shapely
 
 from urbanloom.arrays import Bools, Objects, ranges
 from urbanloom.optimiser.problem import Setting
-from urbanloom.routing.assets.catalogue import MACHINES, SCREENS, USUAL_TERMS
+from urbanloom.routing.assets.catalogue import DEFAULT_TERMS, MACHINES, SCREENS
 from urbanloom.routing.assets.placed import NO_ASSETS, Assets, price_links
 from urbanloom.routing.walking.barriers import find_barriers, street_names
 from urbanloom.routing.walking.costs import is_passable
@@ -29,7 +29,7 @@ _BESIDE_M = 10.0
 class Scope:
     """What the planner allows."""
 
-    kinds: Collection[str] = tuple(USUAL_TERMS)
+    kinds: Collection[str] = tuple(DEFAULT_TERMS)
     candidates: Assets = NO_ASSETS  # The planner's own, which are always offered.
     only_candidates: bool = False
     forbidden: shapely.Geometry | None = None

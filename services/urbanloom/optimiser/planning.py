@@ -53,6 +53,7 @@ def find_plans(
         published_problem(setting) if published else default_problem(setting, offer(setting, scope))
     )
     evaluator = Evaluator(problem)
+    evaluator.require_a_route()
     with_budgets = replace(search, budgets_eur=budgets(search.budgets_eur, search.max_cost_eur))
     for state in generations(evaluator, with_budgets, resume=resume):
         progress(0.05 + 0.55 * state.evaluations / max(search.evaluations, 1), "searching")

@@ -5,14 +5,21 @@ from itertools import product
 
 import pandas as pd
 
+from urbanloom.city.indicators import write_indicators
 from urbanloom.errors import InputError, suggest
 from urbanloom.formats.tables.features import read_area
 from urbanloom.formats.writers import write_parquet, write_table, write_vectors
+from urbanloom.optimiser.evaluation import UNREACHABLE
 from urbanloom.optimiser.gains import read_districts
 from urbanloom.optimiser.offers import Scope
 from urbanloom.optimiser.planning import find_plans
 from urbanloom.optimiser.problem import Setting
-from urbanloom.optimiser.scoring import score_drawn_plans
+from urbanloom.optimiser.results.indicators import (
+    TripsAfterChanges,
+    walk_indicators,
+    walks_by_origin,
+)
+from urbanloom.optimiser.scoring import PlanScores, score_drawn_plans
 from urbanloom.optimiser.search import SearchSettings, State
 from urbanloom.optimiser.warming import load_kernels
 from urbanloom.routing.assets.catalogue import MACHINES, SCREENS, make_catalogue
@@ -87,27 +94,42 @@ def optimise(request: Request, job: Job) -> pb.OptimiserServiceOptimiseResponse:
 
 
 def evaluate(
-    request: pb.OptimiserServiceEvaluateRequest, query: Context
+    request: pb.OptimiserServiceEvaluateRequest, context: Context
 ) -> pb.OptimiserServiceEvaluateResponse:
-    setting, skipped = _setting(request, request.graph, query)
-    scored = score_drawn_plans(
+    setting, skipped = _setting(request, request.graph, context)
+    scores = score_drawn_plans(
         setting,
-        query.optional_input(request.plans),
+        context.optional_input(request.plans),
+        changes=context.changes(request.changes),
         published=request.model == Request.MODEL_PUBLISHED,
     )
-    today, *scores = (
-        {
-            "plan": plan,
-            "cost_eur": cost_eur,
-            "walk": walk_fields(scored.names, measures),
-            "unreachable_share": measures[-1],
-        }
-        for plan, cost_eur, measures in zip(
-            scored.plans, scored.cost_eur, scored.measures, strict=True
-        )
+    # A study's step goes on without any route, since a scenario may build the first one.
+    if not isinstance(context, Job) or request.HasField("plans"):
+        scores.evaluator.require_a_route()
+
+    response = pb.OptimiserServiceEvaluateResponse(
+        today=_score(scores, 0),
+        scores=[_score(scores, plan) for plan in range(1, len(scores.plans))],
+        graph_id=request.graph.file,
+        skipped_count=len(skipped),
     )
-    return pb.OptimiserServiceEvaluateResponse(
-        today=today, scores=scores, graph_id=request.graph.file, skipped_count=len(skipped)
+    if isinstance(context, Job):
+        trips = TripsAfterChanges.of(scores)
+        indicators = write_indicators(walk_indicators(trips), context.folder)
+        walks = write_vectors(walks_by_origin(trips), context.folder / "walks", "Point")
+        response.indicators.CopyFrom(context.keep(indicators))
+        response.walks.CopyFrom(context.keep(walks))
+    return response
+
+
+def _score(scores: PlanScores, plan: int) -> pb.OptimiserServiceEvaluateResponse.Score:
+    evaluator = scores.evaluator
+    measures = scores.measures[plan]
+    return pb.OptimiserServiceEvaluateResponse.Score(
+        plan=scores.plans[plan],
+        cost_eur=scores.cost_eur[plan],
+        walk=walk_fields(evaluator.names, measures) if evaluator.has_any_route else None,
+        unreachable_share=measures[UNREACHABLE],
     )
 
 
@@ -168,15 +190,18 @@ def _setting(
         )
     streets = context.load(graph, read_streets)
     catalogue = make_catalogue(**given(request, "catalogue", "years", "discount_rate"))
+    walker = make_walker(**given(request.walker))
     existing = NO_ASSETS
     if request.HasField("existing"):
-        existing = context.load(request.existing, read_assets, streets, catalogue).as_built()
+        existing = context.load(
+            request.existing, read_assets, streets, catalogue, walker
+        ).as_built()
     setting = Setting(
         streets,
         context.load(request.origins, read_places, request.skip_unsnapped),
         context.load(request.destinations, read_places, request.skip_unsnapped),
         nearest=request.pairing == Request.PAIRING_NEAREST,
-        walker=make_walker(**given(request.walker)),
+        walker=walker,
         weights=dict(request.weights),
         catalogue=catalogue,
         existing=existing,
@@ -193,7 +218,7 @@ def _scope(request: Request, setting: Setting, job: Job) -> Scope:
     candidates, forbidden = NO_ASSETS, job.optional_input(request.forbidden)
     if drawn := job.optional_input(request.candidates):
         candidates = read_assets(
-            drawn, streets, setting.catalogue, beside=setting.existing, choose=True
+            drawn, streets, setting.catalogue, setting.walker, beside=setting.existing, choose=True
         )
     area = read_area(forbidden, streets.crs) if forbidden else None
     return Scope(request.assets or offered, candidates, request.only_candidates, area)

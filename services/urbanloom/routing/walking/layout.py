@@ -256,7 +256,7 @@ def _screen_effects(
             terms, column = catalogue.terms[screen], layout.names.index(exposure)
             before = layout.measures[arc[standing]]
             after = np.maximum(
-                before[:, column] * terms.leaves - before[:, WALK] * terms.cooling_c, 0
+                before[:, column] * terms.transmission - before[:, WALK] * terms.cooling_c, 0
             )
             change[standing, column] = after - before[:, column]
     change *= ((high - low) / (layout.stop - layout.start)[arc])[:, None]

@@ -1,0 +1,1 @@
+"""What the optimiser reports: tables of plans and assets, who gains, and indicators."""
