@@ -69,10 +69,10 @@ def build_network(
 
 
 def fit(request: pb.MobilityServiceFitRequest, job: Job) -> pb.MobilityServiceFitResponse:
-    sample, *totals = (
-        read_table(job.input(source)) for source in (request.sample, *request.totals)
-    )
+    sample = read_table(job.input(request.sample))
+    totals = [read_table(job.input(source)) for source in request.totals]
     fitted = fitting.fit(sample, totals, request.categories)
+
     return pb.MobilityServiceFitResponse(
         weights=job.keep(write_table(fitted.weights(), job.folder / "weights")),
         zones=job.keep(write_table(fitted.zones, job.folder / "zones")),
@@ -85,37 +85,41 @@ def fit(request: pb.MobilityServiceFitRequest, job: Job) -> pb.MobilityServiceFi
 def synthesise(
     request: pb.MobilityServiceSynthesiseRequest, job: Job
 ) -> pb.MobilityServiceSynthesiseResponse:
-    network, share = job.input(request.network), request.sample_share or 0.1
-    roads = read_network(network)
-    made = synthesis.synthesise(
-        roads,
+    network_file = job.input(request.network)
+    network = read_network(network_file)
+    sample_share = request.sample_share or synthesis.DEFAULT_SAMPLE_SHARE
+    synthetic = synthesis.synthesise(
+        network,
         totals=[job.input(source) for source in request.totals],
-        sample_share=share,
+        sample_share=sample_share,
         **job.inputs(request, "sample", "zones", "od", "buildings"),
         **given(request, "categories", "residents", "seed"),
     )
+
     scenario = Scenario(
-        default_config(share),
-        roads,
-        made.population,
-        share,
-        files={"network": network},
+        default_config(sample_share),
+        network,
+        synthetic.population,
+        sample_share,
+        files={"network": network_file},
         place_weight=PLACE_WEIGHT,
     )
-    folder = write_scenario(
-        scenario, job.folder / "scenario", partial(write_plans, made.population, roads)
-    )
+    plans_writer = partial(write_plans, synthetic.population, network)
+    folder = write_scenario(scenario, job.folder / "scenario", plans_writer)
+
+    fitted = synthetic.fit
     return pb.MobilityServiceSynthesiseResponse(
         plans=job.keep(folder / "plans.xml.gz"),
         scenario=job.keep(folder),
-        persons=job.keep(write_table(made.persons, job.folder / "persons")),
-        zones=job.keep(write_table(made.fit.zones, job.folder / "zones")) if made.fit else None,
-        person_count=len(made.persons),
-        sample_share=share,
-        groups=made.persons["group"].value_counts().to_dict(),
-        inconsistent_zones=made.fit.inconsistent if made.fit else (),
-        assumptions=made.assumptions,
-        warnings=made.warnings,
+        persons=job.keep(write_table(synthetic.persons, job.folder / "persons")),
+        homes=job.keep(write_vectors(synthetic.homes, job.folder / "homes", "Point")),
+        zones=job.keep(write_table(fitted.zones, job.folder / "zones")) if fitted else None,
+        person_count=len(synthetic.persons),
+        sample_share=sample_share,
+        groups=synthetic.persons["group"].value_counts().to_dict(),
+        inconsistent_zones=fitted.inconsistent if fitted else (),
+        assumptions=synthetic.assumptions,
+        warnings=synthetic.warnings,
     )
 
 

@@ -1,4 +1,4 @@
-"""Which persons of a sample each column of zone totals counts."""
+"""Works out which persons of a sample each column of zone totals counts."""
 
 import re
 from collections.abc import Mapping
@@ -12,71 +12,96 @@ from urbanloom.errors import InputError
 from urbanloom.formats.tables.table import Table
 
 _EVERYONE = ("total", "population", "persons", "residents", "inhabitants")
-_NOT_TRAITS = ("id", "weight")
+_NOT_VARIABLES = ("id", "weight")
+# Such as "16-24", "age_65_plus" or "aged 16 to 24".
+_AGE_BAND = re.compile(
+    r"(?:a|age|ages|aged)?[\s_.]*(?P<least>\d+)"
+    r"(?:\s*(?:-|_|\.+|to)\s*(?P<greatest>\d+)|\s*(?:\+|_?plus))",
+    re.IGNORECASE,
+)
+# Such as "16..24", "65.." or "..15".
+_RANGE = re.compile(r"(?P<least>\d+(?:\.\d+)?)?\.\.(?P<greatest>\d+(?:\.\d+)?)?")
 
 
 @dataclass(frozen=True)
 class Category:
-    traits: frozenset[
-        str
-    ]  # The sample's columns that decide it. Categories with the same ones form a constraint.
-    members: Bools
+    """The persons whom one column of totals counts."""
+
+    # The sample's columns that decide it. Categories with the same ones form one constraint.
+    variables: frozenset[str]
+    members: Bools  # Whether each person of the sample is in it.
 
 
 def categorise(name: str, sample: Table, stated: Mapping[str, str]) -> Category | None:
-    """By conditions such as "sex=f, age=16..24" in `stated` or in the name itself, else by what the name suggests."""
-    conditions = {key.casefold(): value for key, value in stated.items()}.get(
-        name.casefold(), name if "=" in name else ""
-    )
+    """Find the persons whom a column of totals counts.
+
+    Args:
+        name: The column's name. It may itself hold conditions, a value of one of the sample's
+            columns, or a band of ages.
+        sample: A row for each person.
+        stated: Conditions such as "sex=f, age=16..24" by column name. These go first.
+
+    Returns:
+        The category, or None if the name does not make it clear.
+    """
+    stated_by_name = {column.casefold(): conditions for column, conditions in stated.items()}
+    conditions = stated_by_name.get(name.casefold(), name if "=" in name else "")
     if conditions:
-        return _meeting(name, conditions, sample)
+        return _by_conditions(name, conditions, sample)
     if name.casefold() in _EVERYONE:
         return Category(frozenset(), np.ones(len(sample), bool))
-    traits = [
-        str(trait) for trait in sample.frame.columns if str(trait).casefold() not in _NOT_TRAITS
-    ]
-    values = {
-        trait: re.sub(rf"(?i)^{re.escape(trait)}[\s_.:-]*(?=.)", "", name) for trait in traits
-    }
-    found = [
-        Category(frozenset([trait]), _equal(sample, trait, value))
-        for trait, value in values.items()
-    ]
-    if len(found := [category for category in found if category.members.any()]) == 1:
-        return found[0]
-    ages = re.fullmatch(
-        r"(?i)(?:a|age|ages|aged)?[\s_.]*(\d+)(?:\s*(?:-|_|\.+|to)\s*(\d+)|\s*(?:\+|_?plus))", name
-    )
-    if ages and not found and sample.find("age"):
-        return _meeting(name, f"age={ages[1]}..{ages[2] or ''}", sample)
+
+    candidates = _by_value(name, sample)
+    if candidates:
+        return candidates[0] if len(candidates) == 1 else None
+
+    band = _AGE_BAND.fullmatch(name)
+    if band and sample.find("age"):
+        return _by_conditions(name, f"age={band['least']}..{band['greatest'] or ''}", sample)
     return None
 
 
-def _meeting(name: str, conditions: str, sample: Table) -> Category:
-    traits, members = set(), np.ones(len(sample), bool)
+def _by_value(name: str, sample: Table) -> list[Category]:
+    """A category for each column of the sample that has the value, named as "f" or "sex_f"."""
+    categories = []
+    for variable in map(str, sample.frame.columns):
+        if variable.casefold() in _NOT_VARIABLES:
+            continue
+        value = re.sub(rf"(?i)^{re.escape(variable)}[\s_.:-]*(?=.)", "", name)
+        members = _equals(sample, variable, value)
+        if members.any():
+            categories.append(Category(frozenset([variable]), members))
+    return categories
+
+
+def _by_conditions(name: str, conditions: str, sample: Table) -> Category:
+    variables = set()
+    members = np.ones(len(sample), bool)
     for condition in conditions.split(","):
-        trait, equals, wanted = map(str.strip, condition.partition("="))
-        if not equals:
+        variable, equals_sign, options = map(str.strip, condition.partition("="))
+        if not equals_sign:
             raise InputError(
                 f'categories.{name} must look like "sex=f, age=16..24", not "{conditions}".'
             )
-        traits.add(sample.require(trait))
-        members &= np.any(
-            [_fits(sample, trait, option.strip()) for option in wanted.split("|")], axis=0
-        )
-    return Category(frozenset(traits), members)
+        variables.add(sample.require(variable))
+        matches = [_matches(sample, variable, option.strip()) for option in options.split("|")]
+        members &= np.any(matches, axis=0)
+    return Category(frozenset(variables), members)
 
 
-def _fits(sample: Table, trait: str, wanted: str) -> Bools:
-    if span := re.fullmatch(r"(\d+(?:\.\d+)?)?\.\.(\d+(?:\.\d+)?)?", wanted):
-        values = sample.numbers(trait)
-        return np.asarray(
-            (values >= float(span[1] or "-inf")) & (values <= float(span[2] or "inf"))
-        )
-    return _equal(sample, trait, wanted)
+def _matches(sample: Table, variable: str, value_or_range: str) -> Bools:
+    bounds = _RANGE.fullmatch(value_or_range)
+    if not bounds:
+        return _equals(sample, variable, value_or_range)
+
+    values = sample.numbers(variable)
+    least = float(bounds["least"] or "-inf")
+    greatest = float(bounds["greatest"] or "inf")
+    return np.asarray((values >= least) & (values <= greatest))
 
 
-def _equal(sample: Table, trait: str, wanted: str) -> Bools:
-    texts = sample.text(trait)
-    as_numbers = pd.to_numeric(texts, errors="coerce") == pd.to_numeric(wanted, errors="coerce")
-    return np.asarray((texts.str.casefold() == wanted.casefold()) | as_numbers)
+def _equals(sample: Table, variable: str, value: str) -> Bools:
+    texts = sample.text(variable)
+    same_text = texts.str.casefold() == value.casefold()
+    same_number = pd.to_numeric(texts, errors="coerce") == pd.to_numeric(value, errors="coerce")
+    return np.asarray(same_text | same_number)

@@ -1,4 +1,4 @@
-"""Iterative proportional fitting: weights for a sample's persons that reproduce each zone's totals."""
+"""Iterative proportional fitting: weights for a sample that reproduce each zone's totals."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,58 +8,72 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from urbanloom.arrays import Floats, Ints
-from urbanloom.errors import InputError, LimitError, some, suggest
+from urbanloom.errors import InputError, LimitError, some
 from urbanloom.formats.tables.table import Table
-from urbanloom.mobility.areas import positions
-from urbanloom.mobility.demand.categories import Category, categorise
+from urbanloom.mobility.demand.constraints import read_constraints
 
 MAX_WEIGHTS = 50_000_000
-_MOST_ROUNDS = 1000
-_TOLERANCE = 1e-12
-_MET_PERSONS = 0.5
+_MAX_ITERATIONS = 1000
+_TOLERANCE = 1e-12  # A zone has converged when no weight moves by this share of its population.
+_NEGLIGIBLE_PERSONS = 0.5
+_TINY = 1e-300  # Keeps 0 / 0 at 0.
 
 
 @dataclass(frozen=True)
-class Fit:
-    """Persons who are in the same categories are one kind, and share their kind's weight."""
+class FittedSample:
+    """A sample's weights in each zone.
 
-    kind: Ints  # Of each person in the sample.
-    share: Floats  # Each person's share of their kind.
-    persons: Floats  # By zone and kind.
+    Persons who are in the same category of every constraint are in one cell of the contingency
+    table. The cells are fitted, and a cell's persons share its weight.
+    """
+
+    cell: Ints  # Of each person in the sample.
+    share_of_cell: Floats  # Each person's share of their cell's weight.
+    persons: Floats  # The fitted population, with shape (zones, cells).
     zones: pd.DataFrame  # zone, persons, least_total, greatest_total, consistent, greatest_error.
 
     def weights(self) -> pd.DataFrame:
-        if (size := len(self.persons) * len(self.kind)) > MAX_WEIGHTS:
+        """A table of zone, sample_row (from 1) and weight."""
+        size = len(self.persons) * len(self.cell)
+        if size > MAX_WEIGHTS:
             raise LimitError(
-                f"Zones times persons in the sample make {size:,} weights, and {MAX_WEIGHTS:,} are allowed."
+                f"Zones times persons in the sample make {size:,} weights, and "
+                f"{MAX_WEIGHTS:,} are allowed."
             )
-        rows = pd.MultiIndex.from_product(
-            [self.zones["zone"], range(1, len(self.kind) + 1)], names=["zone", "sample_row"]
+
+        sample_rows = range(1, len(self.cell) + 1)
+        index = pd.MultiIndex.from_product(
+            [self.zones["zone"], sample_rows], names=["zone", "sample_row"]
         )
-        return rows.to_frame(index=False).assign(
-            weight=(self.persons[:, self.kind] * self.share).ravel()
-        )
+        weight = self.persons[:, self.cell] * self.share_of_cell
+        return index.to_frame(index=False).assign(weight=weight.ravel())
 
     @property
     def inconsistent(self) -> list[str]:
+        """The zones whose totals disagree on the number of persons."""
         return list(self.zones["zone"][~self.zones["consistent"]])
 
     def warnings(self) -> list[str]:
-        found, missed = [], self.zones["zone"][self.zones["greatest_error"] > _MET_PERSONS]
+        warnings = []
         if self.inconsistent:
-            found.append(
-                f"The totals disagree on how many persons there are in {len(self.inconsistent)} of {len(self.zones)} "
-                f"zones ({some(self.inconsistent)}). There, all were scaled to the first."
+            warnings.append(
+                f"The totals disagree on how many persons there are in {len(self.inconsistent)} "
+                f"of {len(self.zones)} zones ({some(self.inconsistent)}). There, all were scaled "
+                "to the first."
             )
+
+        error = self.zones["greatest_error"]
+        missed = self.zones["zone"][error > _NEGLIGIBLE_PERSONS]
         if len(missed):
-            found.append(
-                f"The sample cannot meet the totals of {len(missed)} zones ({some(missed)}), and misses one by "
-                f"{self.zones['greatest_error'].max():,.0f} persons. It has too few persons of some kinds."
+            warnings.append(
+                f"The sample cannot meet the totals of {len(missed)} zones ({some(missed)}), and "
+                f"misses one by {error.max():,.0f} persons. It has too few persons of some kinds."
             )
-        return found
+        return warnings
 
 
 def sample_weights(sample: Table) -> Floats:
+    """The survey's weight of each person, which is 1 if it has no column weight."""
     weight = sample.numbers("weight") if sample.find("weight") else np.ones(len(sample))
     is_valid = weight >= 0
     if not is_valid.all():
@@ -69,128 +83,96 @@ def sample_weights(sample: Table) -> Floats:
     return weight
 
 
-def fit(sample: Table, totals: Sequence[Table], categories: Mapping[str, str]) -> Fit:
-    """Each table of totals has a row for each zone, and a column for each category."""
-    zones, constraints = _constraints(sample, totals, categories)
-    kinds, kind = np.unique([member for member, _ in constraints], axis=1, return_inverse=True)
+def fit(sample: Table, totals: Sequence[Table], categories: Mapping[str, str]) -> FittedSample:
+    """Weight a sample to meet each zone's totals, by iterative proportional fitting.
+
+    Each constraint in turn scales the weights w of every category c to that category's total T:
+
+        w[zone, cell] *= T[zone, c] / sum(w[zone, cells in c])
+
+    This is repeated until the weights stop changing. Where a zone's constraints disagree on its
+    population, all are first scaled to the first.
+
+    Args:
+        sample: A row for each person, and optionally a column weight to start from.
+        totals: Tables of persons, with a row for each zone and a column for each category.
+        categories: Conditions such as "sex=f, age=16..24" for columns whose names do not say
+            whom they count.
+
+    Returns:
+        The weights, and how well each zone was fitted.
+    """
+    zones, constraints = read_constraints(sample, totals, categories)
+    person_categories = [constraint.category for constraint in constraints]
+    cell_categories, cell = np.unique(person_categories, axis=1, return_inverse=True)
     weight = sample_weights(sample)
-    start = np.bincount(kind, weight).astype(float)
-    if len(zones) * len(start) > MAX_WEIGHTS:
+    seed_table = np.bincount(cell, weight).astype(float)
+    if len(zones) * len(seed_table) > MAX_WEIGHTS:
         raise LimitError(
             f"Zones times kinds of person may make {MAX_WEIGHTS:,} weights. Use fewer categories."
         )
-    sums = np.array([counts.sum(axis=1) for _, counts in constraints])
-    size = sums[(sums > 0).argmax(axis=0), np.arange(len(zones))]
-    if not sums[:, size > 0].all():
-        raise InputError(
-            f"totals: zone {zones[(size > 0) & ~sums.all(axis=0)][0]} has persons by one count, but none by another."
-        )
-    targets = [
-        counts * (size / np.maximum(total, 1e-300))[:, None]
-        for (_, counts), total in zip(constraints, sums, strict=True)
-    ]
-    members = [
-        csr_array(
-            (np.ones(len(start)), (np.arange(len(start)), own)), shape=(len(start), target.shape[1])
-        )
-        for own, target in zip(kinds, targets, strict=True)
-    ]
-    persons, active = np.tile(start, (len(zones), 1)), np.arange(len(zones))
-    for _ in range(_MOST_ROUNDS):
-        moving = persons[active]
-        for own, member, target in zip(kinds, members, targets, strict=True):
-            moving *= (target[active] / np.maximum(moving @ member, 1e-300))[:, own]
-        moved, persons[active] = np.abs(moving - persons[active]).max(axis=1), moving
-        if not len(active := active[moved > _TOLERANCE * size[active]]):
-            break
-    error = np.max(
-        [
-            np.abs(persons @ m - target).max(axis=1)
-            for m, target in zip(members, targets, strict=True)
-        ],
-        axis=0,
-    )
-    table = {
+
+    stated_sizes = np.array([constraint.counts.sum(axis=1) for constraint in constraints])
+    zone_size = _zone_sizes(stated_sizes, zones)
+    margins = []
+    for constraint, category, stated_size in zip(
+        constraints, cell_categories, stated_sizes, strict=True
+    ):
+        scale = zone_size / np.maximum(stated_size, _TINY)
+        margins.append(_Margin(category, constraint.counts * scale[:, None]))
+
+    persons = _iterate(seed_table, margins, zone_size)
+    errors = [np.abs(margin.sums(persons) - margin.target).max(axis=1) for margin in margins]
+    report = {
         "zone": zones,
-        "persons": size,
-        "least_total": sums.min(axis=0),
-        "greatest_total": sums.max(axis=0),
+        "persons": zone_size,
+        "least_total": stated_sizes.min(axis=0),
+        "greatest_total": stated_sizes.max(axis=0),
+        "consistent": np.ptp(stated_sizes, axis=0) < 1e-6,
+        "greatest_error": np.max(errors, axis=0).round(6),
     }
-    table |= {"consistent": np.ptp(sums, axis=0) < 1e-6, "greatest_error": error.round(6)}
-    return Fit(kind, weight / np.maximum(start[kind], 1e-300), persons, pd.DataFrame(table))
+    share_of_cell = weight / np.maximum(seed_table[cell], _TINY)
+    return FittedSample(cell, share_of_cell, persons, pd.DataFrame(report))
 
 
-def _constraints(
-    sample: Table, totals: Sequence[Table], stated: Mapping[str, str]
-) -> tuple[pd.Index, list[tuple[Ints, Floats]]]:
-    """The zones, and for each constraint every person's category and the counts by zone and category."""
-    totals = [_without_sums(table) for table in totals]
-    zones, constraints = _zones(totals[0]), []
-    columns = {
-        str(column).casefold(): str(column) for table in totals for column in table.frame.columns
-    }
-    if unknown := [name for name in stated if name.casefold() not in columns]:
+class _Margin:
+    """One constraint on the contingency table: each cell's category, and each zone's targets."""
+
+    def __init__(self, category: Ints, target: Floats) -> None:
+        self.category = category
+        self.target = target
+        cells = np.arange(len(category))
+        shape = (len(cells), target.shape[1])
+        self._membership = csr_array((np.ones(len(cells)), (cells, category)), shape=shape)
+
+    def sums(self, persons: Floats) -> Floats:
+        """Persons by zone and category, from persons by zone and cell."""
+        return np.asarray(persons @ self._membership)
+
+
+def _zone_sizes(stated_sizes: Floats, zones: pd.Index) -> Floats:
+    """Each zone's population by the first constraint. All must agree on whether it has any."""
+    is_inhabited = stated_sizes > 0
+    is_disputed = is_inhabited.any(axis=0) & ~is_inhabited.all(axis=0)
+    if is_disputed.any():
         raise InputError(
-            f"categories: the totals have no column '{unknown[0]}'. {suggest(unknown[0], columns.values())}"
+            f"totals: zone {zones[is_disputed][0]} has persons by one count, but none by another."
         )
-    for table in totals:
-        own = _zones(table)
-        if len(differing := [*own[positions(own, zones) < 0], *zones[positions(zones, own) < 0]]):
-            raise table.source.error(
-                f"its zones differ from those of {totals[0].source.name} in {some(differing)}."
-            )
-        grouped: dict[frozenset[str], dict[str, Category]] = {}
-        for name in map(
-            str, table.frame.columns.drop([table.find("zone"), "geometry"], errors="ignore")
-        ):
-            if not (category := categorise(name, sample, stated)):
-                if table.find("zone") and not table.text(name).str.contains(r"^\W*\d").any():
-                    continue  # Names, or remarks.
-                raise table.source.error(
-                    f"it is not clear whom the column {name} counts in {sample.source.name}. Say so, such as "
-                    f'categories = {{ "{name}" = "sex=f, age=16..24" }}, or call it zone if it names the zones.'
-                )
-            grouped.setdefault(category.traits, {})[name] = category
-        if not grouped:
-            raise table.source.error("it has no column of counts.")
-        constraints += [
-            _constraint(sample, table, group, positions(zones, own)) for group in grouped.values()
-        ]
-    return zones, constraints
+    return np.asarray(stated_sizes[0])
 
 
-def _constraint(
-    sample: Table, table: Table, group: dict[str, Category], order: Ints
-) -> tuple[Ints, Floats]:
-    members = np.array([own.members for own in group.values()])
-    counts = np.column_stack([table.numbers(name) for name in group])
-    if not (valid := (counts >= 0).all(axis=1)).all():
-        raise table.error(int(valid.argmin()), f"each of {some(group)} needs a count of 0 or more.")
-    if (wrong := members.sum(axis=0) != 1).any():
-        count = members[:, wrong.argmax()].sum()
-        raise sample.error(
-            int(wrong.argmax()),
-            f"this person is in {count} of the categories {some(group, 12)}, not in one.",
-        )
-    if (empty := ~members.any(axis=1) & counts.any(axis=0)).any():
-        raise sample.source.error(
-            f"nobody in it is in the category {list(group)[empty.argmax()]}. Merge that with another."
-        )
-    return members.argmax(axis=0), counts[order]
+def _iterate(seed_table: Floats, margins: list[_Margin], zone_size: Floats) -> Floats:
+    persons = np.tile(seed_table, (len(zone_size), 1))
+    unconverged = np.arange(len(zone_size))
+    for _ in range(_MAX_ITERATIONS):
+        weights = persons[unconverged]
+        for margin in margins:
+            factor = margin.target[unconverged] / np.maximum(margin.sums(weights), _TINY)
+            weights *= factor[:, margin.category]
 
-
-def _without_sums(table: Table) -> Table:
-    if not table.find("zone") or len(table) == 1:
-        return table
-    return table.rows(
-        ~table.text("zone").str.lower().isin(["total", "totals", "sum", "all"]).to_numpy()
-    )
-
-
-def _zones(table: Table) -> pd.Index:
-    zones = pd.Index(
-        table.text("zone") if table.find("zone") else np.arange(1, len(table) + 1).astype(str)
-    )
-    if zones.has_duplicates:
-        raise table.error(int(zones.duplicated().argmax()), "an earlier row is for the same zone.")
-    return zones
+        change = np.abs(weights - persons[unconverged]).max(axis=1)
+        persons[unconverged] = weights
+        unconverged = unconverged[change > _TOLERANCE * zone_size[unconverged]]
+        if not len(unconverged):
+            break
+    return persons

@@ -1,6 +1,6 @@
-"""The six groups of Shulajkovska et al. (2023), with their activities and modes.
+"""The six population groups of Shulajkovska et al. (2023), with their activities and modes.
 
-The groups are the paper's. The shares, hours and distances are assumptions, and no survey's.
+The groups are the paper's. The shares of their daily routines are assumptions, not a survey's.
 """
 
 from dataclasses import dataclass
@@ -8,30 +8,35 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from urbanloom.arrays import Bools, Floats, Objects
+from urbanloom.arrays import Bools, Ints, Objects
 from urbanloom.errors import suggest
 from urbanloom.formats.tables.table import Table
 
-_WITHOUT_CAR = ("pt", "bike", "walk")
+MODES = ("car", "pt", "bike", "walk")
+_MODES_WITHOUT_CAR = ("pt", "bike", "walk")
 _DELIVERY_SHARE = 0.01  # Of those of working age.
 _CAR_SHARE = 0.65  # Of those who may drive.
 _NO = ("no", "never", "false", "0", "n")
 _YES = ("yes", "always", "sometimes", "true", "1", "y")
+_FIRST_AGE = {"pupil": 0, "older_pupil": 16, "student": 18, "worker": 24, "elderly": 65}
+_OLDEST_AGE = 120
+_OPEN_BAND_YEARS = 20  # The band 65+ is taken as 65 to 85.
+_AGE_BAND = r"^(?P<least>\d+)(?:[.,]\d+)?\s*(?:(?:-|\.\.|to)\s*(?P<greatest>\d+)|(?P<open>\+))?$"
 
 
 @dataclass(frozen=True)
-class Group:
+class PopulationGroup:
     modes: tuple[str, ...]
-    days: dict[
-        str, float
-    ]  # Activities after leaving home and before coming back for good, and their shares.
+    # Each chain lists the activities between leaving home and coming back for the night.
+    # Its value is its relative frequency.
+    activity_chains: dict[str, float]
 
 
 GROUPS = {
-    "pupil": Group(_WITHOUT_CAR, {"education": 1}),
-    "older_pupil": Group(("car", *_WITHOUT_CAR), {"education": 1}),
-    "student": Group(
-        ("car", *_WITHOUT_CAR),
+    "pupil": PopulationGroup(_MODES_WITHOUT_CAR, {"education": 1}),
+    "older_pupil": PopulationGroup(MODES, {"education": 1}),
+    "student": PopulationGroup(
+        MODES,
         {
             "education": 35,
             "education leisure": 20,
@@ -42,8 +47,8 @@ GROUPS = {
             "other": 5,
         },
     ),
-    "worker": Group(
-        ("car", *_WITHOUT_CAR),
+    "worker": PopulationGroup(
+        MODES,
         {
             "work": 35,
             "work shopping": 14,
@@ -56,9 +61,9 @@ GROUPS = {
             "other": 5,
         },
     ),
-    "delivery_worker": Group(("bike",), {"work": 1}),
-    "elderly": Group(
-        ("car", *_WITHOUT_CAR),
+    "delivery_worker": PopulationGroup(("bike",), {"work": 1}),
+    "elderly": PopulationGroup(
+        MODES,
         {
             "shopping": 30,
             "leisure": 20,
@@ -68,83 +73,83 @@ GROUPS = {
         },
     ),
 }
-# For each activity: the mean and spread of the hour at which one leaves for it if it is the day's first,
-# those of its length in hours, and gravity's decay in metres.
-HABITS = {
-    "home": (0, 0, 1.5, 0.6, 0),
-    "work": (7.7, 0.9, 8.3, 0.8, 4000),
-    "education": (7.7, 0.3, 6.5, 0.8, 1200),
-    "shopping": (11.5, 2.3, 0.9, 0.3, 1000),
-    "leisure": (14, 2.5, 2, 0.5, 2000),
-    "other": (11, 2.3, 1, 0.4, 2000),
-}
-# A mode's weight is its first figure times exp(-longest trip / the second).
-_MODE_HABITS = {"car": (2.5, np.inf), "pt": (0.5, np.inf), "bike": (0.15, 4000), "walk": (12, 600)}
-MODES = tuple(_MODE_HABITS)
 
 
-def default_sample() -> pd.DataFrame:
-    """Each age from 3 to 89 and each sex: even up to 64, then thinning to nothing."""
-    age = np.repeat(np.arange(3, 90), 2)
-    return pd.DataFrame(
-        {
-            "age": age,
-            "sex": ["f", "m"] * (len(age) // 2),
-            "weight": np.interp(age, [64, 90], [1, 0]),
-        }
-    )
+def default_sample(youngest: int = 3) -> pd.DataFrame:
+    """A person of each sex and age up to 89, weighted evenly up to 64 and then ever less.
+
+    By default it leaves out the children under 3, who make no trips of their own.
+    """
+    ages = np.arange(youngest, 90)
+    age = np.repeat(ages, 2)
+    weight = np.interp(age, [64, 90], [1, 0])
+    return pd.DataFrame({"age": age, "sex": ["f", "m"] * len(ages), "weight": weight})
 
 
-def ages(sample: Table) -> Floats:
-    """The least and greatest age of each person. A band such as 25-34 or 65+ is allowed."""
-    bands = sample.text("age").str.extract(r"^(\d+)(?:[.,]\d+)?\s*(?:(?:-|\.\.|to)\s*(\d+)|(\+))?$")
-    least = bands[0].astype(float)
-    greatest = bands[1].astype(float).fillna(least + 20 * bands[2].notna())
-    if not (valid := (least <= greatest) & (least <= 120)).all():
-        raise sample.error(
-            int(valid.argmin()), "its age is not a number of years, or a band such as 25-34."
-        )
-    return np.array([least, greatest])
+def age_bands(sample: Table) -> tuple[Ints, Ints]:
+    """Each person's least and greatest age in years, from an age or a band such as 25-34 or 65+."""
+    bands = sample.text("age").str.extract(_AGE_BAND)
+    least = bands["least"].astype(float)
+    implied_greatest = least.mask(bands["open"].notna(), least + _OPEN_BAND_YEARS)
+    greatest = bands["greatest"].astype(float).fillna(implied_greatest)
+
+    is_valid = (least <= greatest) & (least <= _OLDEST_AGE)
+    if not is_valid.all():
+        problem = "its age is not a number of years, or a band such as 25-34."
+        raise sample.error(int(is_valid.argmin()), problem)
+    return least.to_numpy(int), greatest.to_numpy(int)
 
 
-def group_of(sample: Table, row: Objects, age: Floats, random: np.random.Generator) -> Objects:
-    """By age, unless the sample has a column group."""
-    by_age = np.array(["pupil", "older_pupil", "student", "worker", "elderly"], object)[
-        np.digitize(age, [16, 18, 24, 65])
-    ]
-    by_age[(by_age == "worker") & (random.random(len(age)) < _DELIVERY_SHARE)] = "delivery_worker"
-    stated = _stated(sample, "group", tuple(GROUPS))[row]
-    return np.where(stated == "", by_age, stated)
+def assign_groups(sample: Table, rows: Ints, age: Ints, rng: np.random.Generator) -> Objects:
+    """Give each synthetic person a group by age, unless the sample has a column group.
+
+    Args:
+        sample: A row for each surveyed person.
+        rows: The sample's row that each synthetic person copies.
+        age: Each synthetic person's age in years.
+        rng: The random stream, which picks the delivery workers.
+
+    Returns:
+        Each person's key in `GROUPS`.
+    """
+    names = np.array(list(_FIRST_AGE), object)
+    group = names[np.digitize(age, list(_FIRST_AGE.values())) - 1]
+    delivers = rng.random(len(age)) < _DELIVERY_SHARE
+    group[(group == "worker") & delivers] = "delivery_worker"
+
+    stated = _stated_words(sample, "group", tuple(GROUPS))[rows]
+    return np.where(stated == "", group, stated)
 
 
-def has_car(sample: Table, row: Objects, group: Objects, random: np.random.Generator) -> Bools:
-    """By chance, unless the sample has a column has_car."""
-    stated = _stated(sample, "has_car", (*_YES, *_NO))[row]
-    may_drive = np.isin(group, [name for name, own in GROUPS.items() if "car" in own.modes])
-    return np.asarray(
-        may_drive
-        & np.where(stated == "", random.random(len(row)) < _CAR_SHARE, np.isin(stated, _YES))
-    )
+def assign_cars(sample: Table, rows: Ints, group: Objects, rng: np.random.Generator) -> Bools:
+    """Give cars at random to those who may drive, unless the sample has a column has_car.
+
+    Args:
+        sample: A row for each surveyed person.
+        rows: The sample's row that each synthetic person copies.
+        group: Each synthetic person's key in `GROUPS`.
+        rng: The random stream.
+
+    Returns:
+        Whether each person has a car.
+    """
+    stated = _stated_words(sample, "has_car", (*_YES, *_NO))[rows]
+    drawn = rng.random(len(rows)) < _CAR_SHARE
+    has_car = np.where(stated == "", drawn, np.isin(stated, _YES))
+
+    driving_groups = [name for name in GROUPS if "car" in GROUPS[name].modes]
+    return np.asarray(has_car & np.isin(group, driving_groups))
 
 
-def choose_modes(
-    group: Group, car: Bools, longest_m: Floats, random: np.random.Generator
-) -> Objects:
-    """One mode for each person's whole day, by its number."""
-    utility = np.array(
-        [np.log(weight) - longest_m / decay_m for weight, decay_m in _MODE_HABITS.values()]
-    )
-    utility[~np.isin(MODES, group.modes)], utility[MODES.index("car"), ~car] = -np.inf, -np.inf
-    return np.asarray((utility + random.gumbel(size=utility.shape)).argmax(axis=0))
+def _stated_words(sample: Table, column: str, known: tuple[str, ...]) -> Objects:
+    """A column's words, with "" where it or its cell is missing."""
+    if not sample.find(column):
+        return np.full(len(sample), "", object)
 
-
-def _stated(sample: Table, column: str, known: tuple[str, ...]) -> Objects:
-    words = (
-        sample.text(column).str.lower().str.replace(" ", "_")
-        if sample.find(column)
-        else pd.Series([""] * len(sample))
-    )
-    if not (valid := words.isin(["", *known])).all():
-        word = words.iloc[position := int(valid.argmin())]
-        raise sample.error(position, f"its {column} cannot be '{word}'. {suggest(word, known)}")
+    words = sample.text(column).str.lower().str.replace(" ", "_")
+    is_known = words.isin(["", *known])
+    if not is_known.all():
+        row = int(is_known.argmin())
+        word = words.iloc[row]
+        raise sample.error(row, f"its {column} cannot be '{word}'. {suggest(word, known)}")
     return np.asarray(words, object)

@@ -1,52 +1,51 @@
-"""A population with full-day plans, from a sample, zone totals and places."""
+"""A synthetic population with full-day plans, from a sample, zone totals and places."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from urbanloom.arrays import Ints, Records
+from urbanloom.arrays import Floats, Ints
 from urbanloom.errors import InputError, LimitError, some
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.reading import read_table
 from urbanloom.formats.tables.table import Table
 from urbanloom.mobility.areas import positions, read_polygons
 from urbanloom.mobility.demand import groups
-from urbanloom.mobility.demand.destinations import Geography, read_matrices
-from urbanloom.mobility.demand.drawing import draw_within, whole_counts
-from urbanloom.mobility.demand.fitting import Fit, fit, sample_weights
-from urbanloom.mobility.demand.groups import GROUPS, HABITS, MODES
-from urbanloom.mobility.demand.sites import (
-    ACTIVITIES,
-    along_streets,
-    frontage,
-    nearest_links,
-    read_buildings,
-)
+from urbanloom.mobility.demand.day_plans import DayPlans, plan_days
+from urbanloom.mobility.demand.destinations import LocationChoice
+from urbanloom.mobility.demand.fitting import FittedSample, fit, sample_weights
+from urbanloom.mobility.demand.groups import GROUPS, MODES
+from urbanloom.mobility.demand.homes import residents_by_home
+from urbanloom.mobility.demand.od_matrix import read_matrices
+from urbanloom.mobility.demand.sampling import draw_within, integerise
+from urbanloom.mobility.demand.sites import ACTIVITIES, along_streets, frontage, read_buildings
 from urbanloom.mobility.formats.plans import MAX_PERSONS
 from urbanloom.mobility.network import Network
-from urbanloom.mobility.population import STEP, UNROUTED, Population, gather_plans
+from urbanloom.mobility.population import Population, gather_plans
 from urbanloom.mobility.settings import FIXED_MODE
 
+DEFAULT_SAMPLE_SHARE = 0.1
 RESIDENTS_PER_KM = 150  # Of links with frontage, where each direction counts.
 _FAR_M = 2000
-_USUAL_TRIP_H = 0.3
-_TEXT = "java.lang.String"
+_JAVA_STRING = "java.lang.String"
 
 
 @dataclass(frozen=True)
-class Synthetic:
-    population: Population
-    persons: pd.DataFrame
-    fit: Fit | None
+class SyntheticPopulation:
+    population: Population  # The persons to simulate, with their plans.
+    persons: pd.DataFrame  # A row for each of them.
+    homes: gpd.GeoDataFrame  # The whole population as points, with people and age.
+    fit: FittedSample | None  # Only if totals were given.
     assumptions: list[str]  # What stands in for data that was not given.
     warnings: list[str]
 
 
 def synthesise(
-    roads: Network,
+    network: Network,
     *,
     sample: Source | None = None,
     totals: Sequence[Source] = (),
@@ -57,196 +56,224 @@ def synthesise(
     residents: int = 0,
     sample_share: float,
     seed: int = 0,
-) -> Synthetic:
+) -> SyntheticPopulation:
+    """Make a population with a plan for each person's day.
+
+    The sample is fitted to the totals and rounded to whole persons. Each then gets a home, a
+    group of Shulajkovska et al. (2023), a chain of activities, destinations, times and a mode.
+
+    Args:
+        network: The roads on which the persons will travel.
+        sample: A row for each surveyed person, with age and optionally weight, group and has_car.
+        totals: Tables of persons, with a row for each zone and a column for each category.
+        categories: Conditions such as "sex=f, age=16..24" for columns of the totals.
+        zones: Polygons with a column zone.
+        od: Trips from home between the zones. Without it, a gravity model chooses destinations.
+        buildings: Where activities take place. Without them, they are spread along the streets.
+        residents: The whole population, where there are no totals. If it is 0, it is guessed
+            from the length of the streets.
+        sample_share: The share of the population to make plans for, from 0 to 1.
+        seed: The same seed gives the same persons.
+
+    Returns:
+        The simulated persons, the homes of the whole population, and what was assumed.
+    """
+    _check_arguments(totals, categories, residents)
+    has_frontage = frontage(network)
+    if not has_frontage.any():
+        raise InputError("The network has no connected links that allow cars.")
+
+    polygons = read_polygons(zones, network, "zone") if zones else {}
+    survey = read_table(sample) if sample else _default_survey(groups.default_sample())
+    fitted = None
+    if totals:
+        fitted = fit(survey, [read_table(source) for source in totals], categories or {})
+    if not zones and (od or (fitted and len(fitted.zones) > 1)):
+        raise InputError(
+            "Give zones: polygons with a column zone, for the zones that the totals or the matrix "
+            "name."
+        )
+
+    zone_names = pd.Index(list(polygons) or [""])
+    sites = read_buildings(buildings, network) if buildings else along_streets(network)
+    matrices = read_matrices(od, zone_names) if od else {}
+    locations = LocationChoice.in_zones(sites, list(polygons.values()), matrices)
+
+    assumptions = _assumptions(sample, buildings, od)
+    if not totals and not residents:
+        residents = round(RESIDENTS_PER_KM * network.length_m[has_frontage].sum() / 1000)
+        guess = (
+            f"With no totals, {residents:,} residents are assumed: {RESIDENTS_PER_KM} for each km "
+            "of local links."
+        )
+        assumptions.insert(0, guess)
+    weights = fitted or _without_totals(survey, locations, zone_names, residents)
+    zone_position = _zone_positions(weights, zone_names)
+
+    rng = np.random.default_rng(seed)
+    rows, fitted_zone = _draw_sample_rows(weights, sample_share, rng)
+    zone = zone_position[fitted_zone]
+    persons = _describe_persons(survey, rows, zone_names[zone], rng)
+    days = plan_days(persons, locations.within(zone, "home", rng), locations, network, rng)
+
+    if not sample and not totals:
+        # The default sample has no infants, since they make no trips, but they are residents.
+        survey = _default_survey(groups.default_sample(youngest=0))
+        weights = _without_totals(survey, locations, zone_names, residents)
+    homes = residents_by_home(survey, weights, zone_position, locations, rng)
+    points = gpd.points_from_xy(homes.pop("x"), homes.pop("y"))
+
+    return SyntheticPopulation(
+        population=_population(persons, days),
+        persons=_with_plan_columns(persons, days),
+        homes=gpd.GeoDataFrame(homes, geometry=points, crs=network.crs),
+        fit=fitted,
+        assumptions=assumptions,
+        warnings=_warnings(days.to_link_m, fitted),
+    )
+
+
+def _check_arguments(
+    totals: Sequence[Source], categories: Mapping[str, str] | None, residents: int
+) -> None:
     if totals and residents:
         raise InputError("Give totals or residents, not both: the totals say how many there are.")
     if categories and not totals:
         raise InputError(
-            "categories says whom the columns of totals count. Give totals, or remove it.",
+            "categories says whom the columns of totals count. Give totals, or remove it."
         )
-    if not frontage(roads).any():
-        raise InputError("The network has no connected links that allow cars.")
-    random, shapes = (
-        np.random.default_rng(seed),
-        read_polygons(zones, roads, "zone") if zones else {},
-    )
-    people = (
-        read_table(sample)
-        if sample
-        else Table(Source(Path("the default sample")), groups.default_sample())
-    )
-    fitted = (
-        fit(people, [read_table(source) for source in totals], categories or {}) if totals else None
-    )
-    if not zones and (od or (fitted and len(fitted.zones) > 1)):
-        raise InputError(
-            "Give zones: polygons with a column zone, for the zones that the totals or the matrix name."
-        )
-    names = pd.Index(list(shapes) or [""])
-    sites = read_buildings(buildings, roads) if buildings else along_streets(roads)
-    geography = Geography.of(sites, list(shapes.values()), read_matrices(od, names) if od else {})
-    guessed = round(RESIDENTS_PER_KM * roads.length_m[frontage(roads)].sum() / 1000)
-    row, zone = _draw_persons(
-        people,
-        fitted or _spread(people, geography, names, residents or guessed),
-        names,
-        sample_share,
-        random,
-    )
 
-    least, greatest = groups.ages(people)[:, row].astype(int)
-    persons = pd.DataFrame(
-        {
-            "person": np.arange(1, len(row) + 1).astype(str),
-            "zone": names[zone],
-            "sample_row": row + 1,
-        }
-    )
-    persons["age"] = random.integers(least, greatest + 1)
-    persons["group"] = groups.group_of(people, row, persons["age"].to_numpy(), random)
-    persons["has_car"] = groups.has_car(people, row, persons["group"].to_numpy(), random)
-    steps, length, far = _plan_days(
-        persons, geography.within(zone, "home", random), geography, roads, random
-    )
-    first = steps[np.cumsum(length) - length]
-    persons = persons.assign(
-        mode=np.array(MODES)[first["mode"]], trips=length - 1, home_x=first["x"], home_y=first["y"]
-    )
-    plans = gather_plans(
-        steps,
-        length,
-        np.full(len(row), np.nan),
-        np.ones(len(row), int),
-        np.zeros(len(row), int),
-        np.zeros(0, int),
-    )
-    population = Population(
-        persons["person"].to_numpy(object),
-        _attributes(persons),
-        list(ACTIVITIES),
-        list(MODES),
-        np.zeros(0, object),
-        plans,
-    )
-    assumptions = {
-        f"With no totals, {guessed:,} residents are assumed: {RESIDENTS_PER_KM} for each km of local links.": not (
-            totals or residents
-        ),
-        "No sample was given, so ages are even from 3 to 64 and thin out to 90.": not sample,
-        "No buildings were given, so all activities are spread along the streets.": not buildings,
-        "No matrix was given, so places of work are drawn by gravity.": not od,
-        "Daily routines and first modes are assumed. Nobody comes from outside, and there is no freight.": True,
-    }
-    warnings = [
-        f"{far:,} activities lie over {_FAR_M} m from the network. They use its nearest link."
-    ] * bool(far)
-    return Synthetic(
-        population,
-        persons,
-        fitted,
-        [text for text, holds in assumptions.items() if holds],
-        warnings + (fitted.warnings() if fitted else []),
+
+def _default_survey(persons: pd.DataFrame) -> Table:
+    return Table(Source(Path("the default sample")), persons)
+
+
+def _without_totals(
+    survey: Table, locations: LocationChoice, zone_names: pd.Index, residents: int
+) -> FittedSample:
+    """Spread residents by where the matrix's trips begin, or else by where there are homes."""
+    if locations.matrices:
+        trips_from = [matrix.sum(axis=1) for matrix in locations.matrices.values()]
+        zone_weight = np.sum(trips_from, axis=0)
+    else:
+        zone_weight = np.bincount(locations.zone, locations.sites.of("home"))[: len(zone_names)]
+
+    weight = sample_weights(survey)
+    return FittedSample(
+        cell=np.zeros(len(survey), int),
+        share_of_cell=weight / weight.sum(),
+        persons=residents * zone_weight[:, None] / zone_weight.sum(),
+        zones=pd.DataFrame({"zone": zone_names}),
     )
 
 
-def _spread(sample: Table, geography: Geography, zones: pd.Index, residents: int) -> Fit:
-    """Without totals, people live where the matrix's trips begin, or else where there are homes."""
-    homes = np.bincount(geography.zone, geography.sites.of("home"))[: len(zones)]
-    homes = (
-        np.sum([matrix.sum(axis=1) for matrix in geography.matrices.values()], axis=0)
-        if geography.matrices
-        else homes
-    )
-    persons = residents * homes[:, None] / homes.sum()
-    return Fit(
-        np.zeros(len(sample), int), sample_weights(sample), persons, pd.DataFrame({"zone": zones})
-    )
+def _zone_positions(weights: FittedSample, zone_names: pd.Index) -> Ints:
+    """Where each fitted zone stands among the polygons."""
+    has_polygons = zone_names[0] != ""
+    if not has_polygons:
+        return np.zeros(1, int)
 
-
-def _draw_persons(
-    sample: Table, fitted: Fit, zones: pd.Index, share: float, random: np.random.Generator
-) -> tuple[Ints, Ints]:
-    """Each whole person's row in the sample, and zone."""
-    position = positions(fitted.zones["zone"], zones) if zones[0] else np.zeros(1, int)
+    position = positions(weights.zones["zone"], zone_names)
     if (position < 0).any():
-        raise InputError(
-            f"zones has no polygon for the totals' zones {some(fitted.zones['zone'][position < 0])}."
-        )
-    if not 1 <= (expected := fitted.persons.sum() * share) <= MAX_PERSONS:
-        kind = LimitError if expected > 1 else InputError
-        raise kind(
-            f"That makes {expected:,.0f} persons, and a population may have 1 to {MAX_PERSONS:,}. Change sample_share."
-        )
-    counts = whole_counts(fitted.persons * share, random)
-    zone, wanted = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), counts.shape[1])
-    return draw_within(fitted.kind, fitted.share, wanted, random), position[zone]
+        missing = weights.zones["zone"][position < 0]
+        raise InputError(f"zones has no polygon for the totals' zones {some(missing)}.")
+    return position
 
 
-def _plan_days(
-    persons: pd.DataFrame,
-    homes: Ints,
-    geography: Geography,
-    roads: Network,
-    random: np.random.Generator,
-) -> tuple[Records, Ints, int]:
-    """Everyone's steps end to end, how many each has, and how many lie far from the network."""
-    parts, owners, visited, xy = [], [], [], geography.sites.xy
-    for name, group in GROUPS.items():
-        members, shares = (
-            np.flatnonzero(persons["group"] == name),
-            np.array(list(group.days.values())),
+def _draw_sample_rows(
+    weights: FittedSample, sample_share: float, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Round the weights to whole persons. Returns each one's row in the sample, and fitted zone."""
+    expected = weights.persons.sum() * sample_share
+    if not 1 <= expected <= MAX_PERSONS:
+        error = LimitError if expected > 1 else InputError
+        raise error(
+            f"That makes {expected:,.0f} persons, and a population may have 1 to "
+            f"{MAX_PERSONS:,}. Change sample_share."
         )
-        choice = random.choice(len(shares), len(members), p=shares / shares.sum())
-        for number, day in enumerate(group.days):
-            if not len(own := members[choice == number]):
-                continue
-            activities, sites = ["home", *day.split(), "home"], [homes[own]]
-            for activity in activities[1:]:
-                decay_m = HABITS[activity][4]
-                sites.append(
-                    geography.destinations(activity, sites[0], sites[-1], decay_m, random)
-                    if decay_m
-                    else sites[0]
-                )
-            steps, site = np.zeros((len(own), len(activities)), STEP), np.array(sites).T
-            steps["activity"] = list(map(ACTIVITIES.index, activities))
-            steps["end_s"] = _end_times(activities, len(own), random)
-            longest_m = np.linalg.norm(np.diff(xy[site], axis=1), axis=2).max(axis=1)
-            steps["mode"] = groups.choose_modes(
-                group, persons["has_car"].to_numpy()[own], longest_m, random
-            )[:, None]
-            parts.append(steps.ravel())
-            owners.append(np.repeat(own, len(activities)))
-            visited.append(site.ravel())
-    order = np.argsort(owner := np.concatenate(owners), kind="stable")
-    steps, (used, site) = (
-        np.concatenate(parts)[order],
-        np.unique(np.concatenate(visited)[order], return_inverse=True),
+
+    counts = integerise(weights.persons * sample_share, rng)
+    zone_and_cell = np.repeat(np.arange(counts.size), counts.ravel())
+    zone, cell = np.unravel_index(zone_and_cell, counts.shape)
+    return draw_within(weights.cell, weights.share_of_cell, cell, rng), zone
+
+
+def _describe_persons(
+    survey: Table, rows: Ints, zones: pd.Index, rng: np.random.Generator
+) -> pd.DataFrame:
+    least_age, greatest_age = groups.age_bands(survey)
+    age = rng.integers(least_age[rows], greatest_age[rows] + 1)
+    group = groups.assign_groups(survey, rows, age, rng)
+    columns = {
+        "person": np.arange(1, len(rows) + 1).astype(str),
+        "zone": zones,
+        "sample_row": rows + 1,
+        "age": age,
+        "group": group,
+        "has_car": groups.assign_cars(survey, rows, group, rng),
+    }
+    return pd.DataFrame(columns)
+
+
+def _with_plan_columns(persons: pd.DataFrame, days: DayPlans) -> pd.DataFrame:
+    at_home = days.steps[np.cumsum(days.length) - days.length]
+    return persons.assign(
+        mode=np.array(MODES)[at_home["mode"]],
+        trips=days.length - 1,
+        home_x=at_home["x"],
+        home_y=at_home["y"],
     )
-    link, away_m = nearest_links(roads, xy[used])
-    (steps["x"], steps["y"]), steps["link"] = xy[used][site].round(1).T, link[site]
-    steps["links"], steps["facility"], steps["duration_s"] = UNROUTED, -1, np.nan
-    steps["access_s"] = steps["egress_s"] = np.nan
-    return steps, np.bincount(owner), int((away_m[site] > _FAR_M).sum())
 
 
-def _end_times(activities: list[str], persons: int, random: np.random.Generator) -> Records:
-    """By person and activity. The last has none."""
-    means, spreads = np.array(
-        [HABITS[activities[1]][:2], *(HABITS[name][2:4] for name in activities[1:-1])]
-    ).T
-    hours = means + spreads * random.standard_normal((persons, len(means))).clip(-2.2, 2.2)
-    hours[:, 1:] += _USUAL_TRIP_H
-    return np.column_stack([(3600 * hours.cumsum(axis=1)).round(), np.full(persons, np.nan)])
-
-
-def _attributes(persons: pd.DataFrame) -> list[dict[str, tuple[str, str]]]:
-    return [
-        {
+def _population(persons: pd.DataFrame, days: DayPlans) -> Population:
+    attributes = []
+    for age, group, has_car in persons[["age", "group", "has_car"]].itertuples(index=False):
+        stated = {
             "age": (str(age), "java.lang.Integer"),
-            "group": (group, _TEXT),
-            "carAvail": ("always" if car else "never", _TEXT),
+            "group": (group, _JAVA_STRING),
+            "carAvail": ("always" if has_car else "never", _JAVA_STRING),
         }
-        | ({"subpopulation": (FIXED_MODE, _TEXT)} if len(GROUPS[group].modes) == 1 else {})
-        for age, group, car in persons[["age", "group", "has_car"]].itertuples(index=False)
-    ]
+        if len(GROUPS[group].modes) == 1:
+            stated["subpopulation"] = (FIXED_MODE, _JAVA_STRING)
+        attributes.append(stated)
+
+    plans = gather_plans(
+        days.steps,
+        days.length,
+        score=np.full(len(persons), np.nan),
+        count=np.ones(len(persons), int),
+        selected=np.zeros(len(persons), int),
+        routes=np.zeros(0, int),
+    )
+    ids = persons["person"].to_numpy(object)
+    return Population(ids, attributes, list(ACTIVITIES), list(MODES), np.zeros(0, object), plans)
+
+
+def _assumptions(sample: Source | None, buildings: Source | None, od: Source | None) -> list[str]:
+    assumptions = []
+    if not sample:
+        assumptions.append("No sample was given, so ages are even from 3 to 64 and thin out to 90.")
+    if not buildings:
+        assumptions.append(
+            "No buildings were given, so all activities are spread along the streets."
+        )
+    if not od:
+        assumptions.append("No matrix was given, so places of work are drawn by gravity.")
+    assumptions.append(
+        "Daily routines and first modes are assumed. Nobody comes from outside, and there is no "
+        "freight."
+    )
+    return assumptions
+
+
+def _warnings(to_link_m: Floats, fitted: FittedSample | None) -> list[str]:
+    warnings = []
+    far_count = np.count_nonzero(to_link_m > _FAR_M)
+    if far_count:
+        warnings.append(
+            f"{far_count:,} activities lie over {_FAR_M} m from the network. They use its nearest "
+            "link."
+        )
+    if fitted:
+        warnings += fitted.warnings()
+    return warnings

@@ -1,0 +1,59 @@
+"""Weighted random draws, many at a time."""
+
+import numpy as np
+
+from urbanloom.arrays import Floats, Ints, offsets
+
+
+def draw_within(group: Ints, weight: Floats, wanted: Ints, rng: np.random.Generator) -> Ints:
+    """Draw one member from each wanted group, with a probability in proportion to its weight.
+
+    Args:
+        group: Each member's group.
+        weight: Each member's weight. Every wanted group must have a weight above 0.
+        wanted: The group of each draw.
+        rng: The random stream, from which one number is taken for each draw.
+
+    Returns:
+        The position of the member that each draw chose.
+    """
+    usable = np.flatnonzero(weight > 0)
+    members = usable[np.argsort(group[usable], kind="stable")]
+    member_group = group[members]
+    group_start = offsets(member_group, wanted.max(initial=0) + 1)
+
+    # Each group's probabilities sum to 1, so one running sum holds every group's distribution.
+    group_weight = np.bincount(member_group, weight[members])
+    probability = weight[members] / group_weight[member_group]
+    cumulative = np.append(0, np.cumsum(probability))
+
+    target = cumulative[group_start[wanted]] + rng.random(len(wanted))
+    drawn = np.searchsorted(cumulative, target, side="right") - 1
+    last_of_group = group_start[wanted + 1] - 1  # Rounding must not lead into the next group.
+    return np.asarray(members[np.minimum(drawn, last_of_group)])
+
+
+def draw_columns(matrix: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
+    """For each of these rows of a matrix of weights, draw a column."""
+    width = matrix.shape[1]
+    row_of_cell = np.arange(matrix.size) // width
+    cell = draw_within(row_of_cell, matrix.ravel(), rows, rng)
+    return np.asarray(cell % width)
+
+
+def integerise(expected: Floats, rng: np.random.Generator) -> Ints:
+    """Round fractional counts up or down at random.
+
+    This is "truncate, replicate, sample" (Lovelace and Ballas 2013) with a systematic sample:
+    the running sum is shifted by one uniform number and floored. So no row's sum, nor the whole
+    sum, is off by one or more.
+
+    Args:
+        expected: Counts of any shape.
+        rng: The random stream, from which one number is taken.
+
+    Returns:
+        Whole counts of the same shape.
+    """
+    running_total = np.floor(np.cumsum(expected) + rng.random()).astype(int)
+    return np.asarray(np.diff(running_total, prepend=0).reshape(expected.shape))
