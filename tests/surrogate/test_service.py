@@ -84,7 +84,7 @@ def test_scores_stand_beside_a_guess_and_noise_is_called_noise(trained, fetch):
         score.mae_h for score in list(trained.inverse)[1:11]
     )
     assert methods["chosen_in_each_fold"].exact_share <= methods["chosen_in_each_fold"].near_share
-    assert (trained.paper.mae_h, "differ" in trained.paper.note) == (1.5, True)
+    assert not trained.HasField("paper")
     tree = fetch(trained.tree)
     assert tree["runs"][tree["kpi"].isna()].sum() == tree["runs"][0] == trained.run_count == 150
 
@@ -97,29 +97,18 @@ def test_the_inverse_model_recovers_policies_that_the_kpis_give_away(city, tmp_p
         early_pct=20 - runs["start_hour"], long_pct=3 * runs["duration_h"], **closed
     ).to_csv(tmp_path / "runs.csv", index=False)
     trained = city.call("surrogate.Train", runs=tmp_path / "runs.csv", folds=3)
-    own, guess = (
-        trained.inverse[0],
-        next(score for score in trained.inverse if score.method == "median_guess"),
-    )
-    assert (own.mae_h < 0.01, own.exact_share, guess.mae_h > 2, guess.exact_share < 0.2) == (
-        True,
-        1,
-        True,
-        True,
-    )
+    chosen = trained.inverse[0]
+    guess = next(score for score in trained.inverse if score.method == "median_guess")
+    assert chosen.mae_h < 0.01
+    assert chosen.exact_share == 1
+    assert guess.mae_h > 2
+    assert guess.exact_share < 0.2
     assert "noise is not known" in trained.warnings[-1]
     wanted = {"early_pct": 11, "long_pct": 6, "a_pct": 10, "b_pct": 0, "c_pct": 10, "d_pct": 0}
     found = city.call("surrogate.Infer", model=trained.model.id, wanted=wanted)
-    assert (found.inverse.areas, found.inverse.start_hour, found.inverse.duration_h) == (
-        "a+c",
-        pytest.approx(9),
-        pytest.approx(2),
-    )
-    assert (found.nearest.areas[0], found.nearest.start_hour[0], found.nearest.duration_h[0]) == (
-        "a+c",
-        9,
-        2,
-    )
+    assert found.inverse.areas == found.nearest.areas[0] == "a+c"
+    assert (found.inverse.start_hour, found.inverse.duration_h) == pytest.approx((9, 2))
+    assert (found.nearest.start_hour[0], found.nearest.duration_h[0]) == (9, 2)
     # With no space, any policy on the known areas can be predicted.
     new = city.call(
         "surrogate.Predict",
@@ -159,9 +148,9 @@ def test_recommend_keeps_to_the_limits_and_agrees_with_rank(city, trained, fetch
     assert "may break a limit" in best.warnings[0]
     goal = ranking[["co2_kg", "delay_pct"]].to_numpy()
     unbeaten = {
-        tuple(own)
-        for own in goal
-        if not ((goal <= own).all(axis=1) & (goal < own).any(axis=1)).any()
+        tuple(point)
+        for point in goal
+        if not ((goal <= point).all(axis=1) & (goal < point).any(axis=1)).any()
     }
     assert set(map(tuple, front[["co2_kg", "delay_pct"]].to_numpy())) == unbeaten
     assert (len(untried), untried["simulated"].any()) == (10, False)
@@ -222,7 +211,7 @@ def test_a_wrong_table_is_named(city, folder, tmp_path, change, message):
 
 def test_a_model_of_another_format_or_kind_is_refused(city, trained, folder, fetch):
     model = fetch(trained.model)
-    (model / "model.json").write_text(json.dumps({"format": 2}))
-    for source, message in ((model, "format 2"), (folder / "runs.csv", "not a model")):
+    (model / "model.json").write_text(json.dumps({"format": 3}))
+    for source, message in ((model, "format 3"), (folder / "runs.csv", "not a model")):
         with pytest.raises(InputError, match=message):
             city.call("surrogate.Rank", model=source, minimise={"co2_kg": 1})

@@ -1,7 +1,8 @@
-"""From a policy to its KPIs: ridge regression on the traffic that it displaces, with conformal intervals.
+"""The forward model: from a policy to its KPIs, by ridge regression with conformal intervals.
 
-A policy's effect and its noise both grow with the cars that it displaces. So every term is scaled by
-them, the fit is weighted, and intervals are calibrated apart for faint, middling and strong policies.
+A policy's effect and its noise both grow with the cars that it displaces. So the terms are scaled
+by them, the fit is weighted, and the intervals are calibrated apart for faint, middling and
+strong policies.
 """
 
 from dataclasses import dataclass
@@ -10,214 +11,190 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
-from urbanloom.arrays import Bools, Floats, Ints, Objects, evenly
+from urbanloom.arrays import Bools, Floats, Objects, evenly
 from urbanloom.city.policies import BASELINE, in_percent, split_areas
 from urbanloom.learning.folds import random_folds
 from urbanloom.learning.scores import conformal_width
+from urbanloom.surrogate.features import FAINT, MIDDLING, STRONG, PolicyFeatures
+from urbanloom.surrogate.ridge import fit_ridge
 
-LEVEL, _DEVIATIONS = 0.9, 1.645
-FAINT_CARS, STRONG_CARS = 5, 30
-_CARS = "displaced_cars"
-_LEAST_IN_BAND = 15
+LEVEL = 0.9
+_Z_SCORE = 1.645  # The normal distribution's half-width at that level.
+_LEAST_RUNS_IN_BAND = 15
 _CALIBRATION_FOLDS = 5
-_CENTRES = 200
-_HOURS_APART = 2.0  # Policies that differ by this much, or by two areas, begin to act differently.
-_SIDE_WEIGHTS = (0, 0.1, 0.3, 1, 3)  # Of the other terms, against those that come first.
-_PENALTIES = np.logspace(-6, 1, 15)
-_GROWTHS = np.array([0, 0.25, 0.5, 0.75, 1])
+_MOST_CENTRES = 200
+_GROWTH_EXPONENTS = np.array([0, 0.25, 0.5, 0.75, 1])
 
 
 class Estimates(NamedTuple):
-    """By policy and KPI. The interval is for the random numbers that the runs share. Noise comes on top."""
+    """Predicted changes, each with shape (policies, KPIs) and in its KPI's unit.
+
+    The interval is for a run with the random numbers that the sweep's runs share.
+    """
 
     value: Floats
     low: Floats
     high: Floats
     noise: Floats  # The standard deviation between seeds. NaN if no run was repeated.
 
-    def widened(self) -> "Estimates":
-        """With intervals for the mean over all seeds."""
-        width = np.hypot(self.high - self.value, _DEVIATIONS * np.nan_to_num(self.noise))
-        return self._replace(low=self.value - width, high=self.value + width)
+    def with_noise(self) -> "Estimates":
+        """Widen the intervals for other seeds, to sqrt(half-width² + (1.645 noise)²)."""
+        half_width = np.hypot(self.high - self.value, _Z_SCORE * np.nan_to_num(self.noise))
+        return self._replace(low=self.value - half_width, high=self.value + half_width)
 
 
 @dataclass(frozen=True)
-class Encoded:
-    """Policies as numbers."""
+class ForwardModel:
+    """The fitted parameters, which are stored under these names.
 
-    closed: Floats  # By policy and area.
-    hours: Floats  # Start and duration.
-    known: Floats  # What the space says of each.
-    cars: Floats  # NaN if it does not say.
-
-    @classmethod
-    def of(cls, space: pd.DataFrame, areas: Objects) -> "Encoded":
-        codes, combinations = pd.factorize(space.index.get_level_values("areas"))
-        closed = np.array(
-            [np.isin(areas, split_areas(combination)) for combination in combinations], float
-        )[codes]
-        known = space.loc[
-            :, [not name.startswith(BASELINE.format("")) for name in space.columns]
-        ].to_numpy(float)
-        cars = space[_CARS].to_numpy(float) if _CARS in space else np.full(len(space), np.nan)
-        return cls(closed, space.index.to_frame().iloc[:, 1:].to_numpy(float), known, cars)
-
-    @property
-    def band(self) -> Ints:
-        """0 for faint policies, 2 for strong ones and those of unknown strength."""
-        return np.digitize(self.cars, [FAINT_CARS + 0.5, STRONG_CARS])
-
-    @property
-    def size(self) -> Floats:
-        return np.asarray(np.nan_to_num(self.cars.clip(0), nan=1))
-
-    @property
-    def position(self) -> Floats:
-        return np.column_stack(
-            [
-                self.closed / np.sqrt(2),
-                self.hours[:, 0] / _HOURS_APART,
-                self.hours.sum(axis=1) / _HOURS_APART,
-            ]
-        )
-
-    def terms(self, centres: Floats) -> Floats:
-        """What is known; then the policy's own description; then a bump around each centre, for what those miss."""
-        own = np.column_stack(
-            [np.ones(len(self.hours)), self.hours, self.closed, self.closed * self.hours[:, 1:]]
-        )
-        bumps = np.exp(-cdist(self.position, centres, "sqeuclidean") / 2)
-        return np.column_stack([self.known, self.size[:, None] * own, self.size[:, None] * bumps])
-
-
-@dataclass(frozen=True)
-class Forward:
-    """Plain arrays. Those with a last axis over KPIs leave out percentages that follow from another KPI."""
+    A percentage that follows from another KPI and its baseline is worked out, not fitted. So the
+    arrays with an axis of fitted KPIs leave it out.
+    """
 
     areas: Objects
     kpis: Objects
-    centres: Floats
-    coefficients: Floats
-    growth: Floats  # The power of the displaced cars by which errors grow.
-    widths: Floats  # By band.
-    noise: Floats  # For one displaced car. It grows with their root.
-    seen_areas: Bools
-    seen_low: Floats  # Of hours and of what is known.
-    seen_high: Floats
+    centres: Floats  # Of the radial basis functions.
+    coefficients: Floats  # Shape (terms, fitted KPIs).
+    growth: Floats  # The power of the displaced cars by which each fitted KPI's errors grow.
+    widths: Floats  # The intervals' half-widths before that growth. Shape (bands, fitted KPIs).
+    noise: Floats  # For one displaced car. It grows with the square root of their number.
+    seen_areas: Bools  # Whether any run closed each area.
+    seen_low: Floats  # The runs' least start hour, duration and covariates.
+    seen_high: Floats  # Their greatest.
 
     @classmethod
-    def fit(cls, kpis: pd.DataFrame, noise: pd.DataFrame, space: pd.DataFrame) -> "Forward":
-        """The intervals come from errors on runs that had no say in the fit or in its choices."""
-        areas = np.array(
-            sorted({name for names in space.index.unique("areas") for name in split_areas(names)})
-        )
-        learnt = kpis.drop(columns=list(_percentages(list(kpis), space)))
-        runs, truth = Encoded.of(space.loc[kpis.index], areas), learnt.to_numpy()
-        centres = runs.position[evenly(len(truth), _CENTRES)]
-        spread = np.sqrt(runs.size + 1)[:, None]
-        terms, weighted, errors = (
-            runs.terms(centres) / spread,
-            truth / spread,
-            np.zeros(truth.shape),
-        )
-        solve = partial(_best_ridge, known=runs.known.shape[1], bumps=len(centres))
-        for out in random_folds(len(truth), _CALIBRATION_FOLDS, 0):
-            errors[out] = (
-                np.abs(weighted[out] - terms[out] @ solve(terms[~out], weighted[~out]))
-                * spread[out]
-            )
-        felt = runs.band >= min(runs.band.max(), 1)
-        # The likeliest growth, if errors follow a Laplace distribution.
-        scales = (runs.size[felt, None] + 1) ** _GROWTHS
-        misfit = (
-            np.log((errors[felt, None] / scales[..., None]).mean(axis=0) + 1e-300)
-            + np.log(scales).mean(axis=0)[:, None]
-        )
-        growth = _GROWTHS[misfit.argmin(axis=0)]
-        scaled, bands = (
-            errors / (runs.size[:, None] + 1) ** growth,
-            [runs.band == band for band in range(3)],
-        )
-        widths = [
-            conformal_width(scaled[rows if rows.sum() >= _LEAST_IN_BAND else felt | rows], LEVEL)
-            for rows in bands
-        ]
-        seen, repeated = (
-            np.column_stack([runs.hours, runs.known]),
-            noise.loc[kpis.index, learnt.columns],
-        )
+    def fit(cls, kpis: pd.DataFrame, noise: pd.DataFrame, space: pd.DataFrame) -> "ForwardModel":
+        """Fit a weighted ridge regression, and calibrate its intervals.
+
+        A run that displaces n cars has the weight 1 / (n + 1). An interval's half-width is
+        q (n + 1)^g, where q is the conformal quantile of the scaled errors in the policy's band.
+        Those errors are of runs that had no part in the fit or in choosing its penalty.
+
+        Args:
+            kpis: Each KPI's change, indexed by the simulated policies.
+            noise: Each KPI's standard deviation between seeds, with NaN for a policy that was not
+                repeated. It has at least those rows.
+            space: The covariates of every policy.
+
+        Returns:
+            The fitted model.
+        """
+        areas = _all_areas(space)
+        fitted_kpis = kpis.drop(columns=list(_derived_percentages(list(kpis), space)))
+        runs = PolicyFeatures.from_space(space.loc[kpis.index], areas)
+        centres = runs.coordinates[evenly(len(kpis), _MOST_CENTRES)]
+
+        noise_scale = np.sqrt(runs.strength + 1)[:, None]
+        design = runs.design_matrix(centres) / noise_scale
+        targets = fitted_kpis.to_numpy() / noise_scale
+        # The covariates are the main terms. Without any, the policy's linear terms are.
+        main_count = runs.covariates.shape[1] or design.shape[1] - len(centres)
+        solve = partial(fit_ridge, main_count=main_count, radial_count=len(centres))
+
+        errors = np.zeros(targets.shape)
+        for held_out in random_folds(len(kpis), _CALIBRATION_FOLDS, 0):
+            predicted = design[held_out] @ solve(design[~held_out], targets[~held_out])
+            errors[held_out] = np.abs(targets[held_out] - predicted) * noise_scale[held_out]
+        growth, widths = _calibrate(runs, errors)
+
+        repeated = noise.loc[kpis.index, fitted_kpis.columns]
+        variance_a_car = (repeated**2).sum() / (repeated.notna() * noise_scale**2).sum()
         return cls(
-            areas,
-            np.array(kpis.columns, str),
-            centres,
-            solve(terms, weighted),
-            growth,
-            np.array(widths),
-            np.sqrt((repeated**2).sum() / (repeated.notna() * spread**2).sum()).to_numpy(),
-            runs.closed.max(axis=0) > 0,
-            seen.min(axis=0),
-            seen.max(axis=0),
+            areas=areas,
+            kpis=np.array(kpis.columns, str),
+            centres=centres,
+            coefficients=solve(design, targets),
+            growth=growth,
+            widths=widths,
+            noise=np.sqrt(variance_a_car).to_numpy(),
+            seen_areas=runs.closed.max(axis=0) > 0,
+            seen_low=runs.hours_and_covariates.min(axis=0),
+            seen_high=runs.hours_and_covariates.max(axis=0),
         )
 
+    @property
+    def seen_hours(self) -> tuple[Floats, Floats]:
+        """The runs' least start hour and duration, and their greatest."""
+        return self.seen_low[:2], self.seen_high[:2]
+
     def predict(self, space: pd.DataFrame) -> Estimates:
-        policies, names = Encoded.of(space, self.areas), self.kpis.tolist()
-        percentages = _percentages(names, space)
-        learnt = [name for name in names if name not in percentages]
-        column = [learnt.index(percentages.get(name, name)) for name in names]
-        level = np.column_stack(
-            [
-                space[BASELINE.format(percentages[n])]
-                if n in percentages
-                else np.full(len(space), 100.0)
-                for n in names
-            ]
-        )
-        factor = 100 / np.where(level != 0, level, np.inf)
-        value = (policies.terms(self.centres) @ self.coefficients)[:, column] * factor
-        width = (self.widths[policies.band] * (policies.size[:, None] + 1) ** self.growth)[
-            :, column
-        ] * np.abs(factor)
-        noise = np.sqrt(policies.size[:, None] + 1) * self.noise[column] * np.abs(factor)
-        return Estimates(value, value - width, value + width, noise)
+        """Predict every KPI.
+
+        Args:
+            space: Covariates, indexed by the policies to predict.
+
+        Returns:
+            The changes, with 90% intervals and the noise between seeds.
+        """
+        policies = PolicyFeatures.from_space(space, self.areas)
+        cars = policies.strength[:, None] + 1
+        value = policies.design_matrix(self.centres) @ self.coefficients
+        half_width = self.widths[policies.band] * cars**self.growth
+        noise = np.sqrt(cars) * self.noise
+
+        columns, factor = self._from_fitted_kpis(space)
+        value = value[:, columns] * factor
+        half_width = half_width[:, columns] * np.abs(factor)
+        noise = noise[:, columns] * np.abs(factor)
+        return Estimates(value, value - half_width, value + half_width, noise)
 
     def flags(self, space: pd.DataFrame) -> dict[str, Bools]:
         """Which policies touch almost no traffic, and which lie outside what the runs covered."""
-        policies = Encoded.of(space, self.areas)
-        described = np.column_stack([policies.hours, policies.known])
-        beyond = ((described < self.seen_low) | (described > self.seen_high)).any(axis=1)
-        return {
-            "faint": policies.band == 0,
-            "outside": beyond | policies.closed[:, ~self.seen_areas].any(axis=1),
-        }
+        policies = PolicyFeatures.from_space(space, self.areas)
+        values = policies.hours_and_covariates
+        is_beyond_range = ((values < self.seen_low) | (values > self.seen_high)).any(axis=1)
+        closes_new_area = policies.closed[:, ~self.seen_areas].any(axis=1)
+        return {"faint": policies.band == FAINT, "outside": is_beyond_range | closes_new_area}
+
+    def _from_fitted_kpis(self, space: pd.DataFrame) -> tuple[list[int], Floats]:
+        """For each KPI, the fitted KPI that it follows from, and each policy's factor on that."""
+        names = self.kpis.tolist()
+        derived = _derived_percentages(names, space)
+        fitted_names = [name for name in names if name not in derived]
+        columns = [fitted_names.index(derived.get(name, name)) for name in names]
+
+        factor = np.ones((len(space), len(names)))
+        for percentage, amount in derived.items():
+            baseline = space[BASELINE.format(amount)].to_numpy()
+            factor[:, names.index(percentage)] = 100 / np.where(baseline != 0, baseline, np.inf)
+        return columns, factor
 
 
-def _percentages(kpis: list[str], space: pd.DataFrame) -> dict[str, str]:
-    """The percentages that are another KPI over its known baseline, and that KPI."""
-    return {
-        in_percent(name): name
-        for name in kpis
-        if BASELINE.format(name) in space and in_percent(name) in set(kpis) - {name}
-    }
+def _all_areas(space: pd.DataFrame) -> Objects:
+    names: set[str] = set()
+    for combination in space.index.unique("areas"):
+        names.update(split_areas(combination))
+    return np.array(sorted(names))
 
 
-def _best_ridge(terms: Floats, truth: Floats, known: int, bumps: int) -> Floats:
-    """For each column of the truth, the coefficients with the least leave-one-out error."""
-    norms = np.linalg.norm(terms, axis=0)
-    norms[-bumps:] = norms[-bumps:].max()
-    is_main = np.arange(len(norms)) < (known or len(norms) - bumps)
-    least, coefficients = np.full(truth.shape[1], np.inf), np.zeros((len(norms), truth.shape[1]))
-    for weight in _SIDE_WEIGHTS:
-        scale = np.where(is_main, 1, weight) / np.where(norms > 0, norms, np.inf)
-        left, singular, right = np.linalg.svd(terms * scale, full_matrices=False)
-        projected = left.T @ truth
-        for penalty in _PENALTIES:
-            kept = singular**2 / (singular**2 + penalty)
-            left_out = (truth - left @ (kept[:, None] * projected)) / (1 - left**2 @ kept)[:, None]
-            better = (loss := np.square(left_out).sum(axis=0)) < least
-            solved = right.T @ (
-                (singular / (singular**2 + penalty))[:, None] * projected[:, better]
-            )
-            least[better], coefficients[:, better] = loss[better], solved * scale[:, None]
-    return coefficients
+def _derived_percentages(kpis: list[str], space: pd.DataFrame) -> dict[str, str]:
+    """The percentages that are another KPI over its known baseline, each with that KPI."""
+    derived = {}
+    for name in kpis:
+        percentage = in_percent(name)
+        if percentage != name and percentage in kpis and BASELINE.format(name) in space:
+            derived[percentage] = name
+    return derived
+
+
+def _calibrate(runs: PolicyFeatures, errors: Floats) -> tuple[Floats, Floats]:
+    """Each KPI's growth exponent and each band's half-widths, from absolute held-out errors."""
+    # Faint runs have next to no error, so they count only where there are no others.
+    is_informative = runs.band >= min(runs.band.max(), MIDDLING)
+
+    # The exponent is the likeliest one if the errors follow a Laplace distribution.
+    scales = (runs.strength[is_informative, None] + 1) ** _GROWTH_EXPONENTS
+    mean_scaled_error = (errors[is_informative, None] / scales[..., None]).mean(axis=0)
+    mean_log_scale = np.log(scales).mean(axis=0)
+    negative_log_likelihood = np.log(mean_scaled_error + 1e-300) + mean_log_scale[:, None]
+    growth = _GROWTH_EXPONENTS[negative_log_likelihood.argmin(axis=0)]
+
+    scaled_errors = errors / (runs.strength[:, None] + 1) ** growth
+    widths = []
+    for band in (FAINT, MIDDLING, STRONG):
+        in_band = runs.band == band
+        if in_band.sum() < _LEAST_RUNS_IN_BAND:
+            in_band |= is_informative
+        widths.append(conformal_width(scaled_errors[in_band], LEVEL))
+    return growth, np.array(widths)

@@ -1,8 +1,9 @@
 """Ranks every policy by the user's weights and limits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import moocore
 import numpy as np
@@ -11,14 +12,39 @@ import pandas as pd
 from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.city.policies import NOISE, POLICY
 from urbanloom.errors import InputError
-from urbanloom.surrogate.model import Model
+from urbanloom.surrogate.model import Surrogate
+
+# Whether a KPI is taken at its prediction, or at the better or the worse end of its interval.
+_Outlook = Literal["expected", "best", "worst"]
+
+
+class _Criterion(NamedTuple):
+    """A KPI with a weight or a limit. One of which more is better is negated, with its limit."""
+
+    stated: float  # The weight or the limit.
+    cost: Floats  # For each policy. Less is better.
+    spread: float  # The standard deviation of the predictions over the space.
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """A weight is for one standard deviation of its KPI over the space, so that units do not matter."""
+    """The policies of a model's space, in order of merit.
 
-    model: Model
+        score = sum(weight * cost / spread)
+        excess = sum(max(cost - limit, 0) / spread)
+
+    The cost is a KPI's predicted change, negated if more is better. The spread is its standard
+    deviation over the space, so that units do not matter.
+
+    Attributes:
+        model: The surrogate whose space is ranked.
+        minimise: Weights by KPI.
+        maximise: Weights by KPI.
+        at_most: Upper limits by KPI, each in its KPI's unit.
+        at_least: Lower limits by KPI.
+    """
+
+    model: Surrogate
     minimise: Mapping[str, float] = field(default_factory=dict)
     maximise: Mapping[str, float] = field(default_factory=dict)
     at_most: Mapping[str, float] = field(default_factory=dict)
@@ -32,147 +58,141 @@ class Ranking:
 
     @cached_property
     def kpis(self) -> list[str]:
-        named = (
-            *sorted(self.minimise),
-            *sorted(self.maximise),
-            *sorted(self.at_most),
-            *sorted(self.at_least),
-        )
-        return list(
-            dict.fromkeys(self.model.runs.columns[self.model.column(name)] for name in named)
-        )
+        """The KPIs that have a weight or a limit, each once and as the model spells it."""
+        columns = []
+        for goals in (self.minimise, self.maximise, self.at_most, self.at_least):
+            columns += [self.model.column(name) for name in sorted(goals)]
+        return list(self.model.runs.columns[columns].unique())
 
     @cached_property
     def score(self) -> Floats:
-        """Less is better."""
-        return self._score(0)
+        """Each policy's weighted sum. Less is better."""
+        return self._score("expected")
 
     @cached_property
     def excess(self) -> Floats:
         """How far each policy is predicted to break the limits."""
-        return self._excess(0)
+        return self._excess("expected")
 
     @cached_property
     def order(self) -> Ints:
-        """Those within the limits by score, and then the others by how near they come."""
+        """The policies within the limits by score, and then the others by how near they come."""
         return np.lexsort((self.score, self.excess))
 
     @property
     def feasible(self) -> int:
+        """How many policies are predicted to meet the limits."""
         return int((self.excess == 0).sum())
 
     @property
     def surely_within(self) -> Bools:
-        """Whether the whole interval is, with the noise between seeds."""
-        return np.asarray(self._excess(1) == 0)
+        """Whether each policy's whole interval, with the noise, is within the limits."""
+        return np.asarray(self._excess("worst") == 0)
 
     def front(self) -> Ints:
-        """The policies that no other beats in every KPI that has a weight or a limit, best score first."""
-        goals = np.column_stack(
-            [
-                cost
-                for _, cost, _ in (
-                    *self._costs(self.minimise, self.maximise, 0),
-                    *self._costs(self.at_most, self.at_least, 0),
-                )
-            ]
-        )
-        front = np.flatnonzero(moocore.is_nondominated(goals))
-        return front[np.lexsort((*goals[front].T, self.score[front]))]
+        """The Pareto front over the KPIs that have a weight or a limit, best score first."""
+        criteria = [*self._objectives("expected"), *self._limits("expected")]
+        costs = np.column_stack([criterion.cost for criterion in criteria])
+        front = np.flatnonzero(moocore.is_nondominated(costs))
+        return front[np.lexsort((*costs[front].T, self.score[front]))]
 
     def to_simulate(self, count: int) -> Ints:
-        """The untried policies that would be best if they turned out as well as their intervals allow."""
-        order = np.lexsort((self._score(-1), self._excess(-1)))
-        return np.asarray(order[~self.model.policies["simulated"].to_numpy()[order]][:count])
+        """The untried policies that would rank first at the better end of their intervals."""
+        order = np.lexsort((self._score("best"), self._excess("best")))
+        is_simulated = self.model.policies["simulated"].to_numpy()
+        return np.asarray(order[~is_simulated[order]][:count])
 
     def verdict(self) -> str:
+        """The best policy in words."""
         best = self.order[0]
         areas, start_hour, duration_h = self.model.space.index[best]
-        figures = ", ".join(
-            f"{name} {self.model.estimates.value[best, self.model.column(name)]:+.4g}"
-            for name in self.kpis
+        predicted = self.model.estimates.value[best]
+        figures = [f"{name} {predicted[self.model.column(name)]:+.4g}" for name in self.kpis]
+        policy = (
+            f"closing {areas} from hour {start_hour:g} for {duration_h:g} h ({', '.join(figures)})"
         )
-        policy = f"closing {areas} from hour {start_hour:g} for {duration_h:g} h ({figures})"
+
         if not self.feasible:
             return f"No policy is predicted to meet the limits. The nearest is {policy}."
-        return f"{self.feasible:,} of {len(self.order):,} policies meet the limits. The best is {policy}."
+        return (
+            f"{self.feasible:,} of {len(self.order):,} policies meet the limits. "
+            f"The best is {policy}."
+        )
 
     def warnings(self) -> list[str]:
-        best = {flag: self.model.policies[flag].iat[self.order[0]] for flag in ("faint", "outside")}
-        said = {
-            "The best policy touches almost no traffic, so it would change next to nothing.": best[
-                "faint"
-            ],
-            "The best policy lies outside what the runs covered. Simulate it before you rely on it.": best[
-                "outside"
-            ],
-            "The best policy may break a limit: its interval, with the noise, reaches past it.": not self.surely_within[
-                self.order[0]
-            ],
-        }
-        doubts = [self.model.doubts[name] for name in self.kpis if name in self.model.doubts]
-        return doubts + [text for text, holds in said.items() if holds and self.feasible]
+        warnings = self.model.warnings_about(self.kpis)
+        if not self.feasible:
+            return warnings
+
+        best = self.order[0]
+        if self.model.policies["faint"].iat[best]:
+            warnings.append(
+                "The best policy touches almost no traffic, so it would change next to nothing."
+            )
+        if self.model.policies["outside"].iat[best]:
+            warnings.append(
+                "The best policy lies outside what the runs covered. Simulate it before you rely "
+                "on it."
+            )
+        if not self.surely_within[best]:
+            warnings.append(
+                "The best policy may break a limit: its interval, with the noise, reaches past it."
+            )
+        return warnings
 
     def table(self, rows: Ints) -> pd.DataFrame:
-        """With each KPI's prediction, KPI_low, KPI_high and KPI_noise."""
-        policies, names = (
-            self.model.policies.iloc[rows].reset_index(drop=True),
-            self.model.runs.columns,
-        )
-        standing: dict[str, object] = {
+        """Some policies with their rank, flags, and each KPI, KPI_low, KPI_high and KPI_noise."""
+        policies = self.model.policies.iloc[rows].reset_index(drop=True)
+        standing = {
             "rank": np.argsort(self.order)[rows] + 1,
             "score": self.score[rows],
-        }
-        standing |= {
             "within_limits": self.excess[rows] == 0,
             "surely_within_limits": self.surely_within[rows],
         }
-        estimates = {
-            name + ending: part[rows, column]
-            for column, name in enumerate(names)
-            for ending, part in zip(
-                ("", "_low", "_high", NOISE.format("")), self.model.estimates, strict=True
-            )
-        }
-        return pd.concat(
-            [
-                policies[POLICY],
-                pd.DataFrame(standing),
-                policies.drop(columns=POLICY),
-                pd.DataFrame(estimates),
-            ],
-            axis=1,
-        )
 
-    def _score(self, caution: int) -> Floats:
-        return np.asarray(
-            sum(
-                abs(weight) * cost / spread
-                for weight, cost, spread in self._costs(self.minimise, self.maximise, caution)
-            )
-        )
+        estimates = self.model.estimates
+        predictions = {}
+        for column, name in enumerate(self.model.runs.columns):
+            predictions[name] = estimates.value[rows, column]
+            predictions[f"{name}_low"] = estimates.low[rows, column]
+            predictions[f"{name}_high"] = estimates.high[rows, column]
+            predictions[NOISE.format(name)] = estimates.noise[rows, column]
 
-    def _excess(self, caution: int) -> Floats:
-        broken = (
-            np.maximum(cost - limit, 0) / spread
-            for limit, cost, spread in self._costs(self.at_most, self.at_least, caution)
-        )
-        return np.asarray(sum(broken, np.zeros(len(self.model.space))))
+        flags = policies.drop(columns=POLICY)
+        parts = [policies[POLICY], pd.DataFrame(standing), flags, pd.DataFrame(predictions)]
+        return pd.concat(parts, axis=1)
 
-    def _costs(
-        self, less: Mapping[str, float], more: Mapping[str, float], caution: int
-    ) -> list[tuple[float, Floats, float]]:
-        """Each KPI's figure, predictions and spread, signed so that less is better. Caution 1 takes the worse end."""
-        estimates, costs = self.model.cautious, []
-        for sign, named in ((1, less), (-1, more)):
-            end = {0: estimates.value, 1: estimates.high, -1: estimates.low}[sign * caution]
-            for name in sorted(named):
+    def _score(self, outlook: _Outlook) -> Floats:
+        score = np.zeros(len(self.model.space))
+        for weight, cost, spread in self._objectives(outlook):
+            score += abs(weight) * cost / spread
+        return score
+
+    def _excess(self, outlook: _Outlook) -> Floats:
+        excess = np.zeros(len(self.model.space))
+        for limit, cost, spread in self._limits(outlook):
+            excess += np.maximum(cost - limit, 0) / spread
+        return excess
+
+    def _objectives(self, outlook: _Outlook) -> Iterator[_Criterion]:
+        return self._criteria(self.minimise, self.maximise, outlook)
+
+    def _limits(self, outlook: _Outlook) -> Iterator[_Criterion]:
+        return self._criteria(self.at_most, self.at_least, outlook)
+
+    def _criteria(
+        self,
+        less_is_better: Mapping[str, float],
+        more_is_better: Mapping[str, float],
+        outlook: _Outlook,
+    ) -> Iterator[_Criterion]:
+        value, low, high, _ = self.model.estimates_with_noise
+        directions = (
+            (1, less_is_better, {"expected": value, "best": low, "worst": high}),
+            (-1, more_is_better, {"expected": value, "best": high, "worst": low}),
+        )
+        for sign, goals, predictions in directions:
+            for name in sorted(goals):
                 column = self.model.column(name)
-                costs.append(
-                    (
-                        sign * named[name],
-                        sign * end[:, column],
-                        float(estimates.value[:, column].std()) or 1.0,
-                    )
-                )
-        return costs
+                spread = float(value[:, column].std()) or 1.0
+                yield _Criterion(sign * goals[name], sign * predictions[outlook][:, column], spread)
