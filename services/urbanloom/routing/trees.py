@@ -1,4 +1,7 @@
-"""Trees of shortest paths, given by each node's last arc: their paths, sums along them, and flows on them."""
+"""Paths, sums and flows on a tree of shortest paths.
+
+A tree is given by `via`, the last arc of the path to each node, as `shortest_tree` returns it.
+"""
 
 from typing import NamedTuple
 
@@ -8,77 +11,111 @@ from numba import njit
 from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.routing.paths import NO_ARC, Graph
 
+_NO_NODE = -1
+
 
 class Paths(NamedTuple):
-    """Arcs of many paths: those of path p are arc[start[p]:start[p + 1]], from its far end back to its seed."""
+    """Many paths. Path p is arc[start[p]:start[p + 1]], from its far end back to its seed."""
 
     start: Ints
     arc: Ints
 
 
 class TreeBuffer(NamedTuple):
-    """Memory for passing over a tree."""
+    """Working memory for `sum_along`, which can be used again.
+
+    Attributes:
+        order: The nodes that were passed, each after its parent.
+        is_listed: Whether each node is in `order`. It is false everywhere between calls.
+        totals: The sums at each node, with the shape (nodes, values).
+    """
 
     order: Ints
     is_listed: Bools
-    totals: Floats  # (nodes, values)
+    totals: Floats
 
     @classmethod
     def over(cls, graph: Graph, values: int) -> "TreeBuffer":
+        """A buffer for summing so many values on a graph."""
         return cls(
-            np.empty(graph.nodes, np.int32),
-            np.zeros(graph.nodes, bool),
-            np.empty((graph.nodes, values)),
+            order=np.empty(graph.nodes, np.int32),
+            is_listed=np.zeros(graph.nodes, bool),
+            totals=np.empty((graph.nodes, values)),
         )
 
 
 def trace(graph: Graph, via: Ints, ends: Ints) -> Paths:
-    """The paths to some nodes. That to a seed, or to a node that was not reached, is empty."""
-    return Paths(*_trace(graph.tail, via, ends.astype(np.int32)))
+    """The path to each of `ends`. That to a seed, or to a node that was not reached, is empty."""
+    start, arc = _trace(graph.tail, via, ends.astype(np.int32))
+    return Paths(start, arc)
 
 
 def totals_at(graph: Graph, via: Ints, ends: Ints, values: Floats) -> Floats:
-    """The sums of some values (arcs, k) along the path to each end. Paths that share arcs share the work."""
-    climb = TreeBuffer.over(graph, values.shape[1])
-    sum_along(graph.tail, via, ends.astype(np.int32), np.ascontiguousarray(values), climb)
-    return climb.totals[ends]
+    """Sums values along paths. An arc that several paths share is added only once.
+
+    Args:
+        graph: The arcs.
+        via: The last arc of the path to each node.
+        ends: The nodes at which the paths end.
+        values: What each arc adds, with the shape (arcs, values).
+
+    Returns:
+        The sums, with the shape (ends, values).
+    """
+    buffer = TreeBuffer.over(graph, values.shape[1])
+    sum_along(graph.tail, via, ends.astype(np.int32), np.ascontiguousarray(values), buffer)
+    return buffer.totals[ends]
 
 
 def flows(graph: Graph, via: Ints, ends: Ints, demand: Floats) -> Floats:
-    """How much passes each arc if each end sends its demand along its path."""
-    order = sum_along(
-        graph.tail,
-        via,
-        ends.astype(np.int32),
-        np.zeros((len(graph.tail), 0)),
-        TreeBuffer.over(graph, 0),
-    )
-    return _flows(graph.tail, via, order, np.bincount(ends, demand, graph.nodes).astype(float))
+    """Assigns demand to the tree, all or nothing.
+
+    Args:
+        graph: The arcs.
+        via: The last arc of the path to each node.
+        ends: The nodes at which the paths end.
+        demand: What travels along the path to each end.
+
+    Returns:
+        The flow on each arc, in the unit of `demand`.
+    """
+    no_values = np.zeros((len(graph.tail), 0))
+    order = sum_along(graph.tail, via, ends.astype(np.int32), no_values, TreeBuffer.over(graph, 0))
+    node_demand = np.bincount(ends, demand, graph.nodes).astype(float)
+    return _flows(graph.tail, via, order, node_demand)
 
 
 @njit(cache=True, nogil=True)
-def sum_along(tail: Ints, via: Ints, ends: Ints, values: Floats, climb: TreeBuffer) -> Ints:
-    """Fill in the totals of every node on the way to the ends, and list those nodes, each after its parent."""
-    order, is_listed, totals = climb
+def sum_along(tail: Ints, via: Ints, ends: Ints, values: Floats, buffer: TreeBuffer) -> Ints:
+    """The kernel of `totals_at`. It fills in buffer.totals for every node on the paths.
+
+    Returns:
+        Those nodes, each after its parent.
+    """
+    order, is_listed, totals = buffer
     count = 0
     for node in ends:
+        # The path is followed back to a node that is listed already, and then turned round.
         first = count
-        while node >= 0 and not is_listed[node]:
-            is_listed[node], order[count] = True, node
+        while node != _NO_NODE and not is_listed[node]:
+            is_listed[node] = True
+            order[count] = node
             count += 1
-            node = -1 if via[node] == NO_ARC else tail[via[node]]
+            node = _NO_NODE if via[node] == NO_ARC else tail[via[node]]
         for step in range((count - first) // 2):
-            order[first + step], order[count - 1 - step] = (
-                order[count - 1 - step],
-                order[first + step],
-            )
+            front = first + step
+            back = count - 1 - step
+            order[front], order[back] = order[back], order[front]
+
     for index in range(count):
-        node, arc = order[index], via[order[index]]
+        node = order[index]
+        arc = via[node]
         is_listed[node] = False
         for column in range(values.shape[1]):
-            totals[node, column] = (
-                0.0 if arc == NO_ARC else totals[tail[arc], column] + values[arc, column]
-            )
+            if arc == NO_ARC:
+                totals[node, column] = 0.0
+            else:
+                totals[node, column] = totals[tail[arc], column] + values[arc, column]
     return order[:count]
 
 
@@ -86,9 +123,10 @@ def sum_along(tail: Ints, via: Ints, ends: Ints, values: Floats, climb: TreeBuff
 def _flows(tail: Ints, via: Ints, order: Ints, passing: Floats) -> Floats:
     flow = np.zeros(len(tail))
     for node in order[::-1]:
-        if via[node] != NO_ARC:
-            flow[via[node]] = passing[node]
-            passing[tail[via[node]]] += passing[node]
+        arc = via[node]
+        if arc != NO_ARC:
+            flow[arc] = passing[node]
+            passing[tail[arc]] += passing[node]
     return flow
 
 
