@@ -46,6 +46,8 @@ def make_rows(segments: Segments, terrain: Terrain | None) -> tuple[Streets, Int
         "rise_m": rise_m * sign,
         "oneway": heading != 0,
         **{column: ways[column].array.take(way) for column in _FROM_THE_WAY if column in ways},
+        "osm_id": "",
+        "ramp": False,
         "rise_from": profile.rise_from.take(span),
         "terrain_cell_m": terrain.cell_m if terrain else 0.0,
         "height_u_m": heights_m[0],

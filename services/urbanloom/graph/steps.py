@@ -5,7 +5,7 @@ import pandas as pd
 
 from urbanloom.arrays import Ints
 from urbanloom.graph.heights import ESTIMATED, GEOMETRY, RISE_FROM, STEP_COUNT
-from urbanloom.routing.walking.barriers import flights
+from urbanloom.routing.walking.barriers import find_runs
 from urbanloom.routing.walking.streets import Streets
 
 STEP_RISE_M = 0.16
@@ -19,7 +19,7 @@ def with_steps_risen(streets: Streets, ways: pd.DataFrame, way: Ints, along: Int
     kind = np.select(
         [streets.is_one_of("kind", "steps"), streets.is_one_of("kind", "escalator")], [0, 2], -2
     )
-    chains = flights(streets, kind + np.isnan(count))
+    chains = find_runs(streets, kind + np.isnan(count))
     row, flight = chains.edge, chains.chain
 
     ground_m, run_m = chains.total(rise_m, signed=True), np.maximum(chains.total(length_m), 1e-9)

@@ -12,9 +12,10 @@ from urbanloom.routing.assets.catalogue import Catalogue
 from urbanloom.routing.assets.placed import NO_ASSETS, Assets
 from urbanloom.routing.paths import Graph
 from urbanloom.routing.walking.costs import Costs, Walker, walking_costs
-from urbanloom.routing.walking.layout import Layout, lay_out_with_assets
+from urbanloom.routing.walking.layout import Layout
 from urbanloom.routing.walking.places import Places, snap_places, starting_rows
 from urbanloom.routing.walking.streets import StreetPositions, Streets
+from urbanloom.routing.walking.with_assets import lay_out_with_assets
 from urbanloom.spatial.crs import WGS84, project
 
 MAX_BATCH = 1000

@@ -18,9 +18,10 @@ from urbanloom.routing.walking.costs import (
     route_weights,
     walking_costs,
 )
-from urbanloom.routing.walking.layout import Layout, lay_out_with_assets
+from urbanloom.routing.walking.layout import Layout
 from urbanloom.routing.walking.places import Places, snap_places, starting_rows
 from urbanloom.routing.walking.streets import StreetPositions, Streets
+from urbanloom.routing.walking.with_assets import lay_out_with_assets
 
 MAX_TRIPS = 1_000_000
 # A plan is the built share, above 0 and up to 1, of some assets.

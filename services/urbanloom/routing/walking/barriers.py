@@ -5,94 +5,116 @@ import numpy as np
 import pandas as pd
 
 from urbanloom.arrays import Bools, Ints, Objects, offsets
-from urbanloom.routing.walking.costs import Walker, is_steep
+from urbanloom.routing.walking.costs import Walker, is_steep, takes_ramp
 from urbanloom.routing.walking.streets import Streets
-from urbanloom.spatial.chains import Chains, degrees, find_chains
+from urbanloom.spatial.chains import NO_GROUP, Chains, degrees, find_chains
 from urbanloom.spatial.crs import WGS84, project
 from urbanloom.spatial.lines import join_lines, point_at
 
-# On coarser terrain, a slope is too doubtful to build on.
+# On terrain with larger cells than this, a slope is too doubtful to build on.
 TRUSTED_CELL_M = 10.0
-
-
-def flights(streets: Streets, group: Ints, also_stop: Bools | bool = False) -> Chains:
-    """Chains that go on past a side turning, but end where another way crosses."""
-    return find_chains(
-        streets["u"],
-        streets["v"],
-        np.where(streets.is_second_twin, -1, group),
-        (streets.degree > 3) | also_stop,
-    )
+_POSITION_COLUMNS = ["start_row", "start_at", "end_row", "end_at"]
 
 
 def find_barriers(streets: Streets, walker: Walker) -> gpd.GeoDataFrame:
-    """A row for each barrier, drawn from its foot to its top, with the spots at which it starts and ends."""
-    steps = streets.is_one_of("kind", "steps")
+    """Finds the flights of steps, and the runs that are steeper than a walker's limit.
+
+    Args:
+        streets: The graph.
+        walker: Who is walking.
+
+    Returns:
+        A row for each barrier, drawn from its foot to its top. `barrier` is "steps", "slope" or
+        "square". `street`, `osm_id`, `highway` and `structure` say which street it is. `run_m` and
+        `rise_m` are its size, and `rise_from` and `to_survey` say how sure that is. `start_row`,
+        `start_at`, `end_row` and `end_at` are the positions of its ends.
+    """
+    is_steps = streets.is_one_of("kind", "steps") & ~takes_ramp(streets, walker)
+    flights = find_runs(streets, np.where(is_steps, 0, NO_GROUP))
+
+    # A slope on a square and one on a street are separate barriers.
     steep = is_steep(streets, walker) & ~streets.is_second_twin
-    rising = streets["rise_m"] > 0
-    tops = np.where(rising, streets["v"], streets["u"])[steep]
-    # A run ends at a summit or a hollow.
-    turns = (degrees(streets["u"][steep], streets["v"][steep], streets.nodes) == 2) & (
-        np.bincount(tops, minlength=streets.nodes) != 1
-    )
-    runs = (
-        _uphill(flights(streets, np.where(steps, 0, -1)), streets),
-        _uphill(
-            flights(streets, np.where(steep, streets.is_one_of("kind", "square"), -1), turns),
-            streets,
-        ),
-    )
-    return pd.concat([_describe(streets, chains) for chains in runs], ignore_index=True)
+    group = np.where(streets.is_one_of("kind", "square"), 1, 0)
+    group[~steep] = NO_GROUP
+    slopes = find_runs(streets, group, _summits_and_hollows(streets, steep))
+
+    tables = [_describe(streets, _uphill(streets, chains)) for chains in (flights, slopes)]
+    return pd.concat(tables, ignore_index=True)
+
+
+def find_runs(streets: Streets, group: Ints, also_stop: Bools | bool = False) -> Chains:
+    """Chains of rows of one group that go on past a side turning, but end where a way crosses."""
+    group = np.where(streets.is_second_twin, NO_GROUP, group)
+    is_crossing = streets.degree > 3
+    return find_chains(streets["u"], streets["v"], group, is_crossing | also_stop)
 
 
 def with_coordinates(streets: Streets, barriers: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Barriers with their position in place of their spots."""
-    shown = barriers.drop(columns=["start_row", "start_at", "end_row", "end_at"]).reset_index(
-        drop=True
-    )
+    """Barriers as a planner sees them: with `lat` and `lon` in place of rows of the graph."""
+    shown = barriers.drop(columns=_POSITION_COLUMNS).reset_index(drop=True)
     return shown.assign(**midpoint_coordinates(streets, np.asarray(shown.geometry)))
 
 
-def street_names(streets: Streets, chains: Chains) -> Objects:
-    """The name that most of each chain's length bears, or ""."""
-    code, names = pd.factorize(np.append("", streets.text("name", chains.edge)))
-    pairs, pair = np.unique(chains.chain * len(names) + code[1:], return_inverse=True)
-    chain, name = np.divmod(pairs, len(names))
-    order = np.lexsort((np.bincount(pair, streets["length_m"][chains.edge]) * (name > 0), chain))
-    return np.asarray(names[name[order[offsets(chain, chains.number)[1:] - 1]]], dtype=object)
-
-
 def midpoint_coordinates(streets: Streets, lines: Objects) -> dict[str, Objects]:
-    """The latitude and longitude of each line's middle."""
+    """The latitude and longitude of the middle of each line, which is in the graph's CRS."""
     lon, lat = project(point_at(lines, 0.5), streets.crs, WGS84).round(6).T
     return {"lat": lat, "lon": lon}
 
 
-def _uphill(chains: Chains, streets: Streets) -> Chains:
-    downhill = (chains.total(streets["rise_m"], signed=True) < 0)[chains.chain]
+def street_names(streets: Streets, chains: Chains, column: str = "name") -> Objects:
+    """The name, or other text, that most of each chain's length has. It is "" if no row has any."""
+    # With "" in front, the empty text has the code 0.
+    codes, texts = pd.factorize(np.append("", streets.text(column, chains.edge)))
+    pairs, pair = np.unique(chains.chain * len(texts) + codes[1:], return_inverse=True)
+    chain, code = np.divmod(pairs, len(texts))
+
+    length_m = np.bincount(pair, streets["length_m"][chains.edge])
+    length_m[code == 0] = 0
+    order = np.lexsort((length_m, chain))
+    longest = order[offsets(chain, chains.number)[1:] - 1]
+    return np.asarray(texts[code[longest]], dtype=object)
+
+
+def _summits_and_hollows(streets: Streets, steep: Bools) -> Bools:
+    """The nodes at which two steep rows meet that both rise to it, or both fall to it."""
+    u = streets["u"][steep]
+    v = streets["v"][steep]
+    top = np.where(streets["rise_m"][steep] > 0, v, u)
+    rows_rising_to = np.bincount(top, minlength=streets.nodes)
+    return np.asarray((degrees(u, v, streets.nodes) == 2) & (rows_rising_to != 1))
+
+
+def _uphill(streets: Streets, chains: Chains) -> Chains:
+    """The same chains, with those that fall turned round."""
+    falls = chains.total(streets["rise_m"], signed=True) < 0
+    turned = falls[chains.chain]
     place = np.arange(len(chains.edge))
-    order = np.where(downhill, (chains.first + chains.last)[chains.chain] - place, place)
-    return Chains(chains.edge[order], chains.backward[order] ^ downhill, chains.chain)
+    mirrored_place = (chains.first + chains.last)[chains.chain] - place
+    order = np.where(turned, mirrored_place, place)
+    return Chains(chains.edge[order], chains.backward[order] ^ turned, chains.chain)
 
 
 def _describe(streets: Streets, chains: Chains) -> gpd.GeoDataFrame:
-    first, last = chains.edge[chains.first], chains.edge[chains.last]
-    kind = streets.text("kind", first)
+    first_row = chains.edge[chains.first]
+    kind = streets.text("kind", first_row)
     is_steps = np.asarray(kind == "steps")
-    doubtful = chains.total(streets.is_one_of("rise_from", "estimated")) > 0
-    return gpd.GeoDataFrame(
-        {
-            "barrier": np.where(is_steps, "steps", np.where(kind == "square", "square", "slope")),
-            "street": street_names(streets, chains),
-            "run_m": chains.total(streets["length_m"]),
-            "rise_m": chains.total(streets["rise_m"], signed=True),
-            "rise_from": np.where(doubtful, "estimated", streets.text("rise_from", first)),
-            "to_survey": ~is_steps & (streets["terrain_cell_m"][first] > TRUSTED_CELL_M),
-            "start_row": first,
-            "start_at": chains.backward[chains.first].astype(float),
-            "end_row": last,
-            "end_at": 1.0 - chains.backward[chains.last],
-        },
-        geometry=join_lines(streets.geometry.take(chains.edge), chains.backward, chains.chain),
-        crs=streets.crs,
-    )
+    is_estimated = chains.total(streets.is_one_of("rise_from", "estimated")) > 0
+    is_coarse = streets["terrain_cell_m"][first_row] > TRUSTED_CELL_M
+
+    columns = {
+        "barrier": np.select([is_steps, kind == "square"], ["steps", "square"], "slope"),
+        "street": street_names(streets, chains),
+        "osm_id": street_names(streets, chains, "osm_id"),
+        "highway": street_names(streets, chains, "highway"),
+        "structure": street_names(streets, chains, "structure"),
+        "run_m": chains.total(streets["length_m"]),
+        "rise_m": chains.total(streets["rise_m"], signed=True),
+        "rise_from": np.where(is_estimated, "estimated", streets.text("rise_from", first_row)),
+        "to_survey": is_coarse & ~is_steps,
+        "start_row": first_row,
+        "start_at": np.where(chains.backward[chains.first], 1.0, 0.0),
+        "end_row": chains.edge[chains.last],
+        "end_at": np.where(chains.backward[chains.last], 0.0, 1.0),
+    }
+    lines = join_lines(streets.geometry.take(chains.edge), chains.backward, chains.chain)
+    return gpd.GeoDataFrame(columns, geometry=lines, crs=streets.crs)
