@@ -1,20 +1,19 @@
-"""OpenStreetMap's areas and points of interest. GDAL joins up the areas that are relations."""
+"""Places that people go to, such as schools, clinics and shops."""
 
-import warnings
 from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-import pyogrio
 import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj import CRS
 
-from urbanloom.arrays import Objects
-from urbanloom.errors import InputError
-from urbanloom.formats.files import DataFile, parsing
+from urbanloom.formats.files import DataFile, open_data
+from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.formats.osm.objects import Query
+from urbanloom.formats.osm.shapes import read_shapes
 from urbanloom.formats.source import Source
-from urbanloom.formats.tables.damage import refuse_damaged_polygons
-from urbanloom.formats.tables.features import Features
+from urbanloom.formats.tables.features import Features, read_features
+from urbanloom.formats.tables.reading import TABLE_KINDS
 from urbanloom.formats.tables.table import Table
 from urbanloom.spatial.crs import WGS84
 
@@ -25,54 +24,50 @@ EVERYDAY_SERVICES = (
 )
 
 
-def read_osm_layer(
-    source: Source, data: DataFile, layer: str, keys: tuple[str, ...]
-) -> tuple[pd.DataFrame, Objects]:
-    """The "points" or "multipolygons" that have any of these keys: their values, or "", and their shapes in WGS 84."""
-    with (
-        parsing(source, data, DataSourceError, DataLayerError),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        # Without its own index, GDAL takes objects in any order.
-        found = pyogrio.read_dataframe(
-            data.path, layer=layer, on_invalid="ignore", USE_CUSTOM_INDEXING="NO"
-        )
-    others = found["other_tags"].astype("str")
-    tags = pd.DataFrame(
-        {
-            key: found[key] if key in found else others.str.extract(f'"{key}"=>"([^"]*)"')[0]
-            for key in keys
-        }
-    )
-    tags, shapes = tags.astype("str").fillna(""), np.asarray(found.geometry)
-    kept = (
-        (tags != "").any(axis=1).to_numpy()
-        & ~shapely.is_missing(shapes)
-        & ~shapely.is_empty(shapes)
-    )
-    if layer == "multipolygons":
-        ids = found[["osm_way_id", "osm_id"]][kept]
+def read_points_of_interest(source: Source, kinds: Collection[str], crs: CRS) -> pd.DataFrame:
+    """Reads places, each as one point that lies on it.
 
-        def error(position: int, problem: str) -> InputError:
-            way, relation = ids.iloc[position]
-            name = f"relation {relation}" if pd.isna(way) else f"way {way}"
-            return source.error(f"it {problem}", name)
+    Args:
+        source: An OSM extract, or a layer with any of the columns name, kind and osm_id.
+        kinds: The values of amenity or shop to take from an extract. A layer is taken whole.
+        crs: The CRS of the coordinates.
 
-        refuse_damaged_polygons(shapes[kept], WGS84, error)
-    return tags[kept].reset_index(drop=True), shapes[kept]
+    Returns:
+        A row for each place, with name, kind, x, y and osm_id. In a layer without names, the
+        places are numbered from 1.
+    """
+    accepted = (*OSM_KINDS, *TABLE_KINDS)
+    with open_data(source, accepted, "points, polygons or an OSM extract") as data:
+        if data.kind in OSM_KINDS:
+            features = read_osm_places(source, data, kinds)
+        else:
+            features = read_features(source, data)
+
+    table = features.table
+    x, y = shapely.get_coordinates(shapely.point_on_surface(features.to(crs))).T
+    numbers = np.arange(1, len(table) + 1).astype(str)
+    places = pd.DataFrame({"name": numbers, "kind": "", "x": x, "y": y, "osm_id": ""})
+    columns = {
+        "name": table.find("name"),
+        "kind": table.find("kind", "type", "amenity"),
+        "osm_id": table.find("osm_id"),
+    }
+    for name, column in columns.items():
+        if column:
+            places[name] = table.text(column).to_numpy()
+    return places
 
 
 def read_osm_places(source: Source, data: DataFile, kinds: Collection[str]) -> Features:
-    """Points and areas with the columns name and kind, which is their amenity or shop."""
-    layers = [
-        read_osm_layer(source, data, layer, ("name", "amenity", "shop"))
-        for layer in ("points", "multipolygons")
-    ]
-    tags = pd.concat([own for own, _ in layers], ignore_index=True)
-    table = tags[["name"]].assign(
-        kind=tags["amenity"].where(tags["amenity"].isin(kinds), tags["shop"])
-    )
-    wanted = table["kind"].isin(kinds).to_numpy()
-    return Features(
-        Table(source, table[wanted]), np.concatenate([own for _, own in layers])[wanted], WGS84
-    )
+    """Reads the points and areas whose amenity or shop is one of some kinds.
+
+    Returns:
+        Their shapes in WGS 84, with the columns name, kind and osm_id.
+    """
+    amenities = [f"amenity={kind}" for kind in kinds]
+    shops = [f"shop={kind}" for kind in kinds]
+    found = read_shapes(source, data, Query([*amenities, *shops], ["name"]), with_points=True)
+    tags = found.tags
+    kind = tags["amenity"].where(tags["amenity"].isin(kinds), tags["shop"])
+    table = pd.DataFrame({"name": tags["name"], "kind": kind, "osm_id": tags["osm_id"]})
+    return Features(Table(source, table), found.geometry, WGS84)

@@ -7,189 +7,174 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from urbanloom.arrays import Floats, Objects
-from urbanloom.city.osm.speed_limits import speed_kmh
+from urbanloom.arrays import Ints, Objects
+from urbanloom.city.roads import (
+    FERRY,
+    HIGHWAY_CLASSES,
+    NO_RANK,
+    Roads,
+    column_with_unit,
+    read_osm_roads,
+    roads_of_layer,
+)
 from urbanloom.errors import some
-from urbanloom.formats.files import DataFile, open_data
+from urbanloom.formats.files import open_data
 from urbanloom.formats.osm import OSM_KINDS
-from urbanloom.formats.osm.objects import Query
-from urbanloom.formats.osm.reading import read_ways
 from urbanloom.formats.source import Source
-from urbanloom.formats.tables.features import Features, read_features
+from urbanloom.formats.tables.features import moved, read_features
 from urbanloom.formats.tables.reading import TABLE_KINDS
 from urbanloom.formats.tables.table import Table
 from urbanloom.formats.units import Quantity
-from urbanloom.spatial.crs import WGS84, metric_crs
+from urbanloom.spatial.crs import metric_crs
 
-# From the busiest down. The traffic stands in where a layer has none: it is about the median of Bradford's roads.
-ROAD_CLASSES = pd.DataFrame(
-    [(32_000, 100, 18), (15_000, 50, 14), (8000, 50, 12), (5000, 40, 10), (1200, 30, 8)],
-    ["motorway", "primary", "secondary", "tertiary", "residential"],
-    ["vehicles_per_day", "speed_kmh", "width_m"],
-)
-MAJOR_RANKS = 3  # Secondary and above.
-_RANKS = (
-    {name: rank for rank, name in enumerate(ROAD_CLASSES.index)}
-    | dict.fromkeys(("trunk", "major", "a road"), 1)
-    | {"b road": 2}
-    | dict.fromkeys(("unclassified", "living_street", "road", "minor", "local"), 4)
-)
-_NO_CARS = (
-    *(
-        "footway",
-        "path",
-        "cycleway",
-        "steps",
-        "pedestrian",
-        "track",
-        "bridleway",
-        "corridor",
-        "service",
-        "busway",
-    ),
-    *(
-        "construction",
-        "proposed",
-        "platform",
-        "raceway",
-        "elevator",
-        "services",
-        "rest_area",
-        "bus_guideway",
-    ),
-)
 DAILY_TRAFFIC = Quantity("a day's traffic", "vehicles/day", 0, 1_000_000)
 HOURLY_TRAFFIC = Quantity("an hour's traffic", "vehicles/h", 0, 50_000)
-_SPEED = Quantity("a speed on a road", "km/h", 0, 400)
+
+# The class that stands for each rank, from the busiest down. A rank is a position in this table.
+ROAD_CLASSES = HIGHWAY_CLASSES.loc[
+    ["motorway", "primary", "secondary", "tertiary", "residential"],
+    ["vehicles_per_day", "speed_kmh", "width_m"],
+]
+# The ranks below this number are major roads: secondary and above.
+MAJOR_RANKS = 3
+_LOWEST_RANK = len(ROAD_CLASSES) - 1
+# The words that cities' own layers have for OSM's classes.
+_SYNONYMS = {
+    "major": "primary",
+    "a road": "primary",
+    "b road": "secondary",
+    "minor": "residential",
+    "local": "residential",
+}
+_RANKS = HIGHWAY_CLASSES["rank"].to_dict()
+_NOT_FOR_CARS = (
+    *("footway", "path", "cycleway", "steps", "pedestrian", "track", "bridleway", "corridor"),
+    *("service", "busway", "construction", "proposed", "platform", "raceway", "elevator"),
+    *("services", "rest_area", "bus_guideway", FERRY),
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Traffic:
-    lines: Objects
-    crs: CRS
-    table: (
-        pd.DataFrame
-    )  # rank, vehicles_per_day, tunnel; and heavy_per_day and speed_kmh if the layer has them.
-    is_counted: bool  # Otherwise the traffic is what is usual for each class.
+class Traffic(Roads):
+    """The roads that carry cars, with their volumes.
+
+    Attributes:
+        table: The columns of `Roads.table`, in which every road has a speed, and:
+
+            - rank: A row of ROAD_CLASSES.
+            - vehicles_per_day: Those of all kinds that pass along the line.
+            - heavy_per_day: The heavy ones among them, if the layer has such a column.
+            - vehicles_margin: Only for a scenario's simulated links: half the width of the 95%
+              interval of each link's change, in vehicles a day.
+        is_counted: Whether the source gives volumes. Otherwise each is the usual one of its rank.
+        warnings: What stood in for missing volumes.
+    """
+
+    is_counted: bool
     warnings: list[str]
 
 
 def rank_of(name: str) -> int:
-    """Of an OSM highway value. -1 if it is no road for cars."""
-    return _RANKS.get(name.strip().lower().removesuffix("_link"), -1)
+    """The rank of a class of road such as "primary", or -1 if it is no road for cars."""
+    highway = name.strip().lower().removesuffix("_link")
+    return int(_RANKS.get(_SYNONYMS.get(highway, highway), NO_RANK))
 
 
-def ranks_by_traffic(vehicles_per_day: Objects) -> Objects:
+def ranks_by_traffic(vehicles_per_day: Objects) -> Ints:
+    """The rank whose usual volume is nearest to each volume, on a logarithmic scale."""
     usual = ROAD_CLASSES["vehicles_per_day"].to_numpy(float)
-    return np.asarray(np.digitize(vehicles_per_day, np.sqrt(usual[1:] * usual[:-1])))
+    thresholds = np.sqrt(usual[1:] * usual[:-1])
+    return np.asarray(np.digitize(vehicles_per_day, thresholds))
 
 
 def read_traffic(source: Source, crs: CRS | None = None) -> Traffic:
-    """In a CRS, or else in one of true metres."""
-    with open_data(
-        source, (*OSM_KINDS, *TABLE_KINDS), "an OSM extract or a layer of lines"
-    ) as data:
-        is_osm = data.kind in OSM_KINDS
-        features = (
-            _from_osm(source, data) if is_osm else read_features(source, data).require("lines")
-        )
-    table, roads = features.table, pd.DataFrame(index=range(len(features.table)))
-    counted = table.require(source.column) if source.column else _daily_traffic_column(table)
-    if counted:
-        roads["vehicles_per_day"] = table.quantity(counted, DAILY_TRAFFIC)
-    if heavy := table.find("heavy_per_day") or _with_unit(table, DAILY_TRAFFIC, "heavy"):
-        roads["heavy_per_day"] = table.quantity(heavy, DAILY_TRAFFIC, is_main=False)
-    if (speeds_kmh := _speeds_kmh(table)) is not None:
-        roads["speed_kmh"] = speeds_kmh
-    if has_classes := bool(table.find("highway")):
-        names = table.text("highway").str.lower()
-        roads["rank"] = names.map({name: rank_of(name) for name in names.unique()}).to_numpy()
-        if not (is_osm or counted) and len(
-            odd := names[(roads["rank"] < 0).to_numpy() & ~names.isin(_NO_CARS)].unique()
-        ):
-            raise source.error(
-                f"'{some(odd)}' is not a class of road. Use OSM's, such as primary, or give vehicles_per_day."
-            )
-    elif counted:
-        roads["rank"] = -1
-    else:
-        raise source.error(
-            f"it needs a column highway or vehicles_per_day, but has {some(table.frame.columns, 20)}. "
-            'Name them, as in columns = { highway = "TYPE" }.'
-        )
-    if counted:
-        unranked = (roads["rank"] < 0) & (roads["vehicles_per_day"] >= (1 if has_classes else 0))
-        roads.loc[unranked, "rank"] = ranks_by_traffic(
-            roads["vehicles_per_day"][unranked].to_numpy()
-        )
-    usual = pd.Series(ROAD_CLASSES["vehicles_per_day"].to_numpy(float)[roads["rank"]])
-    lacking = (roads["vehicles_per_day"].isna() & (roads["rank"] >= 0)).sum() if counted else "The"
-    warnings = [
-        f"{lacking} roads have no counts, so each has the traffic that is usual for its class."
-    ] * bool(lacking)
-    roads["vehicles_per_day"] = roads["vehicles_per_day"].fillna(usual) if counted else usual
-    roads["tunnel"] = (
-        table.text("tunnel").str.lower().isin(["yes", "true", "t", "1"]).to_numpy()
-        if table.find("tunnel")
-        else False
-    )
-    for label in ("name", "osm_id", "highway"):
-        roads[label] = table.text(label).to_numpy() if table.find(label) else ""
-    roads["bridge"] = False
-    if table.find("bridge"):
-        bridge = table.text("bridge").str.lower()
-        roads["bridge"] = ~bridge.isin(["", "no", "false", "f", "0"]).to_numpy()
-    if table.find("vehicles_margin"):
-        roads["vehicles_margin"] = table.numbers("vehicles_margin")
-    if not (kept := (roads["rank"] >= 0).to_numpy()).any():
+    """Reads roads with their daily traffic.
+
+    A road without a count has the volume that is usual for its rank, and a road without a class
+    has the rank that its count suggests. A road that is closed to the public's cars has the lowest
+    rank, for the buses and residents that may remain. Ferries are left out.
+
+    Args:
+        source: An OSM extract, or lines with a column highway, vehicles_per_day or both.
+        crs: The CRS of the result. By default it is one of true metres.
+    """
+    kinds = (*OSM_KINDS, *TABLE_KINDS)
+    with open_data(source, kinds, "an OSM extract or a layer of lines") as data:
+        if data.kind in OSM_KINDS:
+            roads = read_osm_roads(source, data)
+            table = roads.table.assign(rank=_ranks_by_class(roads.table))
+        else:
+            features = read_features(source, data)
+            roads = roads_of_layer(features)
+            table = _with_layers_traffic(roads.table, features.table)
+
+    has_cars = (table["rank"] != NO_RANK).to_numpy()
+    if not has_cars.any():
         raise source.error("it has no roads for cars.")
-    crs = crs or metric_crs(shapely.get_coordinates(features.geometry), features.crs)
-    return Traffic(
-        features.to(crs)[kept], crs, roads[kept].reset_index(drop=True), bool(counted), warnings
-    )
+    table = table[has_cars].reset_index(drop=True)
 
+    usual = ROAD_CLASSES.iloc[table["rank"]].reset_index(drop=True).astype(float)
+    is_counted = "vehicles_per_day" in table
+    counts = table.get("vehicles_per_day", pd.Series(np.nan, table.index))
+    table["vehicles_per_day"] = counts.fillna(usual["vehicles_per_day"])
+    table["speed_kmh"] = table["speed_kmh"].fillna(usual["speed_kmh"])
 
-def _daily_traffic_column(table: Table) -> str | None:
-    named = table.find_quantity("vehicles_per_day", "aadt", "aadf")
-    return named or _with_unit(table, DAILY_TRAFFIC, "vehicles", "flow", "volume", "count")
-
-
-def _with_unit(table: Table, quantity: Quantity, *names: str) -> str | None:
-    """The first of some columns for which the file states a unit."""
-    for name in names:
-        column = table.find_quantity(name)
-        if column and (table.stated_units(column, quantity, is_main=False) != "").any():
-            return column
-    return None
-
-
-def _speeds_kmh(table: Table) -> Floats | None:
-    if column := table.find("speed_kmh") or _with_unit(
-        table,
-        _SPEED,
-        "speed",
-        "speed_limit",
-        "maxspeed",
-    ):
-        return table.quantity(column, _SPEED, is_main=False)
-    if table.find("maxspeed"):  # A layer made from OpenStreetMap keeps its tag.
-        return np.asarray(table.text("maxspeed").map(speed_kmh), float)
-    if column := table.find("speed", "speed_limit"):
-        raise table.source.error(
-            f"its column {column} states no unit. Call it speed_kmh or speed_mph, or if it is in "
-            f'km/h, give columns = {{ speed_kmh = "{column}" }}.',
+    warnings = []
+    if counts.isna().any():
+        which = counts.isna().sum() if is_counted else "The"
+        warnings.append(
+            f"{which} roads have no counts, so each has the traffic that is usual for its class."
         )
-    return None
+    crs = crs or metric_crs(shapely.get_coordinates(roads.lines), roads.crs)
+    return Traffic(moved(roads.lines[has_cars], roads.crs, crs), crs, table, is_counted, warnings)
 
 
-def _from_osm(source: Source, data: DataFile) -> Features:
-    ways = read_ways(source, data, Query(["highway"], ["name", "tunnel", "bridge", "maxspeed"]))
-    known = ~np.isnan(ways.lonlat[ways.node, 0])
-    known &= (np.bincount(ways.way, known) > 1)[ways.way]
-    rows, line = np.unique(ways.way[known], return_inverse=True)
-    tags = ways.tags.iloc[rows].astype("str")
-    tags["osm_id"] = [f"way/{way_id}" for way_id in ways.way_ids[rows]]
-    tags["speed_kmh"] = tags.pop("maxspeed").map(speed_kmh).astype(float)
-    return Features(
-        Table(source, tags), shapely.linestrings(ways.lonlat[ways.node[known]], indices=line), WGS84
-    )
+def _ranks_by_class(roads: pd.DataFrame) -> pd.Series:
+    rank = roads["highway"].map({name: rank_of(name) for name in roads["highway"].unique()})
+    return rank.mask(roads["is_closed"] & (rank != NO_RANK), _LOWEST_RANK)
+
+
+def _with_layers_traffic(roads: pd.DataFrame, layer: Table) -> pd.DataFrame:
+    """Adds each road's rank, and those volumes that the layer has."""
+    roads = roads.assign(rank=_ranks_by_class(roads))
+    heavy = layer.find("heavy_per_day") or column_with_unit(layer, DAILY_TRAFFIC, "heavy")
+    if heavy:
+        roads["heavy_per_day"] = layer.quantity(heavy, DAILY_TRAFFIC, is_main=False)
+    if layer.find("vehicles_margin"):
+        roads["vehicles_margin"] = layer.numbers("vehicles_margin")
+
+    counted = _daily_traffic_column(layer)
+    if not counted:
+        _require_classes(roads, layer)
+        return roads
+    volumes = layer.quantity(counted, DAILY_TRAFFIC)
+    roads["vehicles_per_day"] = volumes
+
+    # A way of a class that is not for cars counts as a road only if cars were counted on it.
+    least_volume = np.where(roads["highway"] == "", 0, 1)
+    is_unranked = (roads["rank"] == NO_RANK) & (volumes >= least_volume)
+    is_unranked &= roads["highway"] != FERRY
+    roads.loc[is_unranked, "rank"] = ranks_by_traffic(volumes[is_unranked])
+    return roads
+
+
+def _daily_traffic_column(layer: Table) -> str | None:
+    if layer.source.column:
+        return layer.require(layer.source.column)
+    named = layer.find_quantity("vehicles_per_day", "aadt", "aadf")
+    return named or column_with_unit(layer, DAILY_TRAFFIC, "vehicles", "flow", "volume", "count")
+
+
+def _require_classes(roads: pd.DataFrame, layer: Table) -> None:
+    """A layer without counts must give every line a known class."""
+    if not layer.find("highway"):
+        raise layer.source.error(
+            "it needs a column highway or vehicles_per_day, but has "
+            f'{some(layer.frame.columns, 20)}. Name them, as in columns = {{ highway = "TYPE" }}.'
+        )
+    is_unknown = (roads["rank"] == NO_RANK) & ~roads["highway"].isin(_NOT_FOR_CARS)
+    if is_unknown.any():
+        raise layer.source.error(
+            f"'{some(roads['highway'][is_unknown].unique())}' is not a class of road. Use OSM's, "
+            "such as primary, or give vehicles_per_day."
+        )

@@ -1,48 +1,17 @@
-"""The places where a change matters most."""
+"""Receptors: the places where children, the old or the ill stay, so that a change matters most."""
 
-import numpy as np
 import pandas as pd
-import shapely
 from pyproj import CRS
 
-from urbanloom.city.places import read_osm_places
-from urbanloom.formats.files import open_data
-from urbanloom.formats.osm import OSM_KINDS
+from urbanloom.city.places import read_points_of_interest
 from urbanloom.formats.source import Source
-from urbanloom.formats.tables.features import read_features
-from urbanloom.formats.tables.reading import TABLE_KINDS
 
-_AMENITIES = (
-    "school",
-    "kindergarten",
-    "childcare",
-    "clinic",
-    "doctors",
-    "hospital",
-    "nursing_home",
-    "social_facility",
+_SENSITIVE_AMENITIES = (
+    *("school", "kindergarten", "childcare"),
+    *("clinic", "doctors", "hospital", "nursing_home", "social_facility"),
 )
 
 
 def read_receptors(source: Source, crs: CRS) -> pd.DataFrame:
-    """name, kind, x and y."""
-    with open_data(
-        source, (*OSM_KINDS, *TABLE_KINDS), "points, polygons or an OSM extract"
-    ) as data:
-        is_osm = data.kind in OSM_KINDS
-        features = (
-            read_osm_places(source, data, _AMENITIES) if is_osm else read_features(source, data)
-        )
-    table, (x, y) = (
-        features.table,
-        shapely.get_coordinates(shapely.point_on_surface(features.to(crs))).T,
-    )
-    names = (
-        table.text("name").to_numpy()
-        if table.find("name")
-        else np.arange(1, len(table) + 1).astype(str)
-    )
-    kinds = (
-        table.text(column).to_numpy() if (column := table.find("kind", "type", "amenity")) else ""
-    )
-    return pd.DataFrame({"name": names, "kind": kinds, "x": x, "y": y})
+    """A layer's places, or an OSM extract's sensitive ones: name, kind, x, y and osm_id."""
+    return read_points_of_interest(source, _SENSITIVE_AMENITIES, crs)

@@ -95,10 +95,20 @@ def way_access(tags: pd.DataFrame, mode: Mode, by_default: Bools | bool = True) 
         by_default: Whether the class of each way admits the mode. Where it does not, only a tag
             that is more specific than `access` lets it in: access=yes opens no motorway to walkers.
     """
+    permitted = permitted_directions(tags, mode, by_default)
+    by_oneway = oneway_directions(tags, mode)
+    forward = permitted.forward & by_oneway.forward
+    backward = permitted.backward & by_oneway.backward
+    return Directions(forward, backward)
+
+
+def permitted_directions(
+    tags: pd.DataFrame, mode: Mode, by_default: Bools | bool = True
+) -> Directions:
+    """As `way_access`, but by the access tags alone."""
     by_default = np.broadcast_to(by_default, len(tags))
-    by_oneway = _oneway_directions(tags, mode)
     allowed = []
-    for direction, may_go in zip(Directions._fields, by_oneway, strict=True):
+    for direction in Directions._fields:
         is_open = by_default
         for key in _HIERARCHY[mode]:
             stated = _stated(tags, key, mode)
@@ -109,8 +119,25 @@ def way_access(tags: pd.DataFrame, mode: Mode, by_default: Bools | bool = True) 
                 is_open &= by_default
         if mode == "wheelchair":
             is_open &= _stated(tags, "wheelchair", mode) != _CLOSED
-        allowed.append(is_open & may_go)
+        allowed.append(is_open)
     return Directions(*allowed)
+
+
+def oneway_directions(tags: pd.DataFrame, mode: Mode) -> Directions:
+    """By the one-way tags alone. Motorways and roundabouts are one-way unless they say not."""
+    forward = np.ones(len(tags), bool)
+    backward = np.ones(len(tags), bool)
+    if mode not in _ON_FOOT:
+        backward &= ~has_value(tags, "highway", "motorway")
+        backward &= ~has_value(tags, "junction", *_ROUNDABOUTS)
+    for key in _oneway_keys(mode):
+        is_unstated = has_value(tags, key, "")
+        # A reversible road changes its direction by the hour, so neither can be relied on.
+        bars_forward = has_value(tags, key, *_ONLY_BACKWARD, "reversible")
+        bars_backward = has_value(tags, key, *_ONLY_FORWARD, "reversible")
+        forward = np.where(is_unstated, forward, ~bars_forward)
+        backward = np.where(is_unstated, backward, ~bars_backward)
+    return Directions(forward, backward)
 
 
 def passable_nodes(tags: pd.DataFrame, mode: Mode) -> Bools:
@@ -181,19 +208,3 @@ def _oneway_keys(mode: Mode) -> list[str]:
     """From the most general to the most specific. The plain key binds vehicles alone."""
     specific = [f"oneway:{key}" for key in _HIERARCHY[mode][1:]]
     return specific if mode in _ON_FOOT else ["oneway", *specific]
-
-
-def _oneway_directions(tags: pd.DataFrame, mode: Mode) -> Directions:
-    forward = np.ones(len(tags), bool)
-    backward = np.ones(len(tags), bool)
-    if mode not in _ON_FOOT:
-        backward &= ~has_value(tags, "highway", "motorway")
-        backward &= ~has_value(tags, "junction", *_ROUNDABOUTS)
-    for key in _oneway_keys(mode):
-        is_unstated = has_value(tags, key, "")
-        # A reversible road changes its direction by the hour, so neither can be relied on.
-        bars_forward = has_value(tags, key, *_ONLY_BACKWARD, "reversible")
-        bars_backward = has_value(tags, key, *_ONLY_FORWARD, "reversible")
-        forward = np.where(is_unstated, forward, ~bars_forward)
-        backward = np.where(is_unstated, backward, ~bars_backward)
-    return Directions(forward, backward)

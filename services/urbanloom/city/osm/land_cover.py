@@ -1,23 +1,20 @@
 """Land cover from OpenStreetMap's areas."""
 
 from urbanloom.arrays import Objects
-from urbanloom.city.places import read_osm_layer
 from urbanloom.formats.files import DataFile
+from urbanloom.formats.osm.objects import Query
+from urbanloom.formats.osm.shapes import read_shapes
 from urbanloom.formats.source import Source
 
-# Later classes are drawn over earlier ones.
-OSM_COVER: dict[str, dict[str, tuple[str, ...]]] = {
+_GREEN_LAND_USES = (
+    *("grass", "meadow", "farmland", "recreation_ground"),
+    *("village_green", "cemetery", "allotments"),
+)
+# The tags of each class. Later classes are drawn over earlier ones, and buildings over all.
+_TAGS_BY_CLASS: dict[str, dict[str, tuple[str, ...]]] = {
     "industry": {"landuse": ("industrial", "commercial", "retail", "port", "railway")},
     "grass": {
-        "landuse": (
-            "grass",
-            "meadow",
-            "farmland",
-            "recreation_ground",
-            "village_green",
-            "cemetery",
-            "allotments",
-        ),
+        "landuse": _GREEN_LAND_USES,
         "leisure": ("park", "garden", "golf_course", "pitch", "common"),
         "natural": ("grassland", "heath"),
     },
@@ -27,12 +24,10 @@ OSM_COVER: dict[str, dict[str, tuple[str, ...]]] = {
 
 
 def read_osm_cover(source: Source, data: DataFile) -> dict[str, Objects]:
-    """The polygons of each class that the extract has."""
-    tags, shapes = read_osm_layer(
-        source, data, "multipolygons", ("building", "landuse", "leisure", "natural")
-    )
-    chosen = {
-        name: tags[list(values)].isin(values).any(axis=1) for name, values in OSM_COVER.items()
-    }
-    chosen["building"] = ~tags["building"].isin(["", "no"])
-    return {name: shapes[own] for name, own in chosen.items() if own.any()}
+    """The polygons of each class that the extract has, in WGS 84 and in the order of drawing."""
+    found = read_shapes(source, data, Query(["building", "landuse", "leisure", "natural"]))
+    is_of_class = {}
+    for name, values_by_key in _TAGS_BY_CLASS.items():
+        is_of_class[name] = found.tags[list(values_by_key)].isin(values_by_key).any(axis=1)
+    is_of_class["building"] = ~found.tags["building"].isin(["", "no"])
+    return {name: found.geometry[chosen] for name, chosen in is_of_class.items() if chosen.any()}

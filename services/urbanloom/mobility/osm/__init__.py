@@ -1,0 +1,1 @@
+"""The steps by which osm_network makes a car network from OpenStreetMap."""
