@@ -112,7 +112,7 @@ def test_a_stray_corner_is_refused_but_a_long_thin_area_is_not(tmp_path):
 def test_a_building_with_a_stray_corner_is_named(town):
     house = ((10, 10), (20, 10), (38_000, 20), (10, 20), (10, 10)), {"building": "house"}
     source = town.osm([*streets(), house])
-    with pytest.raises(InputError, match=r"way 9: its node \d+ lies"):
+    with pytest.raises(InputError, match="way 9: it has a vertex"):
         read_buildings(source, build_network(source).roads)
     with pytest.raises(InputError, match="way 9: it has a vertex"):
         homes_and_services(source)

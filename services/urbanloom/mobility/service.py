@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from urbanloom.arrays import Ints
+from urbanloom.city.data_check import write_data_check
 from urbanloom.city.policies import CHECKS, split_areas
 from urbanloom.errors import InputError
 from urbanloom.formats.tables.reading import read_table
@@ -52,10 +53,12 @@ _FILES = ("network", "plans", "facilities", "schedule", "transit_vehicles", "veh
 def build_network(
     request: pb.MobilityServiceBuildNetworkRequest, job: Job
 ) -> pb.MobilityServiceBuildNetworkResponse:
-    built = build_roads(
-        job.input(request.osm), job.optional_input(request.area), **given(request, "speed_factor")
-    )
+    area = job.optional_input(request.area)
+    built = build_roads(job.input(request.osm), area, **given(request, "speed_factor"))
     roads = built.roads
+    data_check = None
+    if built.doubts:
+        data_check = job.keep(write_data_check(built.doubts, roads.crs, job.folder))
     return pb.MobilityServiceBuildNetworkResponse(
         network=job.keep(write_network(roads, job.folder / "network.xml.gz")),
         links=job.keep(write_vectors(tables.road_table(roads), job.folder / "links")),
@@ -65,6 +68,7 @@ def build_network(
         dropped_km=built.dropped_km,
         tagged_speed_share=built.tagged_speed_share,
         crs=str(roads.crs),
+        data_check=data_check,
     )
 
 

@@ -110,13 +110,19 @@ def way_polygons(extract: OsmExtract) -> Objects:
 
     is_corner = is_closed[extract.way] & extract.is_located[extract.node]
     is_corner[last_vertex] = False
-    is_corner &= np.bincount(extract.way, is_corner)[extract.way] >= _LEAST_RING_VERTICES
+    corner_counts = np.bincount(extract.way[is_corner], minlength=len(is_closed))
+    is_polygon = corner_counts >= _LEAST_RING_VERTICES
+    corners = extract.lonlat[extract.node[is_corner & is_polygon[extract.way]]]
 
-    polygons = np.full(len(extract.way_ids), None, object)
-    ways, ring = np.unique(extract.way[is_corner], return_inverse=True)
-    if len(ways):
-        rings = shapely.linearrings(extract.lonlat[extract.node[is_corner]], indices=ring)
-        polygons[ways] = shapely.polygons(rings)
+    # Each ring ends with its first corner again.
+    counts = corner_counts[is_polygon]
+    ends = np.cumsum(counts)
+    rings = np.insert(corners, ends, corners[ends - counts], axis=0)
+    ring_starts = np.append(0, np.cumsum(counts + 1))
+    polygons = np.full(len(is_closed), None, object)
+    polygons[is_polygon] = shapely.from_ragged_array(
+        shapely.GeometryType.POLYGON, rings, (ring_starts, np.arange(len(ring_starts)))
+    )
     return polygons
 
 

@@ -34,10 +34,10 @@ def road_table(roads: Network) -> gpd.GeoDataFrame:
         "length_m": roads.length_m,
         "speed_kmh": roads.speed_ms * 3.6,
         "lanes": roads.lanes,
+        "capacity_per_h": roads.flow_per_s * 3600,
+        **roads.street_table(),
     }
-    return gpd.GeoDataFrame(
-        table | {"capacity_per_h": roads.flow_per_s * 3600}, geometry=roads.shapes, crs=roads.crs
-    )
+    return gpd.GeoDataFrame(table, geometry=roads.shapes, crs=roads.crs)
 
 
 def link_table(
