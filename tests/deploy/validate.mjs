@@ -9,7 +9,9 @@ const PACKAGES = {
 
 // The validators pass over a field that they do not know, so this notes which they never read.
 function watched(value, path, unread) {
-  if (value === null || typeof value !== "object") return value;
+  if (value === null || typeof value !== "object") {
+    return value;
+  }
   const copy = Array.isArray(value) ? [] : {};
   for (const [key, child] of Object.entries(value)) {
     unread.add(`${path}/${key}`);
@@ -25,7 +27,9 @@ function watched(value, path, unread) {
 
 for (const resource of JSON.parse(readFileSync(0, "utf8"))) {
   const { apiVersion, kind } = resource;
-  const models = await import(`@kubernetes-models/${PACKAGES[apiVersion.split("/")[0]]}/${apiVersion}/${kind}`);
+  const models = await import(
+    `@kubernetes-models/${PACKAGES[apiVersion.split("/")[0]]}/${apiVersion}/${kind}`
+  );
   const unread = new Set();
   const model = new models[kind](resource);
   model.spec = watched(resource.spec, "/spec", unread);
@@ -34,5 +38,7 @@ for (const resource of JSON.parse(readFileSync(0, "utf8"))) {
   } catch (error) {
     console.log(`${kind}: ${error.message}`);
   }
-  for (const path of unread) console.log(`${kind}: ${path} is unknown`);
+  for (const path of unread) {
+    console.log(`${kind}: ${path} is unknown`);
+  }
 }

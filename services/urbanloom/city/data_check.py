@@ -1,14 +1,17 @@
 """What is doubtful in a city's data, each thing with its place and the way to find it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 import geopandas as gpd
+import pandas as pd
 import shapely
 from pyproj import CRS
 
 from urbanloom.formats.writers import write_geopackage
+from urbanloom.spatial.crs import WGS84, metric_crs
 
 
 @dataclass(frozen=True)
@@ -42,3 +45,32 @@ def write_data_check(doubts: Sequence[Doubt], crs: CRS | None, folder: Path) -> 
     }
     table = gpd.GeoDataFrame(columns, crs=crs).astype({"row": "Int64"})
     return write_geopackage(table, folder / "data_check", "Unknown")
+
+
+def gather_doubts(paths: Mapping[str, Path]) -> gpd.GeoDataFrame:
+    """The doubts in some steps' data_check files, each once, in a CRS of true metres.
+
+    Args:
+        paths: The files, by the names of their steps.
+
+    Returns:
+        The fields of `Doubt`; step; lat and lon of a point on each; and what, which is its name
+        with its OSM id or row.
+    """
+    layers = [gpd.read_file(path).assign(step=step) for step, path in paths.items()]
+    crs = metric_crs(shapely.get_coordinates(layers[0].geometry), layers[0].crs)
+    doubts = pd.concat([layer.to_crs(crs) for layer in layers], ignore_index=True)
+    texts = ["name", "osm_id", "file"]
+    doubts[texts] = doubts[texts].fillna("")
+
+    points = doubts.representative_point().to_crs(WGS84)
+    doubts["lat"] = points.y.round(5)
+    doubts["lon"] = points.x.round(5)
+    doubts["what"] = [_in_words(doubt) for doubt in doubts.itertuples()]
+    return doubts.drop_duplicates(["kind", "problem", "what", "lat", "lon"], ignore_index=True)
+
+
+def _in_words(doubt: Any) -> str:
+    row = doubt.file if pd.isna(doubt.row) else f"{doubt.file} row {doubt.row:.0f}"
+    parts = dict.fromkeys([doubt.name, doubt.osm_id, row])
+    return ", ".join(part for part in parts if part)

@@ -1,13 +1,18 @@
 """What a model says of the city in one run. A scenario's impact compares two such tables."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, fields
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from urbanloom.formats.writers import write_table
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.reading import read_table
+
+_NUMBERS = ("value", "change", "margin", "seed_deviation", "least_change")
 
 
 @dataclass(frozen=True)
@@ -49,3 +54,32 @@ def write_indicators(measures: Iterable[Measure], folder: Path) -> Path:
     columns = [field.name for field in fields(Measure)]
     table = pd.DataFrame([asdict(measure) for measure in measures], columns=columns)
     return write_table(table, folder / "indicators")
+
+
+def read_indicators(source: Source) -> dict[str, Measure]:
+    """The measures in a table, by name. Only the fields without a default need a column."""
+    table = read_table(source)
+    columns: dict[str, list[Any]] = {}
+    for field in fields(Measure):
+        if field.default is not MISSING and not table.find(field.name):
+            continue
+        if field.name in _NUMBERS:
+            numbers = table.numbers(field.name).tolist()
+            blank = None if field.default is MISSING else field.default
+            columns[field.name] = [blank if math.isnan(number) else number for number in numbers]
+        else:
+            columns[field.name] = table.text(field.name).tolist()
+
+    measures: dict[str, Measure] = {}
+    for position in range(len(table)):
+        row = {name: values[position] for name, values in columns.items()}
+        row["better"] = row["better"].lower()
+        measure = Measure(**row)
+        if measure.better not in ("lower", "higher"):
+            raise table.error(position, f"better must be lower or higher, not '{measure.better}'.")
+        if measure.margin is not None and measure.margin < 0:
+            raise table.error(position, "its margin is negative.")
+        if measure.name in measures:
+            raise table.error(position, f"an earlier row has the name {measure.name} too.")
+        measures[measure.name] = measure
+    return measures

@@ -41,26 +41,43 @@ class Summary:
     def write_run(self, run: dict[str, Any]) -> None:
         if RUN_FILE in self.names:
             self.folder.replace(self.folder.stage_json(RUN_FILE, run), self.owner)
+        if _SCENARIOS in self.names:
+            self._write_scenarios(run)
 
     def write_report(self, run: dict[str, Any]) -> str:
         """Returns a line for the user."""
         page = self.folder.root / self.report
-        parts = [name for name in self.names if name != RUN_FILE]
         stamp = _stamp(run, self.folder.root)
-        if all((self.folder.root / name).exists() for name in parts) and _has_stamp(page, stamp):
+        if page.exists() and _has_stamp(page, stamp):
             return f"Report: {page}"
         try:
             from urbanloom.report.page import write_report
         except ModuleNotFoundError:
-            self.folder.replace({}, self.owner, remove=parts)  # They would show an earlier run.
+            # The page that is there would show an earlier run.
+            self.folder.replace({}, self.owner, remove=[self.report])
             return "No report was written: that needs Urbanloom's extra [report]."
+
         staging = self.folder.staging / ".report"
         staging.mkdir()
         staged = {self.report: write_report(run, self.folder.root, staging, stamp)}
-        if (staging / _SCENARIOS).exists():
-            staged[_SCENARIOS] = staging / _SCENARIOS
-        self.folder.replace(staged, self.owner, remove=parts)
+        self.folder.replace(staged, self.owner)
         return f"Report: {page}"
+
+    def _write_scenarios(self, run: dict[str, Any]) -> None:
+        """The tables of all the scenarios' impacts, under one header."""
+        lines: list[bytes] = []
+        for step in run["steps"].values():
+            is_impact = step.get("scenario") and not step["baseline"]
+            if is_impact and step["state"] == "succeeded":
+                table = self.folder.root / step["outputs"]["table"]
+                header, *rows = table.read_bytes().splitlines(keepends=True)
+                lines = [header, *lines[1:], *rows]
+
+        staged = {}
+        if lines:
+            staged[_SCENARIOS] = self.folder.staging / _SCENARIOS
+            staged[_SCENARIOS].write_bytes(b"".join(lines))
+        self.folder.replace(staged, self.owner, remove=[_SCENARIOS])
 
 
 def _has_stamp(page: Path, stamp: str) -> bool:
@@ -71,9 +88,8 @@ def _has_stamp(page: Path, stamp: str) -> bool:
 def _stamp(run: dict[str, Any], out: Path) -> str:
     """Of all that the report is made from, so that an unchanged one is left as it is."""
     steps = {name: step | {"seconds": 0, "cached": False} for name, step in run["steps"].items()}
-    code = (
-        path for path in Path(__file__).parents[1].glob("report/**/*.*") if path.suffix != ".pyc"
-    )
-    results = (out / name / "result.json" for name in steps)
-    contents = (path.read_bytes() for path in sorted([*code, *results]) if path.exists())
+    report_files = Path(__file__).parents[1].glob("report/**/*.*")
+    code = [path for path in report_files if path.suffix != ".pyc"]
+    results = [out / name / "result.json" for name in steps]
+    contents = [path.read_bytes() for path in sorted([*code, *results]) if path.exists()]
     return digest(run | {"steps": steps}, *contents)

@@ -1,0 +1,116 @@
+"""The change in traffic on each section of street, from two runs' links."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from urbanloom.arrays import Floats, Ints
+from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import Features, features_of
+from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.tables.table import Table
+from urbanloom.impact.comparison import real_change
+from urbanloom.impact.streets import Sections, sections_of
+from urbanloom.spatial.crs import metric_crs
+
+# A change in traffic counts only if it is this share of today's, which is about 0.4 dB.
+_LEAST_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class TrafficChange:
+    """Vehicles a day in both directions on each section. NaN where a run lacks the section."""
+
+    today: Floats
+    change: Floats
+    margin: Floats  # Half the width of the change's 95% interval.
+
+    def real(self, least_change: float) -> Floats:
+        """The change where it is beyond chance and large enough to matter, and otherwise 0."""
+        least_changes = np.maximum(least_change, _LEAST_SHARE * self.today)
+        return real_change(self.change, self.margin, least_changes)
+
+
+def read_links(source: Source) -> Features | None:
+    """A run's links, or None if its network does not say where on Earth it lies."""
+    table = read_table(source)
+    is_nowhere = hasattr(table.frame, "crs") and table.frame.crs is None
+    if is_nowhere and not source.crs:
+        return None
+    return features_of(table, allow_strays=True).require("lines")
+
+
+def compare_traffic(
+    todays_runs: Sequence[Features | None], later_runs: Sequence[Source | None]
+) -> tuple[Sections | None, list[TrafficChange | None]]:
+    """The sections of all the runs' networks, and how each run's traffic on them changes.
+
+    Args:
+        todays_runs: Links with the columns link and vehicles_per_day, and optionally name,
+            osm_id, highway, tunnel and bridge. None where a run gave none.
+        later_runs: For each of those, the same links with the scenario, optionally with a column
+            vehicles_margin.
+    """
+    networks = [links for links in todays_runs if links is not None]
+    if not networks:
+        return None, [None for _ in todays_runs]
+    crs = metric_crs(shapely.get_coordinates(networks[0].geometry), networks[0].crs)
+    lines = np.concatenate([links.to(crs) for links in networks])
+    columns = pd.concat([_street_columns(links.table) for links in networks])
+    sections, section = sections_of(lines, crs, columns)
+
+    changes: list[TrafficChange | None] = []
+    first_link = 0
+    for today, after in zip(todays_runs, later_runs, strict=True):
+        link_count = len(today.table) if today else 0
+        run_section = section[first_link : first_link + link_count]
+        first_link += link_count
+        if today is None or after is None:
+            changes.append(None)
+        else:
+            changes.append(_compare(today.table, read_table(after), run_section, len(sections)))
+    return sections, changes
+
+
+def _compare(today: Table, after: Table, section: Ints, section_count: int) -> TrafficChange:
+    if today.text("link").tolist() != after.text("link").tolist():
+        raise after.source.error("its links are not those of today's run, in the same order.")
+    is_in_run = np.bincount(section, minlength=section_count) > 0
+
+    def both_ways(flows: Floats) -> Floats:
+        return np.where(is_in_run, np.bincount(section, flows, section_count), np.nan)
+
+    todays_flows = _flows(today)
+    margins = np.zeros(len(after))
+    if after.find("vehicles_margin"):
+        margins = np.nan_to_num(after.numbers("vehicles_margin"))
+    return TrafficChange(
+        today=both_ways(todays_flows),
+        change=both_ways(_flows(after) - todays_flows),
+        # Trips go there and back, so the errors of the two directions add up.
+        margin=both_ways(margins),
+    )
+
+
+def _flows(table: Table) -> Floats:
+    flows = table.numbers("vehicles_per_day")
+    if np.isnan(flows).any():
+        raise table.error(int(np.isnan(flows).argmax()), "it has no vehicles_per_day.")
+    return flows
+
+
+def _street_columns(table: Table) -> pd.DataFrame:
+    """A network from elsewhere may say nothing of its streets."""
+    columns = pd.DataFrame(index=range(len(table)))
+    for name in ("name", "highway"):
+        columns[name] = table.text(name).to_numpy() if table.find(name) else ""
+    osm_ids = table.numbers("osm_id") if table.find("osm_id") else np.full(len(table), np.nan)
+    columns["osm_id"] = pd.array(osm_ids, dtype="Int64")
+    for name in ("tunnel", "bridge"):
+        columns[name] = False
+        if table.find(name):
+            columns[name] = table.text(name).str.lower().isin(["true", "1", "yes"]).to_numpy()
+    return columns

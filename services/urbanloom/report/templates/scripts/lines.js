@@ -1,0 +1,22 @@
+// Maps of lines in classes, with any marks and labels over them.
+
+function drawLineMap(element, { layers, box, marks = [], labels = [] }) {
+  const traces = [];
+  const shapes = [];
+  for (const { name, colour, width, path } of layers) {
+    shapes.push(backdrop(path, colour, width));
+    // A shape has no entry in the legend, so an empty trace stands for it.
+    if (name && path) {
+      traces.push(curveTrace(name, [null], [null], { color: colour, width }));
+    }
+  }
+  for (const mark of marks) {
+    traces.push(markerTrace(plain(mark.name), mark.labels, { color: mark.colour, size: 9 }));
+  }
+  if (labels.length) {
+    traces.push({ ...markerTrace("", labels, { color: INK, size: 4 }), showlegend: false });
+  }
+  return drawMap(element, traces, shapes, box);
+}
+
+eachSection("lines", (section, data) => drawLineMap(section.querySelector(".map"), data));
