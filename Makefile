@@ -3,10 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[all]' --group pinned
 STUBS := services/urbanloom/v1
+TEMPLATES := services/urbanloom/report/templates
+BIOME := .venv/biome/node_modules/.bin/biome
 JAR := .venv/matsim-2019.jar
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: install demo test test-all lint proto bench gpu images
+.PHONY: install demo test test-all lint format proto bench gpu images
 
 install: .venv/.installed $(BIN)/nats-server
 
@@ -19,9 +21,11 @@ test: install .venv/.dev $(JAR)
 test-all: test
 	$(PYTEST) -m 'slow and not full_size and not gpu'
 
-lint: .venv/.dev
+lint: .venv/.dev .venv/biome
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIOME) check --error-on-warnings .
+	$(BIN)/djlint --quiet --check --lint $(TEMPLATES)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	rm -rf build/stubs
@@ -30,6 +34,11 @@ lint: .venv/.dev
 	  || { echo 'The stubs are out of date: run make proto.'; exit 1; }
 	$(BIN)/python scripts/reference.py | cmp - docs/reference.md
 	$(BIN)/buf lint protos
+
+format: .venv/.dev .venv/biome
+	$(BIN)/ruff format .
+	$(BIOME) format --write .
+	$(BIN)/djlint --quiet --reformat $(TEMPLATES) || true
 
 proto: .venv/.dev
 	rm -f $(STUBS)/*_pb2*
@@ -78,6 +87,10 @@ $(BIN)/uv:
 # For the tests of the manifests and of faults, which skip without it.
 .venv/cluster: | .venv/nats .venv/schemas
 	micromamba create --quiet --yes --prefix ./$@ --channel conda-forge etcd kubernetes-client kubernetes-server seaweedfs
+
+# It formats and lints the report's scripts and styles.
+.venv/biome: | $(BIN)/uv
+	npm install --silent --ignore-scripts --prefix $@ @biomejs/biome@2.6.12
 
 # The version that the manifests deploy.
 .venv/nats: deploy/base/nats.yaml | $(BIN)/uv

@@ -1,6 +1,7 @@
 """The demo's files: the town, who walks where in it, what was measured there, and the study."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 from importlib import resources
 from pathlib import Path
 
@@ -27,7 +28,7 @@ CLOSED_STREET = [(4, 60), (5, 51)]  # One of the hairpins.
 
 
 def write_demo(study: Path) -> None:
-    """The study, and its inputs beside it. A file that is there already is the user's, and stays."""
+    """The study, and its inputs beside it. A file that is there is the user's, and stays."""
     study.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder(study.parent, ".demo-") as scratch:
         _write_files(scratch / study.name)
@@ -43,9 +44,11 @@ def _write_files(study: Path) -> None:
 
     town.write_streets(path("town.osm"))
     town.write_terrain(path("terrain.tif"))
-    ground.write_labels(codes := ground.cover(), path("labels.tif"))
+    codes = ground.cover()
+    ground.write_labels(codes, path("labels.tif"))
     for seed, name in enumerate(("first-image.tif", "image.tif")):
         ground.write_image(codes, path(name), seed)
+
     homes = [(name, *town.lonlat(corner), people) for name, (corner, people) in _HOMES.items()]
     services = [(name, *town.lonlat(corner)) for name, corner in _SERVICES.items()]
     tables = {
@@ -57,21 +60,22 @@ def _write_files(study: Path) -> None:
     }
     for name, table in tables.items():
         write_table(table, path(name))
-    districts = {
-        name: _line(
-            [(terrace, along) for terrace in terraces for along in range(24, 37)]
-        ).convex_hull.buffer(5e-5)
-        for name, terraces in _DISTRICTS.items()
-    }
-    for name, shapes in {
-        "districts": districts,
-        "park": {"park": shapely.Polygon(_line(_PARK).coords)},
-        "closure": {"street": _line(CLOSED_STREET)},
-    }.items():
-        path(f"{name}.geojson").write_text(
-            gpd.GeoDataFrame({"area": list(shapes)}, geometry=list(shapes.values())).to_json()
-        )
+
+    districts = {name: _district(terraces) for name, terraces in _DISTRICTS.items()}
+    _write_areas(districts, path("districts.geojson"))
+    _write_areas({"park": shapely.Polygon(_line(_PARK).coords)}, path("park.geojson"))
+    _write_areas({"street": _line(CLOSED_STREET)}, path("closure.geojson"))
     study.write_bytes(resources.files(__package__).joinpath("study.toml").read_bytes())
+
+
+def _write_areas(shapes: Mapping[str, shapely.Geometry], path: Path) -> None:
+    path.write_text(gpd.GeoDataFrame({"area": list(shapes)}, geometry=list(shapes.values())).to_json())
+
+
+def _district(terraces: Sequence[int]) -> shapely.Polygon:
+    """The middle part of some terraces, with a rim of about 5 m."""
+    corners = list(product(terraces, range(24, 37)))
+    return _line(corners).convex_hull.buffer(5e-5)
 
 
 def _line(corners: Sequence[town.Corner]) -> shapely.LineString:

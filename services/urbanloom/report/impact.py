@@ -1,5 +1,6 @@
 """What the page needs to show a scenario. Every figure is the impact job's: this only picks rows."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import rasterio.windows
 import shapely
 from rasterio.windows import Window
 
+from urbanloom.report import wording
 from urbanloom.report.folder import StepFolder
 from urbanloom.report.page_data import (
     FALL_STYLES,
@@ -33,7 +35,10 @@ _TRAFFIC_UNIT = "vehicles a day"
 
 
 def prepare_impact(outputs: StepFolder) -> dict[str, object]:
-    subjects = outputs.result["winners"]
+    subjects = _labelled(outputs.result["winners"])
+    indicators = _labelled(outputs.result["indicators"])
+    for indicator in indicators:
+        indicator["verdict"] = wording.words(indicator["verdict"].removeprefix("VERDICT_").lower())
     streets = outputs.read_layer("streets") if "streets" in outputs.outputs else None
 
     tables = {}
@@ -55,7 +60,25 @@ def prepare_impact(outputs: StepFolder) -> dict[str, object]:
             data = _level_map(raster, streets)
         if data:
             maps.append({"subject": subject, "data": data})
-    return {"tables": tables, "maps": maps, "warnings": _warnings(outputs)}
+    return {
+        "subjects": subjects,
+        "indicators": indicators,
+        "tables": tables,
+        "maps": maps,
+        "warnings": _warnings(outputs),
+    }
+
+
+def _labelled(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each row with a label: its title, and its step too where several steps give that title."""
+    title_counts = Counter(row["title"] for row in rows)
+    labelled = []
+    for row in rows:
+        label = row["title"]
+        if title_counts[label] > 1:
+            label = f"{label} (step {row['step']})"
+        labelled.append(row | {"label": label})
+    return labelled
 
 
 def _warnings(outputs: StepFolder) -> list[str]:

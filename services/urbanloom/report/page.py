@@ -47,6 +47,8 @@ _PREPARE: dict[str, Callable[[StepFolder], dict[str, object]]] = {
     "air.Calibrate": air.prepare_sensor,
 }
 _SAME_TEMPLATE = {"mobility.Analyse": "mobility.Simulate"}
+# In the order in which they run.
+_SCRIPTS = ("common", "lines", "rasters", "plans", "traffic", "policies", "heat", "air")
 _IMPACT = "impact"
 # What a councillor asks about comes first.
 _ORDER = (_IMPACT, "optimiser", "surrogate", "mobility", "air", "thermal", "landcover", "graph")
@@ -89,7 +91,7 @@ def write_report(run: dict[str, Any], folder: Path, target: Path, stamp: str = "
         script = resources.files("plotly").joinpath("package_data/plotly.min.js")
         plotly = script.read_text(encoding="utf-8")
     page = templates.get_template("page.html").render(
-        run=run, sections=sections, stamp=stamp, plotly=Markup(plotly)
+        run=run, sections=sections, scripts=_SCRIPTS, stamp=stamp, plotly=Markup(plotly)
     )
     path = target / "report.html"
     path.write_text(page, encoding="utf-8")
@@ -106,6 +108,7 @@ def _templates() -> Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters.update(wording.FILTERS)
+    templates.globals["parts"] = templates.get_template("parts.html").module
     return templates
 
 

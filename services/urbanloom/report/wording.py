@@ -35,6 +35,16 @@ def figure(value: float | None, sign: str = "") -> str:
     return f"{value:{sign},.{min(max(decimals, 0), _MOST_DECIMALS)}f}"
 
 
+def change(value: float | None, least_change: float) -> str:
+    """With its sign, and with one more digit than the least change that counts needs."""
+    if value is None:
+        return ""
+    if not least_change:
+        return figure(value, "+")
+    decimals = max(1 - math.floor(math.log10(least_change)), 0)
+    return f"{value:+,.{decimals}f}" if round(value, decimals) else "0"
+
+
 def words(name: str) -> str:
     """A key such as "noise_panel", in words."""
     return name.replace("_", " ")
@@ -60,5 +70,5 @@ def limit(name: str) -> str:
 
 FILTERS = {
     function.__name__: function
-    for function in (number, percent, figure, words, kpi, substance, limit)
+    for function in (number, percent, figure, change, words, kpi, substance, limit)
 }

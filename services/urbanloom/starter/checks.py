@@ -20,18 +20,20 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".gpkg",
 
 
 def problems_of(study: Study, folder: Path) -> list[str]:
-    problems, paths, seen = [], set(input_paths(study)), set()
+    """A line for each input that cannot be read. `folder` is where the study's paths start."""
+    paths = set(input_paths(study))
+    tried: set[bytes] = set()
+    problems = []
     for step in study.steps:
         for source in find(unpack(step.request), common_pb2.Source):
-            if (
-                source.file in paths
-                and (key := source.SerializeToString(deterministic=True)) not in seen
-            ):
-                seen.add(key)
-                try:
-                    _try_reading(local_source(source, folder / Path(source.file).expanduser()))
-                except UrbanloomError as error:
-                    problems.append(f"steps.{step.name}: {error}")
+            key = source.SerializeToString(deterministic=True)
+            if source.file not in paths or key in tried:
+                continue
+            tried.add(key)
+            try:
+                _try_reading(local_source(source, folder / Path(source.file).expanduser()))
+            except UrbanloomError as error:
+                problems.append(f"steps.{step.name}: {error}")
     return problems
 
 
@@ -41,11 +43,14 @@ def _try_reading(source: Source) -> None:
         kinds = [data.kind for data in files.values()]
         if kinds == [Kind.GEOTIFF]:
             mosaic_of(replace(source, layer=""), files)
-        tables = [
-            name
-            for name, data in files.items()
-            if data.kind in TABLE_KINDS and any(own in name.lower() for own in _TABLE_SUFFIXES)
-        ]
+        tables = [name for name, data in files.items() if _is_table(name, data.kind)]
+
     # A folder of several is a model, a scenario or tiles, which only its service can judge.
-    if len(tables) == 1 and not source.path.is_dir() and has_places(table := read_table(source)):
-        features_of(table)
+    if len(tables) == 1 and not source.path.is_dir():
+        table = read_table(source)
+        if has_places(table):
+            features_of(table)
+
+
+def _is_table(name: str, kind: Kind) -> bool:
+    return kind in TABLE_KINDS and any(suffix in name.lower() for suffix in _TABLE_SUFFIXES)

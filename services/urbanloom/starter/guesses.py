@@ -1,12 +1,13 @@
 """What a raster holds, from its values and the words in its name. Only `init` guesses so."""
 
+import math
 import re
 from collections.abc import Mapping
 
 import numpy as np
 from rasterio.windows import Window
 
-from urbanloom.arrays import Floats
+from urbanloom.arrays import Floats, Ints
 from urbanloom.city.cover import LEGEND
 from urbanloom.formats.rasters.mosaic import Mosaic
 
@@ -35,9 +36,10 @@ _HOW_TO_SAY = "Put dem or cover in its name, or add it to the study yourself."
 def role_by_name(name: str, roles: Mapping[str, str]) -> str:
     """The first role whose pattern fits whole words: there is no heat in heathrow_dem.tif."""
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()
-    return next(
-        (role for role, pattern in roles.items() if re.search(rf"\b(?:{pattern})\b", words)), ""
-    )
+    for role, pattern in roles.items():
+        if re.search(rf"\b(?:{pattern})\b", words):
+            return role
+    return ""
 
 
 def has_telling_name(name: str) -> bool:
@@ -54,12 +56,15 @@ def raster_role(raster: Mosaic, name: str) -> str:
         raise raster.source.error(f"it seems to hold {role}, which a first study does not use.")
     if role:
         return role
+
     rows, columns = raster.grid.shape
-    values = raster.read(Window(0, 0, columns, rows), step=-(-max(rows, columns) // _SAMPLE_SIDE))
-    role = _role_by_values(np.reshape(values, (-1, values.shape[-1])))
+    step = math.ceil(max(rows, columns) / _SAMPLE_SIDE)
+    sample = raster.read(Window(0, 0, columns, rows), step=step)
+    role = _role_by_values(np.reshape(sample, (-1, sample.shape[-1])))
     if role == _ABOVE_GROUND:
         raise raster.source.error(
-            "much of it is zero, as in a map of buildings. Is it terrain? If so, put dem in its name."
+            "much of it is zero, as in a map of buildings. Is it terrain? If so, put dem in its "
+            "name."
         )
     if not role:
         raise raster.source.error(
@@ -72,31 +77,40 @@ def _role_by_values(values: Floats) -> str:
     """Terrain passes through the heights in between, but any class may lie beside any other."""
     known = values[~np.isnan(values)]
     distinct, counts = np.unique(known, return_counts=True)
-    if len(distinct) < 2:
-        return ""
     steps = np.abs(np.concatenate([np.diff(values, axis=axis).ravel() for axis in (0, 1)]))
     steps = steps[steps > 0]
-    if not len(steps):
+    if len(distinct) < 2 or not len(steps):
         return ""
-    # The mean difference between two cells that differ, wherever they lie.
-    pairs = np.abs(
-        np.subtract(
-            *np.random.default_rng(0).choice(distinct, (2, 10_000), p=counts / counts.sum())
-        )
-    )
-    roughness = steps.mean() / pairs[pairs > 0].mean() if pairs.any() else 1
+    roughness = _roughness(steps, distinct, counts)
 
-    if len(distinct) > _FEW_CODES or (distinct % 1).any():
-        if not _LOWEST_M < np.median(known) < _HIGHEST_M or np.abs(known).max() <= 1:
-            return ""
-        zeros = (known == 0).mean() if known.min() == 0 else 0
-        is_stepped = zeros > 0.6 or (zeros > 0.2 and roughness > 0.4)
-        return _ABOVE_GROUND if is_stepped else "terrain"
-    if len(distinct) >= 4 and (roughness < 0.4 or (steps == 1).mean() > 0.98):
+    could_be_codes = len(distinct) <= _FEW_CODES and not (distinct % 1).any()
+    if not could_be_codes:
+        return _role_of_heights(known, roughness)
+
+    is_smooth = roughness < 0.4 or (steps == 1).mean() > 0.98
+    if len(distinct) >= 4 and is_smooth:
         return "terrain"
-    has_gaps = len(distinct) < (np.ptp(distinct) + 1) / 2
-    if distinct[0] >= 0 and (
-        has_gaps or (len(distinct) >= 3 and roughness > 0.7 and (steps > 1).mean() > 0.1)
-    ):
+    skips_values = len(distinct) < (np.ptp(distinct) + 1) / 2
+    jumps_about = len(distinct) >= 3 and roughness > 0.7 and (steps > 1).mean() > 0.1
+    if distinct[0] >= 0 and (skips_values or jumps_about):
         return "land_cover"
     return ""
+
+
+def _roughness(steps: Floats, distinct: Floats, counts: Ints) -> float:
+    """The mean step between unlike neighbours, over that between any two unlike cells."""
+    shares = counts / counts.sum()
+    first, second = np.random.default_rng(0).choice(distinct, (2, 10_000), p=shares)
+    differences = np.abs(first - second)
+    if not differences.any():
+        return 1
+    return float(steps.mean() / differences[differences > 0].mean())
+
+
+def _role_of_heights(values: Floats, roughness: float) -> str:
+    """Heights above the ground are zero wherever nothing stands."""
+    if not _LOWEST_M < np.median(values) < _HIGHEST_M or np.abs(values).max() <= 1:
+        return ""
+    zero_share = (values == 0).mean() if values.min() == 0 else 0
+    is_stepped = zero_share > 0.6 or (zero_share > 0.2 and roughness > 0.4)
+    return _ABOVE_GROUND if is_stepped else "terrain"

@@ -37,39 +37,50 @@ _QUANTITIES = {
 
 @dataclass(frozen=True)
 class Item:
+    """A user's file, and what `init` takes it for.
+
+    Attributes:
+        path: The file.
+        role: Such as "terrain", or "" if it is not used.
+        keys: Guesses, as keys of its source.
+        step_keys: Guesses, as keys of the step that reads it.
+        why_not: Why it is not used.
+    """
+
     path: Path
-    role: str  # Or "", if it is not used.
-    keys: dict[str, str | float] = field(default_factory=dict)  # Guesses, as keys of its source.
-    step_keys: dict[str, str | int] = field(
-        default_factory=dict
-    )  # The same, for the step that reads it.
+    role: str
+    keys: dict[str, str | float] = field(default_factory=dict)
+    step_keys: dict[str, str | int] = field(default_factory=dict)
     why_not: str = ""
 
 
 def identify(path: Path) -> Item:
-    source = Source(path)
     try:
-        with open_all(source) as files:
-            kinds = {data.kind for data in files.values()}
-            if kinds & set(OSM_KINDS):
-                return Item(path, "osm")
-            # Under a header, the lines of an XYZ grid are a table too.
-            if kinds & set(TILE_KINDS) or any(name.lower().endswith(".xyz") for name in files):
-                role = (
-                    "terrain"
-                    if Kind.SRTM in kinds
-                    else raster_role(mosaic_of(source, files), path.name)
-                )
-                return Item(path, role, _unit_in_name(path, role))
-        if path.suffix.lower() == ".epw" or Kind.NETCDF in kinds:
-            return Item(
-                path, role_by_name(path.name, {"temperature": TEMPERATURE_WORDS}) or "weather"
-            )
-        if kinds & set(TABLE_KINDS):
-            return _identify_table(read_table(source), path)
-        raise source.error("it is of no kind that a first study uses.")
+        return _identify(Source(path))
     except InputError as error:
         return Item(path, "", why_not=str(error))
+
+
+def _identify(source: Source) -> Item:
+    path = source.path
+    with open_all(source) as files:
+        kinds = {data.kind for data in files.values()}
+        if kinds & set(OSM_KINDS):
+            return Item(path, "osm")
+        if Kind.SRTM in kinds:
+            return Item(path, "terrain", _unit_in_name(path, "terrain"))
+        # Under a header, the lines of an XYZ grid are a table too.
+        is_xyz = any(name.lower().endswith(".xyz") for name in files)
+        if kinds & set(TILE_KINDS) or is_xyz:
+            role = raster_role(mosaic_of(source, files), path.name)
+            return Item(path, role, _unit_in_name(path, role))
+
+    if path.suffix.lower() == ".epw" or Kind.NETCDF in kinds:
+        role = role_by_name(path.name, {"temperature": TEMPERATURE_WORDS})
+        return Item(path, role or "weather")
+    if kinds & set(TABLE_KINDS):
+        return _identify_table(read_table(source), path)
+    raise source.error("it is of no kind that a first study uses.")
 
 
 def _unit_in_name(path: Path, role: str) -> dict[str, str | float]:
@@ -112,12 +123,13 @@ def _identify_table(table: Table, path: Path) -> Item:
 def _pollutant_of(table: Table, path: Path) -> str:
     """The first of those with limits that the headers, a column of pollutants or the name has."""
     found = {pollutant_in(str(header)) for header in table.frame.columns}
-    if column := table.find(*levels.POLLUTANT_COLUMNS):
+    column = table.find(*levels.POLLUTANT_COLUMNS)
+    if column:
         found |= set(map(levels.pollutant_of_label, table.text(column).unique()))
-    elif not found & set(_POLLUTANTS) and (
-        period_columns(table) or levels.likely_columns(table, "")
-    ):
-        found.add(pollutant_in(path.stem))
+    elif found.isdisjoint(_POLLUTANTS):
+        has_levels = period_columns(table) or levels.likely_columns(table, "")
+        if has_levels:
+            found.add(pollutant_in(path.stem))
     return next((pollutant for pollutant in _POLLUTANTS if pollutant in found), "")
 
 
@@ -130,15 +142,15 @@ def _measurements(table: Table, path: Path, pollutant: str) -> Item:
     stated = levels.stated_unit(levels.with_unit_noted(table, columns), columns[0])
     if not stated:
         in_name = split_header(path.stem)[1]
-        keys["unit"] = (
-            in_name if in_name and units.measures(in_name, units.CONCENTRATION) else "µg/m³"
-        )
+        is_concentration = in_name and units.measures(in_name, units.CONCENTRATION)
+        keys["unit"] = in_name if is_concentration else "µg/m³"
     elif stated == split_header(columns[0])[1]:
         keys["unit"] = stated
 
     source = Source(path, column=str(keys.get("column", "")), unit=str(keys.get("unit", "")))
     rows = read_measurements(source, None, pollutant).rows
-    years = (rows["start"] + (rows["end"] - rows["start"]) / 2).dt.year.value_counts()
+    middles = rows["start"] + (rows["end"] - rows["start"]) / 2
+    years = middles.dt.year.value_counts()
     step_keys: dict[str, str | int] = {"pollutant": pollutant}
     if len(years) > 1:
         # The latest year that is about as full as any.
