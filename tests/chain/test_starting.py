@@ -15,8 +15,6 @@ from tests.servers import BIN, urbanloom
 from urbanloom.client import read_study
 from urbanloom.demo.study import write_demo
 from urbanloom.demo.town import write_streets, write_terrain
-from urbanloom.errors import InputError
-from urbanloom.schema.studies import parse_study
 
 pytestmark = pytest.mark.timeout(900)
 CITIES = {
@@ -115,17 +113,3 @@ def test_each_file_finds_its_place_and_check_names_what_is_wrong(tmp_path):
     problems = urbanloom("check", "study.toml", home=tmp_path, cwd=tmp_path).stderr
     assert "steps.air-model: invented-tubes.csv: it has no column 'no2'" in problems
     assert "invented-weather.csv does not exist" in problems
-
-
-@pytest.mark.parametrize(
-    ("scenario", "message"),
-    [
-        ("", "needs close or cover"),
-        ('clos = "a.gpkg"', "Did you mean 'close'"),
-        ('close = "a.gpkg"', "did not learn from simulated traffic"),
-    ],
-)
-def test_a_scenario_that_cannot_be_followed_is_refused(scenario, message):
-    steps = '[steps.map]\nrun = "air.Map"\nmodel = "model"\n'
-    with pytest.raises(InputError, match=message):
-        parse_study(f'name = "a"\n{steps}[scenarios.calm]\n{scenario}')

@@ -1,9 +1,9 @@
 """What is doubtful in a city's data, each thing with its place and the way to find it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from urbanloom.formats.writers import write_table
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.writers import write_table
 
 _NUMBERS = ("value", "change", "margin", "seed_deviation", "least_change")
 

@@ -134,15 +134,26 @@ def init(files: tuple[Path, ...], out: Path) -> None:
 @main.command()
 @click.argument("study", type=click.Path(path_type=Path))
 def check(study: Path) -> None:
-    """Validate a study and its files without running it."""
+    """Validate a study and its files, and list what is doubtful in its data.
+
+    This builds the networks of streets, but runs no model and writes nothing.
+    """
     from urbanloom.client import read_study
     from urbanloom.starter.checks import problems_of
+    from urbanloom.starter.data_check import check_data
 
-    if problems := problems_of(parsed := read_study(study), study.parent):
+    parsed = read_study(study)
+    problems = problems_of(parsed, study.parent)
+    if problems:
         raise click.ClickException("\n".join(problems))
-    click.echo(
-        f"{parsed.name}: its {len(parsed.steps)} steps fit together, and its files can be read."
-    )
+    found = check_data(parsed, study.parent)
+    if found.problems:
+        raise click.ClickException("\n".join(found.problems))
+
+    step_count = len(parsed.steps)
+    click.echo(f"{parsed.name}: its {step_count} steps fit together, and its files can be read.")
+    for line in found.lines:
+        click.echo(line)
 
 
 @main.command()

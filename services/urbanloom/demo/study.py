@@ -1,8 +1,8 @@
 """The demo's files: the town, who walks where in it, what was measured there, and the study."""
 
 from collections.abc import Mapping, Sequence
-from itertools import product
 from importlib import resources
+from itertools import product
 from pathlib import Path
 
 import geopandas as gpd
@@ -69,7 +69,9 @@ def _write_files(study: Path) -> None:
 
 
 def _write_areas(shapes: Mapping[str, shapely.Geometry], path: Path) -> None:
-    path.write_text(gpd.GeoDataFrame({"area": list(shapes)}, geometry=list(shapes.values())).to_json())
+    path.write_text(
+        gpd.GeoDataFrame({"area": list(shapes)}, geometry=list(shapes.values())).to_json()
+    )
 
 
 def _district(terraces: Sequence[int]) -> shapely.Polygon:

@@ -13,7 +13,6 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from urbanloom.arrays import Floats, Ints, Objects
-from urbanloom.impact.comparison import real_change
 
 # Sections with one name are one street, unless a longer gap parts them, as it does two villages.
 _LONGEST_GAP_M = 150
@@ -53,8 +52,8 @@ class Sections:
     def street(self) -> Ints:
         """Each section's street. One without a name is a street with the rest of its OSM way."""
         names = self.table["name"]
-        keys = names.where(names != "", "way " + self.table["osm_id"].astype("str"))
-        is_anonymous = (names == "") & self.table["osm_id"].isna()
+        keys = names.where(names != "", self.table["osm_id"])
+        is_anonymous = (keys == "").to_numpy()
         key_numbers = pd.factorize(keys)[0]
         key_numbers[is_anonymous] = len(self) + np.flatnonzero(is_anonymous)
 

@@ -10,10 +10,12 @@ import shapely
 from pyproj import CRS
 
 from urbanloom.arrays import Floats, Ints
-from urbanloom.city.districts import read_districts
-from urbanloom.city.roads import read_roads
-from urbanloom.formats.osm import is_osm
+from urbanloom.city.districts import is_osm, read_districts
+from urbanloom.city.roads import read_osm_roads
+from urbanloom.formats.files import open_data
+from urbanloom.formats.osm import OSM_KINDS
 from urbanloom.formats.source import Source
+from urbanloom.formats.tables.features import moved
 from urbanloom.impact.comparison import Comparison
 from urbanloom.impact.levels import level_extent
 from urbanloom.impact.residents import Residents, read_residents
@@ -91,8 +93,7 @@ def read_study_area(
     if sections is None and any(comparison.today for comparison in traffic):
         warnings.append(_NO_CRS)
     if sections is None and osm is not None:
-        roads = read_roads(osm)
-        sections = sections_of(roads.lines, roads.crs, roads.table)[0]
+        sections = _read_sections(osm)
 
     todays_maps = [comparison.today for comparison in levels if comparison.today]
     if sections is not None:
@@ -116,6 +117,14 @@ def read_study_area(
         if boundaries is None:
             warnings.append(_NO_DISTRICTS)
     return StudyArea(crs, sections, traffic_changes, residents, boundaries, warnings)
+
+
+def _read_sections(osm: Source) -> Sections:
+    """Without simulated traffic, each of the extract's roads and paths is a section."""
+    with open_data(osm, OSM_KINDS, "an OSM extract") as data:
+        roads = read_osm_roads(osm, data)
+    crs = metric_crs(shapely.get_coordinates(roads.lines), roads.crs)
+    return sections_of(moved(roads.lines, roads.crs, crs), crs, roads.table)[0]
 
 
 def _read_boundaries(source: Source | None, crs: CRS) -> gpd.GeoDataFrame | None:

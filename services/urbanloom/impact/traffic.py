@@ -8,6 +8,7 @@ import pandas as pd
 import shapely
 
 from urbanloom.arrays import Floats, Ints
+from urbanloom.city.roads import roads_of_layer
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import Features, features_of
 from urbanloom.formats.tables.reading import read_table
@@ -59,7 +60,7 @@ def compare_traffic(
         return None, [None for _ in todays_runs]
     crs = metric_crs(shapely.get_coordinates(networks[0].geometry), networks[0].crs)
     lines = np.concatenate([links.to(crs) for links in networks])
-    columns = pd.concat([_street_columns(links.table) for links in networks])
+    columns = pd.concat([roads_of_layer(links).table for links in networks])
     sections, section = sections_of(lines, crs, columns)
 
     changes: list[TrafficChange | None] = []
@@ -100,17 +101,3 @@ def _flows(table: Table) -> Floats:
     if np.isnan(flows).any():
         raise table.error(int(np.isnan(flows).argmax()), "it has no vehicles_per_day.")
     return flows
-
-
-def _street_columns(table: Table) -> pd.DataFrame:
-    """A network from elsewhere may say nothing of its streets."""
-    columns = pd.DataFrame(index=range(len(table)))
-    for name in ("name", "highway"):
-        columns[name] = table.text(name).to_numpy() if table.find(name) else ""
-    osm_ids = table.numbers("osm_id") if table.find("osm_id") else np.full(len(table), np.nan)
-    columns["osm_id"] = pd.array(osm_ids, dtype="Int64")
-    for name in ("tunnel", "bridge"):
-        columns[name] = False
-        if table.find(name):
-            columns[name] = table.text(name).str.lower().isin(["true", "1", "yes"]).to_numpy()
-    return columns

@@ -31,7 +31,7 @@ def with_scenarios(
         scenarios: By name.
         comparison: What the study gives of the request that compares each scenario with today.
     """
-    baseline = with_scoring_steps(steps)
+    baseline = _with_scoring_steps(steps)
     all_steps = list(baseline)
     for name, scenario in scenarios.items():
         repeated = _repeated_steps(baseline, name, scenario)
@@ -40,29 +40,27 @@ def with_scenarios(
     return all_steps
 
 
-def with_scoring_steps(steps: Sequence[Step]) -> list[Step]:
-    """A search is not repeated, so it needs a step that scores the city as it is.
+def scoring_step(search: Step) -> Step | None:
+    """For a search, the step NAME-today, which scores the same city with nothing built."""
+    method = find_method(search.run)
+    scorer_name = option(method.descriptor, changes_pb2.scored_by)
+    if not scorer_name:
+        return None
+    scorer = find_method(f"{method.service.name}.{scorer_name}")
+    shared_fields = {
+        field.name: value
+        for field, value in unpack(search.request).ListFields()
+        if field.name in scorer.request.DESCRIPTOR.fields_by_name
+    }
+    request = pack(scorer.request(**shared_fields))
+    return Step(name=f"{search.name}-today", run=scorer.name, request=request)
 
-    That step is called NAME-today, and is added unless the study has one of its own.
-    """
+
+def _with_scoring_steps(steps: Sequence[Step]) -> list[Step]:
+    """A search is not repeated, so it is given a scoring step unless the study has one."""
     methods_run = {step.run for step in steps}
-    added = []
-    for search in steps:
-        method = find_method(search.run)
-        scorer_name = option(method.descriptor, changes_pb2.scored_by)
-        if not scorer_name:
-            continue
-        scorer = find_method(f"{method.service.name}.{scorer_name}")
-        if scorer.name in methods_run:
-            continue
-        shared_fields = {
-            field.name: value
-            for field, value in unpack(search.request).ListFields()
-            if field.name in scorer.request.DESCRIPTOR.fields_by_name
-        }
-        request = pack(scorer.request(**shared_fields))
-        added.append(Step(name=f"{search.name}-today", run=scorer.name, request=request))
-    return [*steps, *added]
+    scoring_steps = [scoring_step(step) for step in steps]
+    return [*steps, *(step for step in scoring_steps if step and step.run not in methods_run)]
 
 
 def _repeated_steps(steps: Sequence[Step], name: str, scenario: Scenario) -> list[Step]:

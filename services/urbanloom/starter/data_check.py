@@ -1,8 +1,7 @@
 """The check of a study's data: its quick steps, run in this process for their doubts alone."""
 
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +28,11 @@ class DataCheck:
 
     Attributes:
         problems: Errors that would stop the study.
-        lines: The doubts, by kind.
-        checked: The steps that ran.
-        postponed: The steps whose data can be checked only when the study runs.
+        lines: The doubts by kind, and which steps were checked.
     """
 
-    problems: list[str] = field(default_factory=list)
-    lines: list[str] = field(default_factory=list)
-    checked: list[str] = field(default_factory=list)
-    postponed: list[str] = field(default_factory=list)
+    problems: list[str]
+    lines: list[str]
 
 
 def check_data(study: Study, folder: Path) -> DataCheck:
@@ -47,28 +42,32 @@ def check_data(study: Study, folder: Path) -> DataCheck:
     study's paths start.
     """
     cache_kernels_by_their_code()
-    check = DataCheck()
     made: dict[str, dict[str, Artifact]] = {}
+    postponed = []
+    problems = []
     with tempfile.TemporaryDirectory(prefix="urbanloom-check-") as scratch:
         for step in filter(_checks_data, study.steps):
             quick_step = scoring_step(step) or step
             request = unpack(quick_step.request)
             if not _point_to_files(request, folder, made):
-                check.postponed.append(step.name)
+                postponed.append(step.name)
                 continue
             try:
                 job = _local_job(Path(scratch, step.name))
                 made[step.name] = outputs(handle(find_method(quick_step.run), request, job))
-                check.checked.append(step.name)
             except UrbanloomError as error:
-                check.problems.append(f"steps.{step.name}: {error}")
+                problems.append(f"steps.{step.name}: {error}")
             except ModuleNotFoundError:
-                check.postponed.append(step.name)  # Its service is installed only on a platform.
+                postponed.append(step.name)  # Its service is installed only on a platform.
 
         paths = {name: Path(kept[_OUTPUT].id) for name, kept in made.items() if _OUTPUT in kept}
-        if paths:
-            check.lines = _in_lines(gather_doubts(paths))
-    return check
+        lines = _in_lines(gather_doubts(paths)) if paths else []
+
+    if made and not paths:
+        lines.append(f"Nothing is doubtful in the data of these steps: {', '.join(made)}.")
+    if postponed:
+        lines.append(f"A run's report checks the data of these steps too: {', '.join(postponed)}.")
+    return DataCheck(problems, lines)
 
 
 def _checks_data(step: Step) -> bool:
@@ -99,7 +98,9 @@ def _local_job(folder: Path) -> Job:
 
     def answer() -> WorkerReply:
         call = calls[-1]
-        return WorkerReply(path=call.fetch) if call.fetch else WorkerReply(artifact={"id": call.keep})
+        if call.fetch:
+            return WorkerReply(path=call.fetch)
+        return WorkerReply(artifact=Artifact(id=call.keep))
 
     return Job(folder, calls.append, answer)
 

@@ -1,0 +1,1 @@
+"""A plugin that adds a kind of change and an indicator."""
