@@ -31,7 +31,7 @@ GRID = Grid.within(ORIGIN - 50, ORIGIN + np.array([450, 1450]), UTM, 1)
 
 @pytest.fixture
 def write(tmp_path):
-    def write(name, **columns):
+    def write(name, /, **columns):
         gpd.GeoDataFrame(columns, crs=UTM).to_file(tmp_path / f"{name}.gpkg")
         return Source(tmp_path / f"{name}.gpkg")
 

@@ -8,12 +8,13 @@ that learns is repeated, so the same model serves both sides.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from urbanloom.errors import InputError
 from urbanloom.schema.changes import taken_kinds
 from urbanloom.schema.comparing import comparing_step
-from urbanloom.schema.messages import fields_of, find, pack, unpack
+from urbanloom.schema.messages import clone, fields_of, find, pack, unpack
 from urbanloom.schema.services import find_method, option, runnable_methods
 from urbanloom.schema.wiring import wire
 from urbanloom.v1 import changes_pb2
@@ -64,7 +65,7 @@ def _with_scoring_steps(steps: Sequence[Step]) -> list[Step]:
 
 
 def _repeated_steps(steps: Sequence[Step], name: str, scenario: Scenario) -> list[Step]:
-    _require_takers(steps, name, scenario)
+    takers = _takers_in_study(steps, name, scenario)
     originals = {step.name: step for step in steps}
     copies: dict[str, Step] = {}
     for step in steps:
@@ -72,7 +73,9 @@ def _repeated_steps(steps: Sequence[Step], name: str, scenario: Scenario) -> lis
         if option(find_method(step.run).descriptor, changes_pb2.follows):
             for source in find(request, Source):
                 source.file = _repeated_output(source, copies) or source.file
-        _add_stand_ins(request, f"scenarios.{name}", step, originals, copies)
+        for field in fields_of(request).values():
+            if option(field, changes_pb2.stands_in).made_by in takers:
+                _add_stand_in(request, field, f"scenarios.{name}", step, originals, copies)
         for field in fields_of(request).values():
             for change in scenario.changes:
                 if change.kind in taken_kinds(field):
@@ -89,16 +92,19 @@ def _repeated_steps(steps: Sequence[Step], name: str, scenario: Scenario) -> lis
     return list(copies.values())
 
 
-def _require_takers(steps: Sequence[Step], name: str, scenario: Scenario) -> None:
-    """A change that no step takes would be passed over in silence."""
+def _takers_in_study(steps: Sequence[Step], name: str, scenario: Scenario) -> set[str]:
+    """The study's methods that take the changes. A change that none takes is refused."""
     methods_run = {step.run for step in steps}
+    found: set[str] = set()
     for change in scenario.changes:
         takers = _methods_taking(change.kind)
-        if not methods_run.intersection(takers):
+        if methods_run.isdisjoint(takers):
             raise InputError(
                 f"scenarios.{name} has {change.kind}, so the study needs a step that runs "
                 f"{' or '.join(takers)}."
             )
+        found |= methods_run.intersection(takers)
+    return found
 
 
 def _methods_taking(kind: str) -> list[str]:
@@ -118,28 +124,30 @@ def _repeated_output(source: Source, copies: Mapping[str, Step]) -> str:
     return f"@{copies[step].name}.{output}"
 
 
-def _add_stand_ins(
-    request: Any, where: str, step: Step, originals: Mapping[str, Step], copies: Mapping[str, Step]
+def _add_stand_in(
+    request: Any,
+    field: FieldDescriptor,
+    where: str,
+    step: Step,
+    originals: Mapping[str, Step],
+    copies: Mapping[str, Step],
 ) -> None:
     """Give a model the scenario's version of an input that it learnt from."""
-    methods_repeated = {copy.run for copy in copies.values()}
-    for field in fields_of(request).values():
-        stand_in = option(field, changes_pb2.stands_in)
-        if stand_in.made_by not in methods_repeated:
-            continue
+    stand_in = option(field, changes_pb2.stands_in)
+    todays_input = getattr(request, field.name)
+    model_link = wire(getattr(request, stand_in.model).file)
+    if not todays_input.file and model_link:
+        training = unpack(originals[model_link[0]].request)
+        todays_input = getattr(training, stand_in.input, todays_input)
 
-        todays_input = getattr(request, field.name)
-        model_link = wire(getattr(request, stand_in.model).file)
-        if not todays_input.file and model_link:
-            training = unpack(originals[model_link[0]].request)
-            todays_input = getattr(training, stand_in.input, todays_input)
-
-        replacement = _repeated_output(todays_input, copies)
-        if not replacement:
-            raise InputError(
-                f"{where} changes what {stand_in.made_by} gives, but the model of "
-                f"steps.{step.name} did not learn from that, so it cannot follow. Train it with "
-                f'{stand_in.input} = "@STEP.OUTPUT" from a step that runs {stand_in.made_by}, or '
-                f"move steps.{step.name} to a study without this scenario."
-            )
-        getattr(request, field.name).CopyFrom(Source(file=replacement))
+    replacement = _repeated_output(todays_input, copies)
+    if not replacement:
+        raise InputError(
+            f"{where} changes what {stand_in.made_by} gives, but the model of steps.{step.name} "
+            f"did not learn from that, so it cannot follow. Train it with {stand_in.input} = "
+            f'"@STEP.OUTPUT" from a step that runs {stand_in.made_by}, or move steps.{step.name} '
+            "to a study without this scenario."
+        )
+    # The keys that say how to read today's input hold for the scenario's too.
+    getattr(request, field.name).CopyFrom(clone(todays_input))
+    getattr(request, field.name).file = replacement
