@@ -1,4 +1,7 @@
-"""Takes each person through the day, up to each trip on the roads. Nothing else that one does affects another."""
+"""Takes each person through the day, up to the next trip on the roads.
+
+Nothing else that a person does affects anyone, so activities and teleported trips need no clock.
+"""
 
 import math
 from typing import NamedTuple
@@ -8,55 +11,59 @@ import numpy as np
 from urbanloom.arrays import Floats, Ints, Records
 from urbanloom.mobility.day import NEVER, TRIP
 from urbanloom.mobility.engine.kernels import inlined, inner, kernel
-from urbanloom.mobility.engine.routing import leaves_at, selected_plan
+from urbanloom.mobility.engine.raptor import find_journey, journey_utility
+from urbanloom.mobility.engine.routing import activity_end_s, selected_plan
 from urbanloom.mobility.engine.rules import DRIVEN, TIMETABLE
-from urbanloom.mobility.engine.transit import find_journey, journey_utility
 from urbanloom.mobility.engine.walks import walk_seconds
 from urbanloom.mobility.engine.world import World
 from urbanloom.mobility.population import Plans
 from urbanloom.routing.paths import Search, relax
 
+# What DayRecord.counts holds.
+PASSAGES_GIVEN_OUT, CARS_ON_ROAD = range(2)
+
 _AGENT = np.dtype(
     [
-        ("at", "i8"),  # The current passage.
-        ("last", "i8"),
+        ("passage", "i8"),  # The current one.
+        ("last_passage", "i8"),  # Of the current trip.
         ("row", "i4"),  # Of the current trip.
         ("link", "i4"),
-        ("exit_s", "i4"),  # The earliest from the link.
-        ("behind", "i4"),  # The next in the same line.
-        ("next_due", "i4"),  # Another with the same earliest exit.
+        ("exit_s", "i4"),  # The earliest time at which the car can leave the link.
+        ("behind", "i4"),  # The next person in the same queue.
+        ("next_due", "i4"),  # Another person with the same earliest exit.
         ("mode", "i2"),
-        ("held", "?"),  # Whether a closed link has stopped them today.
+        ("held", "?"),  # Whether a closed link has stopped the person today.
     ],
     align=True,
 )
 
 
-class Journal(NamedTuple):
-    """The day so far. A trip has the row of the step that it leaves."""
+class DayRecord(NamedTuple):
+    """The day so far. A passage is one car's visit to one link."""
 
-    agents: Records
-    trips: Records
-    utility: Floats  # Of each trip by the timetable.
-    link: Ints
-    entered_s: Ints
-    counts: Ints  # Of passages given out, and of persons on the roads.
-    departures: Search  # A heap of those who will next need the roads.
+    agents: Records  # By person.
+    trips: Records  # A trip has the row of the step that it leaves.
+    transit_utility: Floats  # By row. It is NaN unless the trip went by the timetable.
+    link: Ints  # By passage.
+    entered_s: Ints  # By passage.
+    counts: Ints
+    departures: Search  # A heap of the persons who will next need the roads.
 
     @classmethod
-    def for_day(cls, plans: Plans) -> "Journal":
-        trips, persons = np.zeros(plans.row[-1], TRIP), len(plans.count)
-        trips["departure_s"] = trips["arrival_s"] = NEVER
+    def for_day(cls, plans: Plans) -> "DayRecord":
+        persons = len(plans.count)
+        trips = np.zeros(plans.row[-1], TRIP)
+        trips["departure_s"] = NEVER
+        trips["arrival_s"] = NEVER
         link, entered_s = np.zeros((2, _count_passages(plans)), np.int32)
-        agents, counts = np.zeros(persons, _AGENT), np.zeros(2, np.int64)
         return cls(
-            agents,
-            trips,
-            np.full(len(trips), np.nan),
-            link,
-            entered_s,
-            counts,
-            Search.among(persons),
+            agents=np.zeros(persons, _AGENT),
+            trips=trips,
+            transit_utility=np.full(len(trips), np.nan),
+            link=link,
+            entered_s=entered_s,
+            counts=np.zeros(2, np.int64),
+            departures=Search.among(persons),
         )
 
 
@@ -70,63 +77,86 @@ def _count_passages(plans: Plans) -> int:
 
 
 @inlined
-def await_road(world: World, journal: Journal, person: int, time_s: int, early: bool) -> None:
-    """Join the cars that start on the person's link. `early` ones come before those whose activity ends then."""
-    relax(journal.departures, person, 2.0 * time_s + (not early) + world.turn[person], 0)
+def schedule_departure(
+    world: World, record: DayRecord, person: int, time_s: int, goes_first: bool
+) -> None:
+    """Have a person's car join its link at a time.
+
+    The heap counts in half seconds. The first half of each second is for those who go first,
+    ahead of everyone whose activity ends in that second.
+    """
+    half_seconds = 2.0 * time_s + (0 if goes_first else 1)
+    relax(record.departures, person, half_seconds + world.departure_rank[person], 0)
 
 
 @inner
-def go_on(
-    world: World, plans: Plans, journal: Journal, person: int, position: int, now: int
+def continue_plan(
+    world: World, plans: Plans, record: DayRecord, person: int, position: int, now: int
 ) -> None:
-    """From arriving at the activity at a position in the plan."""
-    plan, agent = selected_plan(plans, person), journal.agents[person]
+    """Follow a plan from the arrival at one of its activities, until the person needs the roads."""
+    plan = selected_plan(plans, person)
     for index in range(position, len(plan) - 1):
-        here, there, row = plan[index], plan[index + 1], plans.row[person] + index
-        end_s = max(leaves_at(world, here, float(now)), world.traffic.start_s)
+        step = plan[index]
+        destination = plan[index + 1]
+        row = plans.row[person] + index
+        end_s = max(activity_end_s(world, step, float(now)), world.traffic.start_s)
         if end_s > world.traffic.end_s:
             return
-        is_late, now = index > 0 and end_s <= now, math.ceil(end_s)
-        trip, mode = journal.trips[row], world.modes[here.mode]
-        trip.person, trip.mode, trip.departure_s, trip.distance_m = (
-            person,
-            here.mode,
-            now,
-            here.distance_m,
-        )
-        trip.from_link = here.link
-        trip.to_link = there.link
-        trip.from_activity = here.activity
-        trip.to_activity = there.activity
-        walked_m = _add_walks(trip, here)
+        leaves_at_once = index > 0 and end_s <= now
+        now = math.ceil(end_s)
+
+        trip = record.trips[row]
+        _begin_trip(trip, person, step, destination, now)
+        walked_m = float(trip.access_m) + float(trip.egress_m)
         now += trip.access_s
+
+        mode = world.modes[step.mode]
         if mode.kind == DRIVEN:
-            _take_to_the_road(world, plans, journal, agent, here, row)
+            _begin_drive(world, plans, record, record.agents[person], step, row)
             trip.distance_m += walked_m
-            is_late |= trip.has_access  # A walk ends after the links have moved in that second.
-            await_road(world, journal, person, now + is_late, is_late)
+            # An arrival or a walk ends after the links have moved in that second.
+            misses_second = leaves_at_once or trip.has_access
+            entry_s = now + 1 if misses_second else now
+            schedule_departure(world, record, person, entry_s, misses_second)
             return
-        travel_s = here.travel_s
+
+        travel_s = step.travel_s
         if mode.kind == TIMETABLE:
-            table, group = world.timetable, world.group[person]
-            find_journey(table, world.scoring, group, here, there, float(now))
-            found = table.found[0]
-            journal.utility[row] = journey_utility(
-                table, world.scoring, group, here.mode, found, now
+            table = world.timetable
+            subpopulation = world.subpopulation[person]
+            find_journey(table, world.scoring, subpopulation, step, destination, float(now))
+            journey = table.found[0]
+            record.transit_utility[row] = journey_utility(
+                table, world.scoring, subpopulation, step.mode, journey, now
             )
-            travel_s, trip.distance_m = int(found.time_s - now), found.walk_m + found.ride_m
-            trip.mode = here.mode if found.rides else table.walk
+            travel_s = int(journey.time_s - now)
+            trip.distance_m = journey.walk_m + journey.ride_m
+            trip.mode = step.mode if journey.rides else table.walk
         elif math.isnan(trip.distance_m):
-            trip.distance_m = mode.detour * math.hypot(there.x - here.x, there.y - here.y)
+            beeline_m = math.hypot(destination.x - step.x, destination.y - step.y)
+            trip.distance_m = mode.beeline_factor * beeline_m
         trip.distance_m += walked_m
+
         if now + travel_s + trip.egress_s > world.traffic.end_s:
             return
-        now = trip.arrival_s = math.ceil(now + travel_s) + trip.egress_s
+        now = math.ceil(now + travel_s) + trip.egress_s
+        trip.arrival_s = now
 
 
 @inlined
-def _add_walks(trip: Records, step: Records) -> float:
-    """Give a trip the walks that its step plans. Returns their metres."""
+def _begin_trip(
+    trip: Records, person: int, step: Records, destination: Records, departure_s: int
+) -> None:
+    """Record what the plan says of a trip."""
+    trip.person = person
+    trip.mode = step.mode
+    trip.departure_s = departure_s
+    trip.distance_m = step.distance_m
+    trip.from_link = step.link
+    trip.to_link = destination.link
+    trip.from_activity = step.activity
+    trip.to_activity = destination.activity
+
     if not math.isnan(step.access_s):
         trip.has_access = True
         trip.access_s = walk_seconds(step.access_s)
@@ -135,19 +165,27 @@ def _add_walks(trip: Records, step: Records) -> float:
         trip.has_egress = True
         trip.egress_s = walk_seconds(step.egress_s)
         trip.egress_m = step.egress_m
-    return float(trip.access_m) + float(trip.egress_m)
 
 
 @inlined
-def _take_to_the_road(
-    world: World, plans: Plans, journal: Journal, agent: Records, step: Records, row: int
+def _begin_drive(
+    world: World, plans: Plans, record: DayRecord, agent: Records, step: Records, row: int
 ) -> None:
-    trip = journal.trips[row]
-    trip.first, trip.distance_m = journal.counts[0], 0.0
-    journal.counts[0] += step.links
+    """Give a trip a passage for each link of its route, and put the car on the first."""
+    trip = record.trips[row]
+    trip.first = record.counts[PASSAGES_GIVEN_OUT]
+    record.counts[PASSAGES_GIVEN_OUT] += step.links
+
+    trip.distance_m = 0.0
     for position in range(step.links):
-        link = journal.link[trip.first + position] = plans.routes[step.route + position]
-        trip.distance_m += world.networks.length_m[link] * (position > 0)
-    agent.row, agent.mode, agent.link = row, step.mode, journal.link[trip.first]
-    agent.at, agent.last = trip.first, trip.first + step.links - 1
-    journal.entered_s[trip.first] = NEVER
+        link = plans.routes[step.route + position]
+        record.link[trip.first + position] = link
+        if position > 0:  # A car starts at the end of its first link.
+            trip.distance_m += world.graphs.length_m[link]
+
+    agent.row = row
+    agent.mode = step.mode
+    agent.link = record.link[trip.first]
+    agent.passage = trip.first
+    agent.last_passage = trip.first + step.links - 1
+    record.entered_s[trip.first] = NEVER

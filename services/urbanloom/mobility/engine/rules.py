@@ -1,203 +1,122 @@
-"""A config's rules as arrays, for the kernels. Defaults are MATSim's."""
+"""A config's rules for traffic and for modes, as the kernels read them. Defaults are MATSim's."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from urbanloom.arrays import Records
-from urbanloom.errors import InputError, some
 from urbanloom.mobility.formats.config import Config, Group
 from urbanloom.mobility.settings import Values, driven_modes, network_modes, values
 
 DAY_S = 86_400
 LONGEST_RUN_S = 4 * DAY_S
+USUAL_WALK_MS = 3 / 3.6
+
 # How a mode gets from place to place.
-DRIVEN, ROUTED, FREE_FLOW, BEELINE, TIMETABLE, UNKNOWN = range(6)
+DRIVEN = 0  # It queues on the links of its route.
+ROUTED = 1  # It has a route on the network, but meets no traffic.
+FREE_FLOW = 2  # It takes a multiple of a car's free-flow time.
+BEELINE = 3  # It covers a multiple of the straight line at a fixed speed.
+TIMETABLE = 4  # It rides transit by the schedule.
+UNKNOWN = 5  # The config does not say.
+
 _MODE = np.dtype(
     [
         ("speed_ms", "f8"),
-        ("detour", "f8"),  # On the straight line.
-        ("slowness", "f8"),  # On the free-flow time of a car.
+        ("beeline_factor", "f8"),
+        ("free_flow_factor", "f8"),
         ("kind", "i4"),
-        ("network", "i4"),  # Which of the network modes' graphs it is routed on.
-        ("needs_return", "?"),  # Its vehicle stays where it was left.
-        ("for_subtours", "?"),
-        ("for_days", "?"),
+        ("graph", "i4"),  # The position in networkModes of the mode whose graph it is routed on.
+        ("is_chain_based", "?"),  # Its vehicle stays where it was left.
+        ("for_subtours", "?"),  # SubtourModeChoice may pick it.
+        ("for_days", "?"),  # ChangeTripMode and ChangeSingleTripMode may pick it.
     ],
     align=True,
 )
-_TELEPORTED = {"bike": (15 / 3.6, 0), "walk": (3 / 3.6, 0), "ride": (0, 1), "pt": (0, 2)}
-_SCORED_BY_DEFAULT = ("car", "pt", "walk", "bike", "ride", "other")
-_HOURS = ("openingTime", "closingTime", "latestStartTime", "earliestEndTime", "minimalDuration")
+# The speed in metres a second and the free-flow factor of each mode that is teleported by default.
+_TELEPORTED = {"bike": (15 / 3.6, 0), "walk": (USUAL_WALK_MS, 0), "ride": (0, 1), "pt": (0, 2)}
 
 
-def _floats(names: str) -> np.dtype[np.void]:
-    return np.dtype([(name, "f8") for name in names.split()])
+class TrafficRules(NamedTuple):
+    """The settings of the modules qsim and plans. Times are in seconds."""
 
-
-# Utilities are per second and per metre. Undefined times are NaN, which fails every comparison.
-_RATES = _floats("performing late early waiting waiting_pt transfer stuck")
-_ACTIVITY = _floats("typical_s zero_s opening_s closing_s latest_start_s earliest_end_s minimal_s")
-_TRAVEL = _floats("constant per_s per_m daily")
-
-
-class Scoring(NamedTuple):
-    """By subpopulation, and then by activity or mode."""
-
-    rates: Records
-    activities: Records
-    travel: Records
-    learning_rate: float
-
-
-class Traffic(NamedTuple):
     start_s: int
     end_s: int
     flow_factor: float
     storage_factor: float
-    stuck_s: float
-    remove_stuck: bool
-    waiting_first: bool
-    earlier_of_end_and_duration: bool
-    plans_with_delays: bool  # Whether a router knows that a late arrival puts off the next trip.
+    stuck_s: float  # After this long, a blocked car is pushed onto a full link.
+    remove_stuck: bool  # Or else it is taken off the road.
+    waiting_first: bool  # Cars that start on a link go before those that drive along it.
+    earlier_of_end_and_duration: bool  # An activity that states both ends at the earlier.
+    plans_with_delays: bool  # The router knows that a late arrival puts off the next trip.
     rules_of_2019: bool
 
 
-def traffic_rules(config: Config, *, rules_of_2019: bool) -> Traffic:
+def traffic_rules(config: Config, *, rules_of_2019: bool) -> TrafficRules:
     qsim = values(config, "qsim")
-    return Traffic(
-        int(qsim.number("startTime", 0, 0)),
-        int(min(qsim.number("endTime", 0, 0) or LONGEST_RUN_S, LONGEST_RUN_S)),
-        float(qsim.number("flowCapacityFactor", 1, above=0)),
-        float(qsim.number("storageCapacityFactor", 1, above=0)),
-        float(qsim.number("stuckTime", 10, 0)),
-        qsim.group.flag("removeStuckVehicles"),
-        qsim.group.flag("insertingWaitingVehiclesBeforeDrivingVehicles", True),
-        config["plans"].get("activityDurationInterpretation") == "minOfDurationAndEndTime",
-        config["plans"].get("tripDurationHandling") == "shiftActivityEndTimes",
-        rules_of_2019,
+    duration_rule = config["plans"].get("activityDurationInterpretation")
+    return TrafficRules(
+        start_s=int(qsim.number("startTime", 0, 0)),
+        end_s=day_end_s(config),
+        flow_factor=float(qsim.number("flowCapacityFactor", 1, above=0)),
+        storage_factor=float(qsim.number("storageCapacityFactor", 1, above=0)),
+        stuck_s=float(qsim.number("stuckTime", 10, 0)),
+        remove_stuck=qsim.group.flag("removeStuckVehicles"),
+        waiting_first=qsim.group.flag("insertingWaitingVehiclesBeforeDrivingVehicles", True),
+        earlier_of_end_and_duration=duration_rule == "minOfDurationAndEndTime",
+        plans_with_delays=config["plans"].get("tripDurationHandling") == "shiftActivityEndTimes",
+        rules_of_2019=rules_of_2019,
     )
+
+
+def day_end_s(config: Config) -> int:
+    """When the simulated day ends, in seconds after midnight."""
+    stated_s = values(config, "qsim").number("endTime", 0, 0)
+    return int(min(stated_s or LONGEST_RUN_S, LONGEST_RUN_S))
 
 
 def choice_modes(config: Config) -> tuple[list[str], list[str]]:
-    """Those that a subtour may switch to, and those that a whole day may."""
-    return config["subtourModeChoice"].words("modes", "car,pt,bike,walk"), config[
-        "changeMode"
-    ].words("modes", "car,pt")
+    """The modes that a subtour may switch to, and those that a whole day may."""
+    for_subtours = config["subtourModeChoice"].words("modes", "car,pt,bike,walk")
+    for_days = config["changeMode"].words("modes", "car,pt")
+    return for_subtours, for_days
 
 
-def mode_rules(config: Config, modes: Sequence[str], *, timetable: bool) -> Records:
-    routing, networks, (for_subtours, for_days) = (
-        config["routing"],
-        network_modes(config),
-        choice_modes(config),
-    )
+def mode_rules(config: Config, modes: Sequence[str], *, has_timetable: bool) -> Records:
+    """A row for each of the modes, which says how it travels and when it may be chosen."""
+    routing = config["routing"]
+    on_network = network_modes(config)
+    transit_modes = config["transit"].words("transitModes", "pt") if has_timetable else []
+    chain_based = config["subtourModeChoice"].words("chainBasedModes", "car,bike")
+    for_subtours, for_days = choice_modes(config)
+
     # Stating one teleported mode drops the defaults, as in MATSim.
-    stated = {
-        own.get("mode"): Values(config, own) for own in routing.named("teleportedModeParameters")
-    }
+    stated = {group.get("mode"): group for group in routing.named("teleportedModeParameters")}
     defaults = {} if stated or routing.flag("clearDefaultTeleportedModeParams") else _TELEPORTED
-    usual_detour = Values(config, routing).number("beelineDistanceFactor", 1.3, above=0)
+    usual_factor = Values(config, routing).number("beelineDistanceFactor", 1.3, above=0)
+
     table = np.zeros(len(modes), _MODE)
     for row, mode in zip(table, modes, strict=True):
-        own, (speed_ms, slowness) = (
-            stated.get(mode, Values(config, Group(""))),
-            defaults.get(mode, (0, 0)),
-        )
-        row["speed_ms"] = own.number(
-            "teleportedModeSpeed", speed_ms, 0.01 * bool(own.group.get("teleportedModeSpeed"))
-        )
-        row["slowness"] = own.number("teleportedModeFreespeedFactor", slowness, 0)
-        row["detour"] = own.number("beelineDistanceFactor", usual_detour, above=0)
-        if mode in networks:
-            row["kind"], row["network"] = (
-                DRIVEN if mode in driven_modes(config) else ROUTED,
-                networks.index(mode),
-            )
-        elif timetable and mode in config["transit"].words("transitModes", "pt"):
+        teleported = Values(config, stated.get(mode, Group("")))
+        speed_ms, factor = defaults.get(mode, (0, 0))
+        least_ms = 0.01 if teleported.group.get("teleportedModeSpeed") else 0.0
+        row["speed_ms"] = teleported.number("teleportedModeSpeed", speed_ms, least_ms)
+        row["free_flow_factor"] = teleported.number("teleportedModeFreespeedFactor", factor, 0)
+        row["beeline_factor"] = teleported.number("beelineDistanceFactor", usual_factor, above=0)
+
+        if mode in on_network:
+            row["kind"] = DRIVEN if mode in driven_modes(config) else ROUTED
+            row["graph"] = on_network.index(mode)
+        elif mode in transit_modes:
             row["kind"] = TIMETABLE
-        elif row["slowness"] and "car" in networks:
-            row["kind"], row["network"] = FREE_FLOW, networks.index("car")
+        elif row["free_flow_factor"] and "car" in on_network:
+            row["kind"] = FREE_FLOW
+            row["graph"] = on_network.index("car")
         else:
             row["kind"] = BEELINE if row["speed_ms"] else UNKNOWN
-        row["needs_return"] = mode in config["subtourModeChoice"].words(
-            "chainBasedModes", "car,bike"
-        )
-        row["for_subtours"], row["for_days"] = mode in for_subtours, mode in for_days
+
+        row["is_chain_based"] = mode in chain_based
+        row["for_subtours"] = mode in for_subtours
+        row["for_days"] = mode in for_days
     return table
-
-
-def scoring_rules(
-    config: Config, groups: Sequence[str], activities: Sequence[str], modes: Sequence[str]
-) -> Scoring:
-    """Where a subpopulation has no parameters for an activity or a mode, its row is NaN."""
-    rates = np.zeros(len(groups), _RATES)
-    staying = np.full((len(groups), len(activities)), np.nan, _ACTIVITY)
-    travel = np.full((len(groups), len(modes)), np.nan, _TRAVEL)
-    for number, name in enumerate(groups):
-        own = Values(config, _parameters(config["scoring"], name))
-        money = own.number("marginalUtilityOfMoney", 1)
-        stated = dict.fromkeys(_SCORED_BY_DEFAULT, Group("")) | {
-            s.get("mode"): s for s in own.group.named("modeParams")
-        }
-        by_mode = {mode: _travel(Values(config, group), money) for mode, group in stated.items()}
-        by_type = {group.get("activityType"): group for group in own.group.named("activityParams")}
-        travel[number] = [by_mode.get(mode, (math.nan,) * 4) for mode in modes]
-        for position, activity in enumerate(activities):
-            if activity in by_type:
-                staying[number, position] = _activity(Values(config, by_type[activity]))
-        hourly = {"performing": 6, "lateArrival": -18, "earlyDeparture": 0, "waiting": 0}
-        performing, late, early, waiting = (
-            own.number(key, usual) / 3600 for key, usual in hourly.items()
-        )
-        worst = min(
-            late,
-            early,
-            min(rate[1] for rate in by_mode.values()) - performing,
-            waiting - performing,
-        )
-        waiting_pt = own.number("waitingPt", by_mode["pt"][1] * 3600) / 3600
-        transfer = own.number("utilityOfLineSwitch", -1)
-        rates[number] = performing, late, early, waiting, waiting_pt, transfer, worst * DAY_S
-    return Scoring(
-        rates, staying, travel, float(values(config, "scoring").number("learningRate", 1, 0))
-    )
-
-
-def require(config: Config, lacking: Sequence[str], what: str) -> None:
-    if len(lacking):
-        raise InputError(
-            f"{config.name} has no {what} for {some(map(repr, map(str, lacking)))}. Add them."
-        )
-
-
-def _parameters(scoring: Group, subpopulation: str) -> Group:
-    sets = {own.get("subpopulation"): own for own in scoring.named("scoringParameters")}
-    if subpopulation and subpopulation in sets:
-        return sets[subpopulation]
-    default = sets.get("", sets.get("default", Group("")))
-    return Group("scoringParameters", scoring.params | default.params, scoring.sets + default.sets)
-
-
-def _travel(own: Values, money: float) -> tuple[float, ...]:
-    return (
-        own.number("constant", 0),
-        own.number("marginalUtilityOfTraveling_util_hr", -6) / 3600,
-        own.number("marginalUtilityOfDistance_util_m", 0)
-        + own.number("monetaryDistanceRate", 0) * money,
-        own.number("dailyUtilityConstant", 0) + own.number("dailyMonetaryConstant", 0) * money,
-    )
-
-
-def _activity(own: Values) -> tuple[float, ...]:
-    if not own.group.flag("scoringThisActivityAtAll", True):
-        return (0, 1, *[math.nan] * len(_HOURS))
-    typical_s, priority = (
-        own.number("typicalDuration", math.nan, above=0),
-        own.number("priority", 1, above=0),
-    )
-    uniform = own.group.get("typicalDurationScoreComputation") == "uniform"
-    zero_s = typical_s * math.exp(-(36_000 / typical_s if uniform else 1) / priority)
-    return (typical_s, max(zero_s, 1e-300), *(own.number(key, math.nan) for key in _HOURS))

@@ -1,4 +1,8 @@
-"""Which settings of a config the built-in engine implements. Any other that could change a result is refused."""
+"""Which settings of a config the built-in engine implements.
+
+Any other setting that could change a result is refused. Each table lists words, with spaces
+between them.
+"""
 
 from collections.abc import Iterator
 
@@ -8,53 +12,90 @@ from urbanloom.mobility.formats.markup import seconds
 from urbanloom.mobility.walks import ACCESS_TYPES
 
 # These only steer MATSim's outputs, threads and checks, or engines that no accepted config selects.
-_HARMLESS_MODULES = (
-    "counts ptCounts linkStats eventsManager JDEQSim hermes dsim vspExperimental planInheritance households emissions "
-    "simwrapper otfvis analysis"
-)
+_HARMLESS_MODULES = """
+    counts ptCounts linkStats eventsManager JDEQSim hermes dsim vspExperimental planInheritance
+    households emissions simwrapper otfvis analysis
+"""
+
 # Keys that are implemented or harmless, by module or parameter set.
 _ACCEPTED = {
-    "global": "randomSeed coordinateSystem numberOfThreads defaultDelimiter insistingOnDeprecatedConfigVersion",
-    "network": "inputNetworkFile inputCRS inputChangeEventsFile timeVariantNetwork laneDefinitionsFile",
-    "plans": "inputPlansFile inputCRS networkRouteType removingUnnecessaryPlanAttributes "
-    "handlingOfPlansWithoutRoutingMode insistingOnUsingDeprecatedPersonAttributeFile",
-    "facilities": "inputFacilitiesFile inputCRS facilitiesSource idPrefix inputFacilityAttributesFile "
-    "insistingOnUsingDeprecatedFacilitiesAttributeFile addEmptyActivityOption "
-    "assigningLinksToFacilitiesIfMissing assigningOpeningTime oneFacilityPerLink "
-    "removingLinksAndCoordinates",
+    "global": """
+        randomSeed coordinateSystem numberOfThreads defaultDelimiter
+        insistingOnDeprecatedConfigVersion
+    """,
+    "network": """
+        inputNetworkFile inputCRS inputChangeEventsFile timeVariantNetwork laneDefinitionsFile
+    """,
+    "plans": """
+        inputPlansFile inputCRS networkRouteType removingUnnecessaryPlanAttributes
+        handlingOfPlansWithoutRoutingMode insistingOnUsingDeprecatedPersonAttributeFile
+    """,
+    "facilities": """
+        inputFacilitiesFile inputCRS facilitiesSource idPrefix inputFacilityAttributesFile
+        insistingOnUsingDeprecatedFacilitiesAttributeFile addEmptyActivityOption
+        assigningLinksToFacilitiesIfMissing assigningOpeningTime oneFacilityPerLink
+        removingLinksAndCoordinates
+    """,
     "vehicles": "vehiclesFile",
-    "controller": "firstIteration lastIteration outputDirectory overwriteFiles runId routingAlgorithmType createGraphs "
-    "createGraphsInterval cleanItersAtEnd compressionType createScoringFunctionType dumpDataAtEnd eventsFileFormat "
-    "legDurationsInterval legHistogramInterval memoryObserverInterval snapshotFormat writeEventsInterval "
-    "writePlansInterval writeSnapshotsInterval writeTripsInterval",
-    "qsim": "startTime endTime flowCapacityFactor storageCapacityFactor stuckTime removeStuckVehicles mainMode "
-    "insertingWaitingVehiclesBeforeDrivingVehicles numberOfThreads usingThreadpool filterSnapshots snapshotStyle "
-    "snapshotperiod linkWidth nodeOffset notifyAboutStuckVehicles personInitializedEvents isRestrictingSeepage "
-    "isSeepModeStorageFree seepMode usePersonIdForMissingVehicleId",
-    "scoring": "brainExpBeta learningRate pathSizeLogitBeta writeExperiencedPlans writeScoreExplanations",
-    "scoringParameters": "subpopulation performing lateArrival earlyDeparture waiting waitingPt utilityOfLineSwitch "
-    "marginalUtilityOfMoney",
-    "activityParams": "activityType typicalDuration minimalDuration openingTime closingTime latestStartTime "
-    "earliestEndTime priority scoringThisActivityAtAll",
-    "modeParams": "mode constant marginalUtilityOfTraveling_util_hr marginalUtilityOfDistance_util_m "
-    "monetaryDistanceRate dailyMonetaryConstant dailyUtilityConstant",
-    "replanning": "maxAgentPlanMemorySize fractionOfIterationsToDisableInnovation ExternalExeConfigTemplate "
-    "ExternalExeTimeOut ExternalExeTmpFileRootDir",
+    "controller": """
+        firstIteration lastIteration outputDirectory overwriteFiles runId routingAlgorithmType
+        createGraphs createGraphsInterval cleanItersAtEnd compressionType createScoringFunctionType
+        dumpDataAtEnd eventsFileFormat legDurationsInterval legHistogramInterval
+        memoryObserverInterval snapshotFormat writeEventsInterval writePlansInterval
+        writeSnapshotsInterval writeTripsInterval
+    """,
+    "qsim": """
+        startTime endTime flowCapacityFactor storageCapacityFactor stuckTime removeStuckVehicles
+        mainMode insertingWaitingVehiclesBeforeDrivingVehicles numberOfThreads usingThreadpool
+        filterSnapshots snapshotStyle snapshotperiod linkWidth nodeOffset notifyAboutStuckVehicles
+        personInitializedEvents isRestrictingSeepage isSeepModeStorageFree seepMode
+        usePersonIdForMissingVehicleId
+    """,
+    "scoring": """
+        brainExpBeta learningRate pathSizeLogitBeta writeExperiencedPlans writeScoreExplanations
+    """,
+    "scoringParameters": """
+        subpopulation performing lateArrival earlyDeparture waiting waitingPt utilityOfLineSwitch
+        marginalUtilityOfMoney
+    """,
+    "activityParams": """
+        activityType typicalDuration minimalDuration openingTime closingTime latestStartTime
+        earliestEndTime priority scoringThisActivityAtAll
+    """,
+    "modeParams": """
+        mode constant marginalUtilityOfTraveling_util_hr marginalUtilityOfDistance_util_m
+        monetaryDistanceRate dailyMonetaryConstant dailyUtilityConstant
+    """,
+    "replanning": """
+        maxAgentPlanMemorySize fractionOfIterationsToDisableInnovation ExternalExeConfigTemplate
+        ExternalExeTimeOut ExternalExeTmpFileRootDir
+    """,
     "strategysettings": "strategyName weight subpopulation disableAfterIteration",
-    "routing": "networkModes routingRandomness clearDefaultTeleportedModeParams networkRouteConsistencyCheck "
-    "beelineDistanceFactor",
-    "teleportedModeParameters": "mode beelineDistanceFactor teleportedModeSpeed teleportedModeFreespeedFactor",
+    "routing": """
+        networkModes routingRandomness clearDefaultTeleportedModeParams networkRouteConsistencyCheck
+        beelineDistanceFactor
+    """,
+    "teleportedModeParameters": """
+        mode beelineDistanceFactor teleportedModeSpeed teleportedModeFreespeedFactor
+    """,
     "timeAllocationMutator": "mutationRange mutationAffectsDuration latestActivityEndTime",
     "subtourModeChoice": "modes chainBasedModes considerCarAvailability",
     "changeMode": "modes ignoreCarAvailability",
-    "transit": "useTransit transitModes transitScheduleFile vehiclesFile inputScheduleCRS routingAlgorithmType "
-    "transitLinesAttributesFile transitStopsAttributesFile insistingOnUsingDeprecatedAttributeFiles "
-    "usingTransitInMobsim",
-    "transitRouter": "additionalTransferTime directWalkFactor extensionRadius maxBeelineWalkConnectionDistance "
-    "searchRadius",
-    "travelTimeCalculator": "travelTimeBinSize maxTime analyzedModes filterModes separateModes travelTimeCalculator "
-    "calculateLinkToLinkTravelTimes",
+    "transit": """
+        useTransit transitModes transitScheduleFile vehiclesFile inputScheduleCRS
+        routingAlgorithmType transitLinesAttributesFile transitStopsAttributesFile
+        insistingOnUsingDeprecatedAttributeFiles usingTransitInMobsim
+    """,
+    "transitRouter": """
+        additionalTransferTime directWalkFactor extensionRadius maxBeelineWalkConnectionDistance
+        searchRadius
+    """,
+    "travelTimeCalculator": """
+        travelTimeBinSize maxTime analyzedModes filterModes separateModes travelTimeCalculator
+        calculateLinkToLinkTravelTimes
+    """,
 }
+
 # Keys that are implemented for these values only. Any key may be left undefined.
 _ONLY = {
     "plans": {
@@ -97,37 +138,37 @@ _ONLY = {
 }
 
 
-def refuse_unimplemented(config: Config, others: list[str]) -> None:
-    """`others` are what else the scenario asks for that the engine lacks."""
-    modules = (
-        module for name, module in config.modules.items() if name not in _HARMLESS_MODULES.split()
-    )
-    if lacking := [
-        *dict.fromkeys(setting for module in modules for setting in _unimplemented(module)),
-        *others,
-    ]:
+def refuse_unimplemented(config: Config, features: list[str]) -> None:
+    """`features` are what else the scenario asks for that the engine lacks."""
+    settings: list[str] = []
+    for name, module in config.modules.items():
+        if name not in _HARMLESS_MODULES.split():
+            settings += _unimplemented_settings(module)
+
+    lacking = [*dict.fromkeys(settings), *features]
+    if lacking:
         raise InputError(
             f"{config.name}: the built-in engine does not implement {'; '.join(lacking)}. "
             'Remove what you can do without, or set engine = "matsim".'
         )
 
 
-def _unimplemented(group: Group) -> Iterator[str]:
-    accepted, only = _ACCEPTED.get(group.name, "").split(), _ONLY.get(group.name, {})
-    if group.name == "scoring":  # It stands for its default parameter set too.
+def _unimplemented_settings(group: Group) -> Iterator[str]:
+    accepted = _ACCEPTED.get(group.name, "").split()
+    if group.name == "scoring":  # The module stands for its default parameter set too.
         accepted += _ACCEPTED["scoringParameters"].split()
+
     for key in group.params:
-        if (
-            (value := group.get(key))
-            and key not in accepted
-            and _plain(value) not in only.get(key, "").lower().split()
-        ):
+        value = group.get(key)
+        implemented_values = _ONLY.get(group.name, {}).get(key, "").lower().split()
+        if value and key not in accepted and _normalised(value) not in implemented_values:
             yield f"{group.name}.{key} = {value}"
-    for inner in group.sets:
-        yield from _unimplemented(inner)
+    for parameter_set in group.sets:
+        yield from _unimplemented_settings(parameter_set)
 
 
-def _plain(value: str) -> str:
+def _normalised(value: str) -> str:
+    """A number or a time in its shortest form, or else the text in lower case."""
     try:
         return f"{seconds(value):g}"
     except ValueError:
