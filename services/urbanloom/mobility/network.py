@@ -53,6 +53,7 @@ class Network:
     # Links' attributes such as accesstime_car in seconds, with NaN where a link lacks one.
     walk_s: Mapping[str, Floats] = field(default_factory=dict)
     turn_restrictions: tuple[TurnRestriction, ...] = ()
+    speed_factor: float = 1.0  # What the speed limits were multiplied by to give speed_ms.
 
     # What OpenStreetMap says of each link's street. A column that is left out is unknown.
     name: Objects = field(default_factory=lambda: np.zeros(0, object))  # Or "".

@@ -28,7 +28,7 @@ STEP = np.dtype(
         ("access_m", "f4"),
         ("egress_s", "f4"),  # The walk from the end link.
         ("egress_m", "f4"),
-        ("taste", "f4"),  # What the place adds to the score. See engine/places.py.
+        ("taste", "f4"),  # What the place adds to the score. See engine/location_choice.py.
         ("activity", "i2"),
         ("mode", "i2"),
     ],

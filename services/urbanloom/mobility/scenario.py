@@ -84,6 +84,7 @@ def read_scenario(
     sample_share: float | None = None,
     place_weight: float | None = None,
     rules_of_2019: bool | None = None,
+    population: Population | None = None,  # If it is given, the plans file is not read.
     **files: Source,
 ) -> Scenario:
     """From a folder with a config and the files that it names. What is given apart takes their place."""
@@ -114,7 +115,7 @@ def read_scenario(
     scenario = Scenario(
         settings,
         roads,
-        read_plans(files["plans"], roads, facilities, network_modes(settings)),
+        population or read_plans(files["plans"], roads, facilities, network_modes(settings)),
         sample_share,
         read_schedule(files["schedule"], roads) if "schedule" in files else None,
         read_change_events(files["changes"], roads) if "changes" in files else NO_CHANGES,

@@ -21,6 +21,7 @@ from urbanloom.mobility.network import CAR, Network
 # MATSim tries to transform a file that has its own CRS attribute, and some builds cannot.
 # So the CRS is written under another name.
 _PLAIN_CRS_ATTRIBUTE = "crs"
+_SPEED_FACTOR_ATTRIBUTE = "speed_factor"
 _WALK_TIME_PREFIXES = ("accesstime_", "egresstime_")  # Each is followed by a mode.
 _LARGEST_VALUE = 1e9  # Links for transit may state an infinite speed or capacity.
 _LONGEST_LINK_M = 1e8
@@ -114,6 +115,7 @@ def read_network(source: Source, config: Config | None = None) -> Network:
         drawn=_geometries(link_attributes.text_column(attributes, "shape", len(links))),
         crs=_network_crs(source, parsed.network_attributes, config or Config()),
         cell_m=cell_m,
+        speed_factor=_speed_factor(source, parsed.network_attributes),
         walk_s={name: _number_column(times, len(links)) for name, times in parsed.walk_s.items()},
         turn_restrictions=link_attributes.read_turn_restrictions(source, attributes, link_ids),
         **link_attributes.read_street_columns(attributes, len(links)),
@@ -151,6 +153,14 @@ def _check_figures(source: Source, links: pd.DataFrame) -> None:
         _refuse_links(source, links, links[figure] < 1 / _LARGEST_VALUE, problem)
 
 
+def _speed_factor(source: Source, attributes: Attributes) -> float:
+    with markup.reading(source):
+        factor = markup.number(attributes.get(_SPEED_FACTOR_ATTRIBUTE, "1"))
+        if not factor > 0:
+            raise ValueError(f"the attribute {_SPEED_FACTOR_ATTRIBUTE} must be above 0.")
+    return factor
+
+
 def _network_crs(source: Source, attributes: Attributes, config: Config) -> CRS | None:
     source.use("crs")
     name = source.crs or attributes.get(_PLAIN_CRS_ATTRIBUTE) or attributes.get(CRS_ATTRIBUTE, "")
@@ -184,9 +194,13 @@ def write_network(network: Network, path: Path) -> Path:
 
 def _network_xml(network: Network) -> Iterator[str]:
     yield markup.heading("network", "network_v2.dtd") + "<network>\n"
+    stated = ""
     if network.crs:
-        crs = attribute(_PLAIN_CRS_ATTRIBUTE, network.crs.to_string())
-        yield f"<attributes>{crs}</attributes>\n"
+        stated += attribute(_PLAIN_CRS_ATTRIBUTE, network.crs.to_string())
+    if network.speed_factor != 1:
+        stated += attribute(_SPEED_FACTOR_ATTRIBUTE, str(network.speed_factor))
+    if stated:
+        yield f"<attributes>{stated}</attributes>\n"
 
     node_ids = [escape(node_id) for node_id in network.node_ids]
     yield "<nodes>\n"
