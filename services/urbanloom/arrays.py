@@ -9,20 +9,18 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Objects = NDArray[Any]  # Text, or shapely geometries.
-Records = (
-    Any  # An array with named fields, or one of its rows. Kernels read a field as an attribute.
-)
+# An array with named fields, or one of its rows. Kernels read a field as an attribute.
+Records = Any
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
-    """The runs start, start + 1, ... of each count, end to end."""
-    return np.asarray(
-        np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-    )
+    """Runs of consecutive integers, end to end: starts [5, 0] and counts [2, 1] give [5, 6, 0]."""
+    first_positions = np.cumsum(counts) - counts
+    return np.asarray(np.repeat(starts - first_positions, counts) + np.arange(counts.sum()))
 
 
 def evenly(count: int, most: int) -> Ints:
-    """At most so many of the positions up to `count`, evenly spread."""
+    """At most `most` of the positions below `count`, evenly spread."""
     return np.unique(np.linspace(0, count - 1, most).astype(int))
 
 

@@ -46,13 +46,17 @@ class InternalError(UrbanloomError):
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or else lists them."""
-    by_lower = {choice.lower(): choice for choice in choices}
-    if nearest := get_close_matches(wrong.lower(), by_lower, n=1):
-        return f"Did you mean '{by_lower[nearest[0]]}'?"
-    return f"The choices are: {some(by_lower.values(), 30) or 'none'}."
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(wrong.lower(), by_lower_case, n=1)
+    if nearest:
+        return f"Did you mean '{by_lower_case[nearest[0]]}'?"
+    return f"The choices are: {some(by_lower_case.values(), 30) or 'none'}."
 
 
 def some(items: Iterable[object], most: int = 5) -> str:
     """The first few items, and how many more there are."""
     names = [str(item) for item in items]
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+    listed = ", ".join(names[:most])
+    if len(names) > most:
+        return f"{listed} and {len(names) - most} more"
+    return listed

@@ -32,7 +32,7 @@ def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
 
 @contextmanager
 def guarded_scratch_folder(parent: Path) -> Iterator[Path]:
-    """The same, with a shell that removes the folder at once if this process is killed."""
+    """A scratch folder, with a shell that removes it at once if this process is killed."""
     with scratch_folder(parent, "urbanloom-") as folder:
         command = ["/bin/sh", "-c", _REMOVE_AT_END_OF_INPUT, str(folder.parent)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as guard:
@@ -44,11 +44,16 @@ def guarded_scratch_folder(parent: Path) -> Iterator[Path]:
 
 @contextmanager
 def temporary_files_in_one_folder() -> Iterator[None]:
-    """While the block lasts, this process and its children keep them all in a guarded folder."""
+    """During the block, this process and its children keep temporary files in a guarded folder."""
     usual = tempfile.gettempdir()
     with guarded_scratch_folder(Path(usual)) as folder:
-        tempfile.tempdir = os.environ["TMPDIR"] = str(folder)
+        _keep_temporary_files_in(str(folder))
         try:
             yield
         finally:
-            tempfile.tempdir = os.environ["TMPDIR"] = usual
+            _keep_temporary_files_in(usual)
+
+
+def _keep_temporary_files_in(folder: str) -> None:
+    tempfile.tempdir = folder
+    os.environ["TMPDIR"] = folder

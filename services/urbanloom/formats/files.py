@@ -1,4 +1,4 @@
-"""Finds the data inside a source: unpacks it, and tells its kind from its first bytes."""
+"""Finds the data inside a source: unpacks it, and picks the file of the kind that is needed."""
 
 import struct
 import tarfile
@@ -8,59 +8,26 @@ import zlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from enum import Enum
 from pathlib import Path
 
-from urbanloom.errors import some, suggest
+from urbanloom.errors import InputError, some, suggest
 from urbanloom.formats.hdf_links import hdf4_points_elsewhere, hdf5_points_elsewhere
-from urbanloom.formats.rasters.signatures import is_esri_ascii, is_srtm, is_xyz
+from urbanloom.formats.kinds import Kind as Kind
+from urbanloom.formats.kinds import kind_of
 from urbanloom.formats.source import Source
 from urbanloom.formats.unpacking import Unpacker
 
 POINTS_ELSEWHERE = (
     "it keeps some of its data in another file, which is not read. Save it as one file."
 )
-_NOT_DATA = (
+_SIDECAR_SUFFIXES = (
     *(".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qmd"),
     *(".tfw", ".tifw", ".j2w", ".jp2w", ".wld", ".ovr", ".msk"),
 )
 
 
-class Kind(Enum):
-    """Each value is how an error message calls it."""
-
-    TEXT = "a text table"
-    WORKBOOK = "a workbook"
-    PARQUET = "a Parquet table"
-    GEOPACKAGE = "a GeoPackage"
-    GEOJSON = "GeoJSON"
-    SHAPEFILE = "a shapefile"
-    GEOTIFF = "a GeoTIFF raster"
-    NETCDF = "a NetCDF raster"
-    JPEG_2000 = "a JPEG 2000 raster"
-    SRTM = "an SRTM tile"
-    ESRI_ASCII = "an Esri ASCII grid"
-    XYZ = "an XYZ grid"
-    HDF4 = "an HDF4 file"
-    OSM_PBF = "an OSM extract (pbf)"
-    OSM_XML = "an OSM extract (XML)"
-    MARKUP = "XML or HTML"
-    UNKNOWN = "of no kind that Urbanloom reads"
-
-
 TILE_KINDS = (Kind.GEOTIFF, Kind.JPEG_2000, Kind.SRTM, Kind.ESRI_ASCII, Kind.XYZ)
 RASTER_KINDS = (*TILE_KINDS, Kind.NETCDF)
-_MAGIC = {
-    (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51"): Kind.JPEG_2000,
-    (b"PAR1",): Kind.PARQUET,
-    (b"SQLite format 3\0",): Kind.GEOPACKAGE,
-    (b"\0\0\x27\x0a",): Kind.SHAPEFILE,
-    (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): Kind.GEOTIFF,
-    (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"): Kind.NETCDF,
-    (b"\x0e\x03\x13\x01",): Kind.HDF4,
-    (b"\xd0\xcf\x11\xe0",): Kind.WORKBOOK,
-    (b"\xff\xfe", b"\xfe\xff"): Kind.TEXT,
-}
 # The keys that every reader of a kind acts on.
 _TABLE_KEYS = ("keep", "missing", "decimal")
 _KEYS = {
@@ -74,22 +41,42 @@ _KEYS = {
     Kind.SHAPEFILE: (*_TABLE_KEYS, "encoding"),
 }
 _POINTER_CHECKS = {Kind.NETCDF: hdf5_points_elsewhere, Kind.HDF4: hdf4_points_elsewhere}
+_HDF_FAILURES = (OSError, RuntimeError, KeyError, TypeError, ValueError, struct.error)
+_UNPACKING_FAILURES = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+_LONGEST_DETAIL = 200
 
 
 @dataclass(frozen=True)
 class DataFile:
+    """An unpacked file of a source."""
+
     path: Path
     kind: Kind
     layer: str  # The source's layer, unless that picked this file out of several.
     scratch: Path | None = None  # A folder for converted copies, which lasts as long as the file.
-    tiles: Mapping[str, "DataFile"] = field(
-        default_factory=dict
-    )  # All, if the source is several rasters.
+    # If the source is several rasters, this holds all of them by name.
+    tiles: Mapping[str, "DataFile"] = field(default_factory=dict)
 
 
 @contextmanager
 def open_data(source: Source, kinds: Collection[Kind], needed: str) -> Iterator[DataFile]:
-    """The one file of a wanted kind in a source, however it is packed. `needed` names those kinds."""
+    """Open the one file of a wanted kind in a source, however it is packed.
+
+    Args:
+        source: The input: a file, a folder or an archive.
+        kinds: The formats that the caller can read.
+        needed: Those formats in words, for the error if the source has none of them.
+
+    Yields:
+        The unpacked file, which lasts as long as the block.
+    """
     with _unpacked(source) as files:
         data = _choose(source, files, kinds, needed)
         source.use(*_KEYS.get(data.kind, ()))
@@ -102,7 +89,7 @@ def open_data(source: Source, kinds: Collection[Kind], needed: str) -> Iterator[
 
 @contextmanager
 def open_all(source: Source) -> Iterator[dict[str, DataFile]]:
-    """Every file in a source, by name."""
+    """Unpack a source, and yield all its files by name. They last as long as the block."""
     with _unpacked(source) as files:
         for data in files.values():
             source.use(*_KEYS.get(data.kind, ()))
@@ -115,31 +102,31 @@ def open_all(source: Source) -> Iterator[dict[str, DataFile]]:
 def _unpacked(source: Source) -> Iterator[dict[str, DataFile]]:
     if not source.path.exists():
         raise source.error("there is no such file.")
-    with tempfile.TemporaryDirectory(prefix="urbanloom-unpacked-") as scratch:
+
+    with tempfile.TemporaryDirectory(prefix="urbanloom-unpacked-") as folder:
+        scratch = Path(folder)
         try:
-            found = dict(Unpacker(source, Path(scratch)).files(source.path, source.name))
-        except (
-            OSError,
-            EOFError,
-            zlib.error,
-            zipfile.BadZipFile,
-            tarfile.TarError,
-            RuntimeError,
-        ) as error:
-            raise source.error(
-                f"the archive cannot be unpacked. Is it cut short? ({_brief(error)})"
-            ) from error
-        files = {
-            name: DataFile(path, _kind(path), source.layer, Path(scratch))
-            for name, path in found.items()
-        }
-        for data in (data for data in files.values() if data.kind in _POINTER_CHECKS):
-            with parsing(
-                source, data, OSError, RuntimeError, KeyError, TypeError, ValueError, struct.error
-            ):
-                if _POINTER_CHECKS[data.kind](data.path):
-                    raise source.error(POINTS_ELSEWHERE)
+            paths = dict(Unpacker(source, scratch).files(source.path, source.name))
+        except _UNPACKING_FAILURES as error:
+            problem = f"the archive cannot be unpacked. Is it cut short? ({_brief(error)})"
+            raise source.error(problem) from error
+
+        files = {}
+        for name, path in paths.items():
+            files[name] = DataFile(path, kind_of(path), source.layer, scratch)
+        for data in files.values():
+            _refuse_pointers(source, data)
         yield files
+
+
+def _refuse_pointers(source: Source, data: DataFile) -> None:
+    """Refuse a file that would lead its reader to another file on the server."""
+    points_elsewhere = _POINTER_CHECKS.get(data.kind)
+    if points_elsewhere is None:
+        return
+    with parsing(source, data, *_HDF_FAILURES):
+        if points_elsewhere(data.path):
+            raise source.error(POINTS_ELSEWHERE)
 
 
 @contextmanager
@@ -148,94 +135,88 @@ def parsing(source: Source, data: DataFile, *failures: type[Exception]) -> Itera
     try:
         yield
     except failures as error:
-        detail = _brief(error.__cause__ or error).replace(str(data.path), source.name)
-        detail = detail.replace(data.path.name, source.name)
-        raise source.error(
-            f"it is {data.kind.value}, but damaged or cut short. ({detail})"
-        ) from error
+        detail = _brief(error.__cause__ or error)
+        detail = detail.replace(str(data.path), source.name).replace(data.path.name, source.name)
+        problem = f"it is {data.kind.value}, but damaged or cut short. ({detail})"
+        raise source.error(problem) from error
+
+
+def wrong_kind_error(source: Source, files: Mapping[str, DataFile], needed: str) -> InputError:
+    """The error for a source that has no file of the kind which `needed` describes."""
+    if len(files) != 1:
+        return source.error(f"it holds {some(files) or 'nothing'}, but {needed} is needed here.")
+    (only,) = files.values()
+    if not only.path.stat().st_size:
+        return source.error("the file is empty.")
+    return source.error(f"it is {only.kind.value}, but {needed} is needed here.")
 
 
 def _brief(error: BaseException) -> str:
-    return (str(getattr(error, "strerror", None) or error).strip() or "no detail").splitlines()[0][
-        :200
-    ]
+    text = str(getattr(error, "strerror", None) or error).strip() or "no detail"
+    first_line = text.splitlines()[0]
+    return first_line[:_LONGEST_DETAIL]
 
 
 def _choose(
     source: Source, files: dict[str, DataFile], kinds: Collection[Kind], needed: str
 ) -> DataFile:
-    fitting = {name: file for name, file in files.items() if file.kind in kinds}
-    if len(files) > 1:  # Sidecars, and notes such as a licence, are not candidates.
-        fitting = {
-            name: file
-            for name, file in fitting.items()
-            if not name.lower().endswith(_NOT_DATA)
-            and (file.kind != Kind.TEXT or len(fitting) == 1 or not _is_note(name, source.layer))
-        }
-    if not fitting:
-        if any(not file.path.stat().st_size for file in files.values()) and len(files) == 1:
-            raise source.error("the file is empty.")
-        held = (
-            f"it is {next(iter(files.values())).kind.value}"
-            if len(files) == 1
-            else f"it holds {some(files) or 'nothing'}"
-        )
-        raise source.error(f"{held}, but {needed} is needed here.")
-    if len(fitting) == 1:
-        ((name, only),) = fitting.items()
-        picked = only.kind not in (Kind.GEOPACKAGE, Kind.NETCDF) and _answers_to(name, source.layer)
-        return replace(only, layer="" if picked else source.layer)
-    named = [file for name, file in fitting.items() if _answers_to(name, source.layer)]
-    if len(named) != 1 and all(file.kind in TILE_KINDS for file in fitting.values()):
-        return replace(next(iter(fitting.values())), tiles=fitting)
-    if len(named) != 1:
-        raise source.error(
-            f'it holds several files. Pick one with layer = "...". {suggest(source.layer, fitting)}'
-        )
-    return replace(named[0], layer="")
+    """The only file of a wanted kind, the one that the key `layer` names, or a set of tiles."""
+    candidates = {name: file for name, file in files.items() if file.kind in kinds}
+    if len(files) > 1:
+        candidates = _without_sidecars_and_notes(candidates, source.layer)
+    if not candidates:
+        raise wrong_kind_error(source, files, needed)
+
+    named = [file for name, file in candidates.items() if is_called(name, source.layer)]
+    first = next(iter(candidates.values()))
+    if len(candidates) == 1:
+        has_layers = first.kind in (Kind.GEOPACKAGE, Kind.NETCDF)
+        return replace(first, layer="" if named and not has_layers else source.layer)
+    if len(named) == 1:
+        return replace(named[0], layer="")
+    if all(file.kind in TILE_KINDS for file in candidates.values()):
+        return replace(first, tiles=candidates)
+    advice = suggest(source.layer, candidates)
+    raise source.error(f'it holds several files. Pick one with layer = "...". {advice}')
 
 
-def _is_note(name: str, layer: str) -> bool:
-    return not name.lower().endswith((".csv", ".tsv", ".csv.gz")) and not _answers_to(name, layer)
+def _without_sidecars_and_notes(files: dict[str, DataFile], layer: str) -> dict[str, DataFile]:
+    """A note is a text file, such as a licence, that lies beside other candidates."""
+    kept = {}
+    for name, file in files.items():
+        is_sidecar = name.lower().endswith(_SIDECAR_SUFFIXES)
+        may_be_data = name.lower().endswith((".csv", ".tsv", ".csv.gz")) or is_called(name, layer)
+        is_note = file.kind == Kind.TEXT and len(files) > 1 and not may_be_data
+        if not is_sidecar and not is_note:
+            kept[name] = file
+    return kept
 
 
-def _answers_to(name: str, layer: str) -> bool:
-    return layer.lower() in (name.lower(), Path(name).name.lower(), Path(name).stem.lower())
-
-
-def _kind(path: Path) -> Kind:
-    with path.open("rb") as file:
-        head = file.read(4096)
-    if is_srtm(path, head):
-        return Kind.SRTM
-    if kind := next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), None):
-        return kind
-    if head.startswith(b"PK"):
-        return Kind.WORKBOOK
-    if b"OSMHeader" in head[:20]:
-        return Kind.OSM_PBF
-    text = head.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if text.startswith(b"<"):
-        return Kind.OSM_XML if b"<osm" in text else Kind.MARKUP
-    if text.startswith(b"{"):
-        return Kind.GEOJSON
-    if is_esri_ascii(text):
-        return Kind.ESRI_ASCII
-    if is_xyz(text):
-        return Kind.XYZ
-    return (
-        Kind.TEXT
-        if head and b"\0" not in head[:16] and not head.startswith(b"%PDF")
-        else Kind.UNKNOWN
-    )
+def is_called(name: str, layer: str) -> bool:
+    """Whether a layer is a file's path in its archive, its name, or its name without the suffix."""
+    path = Path(name.lower())
+    return layer.lower() in (name.lower(), path.name, path.stem)
 
 
 def pick(source: Source, wanted: str, names: Collection[str], key: str) -> str:
-    """The layer, sheet or variable that the user named in any letter case, or else the only one."""
+    """Choose a layer, a sheet or a variable of a file.
+
+    Args:
+        source: The input.
+        wanted: The name that the user gave, in any letter case, or "".
+        names: The names that the file has.
+        key: The source's key that makes this choice, such as "sheet".
+
+    Returns:
+        The wanted name as the file spells it, or else the only one that there is.
+    """
     source.use(key)
+    if wanted in names:
+        return wanted
     matches = [name for name in names if not wanted or name.casefold() == wanted.casefold()]
-    if wanted in names or len(matches) == 1:
-        return wanted if wanted in names else matches[0]
+    if len(matches) == 1:
+        return matches[0]
+
     if wanted:
         raise source.error(f"it has no {key} '{wanted}'. {suggest(wanted, names)}")
     if not names:

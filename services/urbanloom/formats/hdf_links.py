@@ -3,37 +3,49 @@
 import struct
 from pathlib import Path
 
-_SPECIAL_MASK, _SPECIAL_TAG, _EXTERNAL = 0xC000, 0x4000, b"\0\2"
+_HDF4_FIRST_BLOCK = 4
+# A block begins with its number of elements and the offset of the next block, or 0.
+_HDF4_BLOCK = struct.Struct(">HI")
+# An element has a tag, a reference number, an offset and a length.
+_HDF4_ELEMENT = struct.Struct(">HHII")
+_SPECIAL_MASK = 0xC000
+_SPECIAL_TAG = 0x4000
+# The data of a special element begins with its kind, and this kind lies in another file.
+_EXTERNAL = b"\0\2"
 
 
 def hdf5_points_elsewhere(path: Path) -> bool:
-    """NetCDF 4 is HDF5. The older NetCDF cannot point."""
+    """Whether a NetCDF file refers to another. Only NetCDF 4, which is HDF5, can do so."""
     import h5py
 
-    def points(name: str, link: object) -> bool | None:
+    def points_elsewhere(name: str, link: object) -> bool | None:
+        """h5py goes on visiting only while it gets None."""
         if not isinstance(link, h5py.HardLink):
             return True
-        return (
-            isinstance(item := file[name], h5py.Dataset) and bool(item.external or item.is_virtual)
-        ) or None
+        item = file[name]
+        if isinstance(item, h5py.Dataset) and (item.external or item.is_virtual):
+            return True
+        return None
 
     if not h5py.is_hdf5(path):
         return False
     with h5py.File(path) as file:
-        return bool(file.visititems_links(points))
+        return bool(file.visititems_links(points_elsewhere))
 
 
 def hdf4_points_elsewhere(path: Path) -> bool:
-    """Follows the blocks that list the file's elements. A special element begins with its kind."""
-    block, seen = 4, {0}
+    """Whether an HDF4 file has an external element in any of the blocks that list them."""
+    block = _HDF4_FIRST_BLOCK
+    seen = {0}
     with path.open("rb") as file:
         while block not in seen:
             seen.add(block)
             file.seek(block)
-            count, block = struct.unpack(">HI", file.read(6))
-            for tag, _, offset, _ in struct.iter_unpack(">HHII", file.read(12 * count)):
+            count, block = _HDF4_BLOCK.unpack(file.read(_HDF4_BLOCK.size))
+            elements = file.read(_HDF4_ELEMENT.size * count)
+            for tag, _, offset, _ in _HDF4_ELEMENT.iter_unpack(elements):
                 if tag & _SPECIAL_MASK == _SPECIAL_TAG:
                     file.seek(offset)
-                    if file.read(2) == _EXTERNAL:
+                    if file.read(len(_EXTERNAL)) == _EXTERNAL:
                         return True
     return False

@@ -59,6 +59,7 @@ class Source:
 
     @property
     def name(self) -> str:
+        """What errors call the file."""
         return self.filename or self.path.name
 
     def use(self, *keys: str) -> None:
@@ -70,10 +71,10 @@ class Source:
 
     def refuse_unused(self, *keys: str) -> None:
         """Refuse any of these keys (default: all) that was given, but that no reader acted on."""
-        plain = Source(self.path)
+        defaults = Source(self.path)
         for key in keys or _PURPOSES:
             value = getattr(self, key)
-            is_given = value != getattr(plain, key) and value not in ([], ())
+            is_given = value != getattr(defaults, key) and value not in ([], ())
             if is_given and key not in self.used:
                 raise self.error(f"the key {key} has no use here: it {_PURPOSES[key]}. Remove it.")
         if keys:
@@ -87,4 +88,5 @@ class Source:
 
     def error(self, problem: str, place: str = "") -> InputError:
         """An error that names the file, and optionally a place in it."""
-        return InputError(f"{self.name}{', ' if place else ''}{place}: {problem}")
+        where = f"{self.name}, {place}" if place else self.name
+        return InputError(f"{where}: {problem}")

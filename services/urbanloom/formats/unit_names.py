@@ -75,7 +75,7 @@ _PLAIN_UNIT = re.compile(
     re.IGNORECASE,
 )
 _TEMPERATURE_LETTER = re.compile(
-    r"(?:temp(?:erature)?|air_?t|dew_?p(?:oin)?t)([\s_]?([cf]))(?![a-z\d])",
+    r"(?:temp(?:erature)?|air_?t|dew_?p(?:oin)?t)(?P<ending>[\s_]?(?P<letter>[cf]))(?![a-z\d])",
     re.IGNORECASE,
 )
 # The F of FLUXNET's and ICOS's air temperature says that its gaps are filled. It is in Celsius.
@@ -98,6 +98,7 @@ def standard_name(unit: str) -> str:
 
 
 def is_known_unit(text: str) -> bool:
+    """Whether a text spells a real unit, and not "none" or a plain number."""
     return _known(text) not in (None, "", "1")
 
 
@@ -107,22 +108,40 @@ def usual_spelling(unit: str) -> str:
 
 
 def split_header(header: str) -> tuple[str, str]:
-    """A column's name and its unit, from "NO2 (ppb)", "no2_ppb" or "Wind in km/h".
+    """Split a column's header, such as "NO2 (ppb)", "no2_ppb" or "Wind in km/h".
 
-    The unit is "" where the header has none that is known.
+    Returns:
+        The name and the unit. The unit is "" where the header has none that is known.
     """
     if header == _GAP_FILLED:
         return header, ""
-    if flow := _FLOW.fullmatch(header):
-        return flow[1], f"vehicles/{flow[2]}"
-    # Only after this word is "min" a unit.
-    if duration := _DURATION.fullmatch(header):
-        return duration[1], duration[2].lower()
+
+    flow = _FLOW.fullmatch(header)
+    if flow:
+        name, period = flow.groups()
+        return name, f"vehicles/{period}"
+
+    # Only after the word "duration" is "min" a unit.
+    duration = _DURATION.fullmatch(header)
+    if duration:
+        name, unit = duration.groups()
+        return name, unit.lower()
+
+    return _unit_in_brackets(header) or _unit_at_end(header) or _unit_inside(header) or (header, "")
+
+
+def _unit_in_brackets(header: str) -> tuple[str, str] | None:
     for bracket in reversed(list(_BRACKETS.finditer(header))):
-        whole = split_fraction(bracket[1])[1]
-        # "0.1 m" is rather the height of a sensor than a unit.
-        if is_known_unit(bracket[1]) or (is_known_unit(whole) and whole != "m"):
-            return (header[: bracket.start()] + header[bracket.end() :]).strip(" _"), bracket[1]
+        unit = bracket[1]
+        _, whole_unit = split_fraction(unit)
+        # "0.1 m" is more likely the height of a sensor than a unit.
+        if is_known_unit(unit) or (is_known_unit(whole_unit) and whole_unit != "m"):
+            name = header[: bracket.start()] + header[bracket.end() :]
+            return name.strip(" _"), unit
+    return None
+
+
+def _unit_at_end(header: str) -> tuple[str, str] | None:
     gaps = list(re.finditer(r"(?:[\s_,.]+in)?[\s_,.]+|/(?=°|pp|[uµμ]g)", header))
     for gap in gaps[-_MOST_WORDS:]:
         name = header[: gap.start()]
@@ -132,12 +151,20 @@ def split_header(header: str) -> tuple[str, str]:
         # Station_F is a station, but temp_f is in Fahrenheit.
         if unit.lower() not in ("c", "f", "k") or _OF_TEMPERATURE.search(name.lower()):
             return name, unit
-    if inner := _PLAIN_UNIT.search(header):
-        name = header[: inner.start()] + header[inner.end() :]
-        return name or header, inner[1]
-    if letter := _TEMPERATURE_LETTER.search(header):
-        return header[: letter.start(1)] + header[letter.end(1) :], letter[2]
-    return header, ""
+    return None
+
+
+def _unit_inside(header: str) -> tuple[str, str] | None:
+    unit = _PLAIN_UNIT.search(header)
+    if unit:
+        name = header[: unit.start()] + header[unit.end() :]
+        return name or header, unit[1]
+
+    temperature = _TEMPERATURE_LETTER.search(header)
+    if temperature:
+        name = header[: temperature.start("ending")] + header[temperature.end("ending") :]
+        return name, temperature["letter"]
+    return None
 
 
 def split_fraction(unit: str) -> tuple[float, str]:
@@ -152,10 +179,12 @@ def split_fraction(unit: str) -> tuple[float, str]:
 
 
 def in_brackets(header: str) -> list[str]:
+    """The texts that a header has in round or square brackets."""
     return _BRACKETS.findall(header)
 
 
 def _known(unit: str) -> str | None:
+    """Pint's spelling of a unit in _SPELLINGS, or None for any other text."""
     plain = unicodedata.normalize("NFKC", unit).lower().replace("\u2212", "-")
     match = _UNITS.fullmatch(re.sub(r"[\s._·^*]", "", plain))
     return _NAMES[match.lastindex - 1] if match and match.lastindex else None
@@ -182,11 +211,16 @@ _POLLUTANTS = {
 
 
 def pollutant_in(*texts: str) -> str:
-    """The pollutant that the first of these headers or cells names, or ""."""
-    return next((pollutant for text in texts for pollutant in pollutants_in(text)), "")
+    """The first pollutant that any of these headers or cells names, or ""."""
+    for text in texts:
+        pollutants = pollutants_in(text)
+        if pollutants:
+            return pollutants[0]
+    return ""
 
 
 def pollutants_in(text: str) -> list[str]:
+    """Every pollutant that a text names, such as ["no2"] for "Nitrogen dioxide"."""
     plain = unicodedata.normalize("NFKC", re.sub(r"</?sub>", "", text))
     plain = plain.lower().replace("_", " ").strip()
     return [pollutant for pollutant, pattern in _POLLUTANTS.items() if re.search(pattern, plain)]

@@ -33,10 +33,12 @@ from urbanloom.formats.unit_names import split_fraction, standard_name
 
 @dataclass(frozen=True)
 class Quantity:
+    """A physical quantity, with the unit that Urbanloom uses and the range that is possible."""
+
     name: str  # As an error calls it.
     unit: str
-    least: float = -math.inf
-    most: float = math.inf
+    least: float = -math.inf  # In `unit`.
+    most: float = math.inf  # In `unit`.
 
 
 AIR_TEMPERATURE = Quantity("an air temperature", "°C", -70, 60)
@@ -66,7 +68,9 @@ MOLAR_MASS = {
 _MOLAR_VOLUME_L = 8.314462618 * 293 / 101.3
 _AIR_MOLAR_MASS = 28.9647
 _MOLE_FRACTIONS = ("pmol/mol", "ppb", "pphm", "ppm", "mol/mol")
+# Every temperature on Earth lies between these in kelvin, and none does in Celsius.
 _COLDEST_KELVIN = 150
+_HOTTEST_KELVIN = 400
 
 
 class UnitError(ValueError):
@@ -83,17 +87,24 @@ def convert(
     is_main: bool = True,
     rows: Sequence[int] | None = None,
 ) -> Floats:
-    """The values in the quantity's unit. They keep their shape and precision, and NaN stays.
+    """Convert values to a quantity's unit, and refuse any that are impossible.
 
-    quantity: Default: that of the input's declared unit. With neither, nothing is done.
-    stated: The unit as the file spells it, if it does.
-    pollutant: A key of MOLAR_MASS, for ppb and ppm.
-    is_main: Whether the source's key `unit` is about these values.
-    rows: The row of each value, for errors.
+    Args:
+        source: The input that they come from.
+        values: In any shape, with NaN for no data.
+        quantity: By default, that of the input's declared unit. With neither, nothing is done.
+        stated: The unit as the file spells it, if it does.
+        pollutant: A key of MOLAR_MASS, which ppb and ppm need.
+        is_main: Whether the source's keys `unit` and `scale` are about these values.
+        rows: The row of each value, for errors.
+
+    Returns:
+        The values in the quantity's unit, with the same shape and precision.
     """
     quantity = quantity or declared_quantity(source)
     if quantity is None:
         return values
+
     given = source.unit if is_main else ""
     if given:
         source.use("unit")
@@ -103,14 +114,12 @@ def convert(
     except UnitError as error:
         advice = f'Give the unit that the values are in, such as unit = "{quantity.unit}".'
         raise source.error(f"{error} {advice}" if is_main else str(error)) from error
+
     # A scale that equals the conversion is that conversion, which must not be made twice.
-    if (
-        is_main
-        and not given
-        and source.scale != 1
-        and math.isclose(source.scale, factor, rel_tol=0.05)
-    ):
+    is_scaled_by_user = is_main and not given and source.scale != 1
+    if is_scaled_by_user and math.isclose(source.scale, factor, rel_tol=0.05):
         factor = 1
+
     converted = values if (factor, offset) == (1, 0) else values * factor + offset
     _refuse_impossible(source, converted, quantity, values, unit, rows, is_main=is_main)
     return converted
@@ -130,28 +139,45 @@ def declared_quantity(source: Source) -> Quantity | None:
 
 @lru_cache(maxsize=1024)
 def conversion(unit: str, to: str, pollutant: str = "") -> tuple[float, float]:
-    """The factor and the offset that take values from one unit to another. Raises UnitError."""
-    fraction, whole = split_fraction(unit)
+    """How to take values from one unit to another: new = factor * old + offset.
+
+    For a gas, µg/m³ = ppb * molar mass / molar volume, at 293 K and 101.3 kPa (Directive
+    2008/50/EC, Annex VI).
+
+    Args:
+        unit: The old unit, in any known spelling.
+        to: The new unit.
+        pollutant: A key of MOLAR_MASS, to convert between a mole fraction and a concentration.
+
+    Returns:
+        The factor and the offset.
+
+    Raises:
+        UnitError: A unit is unknown, or the two measure different quantities.
+    """
+    fraction, whole_unit = split_fraction(unit)
     if fraction != 1:
-        factor, offset = conversion(whole, to, pollutant)
+        factor, offset = conversion(whole_unit, to, pollutant)
         return fraction * factor, offset
+
     old = standard_name(unit)
     new = standard_name(to)
     if old == new:
         return 1, 0
     if old in _MOLE_FRACTIONS and _converts(new, "ug/m3"):
-        return _linear(old, "ppb")[0] * _ug_m3_per_ppb(unit, pollutant) * _linear("ug/m3", new)[
-            0
-        ], 0
+        to_ug_m3 = _factor(old, "ppb") * _ug_m3_per_ppb(unit, pollutant)
+        return to_ug_m3 * _factor("ug/m3", new), 0
     if new in _MOLE_FRACTIONS and _converts(old, "ug/m3"):
-        return 1 / conversion(to, unit, pollutant)[0], 0
+        inverse, _ = conversion(to, unit, pollutant)
+        return 1 / inverse, 0
     if old == "kg/kg" and _converts(new, "g/L"):
-        return _AIR_MOLAR_MASS / _MOLAR_VOLUME_L * _linear("g/L", new)[0], 0
+        return _AIR_MOLAR_MASS / _MOLAR_VOLUME_L * _factor("g/L", new), 0
     # A kilogram of water on a square metre is a millimetre deep.
     if new in ("mm", "cm") and _converts(old, "kg/m2"):
-        return _linear(old, "kg/m2")[0] * _linear("mm", new)[0], 0
+        return _factor(old, "kg/m2") * _factor("mm", new), 0
     if _converts(old, new):
         return _linear(old, new)
+
     if _parse(old) is not None:
         raise UnitError(f"its values are in {unit}, which cannot be converted to {to}.")
     raise UnitError(f"'{unit}' is not a known unit.")
@@ -173,7 +199,7 @@ def _unit_of_file(values: Floats, stated: str, quantity: Quantity) -> str:
         return stated
     # Kelvin and Celsius cannot be confused on Earth.
     if quantity.unit == "°C":
-        could_be_kelvin = (values > _COLDEST_KELVIN) & (values < 400)
+        could_be_kelvin = (values > _COLDEST_KELVIN) & (values < _HOTTEST_KELVIN)
         if 2 * np.count_nonzero(could_be_kelvin) > np.count_nonzero(np.isfinite(values)):
             return "K"
     return quantity.unit
@@ -185,20 +211,30 @@ def _ug_m3_per_ppb(unit: str, pollutant: str) -> float:
     if pollutant:
         raise UnitError(f"its values are in {unit}, but no molar mass is known for {pollutant}.")
     raise UnitError(
-        f"its values are in {unit}, but it does not say of which gas. Name the pollutant, or convert them with scale."
+        f"its values are in {unit}, but it does not say of which gas. "
+        "Name the pollutant, or convert them with scale."
     )
 
 
 def _converts(old: str, new: str) -> bool:
-    first = _parse(old)
-    second = _parse(new)
-    # Pint counts an angle as a plain number.
-    if first is None or second is None or (old == "degree") != (new == "degree"):
+    """Whether two units measure the same kind of quantity."""
+    old_unit = _parse(old)
+    new_unit = _parse(new)
+    if old_unit is None or new_unit is None:
         return False
-    return bool(first.dimensionality == second.dimensionality)
+    # Pint counts an angle as a plain number.
+    if "degree" in (old, new):
+        return old == new
+    return bool(old_unit.dimensionality == new_unit.dimensionality)
+
+
+def _factor(old: str, new: str) -> float:
+    factor, _ = _linear(old, new)
+    return factor
 
 
 def _linear(old: str, new: str) -> tuple[float, float]:
+    """The factor and the offset, rounded so that Pint's rounding errors do not show."""
     zero, thousand = _registry().convert(np.array([0.0, 1000.0]), _parse(old), _parse(new))
     return float(f"{(thousand - zero) / 1000:.14g}"), float(f"{zero:.14g}")
 

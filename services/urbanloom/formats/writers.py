@@ -1,4 +1,7 @@
-"""Outputs whose bytes depend only on their content, so that later steps can be answered from the cache."""
+"""Writers whose bytes depend only on the content, so that later steps can reuse earlier results.
+
+Each takes a `stem`, which is the output's path without its suffix, and returns the path it wrote.
+"""
 
 import json
 import warnings
@@ -15,41 +18,53 @@ import pyogrio
 from numpy.typing import ArrayLike
 from pyproj import CRS
 
+from urbanloom.arrays import Ints
 from urbanloom.formats.tables.formulas import guarded
 from urbanloom.spatial.lines import Lines
 
 LARGE_ROWS = 500_000
 _ROW_GROUP = 16_384
+# In well-known binary, a line is this header and then its points.
+_WKB_HEADER = np.dtype([("byte_order", "u1"), ("geometry_type", "<u4"), ("points", "<u4")])
+_WKB_LITTLE_ENDIAN = 1
+_WKB_LINESTRING = 2
+_WKB_POINT_BYTES = 16
 
 
 def write_table(frame: pd.DataFrame, stem: Path) -> Path:
-    """CSV, or Parquet when large."""
+    """Write a table as CSV, or as Parquet when it has more than LARGE_ROWS rows."""
     if len(frame) > LARGE_ROWS:
         return write_parquet(frame, stem)
-    guarded(frame).to_csv(path := stem.with_suffix(".csv"), index=False, lineterminator="\n")
+    path = stem.with_suffix(".csv")
+    guarded(frame).to_csv(path, index=False, lineterminator="\n")
     return path
 
 
 def write_vectors(frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None) -> Path:
-    """GeoPackage, or GeoParquet when large."""
-    return (
-        write_parquet(frame, stem)
-        if len(frame) > LARGE_ROWS
-        else write_geopackage(frame, stem, geometry_type)
-    )
+    """Write a layer as a GeoPackage, or as GeoParquet when it has more than LARGE_ROWS rows."""
+    if len(frame) > LARGE_ROWS:
+        return write_parquet(frame, stem)
+    return write_geopackage(frame, stem, geometry_type)
 
 
 def write_geopackage(
     frame: gpd.GeoDataFrame, stem: Path, geometry_type: str | None = None, *, append: bool = False
 ) -> Path:
+    """Write a layer as a GeoPackage, with a fixed date in it.
+
+    Args:
+        frame: The features.
+        stem: The path without its suffix. Its last part names the layer.
+        geometry_type: Such as "LineString", which an empty layer cannot show by itself.
+        append: Whether to add the features to a file that is already there.
+    """
     pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": "2000-01-01T00:00:00.000Z"})
     path = stem.with_suffix(".gpkg")
     if not append:
         path.unlink(missing_ok=True)
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "'crs' was not provided"
-        )  # A traffic scenario may lie nowhere.
+        # A traffic scenario need not say where on Earth it lies.
+        warnings.filterwarnings("ignore", "'crs' was not provided")
         pyogrio.write_dataframe(
             frame,
             path,
@@ -63,11 +78,14 @@ def write_geopackage(
 
 
 def write_parquet(frame: pd.DataFrame, stem: Path) -> Path:
-    frame.to_parquet(path := stem.with_suffix(".parquet"), index=False, compression="zstd")
+    """Write a table as Parquet, or a layer as GeoParquet."""
+    path = stem.with_suffix(".parquet")
+    frame.to_parquet(path, index=False, compression="zstd")
     return path
 
 
 def write_arrays(arrays: Mapping[str, ArrayLike], stem: Path, *, packed: bool = False) -> Path:
+    """Write named arrays as an .npz file, which is compressed if `packed`."""
     path = stem.with_suffix(".npz")
     save = np.savez_compressed if packed else np.savez
     save(path, allow_pickle=False, **arrays)
@@ -75,40 +93,49 @@ def write_arrays(arrays: Mapping[str, ArrayLike], stem: Path, *, packed: bool = 
 
 
 def write_line_parquet(table: pd.DataFrame, lines: Lines, crs: CRS, stem: Path) -> Path:
-    """GeoParquet straight from the arrays, a group of rows at a time."""
+    """Write lines as GeoParquet straight from their arrays, a group of rows at a time.
+
+    Args:
+        table: The attributes, with a row for each line.
+        lines: The coordinates, in `crs`.
+        crs: The CRS that the file states.
+        stem: The path without its suffix.
+    """
     column = {"encoding": "WKB", "geometry_types": ["LineString"], "crs": crs.to_json_dict()}
     geo = {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}}
-    columns = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
-    schema = columns.schema.append(pa.field("geometry", pa.binary()))
-    repetitive = list(table.select_dtypes("category"))
-    options = {
-        "compression": "snappy",
-        "use_dictionary": repetitive,
-        "write_statistics": False,
-        "store_schema": False,
-    }
-    with pq.ParquetWriter(path := stem.with_suffix(".parquet"), schema, **options) as writer:
+    attributes = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
+    schema = attributes.schema.append(pa.field("geometry", pa.binary()))
+
+    path = stem.with_suffix(".parquet")
+    with pq.ParquetWriter(
+        path,
+        schema,
+        compression="snappy",
+        use_dictionary=list(table.select_dtypes("category")),
+        write_statistics=False,
+        store_schema=False,
+    ) as writer:
         writer.add_key_value_metadata({"geo": json.dumps(geo)})
         for first in range(0, len(table), _ROW_GROUP):
             start = lines.start[first : first + _ROW_GROUP + 1]
             wkb = _wkb(Lines(lines.xy[start[0] : start[-1]], start - start[0]))
-            writer.write_table(columns.slice(first, _ROW_GROUP).append_column("geometry", wkb))
+            writer.write_table(attributes.slice(first, _ROW_GROUP).append_column("geometry", wkb))
     return path
 
 
 def _wkb(lines: Lines) -> pa.Array:
-    """Each line is a byte for little-endian, its type, its number of points, and the points."""
-    header = np.zeros(len(lines.start) - 1, "u1, <u4, <u4")
-    header["f0"], header["f1"], header["f2"] = 1, 2, np.diff(lines.start)
-    headers, points = (
-        pa.Array.from_buffers(
-            pa.binary(),
-            len(header),
-            [None, pa.py_buffer(start.astype(np.int32)), pa.py_buffer(data.tobytes())],
-        )
-        for start, data in (
-            (header.itemsize * np.arange(len(lines.start)), header),
-            (16 * lines.start, lines.xy.astype("<f8")),
-        )
-    )
+    """Each line in well-known binary."""
+    header = np.zeros(len(lines.start) - 1, _WKB_HEADER)
+    header["byte_order"] = _WKB_LITTLE_ENDIAN
+    header["geometry_type"] = _WKB_LINESTRING
+    header["points"] = np.diff(lines.start)
+
+    headers = _binary_array(header.tobytes(), header.itemsize * np.arange(len(lines.start)))
+    points = _binary_array(lines.xy.astype("<f8").tobytes(), _WKB_POINT_BYTES * lines.start)
     return pc.binary_join_element_wise(headers, points, b"")
+
+
+def _binary_array(data: bytes, offsets: Ints) -> pa.Array:
+    """The pieces of some bytes that lie between consecutive offsets."""
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)

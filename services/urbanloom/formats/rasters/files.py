@@ -39,9 +39,10 @@ _OLD_PRJ_UNIT = re.compile(r"(?im)^Zunits\s+(feet|meters)")
 
 @contextmanager
 def open_raster(source: Source, data: DataFile) -> Iterator[Any]:
-    """GDAL would follow a VRT, a mask or an overview anywhere.
+    """Yield a raster file as a rasterio dataset.
 
-    So it is told the driver, and sees few files.
+    GDAL would follow a VRT, a mask or an overview to any file on the server. So it is told the
+    driver, and sees only a folder with links to the raster and its sidecars.
     """
     settings = {
         "GDAL_PAM_ENABLED": data.kind != Kind.NETCDF,
@@ -65,13 +66,14 @@ def open_raster(source: Source, data: DataFile) -> Iterator[Any]:
 
 
 def without_text(source: Source, data: DataFile) -> DataFile:
-    """A text grid as a GeoTIFF, since text can be read only from its start. Other files stay."""
+    """Convert a text grid to a GeoTIFF, which can be read by windows. Other files stay as is."""
     if data.kind not in (Kind.ESRI_ASCII, Kind.XYZ):
         return data
     copy = Path(tempfile.mkdtemp(dir=data.scratch), "grid.tif")
     if data.kind == Kind.XYZ:
         write_as_geotiff(source, data.path, copy)
-        if prj := _sidecar(data.path, ".prj"):
+        prj = _sidecar(data.path, ".prj")
+        if prj:
             shutil.copyfile(prj, copy.with_suffix(".prj"))
     else:
         with open_raster(source, data) as dataset:
@@ -80,6 +82,7 @@ def without_text(source: Source, data: DataFile) -> DataFile:
 
 
 def raster_crs(source: Source, data: DataFile, dataset: Any) -> CRS:
+    """The CRS from the key `crs`, the file or its .prj. A NetCDF grid in degrees is in WGS 84."""
     if dataset.transform.is_identity or dataset.transform.is_degenerate:
         raise source.error(
             "it is a plain image: it does not say where it lies. Put its world file beside it, or "
@@ -91,7 +94,8 @@ def raster_crs(source: Source, data: DataFile, dataset: Any) -> CRS:
 
 def height_unit(source: Source, data: DataFile, dataset: Any) -> str:
     """The unit that a raster's coordinate system gives for heights, or ""."""
-    if old_style := _OLD_PRJ_UNIT.search(_prj(data)):
+    old_style = _OLD_PRJ_UNIT.search(_prj(data))
+    if old_style:
         return old_style[1]
     for stated in filter(None, (source.crs, _prj(data), dataset.crs)):
         try:
@@ -119,7 +123,8 @@ def _netcdf_variable(source: Source, data: DataFile, link: Path) -> str:
         variables = [path.rpartition(":")[2] for path in container.subdatasets]
         variables = variables or [container.tags(1).get("NETCDF_VARNAME", "")]
     source.use("column")
-    return f'NETCDF:"{link}":{pick(source, data.layer or source.column, variables, "layer")}'
+    variable = pick(source, data.layer or source.column, variables, "layer")
+    return f'NETCDF:"{link}":{variable}'
 
 
 def _linked(source: Source, data: DataFile, folder: Path) -> Path:
@@ -142,7 +147,7 @@ def _linked(source: Source, data: DataFile, folder: Path) -> Path:
 
 
 def _srtm_name(source: Source, tile: Path) -> str:
-    """From its path. The name that a lone file was uploaded under is not part of its content."""
+    """The tile's standard name, from its path. The name of an upload is no part of its content."""
     corner = _SRTM_NAME.search(tile.name)
     if not corner:
         raise source.error(

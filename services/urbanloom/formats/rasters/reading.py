@@ -1,7 +1,6 @@
 """A raster's values at points, on a grid, or whole. Only the last needs memory for the raster."""
 
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 from affine import Affine
@@ -30,9 +29,17 @@ def read_raster(
     most_cells: int = 0,
     quantity: Quantity | None = None,
 ) -> Raster:
-    """The whole band, or only the part `around` some points (n, 2) in a CRS, which it must reach.
+    """Read a raster's one band into memory.
 
-    Past `most_cells`, it is an even sample of the cells.
+    Args:
+        source: The input.
+        around: Points (n, 2) and their CRS. Only the part around them is read, and must exist.
+        data: The source's file, if that is open already.
+        most_cells: A larger raster is read as an even sample of about so many cells. 0 reads all.
+        quantity: What the values are converted to. By default, the input's declared unit.
+
+    Returns:
+        The values, with NaN for no data, and where they lie.
     """
     with open_mosaic(source, data, Reading(quantity)) as mosaic:
         mosaic.require_one_band()
@@ -42,7 +49,10 @@ def read_raster(
         step = int(np.ceil(np.sqrt(grid.size / most_cells))) if most_cells else 1
         _require_readable(source, grid.size // step**2)
         values = mosaic.read(_whole(grid), step=step)[0]
-    stretch = Affine.scale(grid.shape[1] / values.shape[1], grid.shape[0] / values.shape[0])
+
+    height, width = grid.shape
+    sampled_height, sampled_width = values.shape
+    stretch = Affine.scale(width / sampled_width, height / sampled_height)
     return Raster(values, grid.transform @ stretch, grid.crs, mosaic.tags)
 
 
@@ -61,7 +71,17 @@ def read_onto(
     data: DataFile | None = None,
     quantity: Quantity | None = None,
 ) -> Floats:
-    """A raster's values on a grid: means of finer cells, and bilinear between coarser ones."""
+    """Resample a raster to a grid: finer cells are averaged, and coarser ones interpolated.
+
+    Args:
+        grid: The target, in any CRS.
+        source: The input.
+        data: The source's file, if that is open already.
+        quantity: What the values are converted to. By default, the input's declared unit.
+
+    Returns:
+        An array of the grid's shape, with NaN where the raster has no data.
+    """
     values = np.full(grid.shape, np.nan, np.float32)
     with open_mosaic(source, data, Reading(quantity, refuse_codes)) as mosaic:
         for window, raster in parts_over(mosaic, grid):
@@ -86,14 +106,20 @@ def parts_over(mosaic: Mosaic, grid: Grid) -> Iterator[tuple[Window, Raster]]:
 
 
 def sample(
-    mosaic: Mosaic,
-    xy: Floats,
-    crs: CRS,
-    within: tuple[float, float] | None = None,
+    mosaic: Mosaic, xy: Floats, crs: CRS, within: tuple[float, float] | None = None
 ) -> Floats:
-    """Bilinear values at points. NaN in a cell without data, whose neighbours lean on the others.
+    """Interpolate a raster bilinearly at points. Only the blocks that hold points are read.
 
-    Only the blocks with points are read, one at a time. Cells beyond `within` count as no data.
+    Neighbouring cells without data are left out, and the others' weights are scaled up.
+
+    Args:
+        mosaic: A raster with one band.
+        xy: The points, shape (n, 2).
+        crs: The points' CRS.
+        within: The least and the greatest value that count as data.
+
+    Returns:
+        Shape (n,). NaN for a point that lies off the raster, or in a cell without data.
     """
     mosaic.require_one_band()
     rows, columns = mosaic.grid.positions(xy, crs)
@@ -101,22 +127,19 @@ def sample(
     for points in _by_block(mosaic, rows, columns):
         top = int(rows[points].min())
         left = int(columns[points].min())
-        window = Window(
-            left,
-            top,
-            int(columns[points].max()) + 1 - left,
-            int(rows[points].max()) + 1 - top,
-        )
-        window = mosaic.grid.around(window, 1)
+        height = int(rows[points].max()) + 1 - top
+        width = int(columns[points].max()) + 1 - left
+        window = mosaic.grid.around(Window(left, top, width, height), 1)
+
         block = mosaic.read(window)[0]
         if within:
-            block[(block < within[0]) | (block > within[1])] = np.nan
+            least, most = within
+            block[(block < least) | (block > most)] = np.nan
+
         for part in np.array_split(points, len(points) // _SAMPLES_AT_ONCE + 1):
-            samples[part] = _bilinear(
-                block,
-                rows[part] - window.row_off,
-                columns[part] - window.col_off,
-            )
+            block_rows = rows[part] - window.row_off
+            block_columns = columns[part] - window.col_off
+            samples[part] = _bilinear(block, block_rows, block_columns)
     return samples
 
 
@@ -141,17 +164,19 @@ def _by_block(mosaic: Mosaic, rows: Floats, columns: Floats) -> list[Ints]:
 def _bilinear(block: Floats, rows: Floats, columns: Floats) -> Floats:
     height, width = block.shape
     total = np.zeros(len(rows))
-    weight = np.zeros(len(rows))
-    for (row, down), (column, across) in product(
-        _neighbours(rows, height),
-        _neighbours(columns, width),
-    ):
-        values = block.take(row * width + column)
-        share = np.where(np.isnan(values), 0, down * across)
-        total += share * np.nan_to_num(values)
-        weight += share
+    total_weight = np.zeros(len(rows))
+    column_neighbours = _neighbours(columns, width)
+    for row, row_weight in _neighbours(rows, height):
+        for column, column_weight in column_neighbours:
+            values = block.take(row * width + column)
+            weight = np.where(np.isnan(values), 0, row_weight * column_weight)
+            total += weight * np.nan_to_num(values)
+            total_weight += weight
+
     has_data = ~np.isnan(block[rows.astype(int), columns.astype(int)])
-    return np.asarray(np.divide(total, weight, out=np.full(len(rows), np.nan), where=has_data))
+    samples = np.full(len(rows), np.nan)
+    np.divide(total, total_weight, out=samples, where=has_data)
+    return samples
 
 
 def _neighbours(position: Floats, cells: int) -> list[tuple[Ints, Floats]]:
@@ -165,7 +190,8 @@ def _neighbours(position: Floats, cells: int) -> list[tuple[Ints, Floats]]:
 
 
 def _whole(grid: Grid) -> Window:
-    return Window(0, 0, grid.shape[1], grid.shape[0])
+    height, width = grid.shape
+    return Window(0, 0, width, height)
 
 
 def _require_readable(source: Source, cells: int) -> None:

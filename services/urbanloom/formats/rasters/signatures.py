@@ -17,7 +17,7 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 
 def is_srtm(path: Path, head: bytes) -> bool:
-    """A tile is nothing but heights. One that is cut short is known only by its name."""
+    """Whether a file has a tile's size and holds heights. A cut-off tile is known by its name."""
     if path.stat().st_size not in _SRTM_BYTES:
         return path.suffix.lower() == ".hgt"
     heights = np.abs(np.frombuffer(head, ">i2").astype(int))
@@ -29,14 +29,14 @@ def is_esri_ascii(text: bytes) -> bool:
 
 
 def is_xyz(text: bytes) -> bool:
-    """Rows of three numbers along a grid, which a header with separators would make a table."""
+    """Whether a text is rows of three numbers along a grid. With a CSV header, it is a table."""
     lines = [line for line in text.decode("latin-1").splitlines()[:-1] if line.strip()]
     if lines and len(lines[0].split(" ")) >= 3 and not re.search(r"[\d,;|\t]", lines[0]):
         lines = lines[1:]
     points = [xyz_cells(line) for line in lines]
     if len(points) < 2 or not all(points):
         return False
-    in_line = [a[0] == b[0] or a[1] == b[1] for a, b in pairwise(points)]
+    in_line = [x == next_x or y == next_y for (x, y, _), (next_x, next_y, _) in pairwise(points)]
     return sum(in_line) > len(in_line) / 2
 
 

@@ -35,6 +35,8 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Tile:
+    """The header of one raster file."""
+
     source: Source
     data: DataFile
     reading: Reading
@@ -77,20 +79,22 @@ class Tile:
             quantity = reading.quantity or declared_quantity(source)
             if quantity and quantity.unit == "m" and not all(map(standard_name, units)):
                 units = [_unit_of_heights(source, data, dataset)] * dataset.count
+
+            _, block_width = dataset.block_shapes[0]
             return cls(
-                source,
-                data,
-                reading,
-                Grid(transform, crs, dataset.shape),
-                {number: names[number - 1] for number in numbers},
-                {number: units[number - 1] for number in numbers},
-                dataset.scales,
-                dataset.offsets,
-                alpha,
-                dataset.mask_flag_enums[0] == [MaskFlags.per_dataset],
-                dataset.dtypes,
-                dataset.block_shapes[0][1] == dataset.width,
-                dataset.tags(),
+                source=source,
+                data=data,
+                reading=reading,
+                grid=Grid(transform, crs, dataset.shape),
+                bands={number: names[number - 1] for number in numbers},
+                units={number: units[number - 1] for number in numbers},
+                scales=dataset.scales,
+                offsets=dataset.offsets,
+                alpha=alpha,
+                has_mask=dataset.mask_flag_enums[0] == [MaskFlags.per_dataset],
+                dtypes=dataset.dtypes,
+                in_strips=block_width == dataset.width,
+                tags=dataset.tags(),
             )
 
     def open(self) -> Any:
@@ -103,7 +107,17 @@ class Tile:
         window: Window,
         shape: Sequence[int],
     ) -> Floats:
-        """Bands by rows by columns, from the open file. A cell without data is NaN in all."""
+        """Read bands from the open file, with their scale, offset and unit applied.
+
+        Args:
+            dataset: What `open` yields.
+            bands: Their numbers, from 1.
+            window: In the file's cells.
+            shape: The rows and columns to read the window as.
+
+        Returns:
+            Shape (bands, rows, columns). A cell without data in one band is NaN in all.
+        """
         size = (len(bands), *shape)
         values: Floats = dataset.read(
             list(bands),
@@ -151,6 +165,7 @@ class Tile:
 
 
 def missing_values(source: Source) -> list[float]:
+    """The numbers among the values of the source's key `missing`."""
     if not source.missing:
         return []
     return list(numbers_with(".", pd.Series(list(source.missing), dtype="str")).dropna())
@@ -168,14 +183,15 @@ def _unit_of_heights(source: Source, data: DataFile, dataset: Any) -> str:
 
 
 def _alpha(dataset: Any) -> int:
-    """GDAL marks any fourth band as alpha, even infrared. A real one is mostly clear or opaque."""
+    """The band that is a mask, or 0.
+
+    GDAL marks any fourth band as alpha, even infrared. A real mask is mostly clear or opaque.
+    """
     if ColorInterp.alpha not in dataset.colorinterp:
         return 0
     band: int = dataset.colorinterp.index(ColorInterp.alpha) + 1
-    first, sample = dataset.read(
-        [1, band],
-        out_shape=(2, *(min(side, 256) for side in dataset.shape)),
-    )
+    thumbnail = [min(side, 256) for side in dataset.shape]
+    first, sample = dataset.read([1, band], out_shape=(2, *thumbnail))
     is_quantity = ~np.isin(sample, _BLACK_AND_WHITE)
     is_shown = (first > 0) & (first != 255) & (sample > 0)
     return 0 if is_quantity.sum() > 0.1 * is_shown.sum() else band

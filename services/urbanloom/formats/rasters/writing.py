@@ -12,14 +12,29 @@ import rasterio.shutil
 from urbanloom.arrays import Floats
 from urbanloom.spatial.grids import GDAL_CACHE_BYTES, Grid
 
-_MOST_COG_BANDS, _MOST_COG_CELLS = 48, 2**32
+_MOST_COG_BANDS = 48
+_MOST_COG_CELLS = 2**32
+_NO_PREDICTOR = 1
+_FLOATING_POINT_PREDICTOR = 3
 
 
 def write_raster(
     bands: Iterable[Floats], names: Sequence[str], grid: Grid, stem: Path, unit: str = ""
 ) -> Path:
-    """A band at a time."""
-    with writing_raster(names, grid, path := stem.with_suffix(".tif"), unit=unit) as file:
+    """Write bands as a GeoTIFF of 32-bit floats, holding only one in memory at a time.
+
+    Args:
+        bands: Each has the grid's shape, with NaN for no data.
+        names: A name for each band.
+        grid: Where the cells lie.
+        stem: The path without its suffix.
+        unit: The unit of all the bands.
+
+    Returns:
+        The file's path.
+    """
+    path = stem.with_suffix(".tif")
+    with writing_raster(names, grid, path, unit=unit) as file:
         for number, band in enumerate(bands, 1):
             file.write(band.astype(np.float32), number)
     return path
@@ -35,52 +50,55 @@ def writing_raster(
     nodata: float = np.nan,
     unit: str = "",
 ) -> Iterator[Any]:
-    """A file to write bands or windows to. What is not written is no data.
+    """Yield a rasterio dataset to write bands or windows to. What is not written is no data.
 
-    It ends up cloud-optimised, unless it is vast, or has many bands: that layout would put them all in every tile.
+    The file ends up as a cloud-optimised GeoTIFF, unless it is vast or has many bands, since that
+    layout would put all the bands in every tile.
     """
-    plain, (rows, columns), is_float = (
-        path.with_suffix(".plain.tif"),
-        grid.shape,
-        dtype == "float32",
-    )
-    packing = {"compress": "deflate", "predictor": 3 if is_float else 1, "bigtiff": "if_safer"}
-    layout = {
-        "tiled": True,
-        "interleave": "band",
-        "nodata": nodata,
-        "zlevel": 1,
-        "sparse_ok": True,
-        **packing,
-    }
-    stays_plain = len(names) > _MOST_COG_BANDS or grid.size > _MOST_COG_CELLS
-    if not stays_plain:  # The file is only read back once, so the quickest packing will do.
-        layout |= {"compress": "zstd", "zstd_level": 1, "predictor": 1}
+    draft = path.with_suffix(".plain.tif")
+    height, width = grid.shape
+    is_float = dtype == "float32"
+    draft_is_final = len(names) > _MOST_COG_BANDS or grid.size > _MOST_COG_CELLS
+    packing: dict[str, Any]
+    if draft_is_final:
+        predictor = _FLOATING_POINT_PREDICTOR if is_float else _NO_PREDICTOR
+        packing = {"compress": "deflate", "zlevel": 1, "predictor": predictor}
+    else:  # The draft is only read back once, so the quickest packing will do.
+        packing = {"compress": "zstd", "zstd_level": 1, "predictor": _NO_PREDICTOR}
+
     with rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES):
         with rasterio.open(
-            plain,
+            draft,
             "w",
-            "GTiff",
-            columns,
-            rows,
-            len(names),
-            grid.crs,
-            grid.transform,
-            dtype,
-            **layout,
+            driver="GTiff",
+            width=width,
+            height=height,
+            count=len(names),
+            crs=grid.crs,
+            transform=grid.transform,
+            dtype=dtype,
+            nodata=nodata,
+            tiled=True,
+            interleave="band",
+            sparse_ok=True,
+            bigtiff="if_safer",
+            **packing,
         ) as file:
-            file.descriptions, file.units = names, [unit] * len(names)
+            file.descriptions = names
+            file.units = [unit] * len(names)
             yield file
-        if stays_plain:
-            plain.rename(path)
+
+        if draft_is_final:
+            draft.rename(path)
             return
-        packing["predictor"] = "yes" if is_float else "no"
         rasterio.shutil.copy(
-            plain,
+            draft,
             path,
             driver="COG",
             level=1,
             resampling="average" if is_float else "nearest",
-            **packing,
+            predictor="yes" if is_float else "no",
+            compress="deflate",
+            bigtiff="if_safer",
         )
-    plain.unlink()
+    draft.unlink()

@@ -29,7 +29,7 @@ def has_three_numbers(path: Path) -> bool:
 
 
 def write_as_geotiff(source: Source, path: Path, target: Path) -> None:
-    """The points become the middles of the cells."""
+    """Convert an XYZ file to a GeoTIFF. Its points become the centres of the cells."""
     x, y, z = _read_points(source, path)
     west, cell_width, columns = _axis(source, x)
     south, cell_height, rows = _axis(source, y)
@@ -59,20 +59,26 @@ def write_as_geotiff(source: Source, path: Path, target: Path) -> None:
 
 
 def _unit_in_header(path: Path) -> str:
-    """That of the values, which come last, as in "x,y,Elevation (ft)"."""
+    """The unit of the values, which come last, as in "x,y,Elevation (ft)"."""
     header = _first_lines(path)[0]
     last_name = re.split(r"[,;\t]", header)[-1].strip('" ')
     # Where spaces separate the names, the units of x and y must not be taken for it.
     last_words = " ".join(last_name.split()[-2:])
-    return split_header(last_words)[1]
+    _, unit = split_header(last_words)
+    return unit
 
 
 def _read_points(source: Source, path: Path) -> tuple[Floats, Floats, Floats]:
     first, *others = _first_lines(path)
     has_header = not xyz_cells(first)
     sample = "\n".join(others)
-    commas_separate = "," in sample and len(others[0].replace(",", " ").split()) == 3
-    separator = ";" if ";" in sample else "," if commas_separate else r"\s+"
+    if ";" in sample:
+        separator = ";"
+    elif "," in sample and len(others[0].replace(",", " ").split()) == 3:
+        separator = ","
+    else:
+        separator = r"\s+"
+
     try:
         points = pd.read_csv(
             path,

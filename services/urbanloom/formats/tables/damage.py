@@ -25,31 +25,44 @@ ErrorAt = Callable[[int, str], InputError]  # From a shape's position and its pr
 
 
 def refuse_damaged_rows(table: Table, shapes: Objects, xy: Floats, row: Ints, crs: CRS) -> None:
-    """`xy` are the coordinates of the table's shapes, and `row` says whose each is."""
+    """Refuse a table in which a vertex or a whole shape lies implausibly far from the rest.
+
+    Args:
+        table: The rows, for their tags and for errors.
+        shapes: The geometry of each row.
+        xy: All the shapes' coordinates, shape (n, 2).
+        row: The position of the row that each coordinate belongs to, shape (n,).
+        crs: The coordinates' CRS.
+    """
 
     def error(position: int, problem: str) -> InputError:
         column = table.find("name", "link", "osm_id", "id")
         name = table.text(column).iloc[position] if column else ""
         return table.error(position, f"{name or 'it'} {problem}")
 
-    if len(rows := _rows_with_long_segments(xy, row, crs)):
+    rows = _rows_with_long_segments(xy, row, crs)
+    if len(rows):
         dimensions = shapely.get_dimensions(shapes)
         if (dimensions[rows] == 1).any():
             lines = np.flatnonzero(dimensions == 1)
             _refuse_stray_vertex(shapes, lines, crs, _longest_m(table), error)
         _refuse_stray_vertex(shapes, rows[dimensions[rows] == 2], crs, None, error)
-    if stray := find_stray_point(xy[np.diff(row, prepend=-1) != 0], crs):
+
+    is_first_vertex = np.diff(row, prepend=-1) != 0
+    stray = find_stray_point(xy[is_first_vertex], crs)
+    if stray:
         raise error(*stray)
 
 
 def refuse_damaged_polygons(shapes: Objects, crs: CRS, error: ErrorAt) -> None:
+    """Refuse polygons of which one has a vertex far from its neighbours."""
     xy, row = shapely.get_coordinates(shapes, return_index=True)
     rows = _rows_with_long_segments(xy, row, crs)
     _refuse_stray_vertex(shapes, rows, crs, None, error)
 
 
 def _longest_m(table: Table) -> Floats:
-    """A traffic model's links are long and straight, but they state their lengths."""
+    """The longest believable segment of each row. A model's straight links state their lengths."""
     tags = {key: table.text(key).str.lower() for key in TAGS if table.find(key)}
     longest_m = believable_m(pd.DataFrame(tags, table.frame.index))
     if table.find("length_m") and table.is_numeric("length_m"):
@@ -58,7 +71,7 @@ def _longest_m(table: Table) -> Floats:
 
 
 def _rows_with_long_segments(xy: Floats, row: Ints, crs: CRS) -> Ints:
-    """A quick sieve. The jump from one part of a shape to the next passes it too."""
+    """The rows that need a closer look. A jump between two parts of a shape also counts here."""
     within_row = row[1:] == row[:-1]
     if not within_row.any():
         return row[:0]

@@ -44,13 +44,22 @@ def flag_columns(table: Table, column: str) -> dict[str, int]:
 
 
 def reads_as_flags(labels: list[str]) -> bool:
-    """Whether a column's different values are all words such as valid, and one of them says invalid."""
+    """Whether a column's values are all words such as "valid", and one of them says invalid."""
     words = {label.lower() for label in labels}
     return bool(words & {"invalid", "not valid", "rejected", "suspect"}) and words <= _GOOD | _BAD
 
 
 def valid_rows(table: Table, column: str, *, is_series: bool = True) -> Bools:
-    """Which of a column's values its flags allow. A flag of unknown meaning needs `keep`."""
+    """Which of a column's values its flags allow. A flag of unknown meaning needs the key `keep`.
+
+    Args:
+        table: The readings.
+        column: The header of the values.
+        is_series: Whether they come from monitors, whose status also flags readings.
+
+    Returns:
+        A boolean for each row.
+    """
     is_valid = np.ones(len(table), bool)
     has_value = ~table.is_blank(column)
     for name, position in flag_columns(table, column).items():
@@ -61,11 +70,12 @@ def valid_rows(table: Table, column: str, *, is_series: bool = True) -> Bools:
         flags = _words(table.frame.iloc[:, position])
         is_valid &= ~(flags.isin(bad).to_numpy() & has_value)
         counts = flags[is_valid & has_value].value_counts()
-        left = sorted(counts.index)
+        remaining = sorted(counts.index)
         may_flag = is_series or name not in _OF_SERIES_ONLY
-        if len(left) > 1 and not good.issuperset(left) and may_flag:
+        if len(remaining) > 1 and not good.issuperset(remaining) and may_flag:
+            listed = some(map(repr, remaining), 10)
             raise table.source.error(
-                f"column {header} flags its values as {some(map(repr, left), 10)}. Say which of "
+                f"column {header} flags its values as {listed}. Say which of "
                 f'these are valid, such as keep = {{ "{header}" = ["{counts.idxmax()}"] }}, '
                 "or list them all."
             )
@@ -73,7 +83,7 @@ def valid_rows(table: Table, column: str, *, is_series: bool = True) -> Bools:
 
 
 def without_invalid(table: Table, column: str) -> Table:
-    """With no value in the cells of a column that its flags do not allow."""
+    """The table with a column blanked wherever its flags do not allow the value."""
     if not flag_columns(table, column):
         return table
     frame = table.frame.copy()

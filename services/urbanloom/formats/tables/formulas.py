@@ -30,7 +30,9 @@ def unguarded(texts: pd.Series) -> pd.Series:
 def _guarded(cells: pd.Series) -> pd.Series:
     texts = cells.astype("str")
     is_risky = _needs_guard(texts)
-    return texts.mask(is_risky.to_numpy(), ("'" + texts).to_numpy()) if is_risky.any() else cells
+    if not is_risky.any():
+        return cells
+    return texts.mask(is_risky.to_numpy(), ("'" + texts).to_numpy())
 
 
 def _needs_guard(texts: pd.Series) -> pd.Series:

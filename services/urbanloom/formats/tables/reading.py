@@ -4,6 +4,7 @@ import json
 import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import geopandas as gpd
@@ -34,13 +35,31 @@ TABLE_KINDS = (
 )
 TABLES = "a table or a vector layer (CSV, xlsx, Parquet, GeoPackage, GeoJSON or shapefile)"
 _TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
+_GEOJSON_FAILURES = (
+    AttributeError,
+    LookupError,
+    RecursionError,
+    ShapelyError,
+    TypeError,
+    ValueError,
+)
+_SHAPEFILE_SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
 
 
 def read_table(source: Source, data: DataFile | None = None) -> Table:
-    """The rows that the source keeps. The frame of a vector layer is a GeoDataFrame."""
+    """Read a text table, a workbook, a Parquet table or a vector layer.
+
+    Args:
+        source: The input.
+        data: The source's file, if that is open already.
+
+    Returns:
+        The rows that the source keeps. The frame of a vector layer is a GeoDataFrame.
+    """
     if data is None:
         with open_data(source, TABLE_KINDS, TABLES) as opened:
             return read_table(source, opened)
+
     if data.kind == Kind.TEXT:
         table = Table(source, *read_text(source, data.path))
     elif data.kind == Kind.WORKBOOK:
@@ -51,27 +70,31 @@ def read_table(source: Source, data: DataFile | None = None) -> Table:
         table = Table(source, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
     if not len(table):
         raise source.error("it has no rows of data.")
-    for name in [*source.columns, *filter(None, [source.column])]:
+
+    for name in source.columns:
         table.check_has(name)
-    if not any(value.lower() in _TOTALS for values in source.keep.values() for value in values):
+    if source.column:
+        table.check_has(source.column)
+
+    kept_values = chain.from_iterable(source.keep.values())
+    if not any(value.lower() in _TOTALS for value in kept_values):
         table = _without_total(table)
     return keep_rows(table, source.keep)
 
 
 def _without_total(table: Table) -> Table:
-    """A last row called Total that sums those above it is no row of data."""
-    last = table.frame.iloc[-1]
-    if len(table) < 3 or not any(
-        isinstance(cell, str) and cell.lower().rstrip(":") in _TOTALS for cell in last
-    ):
+    """Drop a last row that is called Total, and sums the rows above it."""
+    last_row = table.frame.iloc[-1]
+    words = [cell.lower().rstrip(":") for cell in last_row if isinstance(cell, str)]
+    if len(table) < 3 or set(words).isdisjoint(_TOTALS):
         return table
-    for position in range(len(last)):
+
+    for position in range(len(last_row)):
         texts = as_text(table.frame.iloc[:, position])
         for mark in DECIMAL_MARKS:
             numbers = numbers_with(mark, texts)
-            if numbers.iloc[-1] and np.isclose(
-                numbers.iloc[-1], numbers.iloc[:-1].sum(), rtol=1e-3
-            ):
+            last = numbers.iloc[-1]
+            if last and np.isclose(last, numbers.iloc[:-1].sum(), rtol=1e-3):
                 return table.rows(np.arange(len(table)) < len(table) - 1)
     return table
 
@@ -79,6 +102,11 @@ def _without_total(table: Table) -> Table:
 def keep_rows(
     table: Table, keep: Mapping[str, Sequence[str]], *, may_be_empty: bool = False
 ) -> Table:
+    """The rows that have one of the listed values in each named column.
+
+    Numbers match as numbers, and text in any letter case. Unless `may_be_empty`, a choice that
+    leaves no rows is refused.
+    """
     for name, values in keep.items():
         kept = _has_value(table, name, list(values))
         if not (kept.any() or may_be_empty):
@@ -108,28 +136,19 @@ def _read_parquet(source: Source, data: DataFile) -> pd.DataFrame:
 
 
 def _read_geojson(source: Source, data: DataFile) -> pd.DataFrame:
-    # Not through GDAL, which would fetch a "crs" that is given as a link.
-    with parsing(
-        source,
-        data,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-        ShapelyError,
-    ):
+    """GDAL is not used here, since it would fetch a "crs" that is given as a link."""
+    with parsing(source, data, *_GEOJSON_FAILURES):
         document = json.loads(data.path.read_bytes())
         if "type" not in document:
             raise source.error("it is JSON, but not GeoJSON: it has no type.")
-        features = document.get(
-            "features", [document if "geometry" in document else {"geometry": document}]
-        )
-        frame = gpd.GeoDataFrame.from_features(
-            [{"properties": {}, **feature} for feature in features]
-        )
-        named = ((document.get("crs") or {}).get("properties") or {}).get("name")
-    frame.attrs["crs"] = named or "EPSG:4326"
+        lone_feature = document if "geometry" in document else {"geometry": document}
+        features = document.get("features", [lone_feature])
+        features = [{"properties": {}, **feature} for feature in features]
+        frame = gpd.GeoDataFrame.from_features(features)
+
+        crs = document.get("crs") or {}
+        crs_properties = crs.get("properties") or {}
+        frame.attrs["crs"] = crs_properties.get("name") or "EPSG:4326"
     return frame
 
 
@@ -140,14 +159,15 @@ def _read_with_gdal(source: Source, data: DataFile) -> pd.DataFrame:
         path.symlink_to(data.path.resolve())
         if data.kind == Kind.SHAPEFILE:
             _link_sidecars(source, data.path, path)
-        with parsing(
-            source, DataFile(path, data.kind, ""), DataSourceError, DataLayerError, ShapelyError
-        ):
+
+        linked = DataFile(path, data.kind, "")
+        with parsing(source, linked, DataSourceError, DataLayerError, ShapelyError):
             layers = [name for name, _ in pyogrio.list_layers(path) if name != "layer_styles"]
-            layer = (
-                pick(source, data.layer, layers, "layer") if data.kind == Kind.GEOPACKAGE else None
-            )
+            layer = None
+            if data.kind == Kind.GEOPACKAGE:
+                layer = pick(source, data.layer, layers, "layer")
             frame = pyogrio.read_dataframe(path, layer=layer, encoding=source.encoding or None)
+
     # GDAL gives the shapes that a cut-off .shp lacks as empty ones.
     if data.kind == Kind.SHAPEFILE and data.path.stat().st_size < _stated_size(data.path):
         raise source.error("it is a shapefile, but cut short.")
@@ -156,22 +176,21 @@ def _read_with_gdal(source: Source, data: DataFile) -> pd.DataFrame:
 
 def _link_sidecars(source: Source, shapes: Path, link: Path) -> None:
     for other in shapes.parent.iterdir():
-        if other.stem.lower() == shapes.stem.lower() and other.suffix.lower() in (
-            ".shx",
-            ".dbf",
-            ".prj",
-            ".cpg",
-        ):
-            link.with_suffix(other.suffix.lower()).symlink_to(other.resolve())
-    if lacking := [suffix for suffix in (".shx", ".dbf") if not link.with_suffix(suffix).exists()]:
-        raise source.error(
-            f"a shapefile needs its {' and '.join(lacking)} beside it, or in the same zip."
-        )
+        suffix = other.suffix.lower()
+        if other.stem.lower() == shapes.stem.lower() and suffix in _SHAPEFILE_SIDECARS:
+            link.with_suffix(suffix).symlink_to(other.resolve())
+
+    lacking = [suffix for suffix in (".shx", ".dbf") if not link.with_suffix(suffix).exists()]
+    if lacking:
+        needed = " and ".join(lacking)
+        raise source.error(f"a shapefile needs its {needed} beside it, or in the same zip.")
 
 
 def _stated_size(shapes: Path) -> int:
+    """In bytes. A shapefile's header gives its length in 16-bit words, after 24 other bytes."""
     with shapes.open("rb") as file:
-        return 2 * int.from_bytes(file.read(28)[24:])
+        file.seek(24)
+        return 2 * int.from_bytes(file.read(4))
 
 
 _READERS = {

@@ -1,4 +1,4 @@
-"""Rows for one place and time are averaged as replicates, unless a column says that they are not."""
+"""Rows for one place and time are averaged as replicates, unless a column says otherwise."""
 
 import re
 
@@ -41,6 +41,7 @@ def splitting_columns(
 
 
 def _marks_replicates(header: str, labels: pd.Series, slot: pd.Series, values: pd.Series) -> bool:
+    """Whether a column only labels the tubes at one site, whose levels agree."""
     is_few = slot.nunique() < _LEAST_GROUPS
     # Notes on single tubes, or figures such as their hours of exposure.
     if (labels == "").any() or (is_few and labels.str.match(r"-?\d").all()):
@@ -54,7 +55,7 @@ def _marks_replicates(header: str, labels: pd.Series, slot: pd.Series, values: p
 def unsettled(
     source: Source, cells: pd.DataFrame, columns: list[str], *, may_be_site: bool = False
 ) -> InputError:
-    """The error for the first of some splitting columns."""
+    """The error that asks the user to choose by the first of some splitting columns."""
     header = columns[0]
     labels = as_text(cells[header]).unique()
     problem = (

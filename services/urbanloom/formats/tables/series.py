@@ -13,6 +13,7 @@ from urbanloom.formats.tables.table import Table
 MAX_YEARS = 100
 _LAST_SWAPPED_DAY = 13  # The twelfth, in another zone.
 _LEAST_SWAP = pd.Timedelta(days=20)
+_DAY = pd.Timedelta(days=1)
 _MOST_SWAPS = 15  # A month has twelve days that can be swapped.
 _PARTS = ("year", "month", "day", "hour")
 _DAYS_AND_CLOCKS = {
@@ -44,21 +45,18 @@ class Stamps:
 
 
 def find_stamps(table: Table) -> Stamps | None:
-    """From the columns that the usual names mark as times."""
+    """A table's times, from the columns that the usual names mark. None if it has no such."""
     is_named = any(name.casefold() == "time" for name in table.source.columns)
     if not is_named and all(map(table.find, _PARTS)):
         return _from_parts(table)
+
     for day_name, clock_names in _DAYS_AND_CLOCKS.items():
         day = table.find(day_name)
-        clock = day and table.find(*clock_names)
+        clock = table.find(*clock_names) if day else None
         if day and clock and not table.text(clock).str.contains(r"\d{4}").any():
-            hours = table.text(clock)
-            hours = hours.mask(hours.str.fullmatch(r"\d\d?"), hours + ":00")
-            hours = hours.mask(hours.str.lower().isin(NO_VALUE), "")
-            # A workbook holds a date as its midnight.
-            days = table.text(day).str.removesuffix(" 00:00:00")
-            texts = (days + " " + hours).str.strip().mask(days == "", "")
-            return _joined(table, texts, [day, clock], "UTC" if _says_utc(day_name) else "")
+            timezone = "UTC" if _says_utc(day_name) else ""
+            return _joined(table, _day_and_clock(table, day, clock), [day, clock], timezone)
+
     column = table.find(*_TIMES)
     if column is None:
         return None
@@ -67,11 +65,22 @@ def find_stamps(table: Table) -> Stamps | None:
     return Stamps(table, column, [column])
 
 
+def _day_and_clock(table: Table, day: str, clock: str) -> pd.Series:
+    """A column of dates and one of times of day, as one text."""
+    hours = table.text(clock)
+    hours = hours.mask(hours.str.fullmatch(r"\d\d?"), hours + ":00")
+    hours = hours.mask(hours.str.lower().isin(NO_VALUE), "")
+    # A workbook holds a date as its midnight.
+    days = table.text(day).str.removesuffix(" 00:00:00")
+    return (days + " " + hours).str.strip().mask(days == "", "")
+
+
 def _from_parts(table: Table) -> Stamps:
     columns = [table.require(name) for name in _PARTS]
     year, month, day, hour = (table.text(name).str.zfill(2) for name in columns)
     minute: pd.Series | str = "00"
-    if column := table.find("minute"):
+    column = table.find("minute")
+    if column:
         minute = table.text(column).str.zfill(2)
         columns.append(column)
     texts = year + "-" + month + "-" + day + " " + hour + ":" + minute
@@ -89,63 +98,82 @@ def _says_utc(header: str) -> bool:
 
 
 def timed(table: Table) -> tuple[pd.DatetimeIndex, Table]:
-    """Each row's time in UTC, and the table without the columns that gave it."""
-    first = str(table.frame.columns[0])
-    stamps = find_stamps(table) or Stamps(table, first, [first])
+    """Take the times out of a series. Without a usual name for them, they are the first column.
+
+    Returns:
+        Each row's time in UTC, and the table without the columns that gave it.
+    """
+    first_column = str(table.frame.columns[0])
+    stamps = find_stamps(table) or Stamps(table, first_column, [first_column])
     times = stamps.table.times(stamps.column)
     if times.isna().any():
         raise table.error(int(times.isna().argmax()), "it has no time.")
-    if times.max().year - times.min().year > MAX_YEARS:
+
+    first_year = times.min().year
+    last_year = times.max().year
+    if last_year - first_year > MAX_YEARS:
         raise LimitError(
-            f"{table.source.name}: a series may span {MAX_YEARS} years, not {times.min().year} to {times.max().year}."
+            f"{table.source.name}: a series may span {MAX_YEARS} years, "
+            f"not {first_year} to {last_year}."
         )
-    times = in_order(table, times)
-    return pd.DatetimeIndex(times).as_unit("s"), replace(
-        table, frame=table.frame.drop(columns=stamps.taken_from)
-    )
+
+    index = pd.DatetimeIndex(in_order(table, times)).as_unit("s")
+    return index, replace(table, frame=table.frame.drop(columns=stamps.taken_from))
 
 
 def in_order(table: Table, times: pd.Series) -> pd.Series:
-    """Refuses, or with mend_dates puts right, the rows of a steady series with day and month swapped."""
+    """Find the rows of a steady series whose day and month a spreadsheet has swapped.
+
+    They are refused, unless the source's key `mend_dates` asks to put them right.
+
+    Returns:
+        The times, in the order of the rows.
+    """
     table.source.use("mend_dates")
     steps = times.diff()
-    usual = steps.median()
-    # Rows in no order jump by any amount, and so by chance as swapped ones do.
+    usual_step = steps.median()
+    # Rows in no order jump by any amount, and so some would look swapped by chance.
     jumps = (steps.abs() > _LEAST_SWAP).sum()
     if jumps > max(len(times) / 5, _MOST_SWAPS):
         return times
+
+    # A day past the twelfth cannot have been swapped, so the check works outwards from one.
     sure = int((times.dt.day > _LAST_SWAPPED_DAY).argmax())
-    before = _unswapped(table, times.iloc[sure::-1], -usual)
-    after = _unswapped(table, times.iloc[sure:], usual)
-    return pd.concat([before.iloc[:0:-1], after])
+    backwards = _unswapped(table, times.iloc[sure::-1], -usual_step)
+    forwards = _unswapped(table, times.iloc[sure:], usual_step)
+    return pd.concat([backwards.iloc[:0:-1], forwards])
 
 
-def _unswapped(table: Table, times: pd.Series, usual: pd.Timedelta) -> pd.Series:
-    """A spreadsheet may have read some rows month first. From a right first row, a series then jumps by just that."""
-    times, steps, day = times.copy(), times.diff(), pd.Timedelta(days=1)
-    if not -day < usual < day or not usual:
+def _unswapped(table: Table, times: pd.Series, usual_step: pd.Timedelta) -> pd.Series:
+    """From a first row that is right, undo each jump that is just the size of a swap."""
+    times = times.copy()
+    if not -_DAY < usual_step < _DAY or not usual_step:
         return times
-    for first, stop in pairwise([*np.flatnonzero(steps.abs() > _LEAST_SWAP).tolist(), len(times)]):
-        due = times.iloc[first - 1] + usual
-        # The swap was made on local dates, which may be a day off these.
-        dates = [date for date in (due - day, due, due + day) if date.day <= 12]
-        if (jump := times.iloc[first] - due) in [
-            date.replace(month=date.day, day=date.month) - date for date in dates
-        ]:
-            can_mend = times.iloc[0].day > _LAST_SWAPPED_DAY
-            if not (can_mend and table.source.mend_dates):
-                advice = (
-                    "If they are, give mend_dates = true."
-                    if can_mend
-                    else "Correct or remove such rows."
-                )
-                raise table.source.error(
-                    f"its day and month seem swapped, since {stamp(due)} is due. {advice}",
-                    f"row {times.index[first]}",
-                )
-            times.iloc[first:stop] -= jump
+
+    jump_positions = np.flatnonzero(times.diff().abs() > _LEAST_SWAP).tolist()
+    for first, stop in pairwise([*jump_positions, len(times)]):
+        due = times.iloc[first - 1] + usual_step
+        jump = times.iloc[first] - due
+        if jump not in _jumps_of_a_swap(due):
+            continue
+
+        can_mend = times.iloc[0].day > _LAST_SWAPPED_DAY
+        if not (can_mend and table.source.mend_dates):
+            advice = "Correct or remove such rows."
+            if can_mend:
+                advice = "If they are, give mend_dates = true."
+            problem = f"its day and month seem swapped, since {stamp(due)} is due. {advice}"
+            raise table.source.error(problem, f"row {times.index[first]}")
+        times.iloc[first:stop] -= jump
     return times
 
 
+def _jumps_of_a_swap(due: pd.Timestamp) -> list[pd.Timedelta]:
+    """The swap was made on the local date, which may be a day before or after that in UTC."""
+    dates = [date for date in (due - _DAY, due, due + _DAY) if date.day <= 12]
+    return [date.replace(month=date.day, day=date.month) - date for date in dates]
+
+
 def stamp(time: pd.Timestamp) -> str:
+    """A time in UTC as ISO 8601 text."""
     return str(time.strftime("%Y-%m-%dT%H:%M:%SZ"))

@@ -24,7 +24,7 @@ _SPIKE_READINGS = 7
 _OFFSET_READINGS = 49
 _OFFSET_SPREADS = 3
 _MAD_TO_DEVIATION = 1.4826
-# A run of equal readings is a coarse instrument's own if this share of its others have that value.
+# A coarse instrument is not stuck at its lowest value if this share of its other readings have it.
 _COMMON_SHARE = 0.15
 _LONGEST_RESTING = pd.Timedelta(days=30)
 _LONGEST_EPISODE = pd.Timedelta(days=7)
@@ -133,11 +133,12 @@ def check_stations(
 
 
 def _flat(values: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
+    """Readings of a station that hardly moves while the others do, or repeats one value."""
     is_flat = pd.DataFrame(False, values.index, values.columns)
     for length, share in tolerances.flat_windows:
         windows = values.rolling(length, min_periods=length * 5 // 6)
         ranges = windows.max() - windows.min()
-        usual = _usual(ranges)
+        usual = _network_median(ranges)
         ends_flat = ranges.le(share * usual.where(usual >= tolerances.least_range), axis=0)
         # A window is marked at its last reading, and the mark goes back over all of it.
         is_flat |= ends_flat[::-1].rolling(length, min_periods=1).max()[::-1] > 0
@@ -166,10 +167,12 @@ def _rests_at_its_lowest(series: pd.Series, is_stuck: pd.Series) -> pd.Series:
 def _spikes(values: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
     """A reading far from those around it, unless the other stations jump too."""
     jumps = values - _running_median(values, _SPIKE_READINGS)
-    departures = values.sub(_usual(values), axis=0)
-    own_jumps = (departures - _running_median(departures, _SPIKE_READINGS)).fillna(jumps)
+    departures = values.sub(_network_median(values), axis=0)
+    jumps_against_network = (departures - _running_median(departures, _SPIKE_READINGS)).fillna(
+        jumps
+    )
     # The median trails a daily peak, so a spike counts from half its height in the plain series.
-    return (own_jumps.abs() > tolerances.spike) & (jumps.abs() > tolerances.spike / 2)
+    return (jumps_against_network.abs() > tolerances.spike) & (jumps.abs() > tolerances.spike / 2)
 
 
 def _offsets(
@@ -177,11 +180,11 @@ def _offsets(
     tolerances: Tolerances,
     allowance: pd.Series | None,
 ) -> pd.DataFrame:
-    """Two days beyond both the tolerance and the spread of the network."""
-    departures = values.sub(_usual(values), axis=0)
+    """Readings that lie beyond both the tolerance and the network's spread for two days."""
+    departures = values.sub(_network_median(values), axis=0)
     signed = _running_median(departures, _OFFSET_READINGS)
     lasting = signed.abs()
-    spread = _MAD_TO_DEVIATION * _usual(lasting)
+    spread = _MAD_TO_DEVIATION * _network_median(lasting)
     limit = (_OFFSET_SPREADS * spread).clip(lower=tolerances.offset)
     if allowance is not None:
         lasting -= allowance.reindex(values.columns).fillna(0)
@@ -213,9 +216,10 @@ def _is_shared_episode(
 ) -> pd.Series:
     """A sea breeze or a plume of smoke lasts some days, and moves another station the same way."""
     unusual = lasting - lasting.median()
-    own = unusual.pop(is_off.name)
-    is_shared = (unusual.mul(np.sign(own), axis=0) > tolerances.offset / 2).any(axis=1)
-    is_shared &= own.abs() > tolerances.offset / 2
+    at_station = unusual.pop(is_off.name)
+    others_the_same_way = unusual.mul(np.sign(at_station), axis=0)
+    is_shared = (others_the_same_way > tolerances.offset / 2).any(axis=1)
+    is_shared &= at_station.abs() > tolerances.offset / 2
     mostly_shared = is_shared.groupby(_runs(is_off)).transform("mean") > 0.5
     return mostly_shared & (_run_lengths(is_off) <= _LONGEST_EPISODE)
 
@@ -230,7 +234,7 @@ def _run_lengths(series: pd.Series) -> pd.Series:
     return times.transform("max") - times.transform("min")
 
 
-def _usual(values: pd.DataFrame) -> pd.Series:
+def _network_median(values: pd.DataFrame) -> pd.Series:
     """The median station, where there are enough."""
     return values.median(axis=1).where(values.count(axis=1) >= _LEAST_NETWORK)
 
