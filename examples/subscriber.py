@@ -2,7 +2,7 @@
 
 python examples/subscriber.py nats://127.0.0.1:4222 demo
 
-On a deployment, give the password of the user `subscriber`, and the authority of NATS's certificate:
+On a deployment, give the password of the user `subscriber`, and NATS's certificate authority:
 
 NATS_PASSWORD=... NATS_CA=ca.crt python examples/subscriber.py tls://nats.urbanloom.svc:4222 demo
 """
@@ -43,9 +43,8 @@ async def as_a_subscriber(url: str, study: str) -> AsyncIterator[bytes]:
             question = json.dumps({"seq": last + 1, "next_by_subj": subject}).encode()
             answer = {}
             with suppress(TimeoutError, nats.errors.NoRespondersError):  # A node is restarting.
-                answer = json.loads(
-                    (await connection.request("urbanloom.replay", question, timeout=5)).data
-                )
+                reply = await connection.request("urbanloom.replay", question, timeout=5)
+                answer = json.loads(reply.data)
             if "message" in answer:
                 last = answer["message"]["seq"]
                 yield base64.b64decode(answer["message"]["data"])
@@ -58,9 +57,8 @@ async def follow(url: str, study: str) -> None:
     events = as_a_subscriber if "NATS_PASSWORD" in os.environ else from_a_consumer
     async for body in events(url, study):
         event = json.loads(body)
-        print(
-            event["id"], event["type"], event["subject"], flush=True
-        )  # One can come twice, with the same id.
+        # An event can come twice, and then has the same id.
+        print(event["id"], event["type"], event["subject"], flush=True)
 
 
 asyncio.run(follow(*sys.argv[1:]))

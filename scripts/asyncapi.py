@@ -51,6 +51,9 @@ def _channel(address: str, message: Descriptor, **parameters: dict[str, Any]) ->
     return {"address": address, "parameters": parameters, "messages": {message.name: body}}
 
 
+built_in = [
+    name for name, service in services().items() if service.package.startswith("urbanloom.")
+]
 document = {
     "asyncapi": "3.0.0",
     "info": {"title": "Urbanloom", "version": version("urbanloom")},
@@ -59,11 +62,7 @@ document = {
         "events": _channel(
             "urbanloom.events.{service}.{what}.{study}",
             Event.DESCRIPTOR,
-            service={
-                "enum": sorted(
-                    name for name, own in services().items() if own.package.startswith("urbanloom.")
-                )
-            },
+            service={"enum": sorted(built_in)},
             what={"enum": _WHAT},
             study={"description": "The study, a sensor's network, or _ for neither."},
         ),

@@ -5,7 +5,6 @@ Kernels are compiled for any processor of the last ten years, and not for the bu
 
 import os
 
-os.environ.setdefault(
-    "NUMBA_CPU_NAME", "x86-64-v3" if os.uname().machine == "x86_64" else "generic"
-)
+processor = "x86-64-v3" if os.uname().machine == "x86_64" else "generic"
+os.environ.setdefault("NUMBA_CPU_NAME", processor)
 os.environ.setdefault("NUMBA_CPU_FEATURES", "")

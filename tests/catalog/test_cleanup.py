@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from urbanloom.catalog.cleanup import Tally, clean_up
+from urbanloom.catalog.cleanup import CleanUpCounts, clean_up
 from urbanloom.errors import NotFoundError
 from urbanloom.runtime.store import Store
 from urbanloom.schema.studies import parse_study
@@ -35,10 +35,10 @@ def read(store, artifact_id):
 
 def test_what_nothing_refers_to_stays_readable_for_a_day_and_then_goes(store, add):
     orphan = add("orphan")
-    assert sweep(store, [], 0) == Tally(trashed=1, restored=0, deleted=0)
-    assert sweep(store, [], 23) == Tally(0, 0, 0)
+    assert sweep(store, [], 0) == CleanUpCounts(trashed=1, restored=0, deleted=0)
+    assert sweep(store, [], 23) == CleanUpCounts(0, 0, 0)
     assert read(store, orphan) == b"orphan"
-    assert sweep(store, [], 24) == Tally(trashed=0, restored=0, deleted=1)
+    assert sweep(store, [], 24) == CleanUpCounts(trashed=0, restored=0, deleted=1)
     with pytest.raises(NotFoundError):
         read(store, orphan)
     assert not store.list("trash")
@@ -47,7 +47,7 @@ def test_what_nothing_refers_to_stays_readable_for_a_day_and_then_goes(store, ad
 def test_what_came_to_be_referred_to_is_restored(store, add):
     late = add("late")
     sweep(store, [], 0)
-    assert sweep(store, [late], 48) == Tally(trashed=0, restored=1, deleted=0)
+    assert sweep(store, [late], 48) == CleanUpCounts(trashed=0, restored=1, deleted=0)
     assert read(store, late) == b"late"
 
 
@@ -64,7 +64,7 @@ def test_a_folder_keeps_its_files_and_an_output_its_inputs(store, add, tmp_path)
     (tmp_path / "folder").mkdir()
     (tmp_path / "folder/member").write_text("member")
     output = add("output", made_from=[store.add(tmp_path / "folder").id])
-    assert sweep(store, [output], 0) == Tally(0, 0, 0)
+    assert sweep(store, [output], 0) == CleanUpCounts(0, 0, 0)
     assert sweep(store, [], 1).trashed == 3
 
 

@@ -16,8 +16,9 @@ from tests.conftest import REPOSITORY
 from tests.deploy.bus import PASSWORDS, NatsCluster
 from tests.deploy.pods import Pod, render
 from tests.servers import Cluster, until, urbanloom
+from urbanloom.air.live.streams import READINGS
 from urbanloom.client import Client
-from urbanloom.runtime.bus import READINGS, STATE, connect
+from urbanloom.runtime.bus import STATE, connect
 from urbanloom.runtime.settings import Settings
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*there is no such study")]

@@ -14,8 +14,9 @@ from tests.deploy.bus import DEPLOYED
 from tests.servers import URBANLOOM, Cluster, until, urbanloom
 from urbanloom.errors import UnavailableError
 from urbanloom.runtime import backups
-from urbanloom.runtime.bus import STATE, connect, ensure_streams
+from urbanloom.runtime.bus import STATE, connect
 from urbanloom.runtime.settings import Settings
+from urbanloom.runtime.streams import ensure_streams
 
 
 def fill(cluster, messages, program=None):

@@ -14,8 +14,9 @@ from tests.servers import Cluster
 from urbanloom.client import Client, connection
 from urbanloom.errors import UnavailableError
 from urbanloom.runtime import store
-from urbanloom.runtime.bus import STATE, connect, ensure_streams
+from urbanloom.runtime.bus import STATE, connect
 from urbanloom.runtime.settings import Settings
+from urbanloom.runtime.streams import ensure_streams
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from tests.conftest import REPOSITORY
 from tests.deploy.bus import DEPLOYED, OLDEST
 from tests.rig import Rig
 from tests.servers import Cluster, until
-from urbanloom.catalog.cleanup import Tally, clean_up
+from urbanloom.catalog.cleanup import CleanUpCounts, clean_up
 from urbanloom.client import Client
 from urbanloom.errors import LimitError, UnavailableError
 from urbanloom.runtime.store import Store
@@ -203,7 +203,7 @@ def test_a_file_that_is_used_halfway_into_the_trash_survives(rig, monkeypatch, t
     (tmp_path / "text").write_text("wanted")
     artifact = (store := Interrupted("s3://urbanloom/apart")).add(tmp_path / "text").id
     assert sweep([], 0).trashed == 1
-    assert sweep([artifact], 1) == Tally(trashed=0, restored=1, deleted=0)
+    assert sweep([artifact], 1) == CleanUpCounts(trashed=0, restored=1, deleted=0)
     assert not store.list("trash")
     assert b"".join(store.chunks(artifact)) == b"wanted"
 

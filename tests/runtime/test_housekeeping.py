@@ -15,9 +15,10 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from toy import toy_pb2 as toy
 
 from tests.servers import Cluster, until
+from urbanloom.air.live.streams import READINGS, SENSORS
 from urbanloom.catalog.cleanup import clean_up
 from urbanloom.client import Client
-from urbanloom.runtime.bus import READINGS, SENSORS, STATE, connect
+from urbanloom.runtime.bus import STATE, connect
 from urbanloom.runtime.operations import Operations
 from urbanloom.runtime.state import Records
 from urbanloom.runtime.store import Store

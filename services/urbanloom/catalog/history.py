@@ -16,9 +16,8 @@ async def history_page(
 ) -> CatalogServiceListHistoryResponse:
     """The moves of a study's names that follow a sequence number."""
     appends: dict[int, bytes] = {}
-    async with aclosing(
-        archive.in_stream(platform.bus, STATE, platform.studies.prefix + name, after)
-    ) as recent:
+    subject = platform.studies.prefix + name
+    async with aclosing(archive.in_stream(platform.bus, STATE, subject, after)) as recent:
         async for entry in recent:
             appends[entry.sequence] = _only_its_moves(entry.body)
     record = await platform.studies.read(name)
@@ -44,8 +43,9 @@ async def history_page(
 async def archive_history(platform: Platform, name: str, through: int) -> None:
     """Move a study's appends to the store, up to a sequence number that lies before its latest."""
     records = platform.studies
+    subject = records.prefix + name
     await archive.copy_to_store(
-        platform, records, name, STATE, records.prefix + name, through, _only_its_moves
+        platform, records, name, STATE, subject, through, shorten=_only_its_moves
     )
     await records.forget(name, through)
 

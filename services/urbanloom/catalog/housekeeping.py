@@ -14,13 +14,22 @@ _APPENDS_WORTH_AN_ARCHIVE = 100
 
 
 async def keep_house(platform: Platform) -> None:
-    """Operations are kept for as long as the events that name them."""
+    """The periodic chore. Operations are kept for as long as the events that name them."""
     keep_since = datetime.now(UTC) - timedelta(days=platform.settings.event_days)
     await shorten_state(platform, keep_since, _APPENDS_WORTH_AN_ARCHIVE)
 
 
 async def shorten_state(platform: Platform, keep_since: datetime, least_appends: int = 3) -> int:
-    """Archive studies' histories, and drop deleted studies and old operations. Returns how many of those."""
+    """Archive studies' histories, and drop deleted studies and old operations.
+
+    Args:
+        platform: The replica's view of the state.
+        keep_since: Operations that ended before this time go, unless a step has them.
+        least_appends: A history with fewer appends is not worth an archive yet.
+
+    Returns:
+        How many operations were dropped.
+    """
     handled = await handled_through(platform.bus, STATE, REACTOR)
     of_steps: set[str] = set()
     for name, appends in (await platform.studies.counts()).items():

@@ -18,6 +18,7 @@ from urbanloom.runtime.operations import is_done
 from urbanloom.runtime.operations_api import page_start
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.rpc import Call, whole
+from urbanloom.runtime.streams import service_streams
 from urbanloom.schema.artifacts import ids_in, is_id
 from urbanloom.schema.studies import make_study, parse_study, split_input
 from urbanloom.schema.wiring import files
@@ -29,8 +30,11 @@ _KEEP_DAYS = 30
 
 
 class Live:
+    """The catalog's methods, which catalog.proto describes. See runtime.hooks.LiveService."""
+
     def __init__(self, platform: Platform) -> None:
-        self._platform, self._store = platform, platform.store
+        self._platform = platform
+        self._store = platform.store
 
     async def upload(
         self, stream: AsyncIterator[pb.CatalogServiceUploadRequest], call: Call
@@ -42,19 +46,17 @@ class Live:
         artifact = await transfer.receive(self._store, first, pieces)
         if not first.name:
             return pb.CatalogServiceUploadResponse(artifact=artifact)
-        record = await self._platform.change_study(
-            study, lambda r: studies.move_input(r, study, path, artifact)
-        )
-        return pb.CatalogServiceUploadResponse(
-            artifact=artifact, awaits_study=not studies.exists(record)
-        )
+
+        move_input = partial(studies.move_input, study=study, path=path, artifact=artifact)
+        record = await self._platform.change_study(study, move_input)
+        awaits_study = not studies.exists(record)
+        return pb.CatalogServiceUploadResponse(artifact=artifact, awaits_study=awaits_study)
 
     async def download(
         self, request: pb.CatalogServiceDownloadRequest, _: Call
     ) -> AsyncIterator[pb.CatalogServiceDownloadResponse]:
-        async for piece in transfer.send(
-            self._store, await self._platform.resolve(request.artifact)
-        ):
+        artifact = await self._platform.resolve(request.artifact)
+        async for piece in transfer.send(self._store, artifact):
             yield piece
 
     async def get_artifact(
@@ -77,17 +79,20 @@ class Live:
             )
         else:
             study = make_study(request.name, request.steps, request.description)
-        for file in filter(is_id, (file for step in study.steps for file in files(step))):
-            await self._platform.resolve(file)
+
+        for step in study.steps:
+            for file in filter(is_id, files(step)):
+                await self._platform.resolve(file)  # This raises if it is not stored.
         inputs = {}
         for path, given in request.inputs.items():
-            stored = await self._platform.resolve(given.id)
+            found = await self._platform.resolve(given.id)
             filename = given.filename or path.rpartition("/")[2]
-            inputs[path] = Artifact(id=stored.id, filename=filename, size_bytes=stored.size_bytes)
+            inputs[path] = Artifact(id=found.id, filename=filename, size_bytes=found.size_bytes)
+
         study.origin = request.origin
         expected = request.expected_revision if request.HasField("expected_revision") else None
         record = await self._platform.change_study(
-            study.name, lambda r: studies.apply(r, study, inputs, expected)
+            study.name, lambda record: studies.apply(record, study, inputs, expected)
         )
         return pb.CatalogServiceApplyStudyResponse(study=await self._show(record, study.name))
 
@@ -110,9 +115,8 @@ class Live:
     async def list_studies(
         self, request: pb.CatalogServiceListStudiesRequest, _: Call
     ) -> pb.CatalogServiceListStudiesResponse:
-        return pb.CatalogServiceListStudiesResponse(
-            names=await self._names(awaited=request.awaited)
-        )
+        names = await self._names(awaited=request.awaited)
+        return pb.CatalogServiceListStudiesResponse(names=names)
 
     async def list_history(
         self, request: pb.CatalogServiceListHistoryRequest, _: Call
@@ -131,11 +135,10 @@ class Live:
         self, request: pb.CatalogServiceWatchEventsRequest, call: Call
     ) -> AsyncIterator[pb.CatalogServiceWatchEventsResponse]:
         bus = self._platform.bus
-        after = (
-            request.after_sequence
-            if request.HasField("after_sequence")
-            else await events.last_sequence(bus)
-        )
+        if request.HasField("after_sequence"):
+            after = request.after_sequence
+        else:
+            after = await events.last_sequence(bus)
         # From here on no event is missed, and a client can wait for these headers to know it.
         await call.send_initial_metadata((("urbanloom-after-sequence", str(after)),))
         async with aclosing(events.follow(bus, request.subject, after)) as stream:
@@ -146,61 +149,65 @@ class Live:
         self, request: pb.CatalogServiceCleanUpRequest, _: Call
     ) -> pb.CatalogServiceCleanUpResponse:
         now = datetime.now(UTC)
-        keep_since = now - timedelta(
-            days=request.keep_days if request.HasField("keep_days") else _KEEP_DAYS
-        )
+        keep_days = request.keep_days if request.HasField("keep_days") else _KEEP_DAYS
+        keep_since = now - timedelta(days=keep_days)
         forgotten = await shorten_state(self._platform, keep_since)
         in_use = await self._artifacts_in_use(keep_since)
-        tally = await asyncio.to_thread(
+        counts = await asyncio.to_thread(
             clean_up, self._store, in_use, keep_since=keep_since, now=now
         )
-        return pb.CatalogServiceCleanUpResponse(**asdict(tally), forgotten=forgotten)
+        return pb.CatalogServiceCleanUpResponse(**asdict(counts), forgotten=forgotten)
 
     async def keep_up(self) -> None:
-        async with self._platform.supervisor.repeating(
-            "housekeeping", partial(keep_house, self._platform)
-        ):
+        chore = partial(keep_house, self._platform)
+        async with self._platform.supervisor.repeating("housekeeping", chore):
             await asyncio.Future()  # Until the replica stops.
 
     async def _artifacts_in_use(self, keep_since: datetime) -> set[str]:
+        """The ids in recent operations, in studies, and in the services' own records."""
+        bus = self._platform.bus
         by_operation: dict[str, set[str]] = {}
         subjects = f"{self._platform.operations.records.prefix}*"
-        async with aclosing(stored(self._platform.bus, STATE, subjects)) as appends:
+        async with aclosing(stored(bus, STATE, subjects)) as appends:
             async for append in appends:
                 operation = OperationRecord.FromString(append.data)
                 by_operation[operation.name] = ids_in(append.data)
                 if is_done(operation) and operation.metadata.end_time.ToDatetime(UTC) < keep_since:
                     del by_operation[operation.name]
         in_use: set[str] = set().union(*by_operation.values())
+
         for record in await self._records():
             in_use |= ids_in(record.study.SerializeToString() + record.archive.encode())
-        for sensor in await self._platform.all_sensors():
-            in_use |= ids_in(sensor.SerializeToString())
+
+        for stream in (await service_streams(bus)).of_records:
+            async for body in bus.last_bodies(stream):
+                in_use |= ids_in(body)
         return in_use
 
     async def _records(self) -> list[StudyRecord]:
-        return [
-            await self._platform.studies.read(name) for name in await self._platform.studies.keys()
-        ]
+        records = self._platform.studies
+        return [await records.read(name) for name in await records.keys()]
 
     async def _names(self, *, awaited: bool = False) -> list[str]:
-        named = (record for record in await self._records() if record.HasField("study"))
-        return [record.study.name for record in named if studies.exists(record) != awaited]
+        """The names of the studies, or else of those that only uploaded inputs have named yet."""
+        named = [record for record in await self._records() if record.HasField("study")]
+        if awaited:
+            return [record.study.name for record in named if not studies.exists(record)]
+        return [record.study.name for record in named if studies.exists(record)]
 
     async def _not_found(self, name: str) -> NotFoundError:
         return NotFoundError(f"There is no study '{name}'. {suggest(name, await self._names())}")
 
     async def _require_names(self, name: str) -> None:
-        """Those of a study, or of inputs that await one."""
+        """Raise NotFoundError unless there is a study of this name, or inputs that await one."""
         if not (await self._platform.studies.read(name)).HasField("study"):
             raise await self._not_found(name)
 
     async def _show(self, record: StudyRecord, name: str) -> pb.Study:
         if not studies.exists(record):
             raise await self._not_found(name)
-        await self._platform.launch(
-            record
-        )  # No client may see the name of an operation that is not there.
+        # No client may see the name of an operation that is not there yet.
+        await self._platform.launch(record)
         for step in record.study.steps:
             if step.state == pb.Step.STATE_RUNNING:
                 step.progress.CopyFrom(self._platform.operations.progress(step.operation))

@@ -19,11 +19,14 @@ async def receive(
     rest: AsyncIterator[CatalogServiceUploadRequest],
 ) -> Artifact:
     """Store an upload once it is whole. One that is cut off leaves nothing."""
-    filename = (first.filename or first.name).replace("\\", "/").rpartition("/")[2] or "upload"
+    given_path = (first.filename or first.name).replace("\\", "/")
+    filename = given_path.rpartition("/")[2] or "upload"
     with tempfile.TemporaryDirectory(prefix="upload-") as scratch:
-        root = target = Path(scratch, "upload")
+        root = Path(scratch, "upload")
+        target = root
         piece: CatalogServiceUploadRequest | None = first
-        size, files = 0, set()
+        size = 0
+        files = set()
         while piece is not None:
             if piece.path:
                 target = path_inside(root, piece.path)
@@ -39,18 +42,17 @@ async def receive(
 
 
 async def send(store: Store, artifact: Artifact) -> AsyncIterator[CatalogServiceDownloadResponse]:
+    """An artifact's description, and then the pieces of each of its files."""
     yield CatalogServiceDownloadResponse(artifact=artifact)
-    files = (
-        await asyncio.to_thread(store.members, artifact.id)
-        if is_folder(artifact.id)
-        else {"": artifact.id}
-    )
+    files = {"": artifact.id}
+    if is_folder(artifact.id):
+        files = await asyncio.to_thread(store.members, artifact.id)
+
     for path, file_id in files.items():
         chunks = store.chunks(file_id)
-        # At least one piece for each file, so that an empty one arrives too.
-        yield CatalogServiceDownloadResponse(
-            path=path, data=await asyncio.to_thread(next, chunks, b"")
-        )
+        # Each file gets at least one piece, so that an empty one arrives too.
+        data = await asyncio.to_thread(next, chunks, b"")
+        yield CatalogServiceDownloadResponse(path=path, data=data)
         while data := await asyncio.to_thread(next, chunks, b""):
             yield CatalogServiceDownloadResponse(path=path, data=data)
 

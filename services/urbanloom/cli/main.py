@@ -38,20 +38,22 @@ class _Root(click.Group):
             raise click.ClickException(str(error)) from error
         except ModuleNotFoundError as error:
             raise click.ClickException(
-                f"This needs {error.name}. Install Urbanloom with its extra [all], or that of a service."
+                f"This needs {error.name}. "
+                "Install Urbanloom with its extra [all], or that of a service."
             ) from error
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise click.ClickException(
-                f"{error.filename or 'A file'}: {error.strerror or error}."
-            ) from error
+            problem = f"{error.filename or 'A file'}: {error.strerror or error}."
+            raise click.ClickException(problem) from error
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             sys.exit(_INTERRUPTED)
 
 
 class _ServiceGroup(click.Group):
+    """A command for each of a service's methods."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         from urbanloom.cli.methods import commands
 
@@ -96,10 +98,14 @@ def run(study: Path, out: Path | None, expected_revision: int | None) -> None:
     "--out", type=_FOLDER, default="out/demo", show_default=True, help="Where to write it all."
 )
 def demo(out: Path) -> None:
-    """Run every service on an invented hill town. Its files are written once, and are then yours to change."""
+    """Run every service on an invented hill town.
+
+    Its files are written once, and are then yours to change.
+    """
     from urbanloom.cli.running import run_study_file
 
-    if not (study := out / "inputs/study.toml").exists():
+    study = out / "inputs/study.toml"
+    if not study.exists():
         from urbanloom.demo.study import write_demo
 
         write_demo(study)
@@ -200,7 +206,7 @@ def serve(names: tuple[str, ...], listen: str) -> None:
 @main.command()
 @click.argument("folder", type=_FOLDER)
 def backup(folder: Path) -> None:
-    """Write and verify snapshots of the streams at URBANLOOM_NATS_URL. Copy the store afterwards."""
+    """Write and verify snapshots of the streams at URBANLOOM_NATS_URL. Then copy the store."""
     from urbanloom.runtime.backups import back_up
 
     click.echo(back_up(folder))

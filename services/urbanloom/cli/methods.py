@@ -3,6 +3,7 @@
 import json
 import tomllib
 import uuid
+from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ import click
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
+from urbanloom.cli.change_help import HOW_TO_WRITE, kinds_of, place_and_time
 from urbanloom.errors import InputError
+from urbanloom.schema.changes import find_kind
 from urbanloom.schema.messages import enum_words, is_map, to_dict
 from urbanloom.schema.requests import make_request, rule_of
 from urbanloom.schema.services import Method, comment, services, snake_case
@@ -21,49 +24,74 @@ _OTHER_QUERY_S = 5  # Queries may share a folder, and each holds it only while i
 _EPILOG = 'A table or a list is written as in a study: \'{ file = "a.csv", crs = "EPSG:27700" }\'.'
 
 
+class _MethodCommand(click.Command):
+    """A command whose help also describes the kinds of change that its method takes."""
+
+    def __init__(self, method: Method, options: list[click.Parameter]) -> None:
+        super().__init__(
+            command_name(method.descriptor.name),
+            params=options,
+            callback=partial(_call, method),
+            help=comment(method.descriptor.full_name),
+            epilog=_EPILOG,
+        )
+        self._method = method
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows: dict[str, str] = {}
+        for field in self._method.descriptor.input_type.fields:
+            for name in kinds_of(field):
+                rows[name] = " ".join(_describe_kind(name)).replace("`", "")
+        if rows:
+            with formatter.section("Kinds of change"):
+                formatter.write_text(HOW_TO_WRITE.replace("`", ""))
+                formatter.write_paragraph()
+                formatter.write_dl(list(rows.items()))
+        super().format_epilog(ctx, formatter)
+
+
 def command_name(method: str) -> str:
+    """The command for a method: CompareScenarios is compare-scenarios."""
     return snake_case(method).replace("_", "-")
 
 
 @cache
 def commands(service: str) -> dict[str, click.Command]:
-    return {
-        command_name(m.descriptor.name): _command(m)
-        for m in services()[service].methods
-        if m.is_unary
-    }
+    """The commands of a service's unary methods, by name."""
+    methods = [method for method in services()[service].methods if method.is_unary]
+    return {command_name(method.descriptor.name): _command(method) for method in methods}
 
 
 def _command(method: Method) -> click.Command:
-    options: list[click.Parameter] = [
-        _option(field) for field in method.descriptor.input_type.fields
-    ]
+    fields = method.descriptor.input_type.fields
+    options: list[click.Parameter] = [_option(field) for field in fields]
     if not method.is_live:
         folder = click.Path(file_okay=False, path_type=Path)
-        options.append(
-            click.Option(
-                ["--out"], type=folder, default="out", show_default=True, help="Where to write."
-            )
+        out = click.Option(
+            ["--out"], type=folder, default="out", show_default=True, help="Where to write."
         )
-    return click.Command(
-        command_name(method.descriptor.name),
-        params=options,
-        callback=partial(_call, method),
-        help=comment(method.descriptor.full_name),
-        epilog=_EPILOG,
-    )
+        options.append(out)
+    return _MethodCommand(method, options)
 
 
 def _option(field: FieldDescriptor) -> click.Option:
-    flag = f"--{field.name.replace('_', '-')}"
-    is_switch = field.cpp_type == FieldDescriptor.CPPTYPE_BOOL
+    meaning = comment(field.full_name)
+    if kinds_of(field):
+        meaning += f" Kinds: {', '.join(kinds_of(field))}."
+    settings: dict[str, Any] = {}
+    if field.cpp_type == FieldDescriptor.CPPTYPE_BOOL:  # A bare switch means true.
+        settings = {"is_flag": False, "flag_value": "true"}
     return click.Option(
-        [flag, field.name],
-        help=comment(field.full_name),
+        [_flag(field), field.name],
+        help=meaning,
         required=rule_of(field).required,
         metavar=_placeholder(field),
-        **({"is_flag": False, "flag_value": "true"} if is_switch else {}),  # type: ignore[arg-type]
+        **settings,
     )
+
+
+def _flag(field: FieldDescriptor) -> str:
+    return f"--{field.name.replace('_', '-')}"
 
 
 def _placeholder(field: FieldDescriptor) -> str:
@@ -73,12 +101,23 @@ def _placeholder(field: FieldDescriptor) -> str:
         return "|".join(enum_words(field.enum_type))
     if field.message_type is not None:
         return "FILE" if field.message_type.name == "Source" else "TABLE"
-    return {field.CPPTYPE_STRING: "TEXT", field.CPPTYPE_BOOL: "true|false"}.get(
-        field.cpp_type, "NUMBER"
-    )
+    if field.cpp_type == field.CPPTYPE_BOOL:
+        return "true|false"
+    return "TEXT" if field.cpp_type == field.CPPTYPE_STRING else "NUMBER"
+
+
+def _describe_kind(name: str) -> Iterator[str]:
+    """Sentences on a kind of change, and on each of its settings."""
+    kind = find_kind(name)
+    yield comment(kind.settings.DESCRIPTOR.full_name)
+    yield place_and_time(kind)
+    for field in kind.settings.DESCRIPTOR.fields:
+        required = " (required)" if rule_of(field).required else ""
+        yield f"{field.name} = {_placeholder(field)}{required}: {comment(field.full_name)}"
 
 
 def _call(method: Method, /, out: Path = Path(), **options: str | None) -> None:
+    """Run a method, and print its response. A job runs as a study of one step."""
     from urbanloom.cli.running import run_study
 
     fields = method.descriptor.input_type.fields_by_name
@@ -97,7 +136,7 @@ def _call(method: Method, /, out: Path = Path(), **options: str | None) -> None:
 
 
 def _query(method: Method, request: Message, out: Path) -> dict[str, Any]:
-    """Not as a study's step, which would cost a report, and limit the size of the answer."""
+    """Ask a query directly. As a study's step it would cost a report, and be limited in size."""
     from urbanloom.cli.running import platform_for
     from urbanloom.client.output_folder import OutputFolder
     from urbanloom.client.owners import ANYONE
@@ -120,14 +159,13 @@ def _ask(request: Message, address: str) -> dict[str, Any]:
 
 
 def _value(field: FieldDescriptor, text: str) -> Any:
-    """An option's text as the TOML value that a study would have. Bare words and paths need no quotes."""
+    """An option's text as the TOML value that a study would have. Bare words need no quotes."""
     is_structure = text.lstrip().startswith(("{", "["))
-    is_text = field.cpp_type == field.CPPTYPE_STRING and not (field.is_repeated and is_structure)
+    if field.cpp_type == field.CPPTYPE_STRING and not (field.is_repeated and is_structure):
+        return text
     try:
-        return text if is_text else tomllib.loads(f"value = {text}")["value"]
+        return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError as error:
         if is_structure:
-            raise InputError(
-                f"--{field.name.replace('_', '-')} is not valid TOML: {error}. {_EPILOG}"
-            ) from error
+            raise InputError(f"{_flag(field)} is not valid TOML: {error}. {_EPILOG}") from error
         return text

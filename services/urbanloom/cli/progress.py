@@ -19,14 +19,20 @@ from urbanloom.v1.catalog_pb2 import Step, Study
 
 @contextmanager
 def study_progress() -> Iterator[Callable[[Study], None]]:
-    """Gives a function to call with each view of the study."""
+    """Yield a function to call with each view of the study."""
     console = Console(stderr=True, markup=False, highlight=False)
-    name, activity = (
-        TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[activity]}")
+    progress = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[activity]}", markup=False),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
     )
-    columns = (name, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), activity)
     bars: dict[str, TaskID] = {}
-    told: set[tuple[str, str]] = set()
+    reported: set[tuple[str, str]] = set()
 
     def show(study: Study) -> None:
         for step in study.steps:
@@ -41,19 +47,17 @@ def study_progress() -> Iterator[Callable[[Study], None]]:
                 continue
             if step.name in bars:
                 progress.remove_task(bars.pop(step.name))
-            if step.state != Step.STATE_WAITING and (step.name, step.operation) not in told:
-                told.add((step.name, step.operation))
+            if step.state != Step.STATE_WAITING and (step.name, step.operation) not in reported:
+                reported.add((step.name, step.operation))
                 console.print(f"{step.name}: {_ending(step)}")
 
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as progress:
+    with progress:
         yield show
 
 
 def _ending(step: Step) -> str:
     if step.state != Step.STATE_SUCCEEDED:
         return enum_word(step, "state")
-    return (
-        "succeeded, from an earlier result" if step.cached else f"succeeded in {step.seconds:.1f} s"
-    )
+    if step.cached:
+        return "succeeded, from an earlier result"
+    return f"succeeded in {step.seconds:.1f} s"

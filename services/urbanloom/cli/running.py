@@ -22,10 +22,10 @@ from urbanloom.v1.catalog_pb2 import CatalogServiceDeleteStudyRequest, Step, Stu
 
 
 def run_study_file(path: Path, out: Path | None, expected_revision: int | None = None) -> None:
+    """Run a study file. By default, its outputs go to out/NAME."""
     study = read_study(path)
-    run_study(
-        study, path.parent, out or Path("out", study.name), expected_revision=expected_revision
-    )
+    out = out or Path("out", study.name)
+    run_study(study, path.parent, out, expected_revision=expected_revision)
 
 
 def run_study(
@@ -36,17 +36,23 @@ def run_study(
     expected_revision: int | None = None,
     is_single_job: bool = False,
 ) -> None:
-    """Exit with status 1 unless every step succeeds. A single job's study is deleted afterwards."""
+    """Run a study, write its outputs and report, and exit with status 1 if a step fails.
+
+    Args:
+        study: The checked study.
+        inputs: The folder that its paths start from.
+        out: The output folder.
+        expected_revision: The revision at which it may replace another study of its name.
+        is_single_job: Whether it only wraps one job, and so leaves the platform afterwards.
+    """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    owner = (
-        owners.of_single_job(study.steps[0].run) if is_single_job else owners.of_study(study.name)
-    )
     with OutputFolder.locked(out) as folder:
-        summary = (
-            Summary.of_single_job(study, folder)
-            if is_single_job
-            else Summary.of_study(study, folder)
-        )
+        if is_single_job:
+            owner = owners.of_single_job(study.steps[0].run)
+            summary = Summary.of_single_job(study, folder)
+        else:
+            owner = owners.of_study(study.name)
+            summary = Summary.of_study(study, folder)
         require_room_for(study, inputs, folder, owner)
         summary.require_room()
 
@@ -64,9 +70,8 @@ def run_study(
             if is_single_job:
                 afterwards.callback(client.send, CatalogServiceDeleteStudyRequest(name=study.name))
             with study_progress() as show:
-                ended = client.wait_study(
-                    study.name, partial(_while_waiting, applied, show, is_slow=bool(to_do))
-                )
+                on_progress = partial(_while_waiting, applied, show, is_slow=bool(to_do))
+                ended = client.wait_study(study.name, on_progress)
             run = save_steps(client, ended, folder, owner)
             summary.write_run(run)
 
@@ -81,7 +86,8 @@ def run_study(
 @contextmanager
 def platform_for(needed: Collection[str], warm: Collection[str] = ()) -> Iterator[str]:
     """The address of the user's platform, or else of a private one with these services."""
-    if address := os.environ.get("URBANLOOM_ADDRESS"):
+    address = os.environ.get("URBANLOOM_ADDRESS")
+    if address:
         yield address
     else:
         from urbanloom.cli.serving import private_platform
@@ -100,11 +106,12 @@ def _while_waiting(
     for path, artifact in applied.inputs.items():
         if study.inputs[path].id != artifact.id:
             raise ConflictError(
-                f"Someone replaced the input {path} of the study '{study.name}' while it ran, so its results "
-                "are not those of your files. Nothing was written. Run it again, or give it a name of its own."
+                f"Someone replaced the input {path} of the study '{study.name}' while it ran, so "
+                "its results are not those of your files. Nothing was written. Run it again, or "
+                "give it a name of its own."
             )
     show(study)
-    # The report's libraries take a second to load, and while the last step runs a core is usually free.
+    # The report's libraries take a second to load, and during the last step a core is usually free.
     if is_slow and all(step.state != Step.STATE_WAITING for step in study.steps):
         with suppress(ModuleNotFoundError):
             import_module("urbanloom.report.page")

@@ -24,7 +24,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def serve_until_stopped(names: Sequence[str], listen: str) -> None:
-    """Serve the named services; or, given none, all that are installed, with a NATS of their own."""
+    """Serve the named services. Given none, serve all that are installed, with a private NATS."""
     start_logging(logging.INFO)
     settings = Settings.from_environment()
     services = [find_service(name) for name in dict.fromkeys(names)] or installed_services()
@@ -52,9 +52,9 @@ def serve_until_stopped(names: Sequence[str], listen: str) -> None:
 
 @contextmanager
 def private_platform(needed: Collection[str], warm: Collection[str]) -> Iterator[str]:
-    """Serve in a thread, on a socket that only this user can open. Gives the address."""
+    """Serve in a thread, on a socket that only this user can open, and yield its address."""
     start_logging(logging.WARNING)
-    # The socket keeps others out, and a server's ports may be in use.
+    # The socket keeps others out, so it needs no TLS or tokens. The probe's port may be in use.
     settings = replace(
         Settings.from_environment(),
         tls_cert="",
@@ -82,8 +82,8 @@ def private_platform(needed: Collection[str], warm: Collection[str]) -> Iterator
             address.set_exception(error)
 
     # A socket's path may have about 100 bytes, so it cannot lie in a deep TMPDIR.
-    short = tempfile.gettempdir() if len(tempfile.gettempdir()) < 70 else "/tmp"
-    with guarded_scratch_folder(Path(short)) as folder, temporary_files_in_one_folder():
+    short_folder = tempfile.gettempdir() if len(tempfile.gettempdir()) < 70 else "/tmp"
+    with guarded_scratch_folder(Path(short_folder)) as folder, temporary_files_in_one_folder():
         thread = threading.Thread(target=lambda: asyncio.run(serve(folder)), daemon=True)
         thread.start()
         try:

@@ -22,23 +22,30 @@ _OPTIONS = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.max_receive_message_length", 256 * 2**20),
-    # Without pings, a call waits for ever on a server that vanished without closing its connection.
+    # Without pings, a call would wait for ever on a server that vanished without hanging up.
     ("grpc.keepalive_time_ms", 20_000),
     ("grpc.http2.ping_timeout_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
 
 
+def _headers() -> tuple[tuple[str, str], ...]:
+    """The token and the trace context from the environment, for every call."""
+    headers = []
+    token = os.environ.get("URBANLOOM_TOKEN", "").strip()
+    if token:
+        headers.append(("authorization", f"Bearer {token}"))
+    trace = os.environ.get("TRACEPARENT")
+    if trace:
+        headers.append(("traceparent", trace))
+    return tuple(headers)
+
+
 class Connection:
     def __init__(self, address: str = "") -> None:
         self.address = address or os.environ.get("URBANLOOM_ADDRESS") or DEFAULT_ADDRESS
         self._channel = _open_channel(self.address)
-        token = os.environ.get("URBANLOOM_TOKEN", "").strip()
-        headers = {
-            "authorization": token and f"Bearer {token}",
-            "traceparent": os.environ.get("TRACEPARENT"),
-        }
-        self._headers = tuple((key, value) for key, value in headers.items() if value)
+        self._headers = _headers()
         self.has_answered = False
         self.stub = cache(self._stub)
 
@@ -46,7 +53,10 @@ class Connection:
         self._channel.close()
 
     def attempt(self, call: Callable[[], T]) -> T:
-        """Make a call that is safe to repeat. A server that has answered before may be away for a minute."""
+        """Make a call that is safe to repeat.
+
+        If the server has answered before, the call is repeated for a minute while it is away.
+        """
         deadline = None
         while True:
             try:
@@ -61,21 +71,22 @@ class Connection:
                 return answer
 
     def explain(self, error: grpc.RpcError) -> UrbanloomError:
+        """A gRPC error as one of Urbanloom's."""
         if error.code() == grpc.StatusCode.UNIMPLEMENTED:
             return UnavailableError(f"The server at {self.address} does not run that service.")
         if is_outage(error) and not error.trailing_metadata():
             return UnavailableError(
-                f"No platform answers at {self.address}. Start one with `urbanloom up`, or set URBANLOOM_ADDRESS. "
-                "If it has TLS, check URBANLOOM_CA and any client certificate."
+                f"No platform answers at {self.address}. Start one with `urbanloom up`, or set "
+                "URBANLOOM_ADDRESS. If it has TLS, check URBANLOOM_CA and any client certificate."
             )
-        return to_error(error.code().value[0], error.details() or "")
+        code, _name = error.code().value
+        return to_error(code, error.details() or "")
 
     def _stub(self, method: MethodDescriptor) -> Any:
-        sides = (
-            "stream" if streams else "unary"
-            for streams in (method.client_streaming, method.server_streaming)
-        )
-        call = getattr(self._channel, "_".join(sides))(
+        """A function that calls a method, with our headers."""
+        sends = "stream" if method.client_streaming else "unary"
+        receives = "stream" if method.server_streaming else "unary"
+        call = getattr(self._channel, f"{sends}_{receives}")(
             f"/{method.containing_service.full_name}/{method.name}",
             request_serializer=lambda request: request.SerializeToString(),
             response_deserializer=GetMessageClass(method.output_type).FromString,
@@ -84,14 +95,13 @@ class Connection:
 
 
 def _open_channel(address: str) -> grpc.Channel:
-    """With TLS, unless it stays on this machine. So a token never travels in the clear."""
-    names = [
-        os.environ.get(f"URBANLOOM_{name}", "") for name in ("CA", "CLIENT_KEY", "CLIENT_CERT")
-    ]
-    if address.startswith("unix:") or (is_local(address) and not any(names)):
+    """A channel has TLS unless it stays on this machine, so no token travels in the clear."""
+    variables = ("URBANLOOM_CA", "URBANLOOM_CLIENT_KEY", "URBANLOOM_CLIENT_CERT")
+    paths = [os.environ.get(variable, "") for variable in variables]
+    if address.startswith("unix:") or (is_local(address) and not any(paths)):
         return grpc.insecure_channel(address, _OPTIONS)
     try:
-        files = [Path(name).expanduser().read_bytes() if name else None for name in names]
+        files = [Path(path).expanduser().read_bytes() if path else None for path in paths]
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
     return grpc.secure_channel(address, grpc.ssl_channel_credentials(*files), _OPTIONS)

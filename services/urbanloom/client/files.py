@@ -34,38 +34,37 @@ class Upload:
 
     @classmethod
     def of(cls, path: Path) -> "Upload":
+        """The upload for a path. One that is missing or empty is refused."""
         if not path.exists():
             nearby = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
-            raise InputError(
-                f"{path} does not exist. {suggest(path.name, nearby) if nearby else ''}".strip()
-            )
+            advice = suggest(path.name, nearby) if nearby else ""
+            raise InputError(f"{path} does not exist. {advice}".strip())
+
         if path.is_dir():
-            if not (files := artifacts.folder_files(path)):
+            files = artifacts.folder_files(path)
+            if not files:
                 raise InputError(f"{path} is a folder with no files in it.")
             return cls(path.resolve().name, files)
+
         if not path.stat().st_size:
             raise InputError(f"{path} is empty.")
-        wanted = {(path.stem + suffix).lower() for suffix in _SIDECARS.get(path.suffix.lower(), ())}
-        sidecars = (
-            [other for other in path.parent.iterdir() if other.name.lower() in wanted]
-            if wanted
-            else []
-        )
+        sidecars = _sidecars_of(path)
         if sidecars or ".hgt" in map(str.lower, path.suffixes):
             return cls(path.name, {file.name: file for file in [path, *sidecars]})
         return cls(path.name, {"": path})
 
     def artifact_id(self) -> str:
+        """The id that the platform will give it."""
         try:
-            artifacts.require_uploadable(
-                sum(path.stat().st_size for path in self.files.values()), len(self.files)
-            )
+            size_bytes = sum(path.stat().st_size for path in self.files.values())
+            artifacts.require_uploadable(size_bytes, len(self.files))
             ids = {inside: artifacts.file_id(path) for inside, path in self.files.items()}
         except OSError as error:
             raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
         return ids.get("") or artifacts.folder_id(ids)
 
     def pieces(self, name: str) -> Iterator[CatalogServiceUploadRequest]:
+        """The stream of requests that uploads it, under a study's name if one is given."""
         yield CatalogServiceUploadRequest(filename=self.filename, name=name)
         for inside, path in self.files.items():
             yield CatalogServiceUploadRequest(path=inside)
@@ -97,3 +96,11 @@ def write_download(
             shutil.copytree(root, target, dirs_exist_ok=True, copy_function=shutil.move)
         else:
             root.replace(target)
+
+
+def _sidecars_of(path: Path) -> list[Path]:
+    suffixes = _SIDECARS.get(path.suffix.lower())
+    if not suffixes:
+        return []
+    names = {(path.stem + suffix).lower() for suffix in suffixes}
+    return [other for other in path.parent.iterdir() if other.name.lower() in names]

@@ -20,6 +20,8 @@ BOOKKEEPING = ".urbanloom"
 
 
 class Entry(NamedTuple):
+    """What the ledger knows of a file."""
+
     owner: str
     ids: list[str]  # Two while the file is being replaced, in case the process is killed then.
 
@@ -36,6 +38,7 @@ class OutputFolder:
     @classmethod
     @contextmanager
     def locked(cls, root: Path, wait_s: float = 0) -> Iterator[Self]:
+        """Open a folder for one writer, who waits up to `wait_s` for another to finish."""
         from filelock import FileLock, Timeout
 
         (root / BOOKKEEPING).mkdir(parents=True, exist_ok=True)
@@ -57,6 +60,7 @@ class OutputFolder:
         return [name for name in self._ledger if f"{name}/".startswith(f"{within}/")]
 
     def owner_of(self, name: str) -> str:
+        """Whose result a file is, or ANYONE if Urbanloom has no file there."""
         is_there = name in self._ledger and path_inside(self.root, name).exists()
         return self._ledger[name].owner if is_there else ANYONE
 
@@ -65,7 +69,8 @@ class OutputFolder:
         by_reason: dict[str, list[Path]] = {}
         for name in dict.fromkeys(names):
             path = path_inside(self.root, name)
-            if reason := self._why_it_must_stay(name, path, owner):
+            reason = self._why_it_must_stay(name, path, owner)
+            if reason:
                 by_reason.setdefault(reason, []).append(path)
         if by_reason:
             causes = (
@@ -91,9 +96,8 @@ class OutputFolder:
         for name, staged in new.items():
             target = path_inside(self.root, name)
             target.parent.mkdir(parents=True, exist_ok=True)
-            if (
-                _id_now(target) != new_ids[name]
-            ):  # An unchanged file keeps its time, and stays open in a GIS.
+            # An unchanged file keeps its time, and stays open in a GIS.
+            if _id_now(target) != new_ids[name]:
                 shutil.move(staged, target)
             self._ledger[name] = Entry(owner, [new_ids[name]])
         self._write_ledger()
@@ -101,7 +105,7 @@ class OutputFolder:
     def stage_json(
         self, name: str, content: dict[str, Any], *, sort: bool = False
     ) -> dict[str, Path]:
-        """A file for `replace`."""
+        """Write a JSON file to the staging folder, and return it in the form that `replace` takes."""
         path = path_inside(self.staging, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         text = json.dumps(content, indent=2, sort_keys=sort, ensure_ascii=False)
@@ -109,6 +113,7 @@ class OutputFolder:
         return {name: path}
 
     def _why_it_must_stay(self, name: str, path: Path, owner: str) -> str:
+        """The reason why an owner may not replace a path, or ""."""
         for parent in Path(name).parents:
             if (self.root / parent).is_file() and parent.as_posix() not in self._ledger:
                 return f"{self.root / parent} is a file where a folder is needed"
@@ -130,19 +135,15 @@ class OutputFolder:
 
     def _read_ledger(self) -> dict[str, Entry]:
         if not self._ledger_file.exists():
-            return {
-                name: Entry(owner, [known])
-                for name, known, owner in written_without_a_ledger(self.root)
-            }
+            found = written_without_a_ledger(self.root)
+            return {name: Entry(owner, [known_id]) for name, known_id, owner in found}
         try:
-            return {
-                name: Entry(*entry)
-                for name, entry in json.loads(self._ledger_file.read_bytes()).items()
-            }
+            entries = json.loads(self._ledger_file.read_bytes())
+            return {name: Entry(*entry) for name, entry in entries.items()}
         except (ValueError, TypeError, AttributeError):
             raise ConflictError(
-                f"{self._ledger_file} is damaged, so it is unknown which files there are Urbanloom's. "
-                "Give another folder with --out."
+                f"{self._ledger_file} is damaged, so it is unknown which files there are "
+                "Urbanloom's. Give another folder with --out."
             ) from None
 
     def _write_ledger(self) -> None:

@@ -52,50 +52,69 @@ def save_steps(client: Client, study: Study, out: OutputFolder, owner: str) -> d
     obsolete: list[str] = []
     steps = {}
     for step in study.steps:
-        succeeded = step.state == Step.STATE_SUCCEEDED
-        outputs = earlier.get(step.name, {})
-        if succeeded:
+        if step.state == Step.STATE_SUCCEEDED:
             outputs = {name: _place(step, name) for name in sorted(step.outputs)}
             staged |= _stage_step(client, step, outputs, out)
             obsolete += out.written(step.name)
-        steps[step.name] = {
-            "run": step.run,
-            "state": enum_word(step, "state"),
-            "seconds": round(step.seconds, 3),
-            "cached": step.cached,
-            "definition": definition_of(step),
-            **({"scenario": step.scenario, "baseline": step.baseline} if step.scenario else {}),
-            "stale": bool(outputs) and not succeeded,
-            "outputs": outputs,
-            **({"error": step.error.message} if step.HasField("error") else {}),
-        }
+        else:
+            outputs = earlier.get(step.name, {})
+        steps[step.name] = _run_entry(step, outputs)
     out.replace(staged, owner, remove=obsolete)
+
     inputs = {path: study.inputs[path].id for path in sorted(study.inputs)}
     return {"name": study.name, "description": study.description, "inputs": inputs, "steps": steps}
 
 
 def require_room_for(study: Study, inputs: Path, out: OutputFolder, owner: str) -> None:
-    """Raise ConflictError before a run if saving it could change its inputs, or a file of another's."""
-    places = [name for step in study.steps for name in _possible_places(step, out)]
+    """Raise ConflictError if saving a run could change its own inputs, or someone else's file."""
+    places: list[str] = []
+    for step in study.steps:
+        places += _possible_places(step, out)
+
     targets = {path_inside(out.root, name).resolve() for name in places}
-    for path in (inputs / Path(file).expanduser() for file in input_paths(study)):
+    for file in input_paths(study):
+        path = inputs / Path(file).expanduser()
         resolved = path.resolve()
         is_an_output = not targets.isdisjoint([resolved, *resolved.parents])
         holds_outputs = any(resolved in target.parents for target in targets)
         if path.exists() and (is_an_output or holds_outputs):
             raise ConflictError(
-                f"The outputs in {out.root} would change {path}, which is an input. Give another folder with --out."
+                f"The outputs in {out.root} would change {path}, which is an input. "
+                "Give another folder with --out."
             )
-    files = (file for name in places for file in _files_at(name, out))
+
+    files: list[str] = []
+    for name in places:
+        files += _files_at(name, out)
     out.require_replaceable(files, owner)
 
 
 def definition_of(step: Step) -> str:
-    """Changes when the step's table in the study file does."""
+    """A hash that changes when the step's table in the study file does."""
     return digest(step.run, pack(unpack(step.request)).value)
 
 
+def _run_entry(step: Step, outputs: dict[str, str]) -> dict[str, Any]:
+    """What run.json says of a step, whose files are `outputs`."""
+    entry: dict[str, Any] = {
+        "run": step.run,
+        "state": enum_word(step, "state"),
+        "seconds": round(step.seconds, 3),
+        "cached": step.cached,
+        "definition": definition_of(step),
+    }
+    if step.scenario:
+        entry["scenario"] = step.scenario
+        entry["baseline"] = step.baseline
+    entry["stale"] = bool(outputs) and step.state != Step.STATE_SUCCEEDED
+    entry["outputs"] = outputs
+    if step.HasField("error"):
+        entry["error"] = step.error.message
+    return entry
+
+
 def _place(step: Step, output: str) -> str:
+    """Where an output goes in the output folder."""
     suffix = "".join(Path(step.outputs[output].filename).suffixes)
     return f"{step.name}/{output}{suffix}"
 
@@ -119,6 +138,7 @@ def _files_at(name: str, out: OutputFolder) -> list[str]:
 def _stage_step(
     client: Client, step: Step, outputs: dict[str, str], out: OutputFolder
 ) -> dict[str, Path]:
+    """Download a step's response and outputs, and return each staged file by its place."""
     response = to_dict(unpack(client.operation(step.operation).response))
     staged = out.stage_json(f"{step.name}/result.json", response, sort=True)
     for output, name in outputs.items():

@@ -28,5 +28,5 @@ def read_study(path: Path) -> Study:
 
 
 def origin_of(path: Path) -> str:
-    """Stands for one path on one machine, and does not show it to the platform's other users."""
+    """A hash that stands for one path on one machine, and hides it from the platform's users."""
     return digest(socket.gethostname(), str(path.resolve()))

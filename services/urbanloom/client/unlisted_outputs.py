@@ -18,7 +18,7 @@ _REPORT_FOLLOWS_WITHIN_S = 120
 
 
 def written_without_a_ledger(root: Path) -> Iterator[tuple[str, str, str]]:
-    """The path, the id and the owner of each."""
+    """The path, the id and the owner of each file that Urbanloom wrote in a folder."""
     try:
         run = json.loads((root / "run.json").read_bytes())
         methods = {name: step["run"] for name, step in run["steps"].items() if step["definition"]}
@@ -38,7 +38,7 @@ def written_without_a_ledger(root: Path) -> Iterator[tuple[str, str, str]]:
 
 
 def _summaries(root: Path) -> list[Path]:
-    """Nothing holds their ids, but they are written within moments of run.json."""
+    """run.json and the files that sum it up. No ids of those are kept, but they are as old."""
     run_file = root / "run.json"
     latest = run_file.stat().st_mtime + _REPORT_FOLLOWS_WITHIN_S
     found = [run_file]

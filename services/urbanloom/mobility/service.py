@@ -3,7 +3,6 @@
 import math
 from dataclasses import asdict, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -42,6 +41,7 @@ from urbanloom.mobility.settings import (
     default_config,
 )
 from urbanloom.runtime.context import Job
+from urbanloom.runtime.declarations import server_file
 from urbanloom.runtime.settings import Settings
 from urbanloom.schema.messages import clone, given
 from urbanloom.v1 import common_pb2
@@ -318,13 +318,12 @@ def trial(request: pb.MobilityServiceTrialRequest, job: Job) -> pb.MobilityServi
 def _engine(engine: int, job: Job) -> Engine:
     if engine != pb.ENGINE_MATSIM:
         return builtin
-    if not (settings := Settings.from_environment()).matsim_jar:
+    jar = server_file("URBANLOOM_MATSIM_JAR")
+    if jar is None:
         raise InputError(
             'engine = "matsim" needs a MATSim jar: set URBANLOOM_MATSIM_JAR where the service runs.'
         )
-    return Matsim(
-        Jar(Path(settings.matsim_jar).expanduser().resolve(), settings.job_memory_mb), job.folder
-    )
+    return Matsim(Jar(jar, Settings.from_environment().job_memory_mb), job.folder)
 
 
 _last_scenario: dict[bytes, Scenario] = {}

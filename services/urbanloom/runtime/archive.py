@@ -1,7 +1,7 @@
 """Old messages move from a stream to the store, so that NATS stays small and nothing is lost.
 
-An archive is an artifact that names the one before it. The record of a study or a sensor names
-the latest, and so clean-up keeps them all.
+An archive is an artifact that names the one before it. A record, such as a study's, names the
+latest, and so clean-up keeps them all.
 """
 
 import asyncio
@@ -12,26 +12,33 @@ from contextlib import aclosing
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from nats.js.errors import NotFoundError
 
-from urbanloom.runtime.bus import READINGS, Bus, persist, stored
+from urbanloom.runtime.bus import Bus, persist, stored
 from urbanloom.runtime.platform import Platform
-from urbanloom.runtime.state import Records
+from urbanloom.runtime.state import Record, Records
 from urbanloom.runtime.store import PINNED, Store
-from urbanloom.v1.air_pb2 import SensorRecord
 from urbanloom.v1.common_pb2 import Provenance
 from urbanloom.v1.runtime_pb2 import Archive, StudyRecord
 
 Entry = Archive.Entry
-R = TypeVar("R", StudyRecord, SensorRecord)
 Shorten = Callable[[bytes], bytes]  # Gives the part of a body that is worth keeping.
 _ARCHIVE_BYTES = 16 * 2**20
 
 
+class ArchivedRecord(Record, Protocol):
+    """A record that names the latest archive of its subject's messages."""
+
+    archive: str
+
+
+R = TypeVar("R", bound=ArchivedRecord)
+
+
 async def handled_through(bus: Bus, stream: str, consumer: str) -> int:
-    """The sequence number up to which a consumer has acted on every message. Only those may move."""
+    """The sequence number up to which a consumer has acted. Only those messages may move."""
     try:
         info = await persist(lambda: bus.js.consumer_info(stream, consumer))
     except NotFoundError:
@@ -46,11 +53,24 @@ async def copy_to_store(
     stream: str,
     subject: str,
     through: int,
+    *,
     shorten: Shorten = bytes,
+    pinned: bool = False,
 ) -> None:
-    """Archive a subject's messages up to a sequence number, and point the record of `key` to them.
+    """Archive a subject's messages, and point a record to them.
 
     The caller then removes them from the stream. Any number of replicas may do this at once.
+
+    Args:
+        platform: The replica's bus and store.
+        records: The records of the kind that names these archives.
+        key: The key of that record.
+        stream: The stream that holds the messages.
+        subject: Their subject.
+        through: The sequence number of the last that may move.
+        shorten: Gives the part of a body to keep. By default, all of it.
+        pinned: Keep the archives for good, even from the clean-up of another platform that shares
+            the store. It is for data of which they are the only copy.
     """
     while True:
         previous = (await records.read(key)).archive
@@ -60,12 +80,10 @@ async def copy_to_store(
         )
         if not entries:
             return
-        new = await asyncio.to_thread(
-            _write, platform.store, Archive(previous=previous, entries=entries)
-        )
-        if (
-            stream == READINGS
-        ):  # It is their only copy, and another platform's clean-up does not know of it.
+
+        archive = Archive(previous=previous, entries=entries)
+        new = await asyncio.to_thread(_write, platform.store, archive)
+        if pinned:
             await asyncio.to_thread(platform.store.write, f"{PINNED}/{new}", b"")
         await records.update(key, partial(_point_to, new, previous))
 
@@ -73,7 +91,10 @@ async def copy_to_store(
 async def in_stream(
     bus: Bus, stream: str, subject: str, after: int = 0, since: datetime | None = None
 ) -> AsyncGenerator[Entry, None]:
-    """Read this before the subject's archives, or messages that move in between would be missed."""
+    """A subject's messages that are still in the stream, oldest first.
+
+    Read these before the subject's archives, or messages that move in between would be missed.
+    """
     async with aclosing(stored(bus, stream, subject, after, since=since)) as messages:
         async for message in messages:
             metadata = message.metadata
@@ -91,11 +112,14 @@ async def in_archives(store: Store, latest: str) -> AsyncGenerator[Entry, None]:
         latest = archive.previous
 
 
-def _point_to(new: str, previous: str, record: StudyRecord | SensorRecord) -> None:
-    if record.archive == previous:  # Else another replica came first.
-        record.archive = new
-        if isinstance(record, StudyRecord):
-            del record.events[:], record.superseded[:]  # The append before has caused them.
+def _point_to(new: str, previous: str, record: ArchivedRecord) -> None:
+    if record.archive != previous:
+        return  # Another replica came first.
+    record.archive = new
+    if isinstance(record, StudyRecord):
+        # The append before this one has caused these, so this one must not cause them again.
+        del record.events[:]
+        del record.superseded[:]
 
 
 async def _next_entries(

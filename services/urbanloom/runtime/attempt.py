@@ -25,24 +25,32 @@ from urbanloom.v1.runtime_pb2 import OperationRecord, WorkerCall, WorkerReply
 Outcome = Callable[[OperationRecord], None]
 MAX_CHILDREN = 10_000
 _MEMORY_CHECK_S = 0.1
+_CHECKS_PER_SEARCH_FOR_CHILDREN = 20
 
 
 class Attempt:
+    """Runs one operation once. Its key in the store is the request with the code's version."""
+
     def __init__(self, platform: Platform, record: OperationRecord, code_version: str) -> None:
-        self._platform, self._store = platform, platform.store
-        self._record, self._code_version = record, code_version
+        self._platform = platform
+        self._store = platform.store
+        self._record = record
+        self._code_version = code_version
         self._key = digest(fingerprint(record.request), code_version)
         self._has_checkpoint = False
 
     async def run(self, pool: Pool) -> Outcome:
-        if earlier := await asyncio.to_thread(self._earlier_result):
+        earlier = await asyncio.to_thread(self._earlier_result)
+        if earlier:
             return lambda record: operations.succeed(record, earlier, cached=True)
+
         folder = Path(tempfile.mkdtemp(prefix="job-"))
         try:
             async with pool.worker() as worker:
                 last = await first(self._converse(worker, folder), self._watch_memory(worker))
         finally:
             await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
         if last.HasField("error"):
             return lambda record: operations.fail(record, last.error)
         if not last.response.type_url:
@@ -51,7 +59,9 @@ class Attempt:
         return lambda record: operations.succeed(record, last.response, cached=False)
 
     def _earlier_result(self) -> any_pb2.Any | None:
-        if (content := self._store.read(f"{RESULTS}/{self._key}")) is None:
+        """The response to the same request and code, if all its outputs are still stored."""
+        content = self._store.read(f"{RESULTS}/{self._key}")
+        if content is None:
             return None
         response = any_pb2.Any.FromString(content)
         try:
@@ -96,16 +106,16 @@ class Attempt:
             case "fetch":
                 return WorkerReply(path=str(self._store.fetch(call.fetch, folder)))
             case "keep":
-                return WorkerReply(
-                    artifact=self._store.add(Path(call.keep), provenance=self._provenance())
-                )
+                artifact = self._store.add(Path(call.keep), provenance=self._provenance())
+                return WorkerReply(artifact=artifact)
             case "save":
                 self._has_checkpoint = True
                 self._store.write(f"{CHECKPOINTS}/{self._key}", call.save)
                 return WorkerReply()
             case _:
                 checkpoint = self._store.read(f"{CHECKPOINTS}/{self._key}")
-                self._has_checkpoint |= checkpoint is not None
+                if checkpoint is not None:
+                    self._has_checkpoint = True
                 return WorkerReply(checkpoint=checkpoint)
 
     def _provenance(self) -> Provenance:
@@ -124,7 +134,7 @@ class Attempt:
             raise LimitError(
                 f"A job may have {MAX_CHILDREN:,} children at once, not {len(requests):,}."
             )
-        parent, known = self._record, self._platform.operations
+        parent = self._record
         belongs_to = OperationMetadata(
             parent=parent.name,
             study=parent.metadata.study,
@@ -135,21 +145,20 @@ class Attempt:
         for request in requests:
             check(unpack(request))
         wanted = [
-            operations.new_operation(digest(parent.name, fingerprint(r)), r, belongs_to)
-            for r in requests
+            operations.new_operation(digest(parent.name, fingerprint(request)), request, belongs_to)
+            for request in requests
         ]
 
         def note_children(record: OperationRecord) -> None:
             if record.metadata.attempts == parent.metadata.attempts:
                 record.children[:] = [child.name for child in wanted]
 
-        # Noted first, so that a cancellation reaches every child that comes to exist.
-        await known.update(parent.name, note_children)
-        children = [await known.create(child) for child in wanted]
+        # They are noted first, so that a cancellation reaches every child that comes to exist.
+        await self._platform.operations.update(parent.name, note_children)
+        children = [await self._platform.operations.create(child) for child in wanted]
         if all(child.metadata.state == operations.SUCCEEDED for child in children):
-            return WorkerReply(
-                responses=WorkerCall.Batch(messages=[child.response for child in children])
-            )
+            responses = [child.response for child in children]
+            return WorkerReply(responses=WorkerCall.Batch(messages=responses))
         return WorkerReply()
 
     async def _watch_memory(self, worker: Worker) -> WorkerCall:
@@ -157,7 +166,8 @@ class Attempt:
         checks = count(1)
         while True:
             await asyncio.sleep(_MEMORY_CHECK_S)
-            if worker.child.memory_mb(with_children=next(checks) % 20 == 0) > limit_mb:
+            with_children = next(checks) % _CHECKS_PER_SEARCH_FOR_CHILDREN == 0
+            if worker.child.memory_mb(with_children=with_children) > limit_mb:
                 raise LimitError(
                     f"The job ran out of memory: it took over {limit_mb:,} MB. "
                     "Give it a smaller input, or raise URBANLOOM_JOB_MEMORY_MB."

@@ -1,14 +1,16 @@
-"""The connection to NATS, and the streams."""
+"""The connection to NATS, and reading and writing streams through its outages."""
 
 import asyncio
 import json
 import logging
 import math
 import ssl
+from base64 import b64decode
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,8 +29,9 @@ log = logging.getLogger(__name__)
 logging.getLogger("asyncio").addFilter(lambda record: "eof_received" not in str(record.msg))
 T = TypeVar("T")
 
-STATE, JOBS, EVENTS, READINGS, SENSORS = "STATE", "JOBS", "EVENTS", "READINGS", "SENSORS"
-FORMAT = "Urbanloom, format 1"  # Each stream's description.
+STATE = "STATE"
+JOBS = "JOBS"
+EVENTS = "EVENTS"
 # Headers count towards NATS's 1 MiB, and going over closes the connection for good.
 MAX_MESSAGE_BYTES = 1_000_000
 _PATIENCE_S = 30
@@ -41,26 +44,14 @@ _TRANSIENT = (
     js_errors.NoStreamResponseError,
     js_errors.ServiceUnavailableError,
 )
-# The stream is offline, the same message is still being copied to its replicas, or it is overloaded.
+# A stream is offline, is overloaded, or is still copying the same message to its replicas.
 _TRANSIENT_CODES = (10118, 10158, 10167)
-STREAMS = [
-    api.StreamConfig(
-        name=STATE,
-        subjects=["urbanloom.state.>"],
-        # Lets a waiter hear of an append once it is stored, without a consumer.
-        republish=api.RePublish(src="urbanloom.state.>", dest="urbanloom.stored.>"),
-    ),
-    api.StreamConfig(
-        name=JOBS, subjects=["urbanloom.jobs.*"], retention=api.RetentionPolicy.WORK_QUEUE
-    ),
-    api.StreamConfig(name=EVENTS, subjects=["urbanloom.events.>"]),
-    api.StreamConfig(name=READINGS, subjects=["urbanloom.readings.*.*"], max_msg_size=16_384),
-    api.StreamConfig(name=SENSORS, subjects=["urbanloom.sensors.>"], max_msgs_per_subject=1),
-]
 
 
 @dataclass(frozen=True)
 class Bus:
+    """A connection to NATS, and to its JetStream."""
+
     nats: Client
     js: JetStreamContext
 
@@ -73,7 +64,10 @@ class Bus:
         *,
         content_type: str = "",
     ) -> int:
-        """Store a message once, however often it is sent; with `after`, only after that sequence number."""
+        """Store a message once, however often it is sent, and return its sequence number.
+
+        With `after`, the server refuses it unless that is the number of the subject's last message.
+        """
         if len(body) > MAX_MESSAGE_BYTES:
             raise LimitError(
                 f"A request, a response or a study may take {MAX_MESSAGE_BYTES:,} bytes, "
@@ -84,17 +78,16 @@ class Bus:
             headers["Content-Type"] = content_type
         if after is not None:
             headers["Nats-Expected-Last-Subject-Sequence"] = str(after)
-        return (await persist(lambda: self.js.publish(subject, body, headers=dict(headers)))).seq
+        receipt = await persist(lambda: self.js.publish(subject, body, headers=dict(headers)))
+        return receipt.seq
 
     async def ask(self, question: str, **details: Any) -> Any:
         """JetStream's own API, for what nats-py lacks."""
 
         async def ask() -> Any:
-            answer = json.loads(
-                (
-                    await self.nats.request(f"$JS.API.{question}", json.dumps(details).encode(), 2)
-                ).data
-            )
+            body = json.dumps(details).encode()
+            reply = await self.nats.request(f"$JS.API.{question}", body, timeout=2)
+            answer = json.loads(reply.data)
             if "error" in answer:
                 js_errors.APIError.from_error(answer["error"])
             return answer
@@ -102,6 +95,7 @@ class Bus:
         return await persist(ask)
 
     async def answers(self) -> bool:
+        """Whether JetStream answers right now."""
         try:
             await self.js.stream_info(STATE)
         except (TimeoutError, nats_errors.Error):
@@ -118,6 +112,7 @@ class Bus:
             return None
 
     async def remove_through(self, stream: str, sequence: int) -> None:
+        """Remove all of a stream's messages up to a sequence number."""
         await self.ask(f"STREAM.PURGE.{stream}", seq=sequence + 1)
 
     async def remove_from_subject(
@@ -125,7 +120,8 @@ class Bus:
     ) -> int:
         """Remove a subject's messages up to a sequence number, oldest first. Returns how many.
 
-        They go one by one, since after a purge of one subject, NATS 2.9's consumers skip the others' messages.
+        They go one by one. After a purge of one subject, the consumers of NATS 2.9 skip the
+        messages of the others.
         """
         removed = 0
         sequence = 0
@@ -139,9 +135,9 @@ class Bus:
         return removed
 
     async def subjects(self, stream: str, pattern: str) -> dict[str, int]:
-        """How many messages each subject holds, in their order. The server gives 100,000 at a time."""
+        """How many messages each subject holds, sorted by subject."""
         found: dict[str, int] = {}
-        while True:
+        while True:  # The server gives 100,000 at a time.
             page = await self.ask(
                 f"STREAM.INFO.{stream}", subjects_filter=pattern, offset=len(found)
             )
@@ -150,6 +146,22 @@ class Bus:
             found |= counts
             if not has_news or len(found) >= page["total"]:
                 return dict(sorted(found.items()))
+
+    async def last_bodies(self, stream: str) -> AsyncIterator[bytes]:
+        """The body of the last message on each of a stream's subjects."""
+        for subject in await self.subjects(stream, ">"):
+            found = await self.message(stream, last_by_subj=subject)
+            if found:
+                yield b64decode(found.get("data", ""))
+
+    async def stream_names(self) -> list[str]:
+        """All the streams of the account, even those that have no leader just now."""
+        names: list[str] = []
+        while True:
+            page = await self.ask("STREAM.NAMES", offset=len(names))
+            names += page["streams"] or []
+            if not page["streams"] or len(names) >= page["total"]:
+                return sorted(names)
 
 
 async def persist(call: Callable[[], Awaitable[T]]) -> T:
@@ -177,34 +189,50 @@ async def stored(
     since: datetime | None = None,
     endless: bool = False,
 ) -> AsyncGenerator[Msg, None]:
-    """Each message after a sequence number or else since a time, in order, until none is left or else without end."""
+    """Each stored message of a subject, in order.
+
+    Args:
+        bus: The connection.
+        stream: The stream's name.
+        subject: It may have wildcards.
+        after: Start after this sequence number.
+        since: Without `after`, start at this time.
+        endless: Go on to wait for new messages.
+    """
     # A consumer is replaced when it goes quiet, since a restart of the server may have dropped it.
     while True:
-        config = api.ConsumerConfig(
-            ack_policy=api.AckPolicy.NONE, inactive_threshold=30, mem_storage=True
-        )
-        if since and not after:
-            config.deliver_policy, config.opt_start_time = api.DeliverPolicy.BY_START_TIME, since
-        else:
-            config.deliver_policy, config.opt_start_seq = (
-                api.DeliverPolicy.BY_START_SEQUENCE,
-                after + 1,
-            )
+        config = _reader_config(after, since)
         consumer = await persist(
-            lambda: bus.js.pull_subscribe(subject, stream=stream, config=config)  # noqa: B023
+            partial(bus.js.pull_subscribe, subject, stream=stream, config=config)
         )
         try:
             with suppress(TimeoutError, nats_errors.Error):
-                delivered, left = 0, (await consumer.consumer_info()).num_pending or 0
+                delivered = 0
+                left = (await consumer.consumer_info()).num_pending or 0
                 while left or endless:
                     for message in await consumer.fetch(min(left, 256) or 1, timeout=5):
-                        if message.metadata.sequence.consumer != (delivered := delivered + 1):
+                        delivered += 1
+                        if message.metadata.sequence.consumer != delivered:
                             raise TimeoutError  # One was lost on the way.
-                        after, left = message.metadata.sequence.stream, max(left - 1, 0)
+                        after = message.metadata.sequence.stream
+                        left = max(left - 1, 0)
                         yield message
                 return
         finally:
             await consumer.unsubscribe()
+
+
+def _reader_config(after: int, since: datetime | None) -> api.ConsumerConfig:
+    config = api.ConsumerConfig(
+        ack_policy=api.AckPolicy.NONE, inactive_threshold=30, mem_storage=True
+    )
+    if since and not after:
+        config.deliver_policy = api.DeliverPolicy.BY_START_TIME
+        config.opt_start_time = since
+    else:
+        config.deliver_policy = api.DeliverPolicy.BY_START_SEQUENCE
+        config.opt_start_seq = after + 1
+    return config
 
 
 @asynccontextmanager
@@ -255,30 +283,7 @@ def _access(settings: Settings) -> dict[str, Any]:
             access["tls"] = ssl.create_default_context(cafile=Path(settings.nats_ca).expanduser())
         except OSError as error:
             raise InputError(
-                f"URBANLOOM_NATS_CA must be a PEM file of certificates, but {settings.nats_ca} gives: {error.strerror}."
+                f"URBANLOOM_NATS_CA must be a PEM file of certificates, "
+                f"but {settings.nats_ca} gives: {error.strerror}."
             ) from error
     return access
-
-
-async def ensure_streams(bus: Bus, settings: Settings) -> None:
-    for stream in STREAMS:
-        max_age_s = 86_400 * settings.event_days * (stream.name == EVENTS)
-        await _ensure_stream(
-            bus,
-            replace(
-                stream, description=FORMAT, num_replicas=settings.nats_replicas, max_age=max_age_s
-            ),
-        )
-
-
-async def _ensure_stream(bus: Bus, stream: api.StreamConfig) -> None:
-    """A stream that exists is left alone: an operator may have given it replicas or limits."""
-    try:
-        found = await persist(lambda: bus.js.stream_info(str(stream.name)))
-    except js_errors.NotFoundError:
-        found = await persist(lambda: bus.js.add_stream(stream))
-    if found.config.description != FORMAT:
-        raise InputError(
-            f"The NATS stream {stream.name} is '{found.config.description or 'of another program'}', but this release "
-            f"reads '{FORMAT}'. Upgrade Urbanloom, or give it a NATS account of its own."
-        )

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from urbanloom.schema.messages import digest
 
 WHOLE_MODULE = "*"
-# Statements that define no name, such as `TABLE["key"] = 1`. They may change any name of their module.
+# Statements that define no name, such as `TABLE["key"] = 1`, may change any name of their module.
 _SIDE_EFFECTS = "<side effects>"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # Python 3.11 can raise SystemError when two threads parse at once.
@@ -25,43 +25,48 @@ _PARSING = threading.Lock()
 
 
 class Name(NamedTuple):
+    """A top-level name of a module."""
+
     module: str
     name: str
 
 
 @dataclass(frozen=True)
 class Definition:
-    code: str  # A hash of its syntax tree.
+    """The statements that give a name its meaning."""
+
+    code: str  # A hash of their syntax trees.
     uses: frozenset[Name]
-    attributes: frozenset[str]  # Each word that follows a dot in it.
+    attributes: frozenset[str] = frozenset()  # Each word in them that follows a dot or is imported.
+    texts: frozenset[str] = frozenset()  # Each string literal in them.
 
 
 def reachable(start: Name) -> dict[Name, Definition]:
     """The definitions in Urbanloom, and in the package of `start`, that `start` depends on."""
-    own_packages = {"urbanloom", _package_of(start.module)}
+    followed_packages = {"urbanloom", _package_of(start.module)}
     found: dict[Name, Definition] = {}
     waiting = [start]
     while waiting:
         name = waiting.pop()
         is_stub = name.module.endswith("_pb2")
-        if name not in found and _package_of(name.module) in own_packages and not is_stub:
+        if name not in found and _package_of(name.module) in followed_packages and not is_stub:
             found[name] = _definition(name)
             waiting.extend(found[name].uses)
     return found
 
 
 def decorators_of(function: Name) -> set[str]:
-    """The last word of each, as the source spells it."""
-    statements = _statements_by_name(function.module).get(function.name, [])
-    definitions = [statement for statement in statements if isinstance(statement, _DEFINITIONS)]
-    return {
-        ast.unparse(mark).rpartition(".")[2]
-        for found in definitions
-        for mark in found.decorator_list
-    }
+    """The last word of each of a function's decorators, as the source spells it."""
+    words = set()
+    for statement in _statements_by_name(function.module).get(function.name, []):
+        if isinstance(statement, _DEFINITIONS):
+            for decorator in statement.decorator_list:
+                words.add(ast.unparse(decorator).rpartition(".")[2])
+    return words
 
 
 def code_digest(definitions: dict[Name, Definition]) -> str:
+    """A hash that changes when any of these definitions does."""
     return digest([(*name, definitions[name].code) for name in sorted(definitions)])
 
 
@@ -70,20 +75,23 @@ def _definition(wanted: Name) -> Definition:
     module = wanted.module
     statements = _statements_by_name(module)
     if wanted.name == WHOLE_MODULE:
-        return Definition("", frozenset(Name(module, name) for name in statements), frozenset())
+        return Definition("", frozenset(Name(module, name) for name in statements))
     if wanted.name not in statements:
         submodule = f"{module}.{wanted.name}"
         found = [Name(submodule, WHOLE_MODULE)] if _source_file(submodule) else []
-        return Definition("", frozenset(found), frozenset())
+        return Definition("", frozenset(found))
 
     names = {_SIDE_EFFECTS}
     imported: set[Name] = set()
     attributes = set()
+    texts = set()
     for node in _nodes(statements[wanted.name]):
         if isinstance(node, ast.Name):
             names.add(node.id)
         elif isinstance(node, ast.Attribute):
             attributes.add(node.attr)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            texts.add(node.value)
         elif isinstance(node, ast.Import):
             imported.update(Name(alias.name, WHOLE_MODULE) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -92,9 +100,10 @@ def _definition(wanted: Name) -> Definition:
             attributes.update(alias.name for alias in node.names)
         elif isinstance(node, _DEFINITIONS) and ast.get_docstring(node, clean=False) is not None:
             del node.body[0]
+
     uses = imported | {Name(module, name) for name in names & statements.keys()}
     code = digest(*map(ast.dump, statements[wanted.name]))
-    return Definition(code, frozenset(uses), frozenset(attributes))
+    return Definition(code, frozenset(uses), frozenset(attributes), frozenset(texts))
 
 
 @cache
@@ -120,13 +129,16 @@ def _statements_by_name(module: str) -> dict[str, list[ast.stmt]]:
 def _names_set_by(statement: ast.stmt, functions: set[str]) -> set[str]:
     if isinstance(statement, _DEFINITIONS):
         # A decorator such as `@area.register` or `@overload(area)` adds to what `area` does.
-        in_decorators = {n.id for n in _nodes(statement.decorator_list) if isinstance(n, ast.Name)}
-        return {statement.name} | (in_decorators & functions)
+        return {statement.name} | (_names_in(statement.decorator_list) & functions)
     if isinstance(statement, ast.Assign | ast.AnnAssign):
         targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
         if not any(isinstance(node, ast.Attribute | ast.Subscript) for node in _nodes(targets)):
-            return {node.id for node in _nodes(targets) if isinstance(node, ast.Name)}
+            return _names_in(targets)
     return {_SIDE_EFFECTS}
+
+
+def _names_in(trees: Iterable[ast.AST]) -> set[str]:
+    return {node.id for node in _nodes(trees) if isinstance(node, ast.Name)}
 
 
 def _bound_by(alias: ast.alias) -> str:

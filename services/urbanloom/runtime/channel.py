@@ -14,6 +14,7 @@ LENGTH_BYTES = 8
 
 
 def frame(message: WorkerCall | WorkerReply) -> bytes:
+    """A message as it goes over the socket."""
     body = message.SerializeToString()
     return len(body).to_bytes(LENGTH_BYTES) + body
 
@@ -26,6 +27,8 @@ def failure(error: Exception, what: str) -> WorkerCall:
 
 
 class Parent:
+    """A worker's view of its parent process."""
+
     def __init__(self, descriptor: int) -> None:
         self._socket = socket.socket(fileno=descriptor)
         self._socket.set_inheritable(False)
@@ -37,7 +40,7 @@ class Parent:
             self._socket.sendall(frame(call))
 
     def hear(self) -> WorkerReply:
-        """Ends the process if the parent has gone."""
+        """Wait for the parent's next message. If the parent has gone, this ends the process."""
         length = self._incoming.read(LENGTH_BYTES)
         if not length:
             sys.exit()

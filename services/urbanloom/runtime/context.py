@@ -25,6 +25,7 @@ _CHECKPOINT_EVERY_S = 5
 
 
 def local_source(source: common_pb2.Source, path: Path, declared_unit: str = "") -> Source:
+    """A request's input as the readers take it, with its file at `path`."""
     options = given(source)
     del options["file"]
     options["keep"] = {column: kept.values[:] for column, kept in source.keep.items()}
@@ -32,13 +33,15 @@ def local_source(source: common_pb2.Source, path: Path, declared_unit: str = "")
 
 
 class Context(ABC):
-    """A query's view of the platform. A job has all of it too, so any query can be a study's step."""
+    """A query's view of the platform. A job has all of it too, so a query can be a study's step."""
 
     # The inputs of the request in hand, each with the unit that its field declares.
     _declared: Sequence[tuple[common_pb2.Source, str]] = ()
+    # Those that the handler has asked for, each with its local file.
     _opened: Sequence[tuple[common_pb2.Source, Source]] = ()
 
     def begin(self, request: Message) -> None:
+        """Start on a request."""
         self._declared = [(source, unit_of(field)) for field, source in inputs_of(request)]
         self._opened = ()
 
@@ -58,13 +61,14 @@ class Context(ABC):
         return local
 
     def _read(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
-        """For `load`. What is kept in memory is not read again, so its keys are judged at once."""
+        """Read an input for `load`. A model in memory is not read again, so judge its keys now."""
         local = self.input(source)
         result = read(local, *arguments)
         local.refuse_unused()
         return result
 
     def optional_input(self, source: common_pb2.Source) -> Source | None:
+        """As `input`, or None if the request does not give it."""
         return self.input(source) if source.file else None
 
     def inputs(self, request: Any, *names: str) -> dict[str, Any]:
@@ -87,7 +91,10 @@ class Context(ABC):
 
     @abstractmethod
     def load(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
-        """`read(input, *arguments)`, which a query keeps in memory for the next one. Never change it."""
+        """The result of `read(input, *arguments)`.
+
+        A query's worker keeps it in memory for later queries, so the caller must never change it.
+        """
 
     @abstractmethod
     def _fetch(self, artifact_id: str) -> Path: ...
@@ -104,8 +111,10 @@ class Job(Context):
         self, folder: Path, tell: Callable[[WorkerCall], None], hear: Callable[[], WorkerReply]
     ) -> None:
         self.folder = folder  # Empty at the start of each attempt.
-        self._tell, self._hear = tell, hear
-        self._last_progress = (0.0, "")
+        self._tell = tell
+        self._hear = hear
+        self._last_progress_at = 0.0
+        self._last_activity = ""
         self._last_save = time.monotonic()
 
     def load(self, source: common_pb2.Source, read: Callable[..., T], *arguments: Hashable) -> T:
@@ -117,9 +126,10 @@ class Job(Context):
 
     def progress(self, share: float, activity: str = "") -> None:
         """Say how far the job has come. Cheap enough to call in a loop."""
-        last_time, last_activity = self._last_progress
-        if activity != last_activity or time.monotonic() - last_time > _PROGRESS_EVERY_S:
-            self._last_progress = (time.monotonic(), activity)
+        is_due = time.monotonic() - self._last_progress_at > _PROGRESS_EVERY_S
+        if is_due or activity != self._last_activity:
+            self._last_progress_at = time.monotonic()
+            self._last_activity = activity
             self._tell(WorkerCall(progress=common_pb2.Progress(share=share, activity=activity)))
 
     def save(self, checkpoint: bytes) -> None:
@@ -128,7 +138,7 @@ class Job(Context):
         self._last_save = time.monotonic()
 
     def save_now_and_then(self, checkpoint: Callable[[], bytes]) -> None:
-        """Make and keep a checkpoint if some seconds have passed since the last. Cheap enough to call in a loop."""
+        """Make and keep a checkpoint if some seconds have passed. Cheap enough for a loop."""
         if time.monotonic() - self._last_save > _CHECKPOINT_EVERY_S:
             self.save(checkpoint())
 
@@ -157,7 +167,10 @@ class Job(Context):
 
 
 def instant(handler: T) -> T:
-    """Marks a query that takes microseconds for a small request once its models are loaded. It then needs no worker."""
+    """Mark a query that takes microseconds for a small request, once its models are loaded.
+
+    The serving process then answers it itself, without a worker.
+    """
     return handler
 
 
@@ -168,8 +181,9 @@ def import_handlers(service: Service) -> Any:
 
 
 def handle(method: Method, request: Message, context: Context) -> Any:
-    """The response, or for a streamed query a generator of them."""
+    """Call a method's handler. It gives the response, or for a streamed query a generator."""
     context.begin(request)
-    response = getattr(import_handlers(method.service), method.handler)(request, context)
+    handler = getattr(import_handlers(method.service), method.handler)
+    response = handler(request, context)
     context.finish()
     return response

@@ -18,6 +18,8 @@ from urbanloom.v1.runtime_pb2 import OperationRecord
 _PREFIX = "urbanloom.events."
 _NO_STUDY = "_"
 _CONTENT_TYPE = "application/cloudevents+json"
+_PART = r"\.([\w-]+|\*)"
+_SUBJECT = re.compile(rf"urbanloom\.events(({_PART}){{3}}|({_PART}){{0,2}}\.>)")
 
 
 def new_event(
@@ -29,6 +31,7 @@ def new_event(
     data: EventData,
     trace: str = "",
 ) -> Event:
+    """An event of the type urbanloom.SERVICE.WHAT, whose CloudEvents subject is `about`."""
     return Event(
         specversion="1.0",
         id=event_id,
@@ -46,9 +49,11 @@ def operation_event(record: OperationRecord) -> Event | None:
     """The event that an append to an operation causes, if any. A retry starts nothing new."""
     metadata = record.metadata
     if operations.is_done(record):
-        what, time = enum_word(metadata, "state"), metadata.end_time
+        what = enum_word(metadata, "state")
+        time = metadata.end_time
     elif metadata.state == operations.RUNNING and metadata.attempts == 1 and not record.children:
-        what, time = "started", metadata.start_time
+        what = "started"
+        time = metadata.start_time
     else:
         return None
     response = unpack(record.response) if record.HasField("response") else None
@@ -65,38 +70,31 @@ def operation_event(record: OperationRecord) -> Event | None:
         error=record.error.message,
     )
     event_id = f"{operations.key_of(record.name)}-{what}"
-    return new_event(
-        event_id,
-        metadata.method.partition(".")[0],
-        what,
-        record.name,
-        time,
-        data,
-        metadata.traceparent,
-    )
+    service, _, _ = metadata.method.partition(".")
+    return new_event(event_id, service, what, record.name, time, data, metadata.traceparent)
 
 
 async def publish(bus: Bus, event: Event) -> None:
+    """Store an event. Publishing it again does no harm, since its id stays the same."""
     subject = f"{_PREFIX}{event.type.removeprefix('urbanloom.')}.{event.data.study or _NO_STUDY}"
     await bus.append(subject, to_json_line(event).encode(), event.id, content_type=_CONTENT_TYPE)
 
 
 async def last_sequence(bus: Bus) -> int:
-    return (await persist(lambda: bus.js.stream_info(EVENTS))).state.last_seq
+    """The sequence number of the latest event."""
+    stream = await persist(lambda: bus.js.stream_info(EVENTS))
+    return stream.state.last_seq
 
 
 async def follow(bus: Bus, subject: str, after: int) -> AsyncGenerator[tuple[int, Event], None]:
-    """Each event after a sequence number, in order, without end."""
+    """Each event after a sequence number, with its own number, in order and without end."""
     subject = subject or f"{_PREFIX}>"
-    if not re.fullmatch(
-        r"urbanloom\.events(\.([\w-]+|\*)){3}|urbanloom\.events(\.([\w-]+|\*)){0,2}\.>", subject
-    ):
+    if not _SUBJECT.fullmatch(subject):
         raise InputError(
-            f"'{subject}' matches no event. Give urbanloom.events.SERVICE.WHAT.STUDY, with * for any part."
+            f"'{subject}' matches no event. "
+            "Give urbanloom.events.SERVICE.WHAT.STUDY, with * for any part."
         )
     async with aclosing(stored(bus, EVENTS, subject, after, endless=True)) as messages:
         async for message in messages:
-            yield (
-                message.metadata.sequence.stream,
-                json_format.Parse(message.data, Event(), ignore_unknown_fields=True),
-            )
+            event = json_format.Parse(message.data, Event(), ignore_unknown_fields=True)
+            yield message.metadata.sequence.stream, event

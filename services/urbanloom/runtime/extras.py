@@ -15,7 +15,9 @@ def installed_services() -> list[Service]:
 
 
 def require_installed(service: Service) -> None:
-    if missing := _missing(service):
+    """Refuse a service whose libraries are not all installed."""
+    missing = _missing(service)
+    if missing:
         raise InputError(
             f"The {service.name} service needs {', '.join(missing)}. "
             f"Install Urbanloom with its extra [{service.name}], or [all]."
@@ -23,22 +25,22 @@ def require_installed(service: Service) -> None:
 
 
 def science_libraries(service: Service) -> set[str]:
-    """Those that can change a result, unlike the ones that serve it or draw its report."""
+    """The libraries that can change a result, unlike those that serve it or draw its report."""
     only_for_the_report = _libraries("report") - _libraries("geo")
     return _libraries(service.name) - _libraries(CATALOG) - only_for_the_report
 
 
 @cache
 def installed_version(library: str) -> str:
-    """Empty if the library is not installed."""
-    for name in (library, f"{library}-gpu"):  # onnxruntime-gpu takes the place of onnxruntime.
+    """A library's version, or "" if it is not installed."""
+    for name in (library, f"{library}-gpu"):  # A build for the GPU may take a library's place.
         with suppress(metadata.PackageNotFoundError):
             return metadata.version(name)
     return ""
 
 
 def _missing(service: Service) -> list[str]:
-    """A service that can serve with fewer libraries than it trains with has an extra for that."""
+    """A service that needs fewer libraries to serve than to train has an extra NAME-serving."""
     needed = _libraries(f"{service.name}-serving") or _libraries(service.name)
     return [name for name in sorted(needed) if not installed_version(name)]
 

@@ -16,7 +16,7 @@ _NUMBA_LOCATORS = ("UserProvidedCacheLocator", "InTreeCacheLocator", "UserWideCa
 
 
 def cache_kernels_by_their_code() -> None:
-    """For this process, if it has not compiled yet, and for the processes that it starts."""
+    """Use KernelLocator in this process, if it has not compiled yet, and in those it starts."""
     locators = (f"{__name__}.{KernelLocator.__name__}", *_NUMBA_LOCATORS)
     os.environ["NUMBA_CACHE_LOCATOR_CLASSES"] = ",".join(locators)
 

@@ -1,4 +1,4 @@
-"""Prometheus metrics."""
+"""The Prometheus metrics of a replica."""
 
 from prometheus_client import Counter, Gauge, Histogram
 

@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,35 +13,47 @@ from urbanloom.v1.common_pb2 import Source
 MODELS_HELD = 16
 
 
+@dataclass
+class _Slot:
+    """The place of one model, which is there before the model has loaded."""
+
+    loading: threading.Lock = field(default_factory=threading.Lock)
+    is_loaded: bool = False
+    model: Any = None
+
+
 class Models:
-    """The most recently used models. One is loaded once, and loading it holds up no other."""
+    """The most recently used models. Each is loaded once, and loading it holds up no other."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._slots: OrderedDict[Hashable, tuple[threading.Lock, list[Any]]] = OrderedDict()
+        self._slots: OrderedDict[Hashable, _Slot] = OrderedDict()
 
     def __len__(self) -> int:
         return len(self._slots)
 
     def get(self, key: Hashable, load: Callable[[], T]) -> T:
+        """The model of a key, which is loaded now if it is not held."""
         with self._lock:
-            loading, loaded = self._slots.setdefault(key, (threading.Lock(), []))
+            slot = self._slots.setdefault(key, _Slot())
             self._slots.move_to_end(key)
             if len(self._slots) > MODELS_HELD:
                 self._slots.popitem(last=False)
-        with loading:
-            if not loaded:
-                loaded.append(load())
-        model: T = loaded[0]
+        with slot.loading:
+            if not slot.is_loaded:
+                slot.model = load()
+                slot.is_loaded = True
+        model: T = slot.model
         return model
 
     def held(self, key: Hashable) -> Any:
         """A model that has been loaded, or None."""
         with self._lock:
-            if key not in self._slots or not self._slots[key][1]:
+            slot = self._slots.get(key)
+            if slot is None or not slot.is_loaded:
                 return None
             self._slots.move_to_end(key)
-            return self._slots[key][1][0]
+            return slot.model
 
 
 class Query(Context):
@@ -59,4 +72,5 @@ class Query(Context):
 
 
 def model_key(source: Source, read: Callable[..., Any], arguments: Hashable) -> Hashable:
+    """Equal for two loads that must give the same model."""
     return source.SerializeToString(deterministic=True), read, arguments

@@ -1,4 +1,4 @@
-"""What each operation belongs to and where it stands, so that a listing need not read them all."""
+"""What each operation belongs to and where it stands, so that a listing need not read them."""
 
 import asyncio
 import sys
@@ -27,7 +27,7 @@ class Summary(NamedTuple):
 
 
 class OperationIndex:
-    """It is built at the first need. After that it reads only what has been appended since."""
+    """A replica's index. It is built when first needed, and then reads only the new appends."""
 
     def __init__(self, bus: Bus, operations: Operations) -> None:
         self._bus = bus
@@ -40,9 +40,8 @@ class OperationIndex:
         """By name, oldest first. Some may have been forgotten since."""
         async with self._reading:
             stream = (await self._bus.ask(f"STREAM.INFO.{STATE}"))["state"]
-            if len(self._summaries) > 2 * stream.get(
-                "num_subjects", 0
-            ):  # Most have been forgotten.
+            most_are_forgotten = len(self._summaries) > 2 * stream.get("num_subjects", 0)
+            if most_are_forgotten:
                 self._summaries = {}
                 self._read_through = 0
             if self._read_through < stream["last_seq"]:
@@ -54,9 +53,8 @@ class OperationIndex:
         self._summaries.pop(name, None)
 
     async def _catch_up(self) -> None:
-        async with aclosing(
-            stored(self._bus, STATE, self._subjects, self._read_through)
-        ) as appends:
+        appends = stored(self._bus, STATE, self._subjects, self._read_through)
+        async with aclosing(appends):
             async for append in appends:
                 self._read_through = append.metadata.sequence.stream
                 record = OperationRecord.FromString(append.data)

@@ -30,8 +30,10 @@ _REMEMBERED_PROGRESS = 10_000
 def new_operation(
     operation_id: str, request: any_pb2.Any, belongs_to: OperationMetadata
 ) -> OperationRecord:
+    """The record of a queued operation. `belongs_to` gives its study, step, parent and trace."""
     metadata = clone(belongs_to)
-    metadata.method, metadata.state = method_taking(request.TypeName()).name, QUEUED
+    metadata.method = method_taking(request.TypeName()).name
+    metadata.state = QUEUED
     return OperationRecord(name=_PREFIX + operation_id, metadata=metadata, request=request)
 
 
@@ -40,7 +42,8 @@ def is_done(record: OperationRecord) -> bool:
 
 
 def succeed(record: OperationRecord, response: any_pb2.Any, *, cached: bool) -> None:
-    record.metadata.state, record.metadata.cached = SUCCEEDED, cached
+    record.metadata.state = SUCCEEDED
+    record.metadata.cached = cached
     record.metadata.end_time.GetCurrentTime()
     record.response.CopyFrom(response)
 
@@ -54,10 +57,13 @@ def fail(
 
 
 def key_of(name: str) -> str:
+    """An operation's id, which is the key of its record."""
     return name.removeprefix(_PREFIX)
 
 
 class Operations:
+    """The platform's operations, as one replica sees them."""
+
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self.records = Records(bus, "operation", OperationRecord)
@@ -74,19 +80,24 @@ class Operations:
 
     async def update(self, name: str, change: Callable[[OperationRecord], None]) -> OperationRecord:
         """Change an operation that exists and has not ended. An ended one never changes."""
-        return await self.records.update(
-            key_of(name),
-            lambda record: change(record) if record.version and not is_done(record) else None,
-        )
+
+        def change_if_open(record: OperationRecord) -> None:
+            if record.version and not is_done(record):
+                change(record)
+
+        return await self.records.update(key_of(name), change_if_open)
 
     async def cancel(self, name: str, reason: str) -> OperationRecord:
         status = to_status(CancelledError(reason))
         return await self.update(name, lambda record: fail(record, status, CANCELLED))
 
     async def wait(self, name: str, timeout_s: float | None) -> OperationRecord:
-        return await self.records.wait(
-            key_of(name), lambda r: is_done(r) or not r.version, timeout_s
-        )
+        """An operation once it has ended, or as it stands when time is up."""
+
+        def has_ended_or_is_unknown(record: OperationRecord) -> bool:
+            return is_done(record) or not record.version
+
+        return await self.records.wait(key_of(name), has_ended_or_is_unknown, timeout_s)
 
     def show(self, record: OperationRecord, name: str = "") -> operations_pb2.Operation:
         """The operation as a client sees it."""
@@ -109,17 +120,17 @@ class Operations:
         return self._progress.get(key_of(name), Progress())
 
     async def report(self, name: str, progress: Progress) -> None:
-        await self._bus.nats.publish(
-            f"urbanloom.progress.{key_of(name)}", progress.SerializeToString()
-        )
+        """Tell every replica how far an operation has come."""
+        subject = f"urbanloom.progress.{key_of(name)}"
+        await self._bus.nats.publish(subject, progress.SerializeToString())
 
     async def report_children(self, parent: OperationRecord, ended: str) -> None:
-        """Children run in order, so the place of one that has ended says how far its parent is."""
-        if ended in (children := list(parent.children)):
+        """Children run in order, so the place of one that has ended shows its parent's progress."""
+        children = list(parent.children)
+        if ended in children:
             share = max(children.index(ended) / len(children), self.progress(parent.name).share)
-            await self.report(
-                parent.name, Progress(share=share, activity=f"{len(children)} child jobs")
-            )
+            progress = Progress(share=share, activity=f"{len(children)} child jobs")
+            await self.report(parent.name, progress)
 
     async def listen_for_progress(self) -> None:
         async def remember(message: Msg) -> None:

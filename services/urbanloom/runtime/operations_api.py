@@ -24,18 +24,17 @@ class OperationsApi:
         self._operations = operations
 
     async def get_operation(self, request: Any, _: Call) -> Any:
-        return self._operations.show(await self._operations.read(request.name), request.name)
+        record = await self._operations.read(request.name)
+        return self._operations.show(record, request.name)
 
     async def wait_operation(self, request: Any, _: Call) -> Any:
         timeout_s = request.timeout.ToNanoseconds() / 1e9 if request.HasField("timeout") else None
-        return self._operations.show(
-            await self._operations.wait(request.name, timeout_s), request.name
-        )
+        record = await self._operations.wait(request.name, timeout_s)
+        return self._operations.show(record, request.name)
 
     async def cancel_operation(self, request: Any, _: Call) -> Empty:
-        self._operations.show(
-            await self._operations.cancel(request.name, "A client cancelled it."), request.name
-        )
+        record = await self._operations.cancel(request.name, "A client cancelled it.")
+        self._operations.show(record, request.name)  # This raises if there is no such operation.
         return Empty()
 
     async def list_operations(self, request: Any, _: Call) -> Any:
@@ -55,9 +54,8 @@ class OperationsApi:
             for (name, sequence), record in zip(batch, records, strict=True):
                 if not record.version:
                     self._index.discard(name)
-                elif _matches(
-                    summary_of(record, sequence), wanted
-                ):  # Its state may have just changed.
+                # Its state may have changed since the index was read.
+                elif _matches(summary_of(record, sequence), wanted):
                     page.operations.append(self._operations.show(record))
                     page_bytes += page.operations[-1].ByteSize()
                 if len(page.operations) >= page_size or page_bytes > _PAGE_BYTES:
@@ -67,6 +65,7 @@ class OperationsApi:
 
 
 def page_start(token: str) -> int:
+    """The sequence number that a page token stands for."""
     if token and not token.isdecimal():
         raise InputError(
             f"'{token}' is not a page token. Give the next_page_token of the page before."

@@ -11,7 +11,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from urbanloom.errors import LimitError, NotFoundError, suggest
 from urbanloom.runtime import studies
-from urbanloom.runtime.bus import JOBS, SENSORS, Bus, persist
+from urbanloom.runtime.bus import JOBS, Bus, persist
 from urbanloom.runtime.logs import current_trace
 from urbanloom.runtime.operation_index import OperationIndex
 from urbanloom.runtime.operations import Operations, new_operation
@@ -21,12 +21,13 @@ from urbanloom.runtime.store import Store
 from urbanloom.runtime.supervisor import Supervisor
 from urbanloom.schema.artifacts import is_id, split_name
 from urbanloom.schema.messages import digest, find, fingerprint, pack, point_to
-from urbanloom.v1.air_pb2 import SensorRecord
 from urbanloom.v1.common_pb2 import Artifact, OperationMetadata, Source
 from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
 
 
 class Platform:
+    """A replica's access to the shared state, and the changes that start work."""
+
     def __init__(self, settings: Settings, bus: Bus) -> None:
         self.settings = settings
         self.bus = bus
@@ -35,19 +36,13 @@ class Platform:
         self.operations = Operations(bus)
         self.operation_index = OperationIndex(bus, self.operations)
         self.studies = Records(bus, "study", StudyRecord)
-        self._queued = (0.0, 0)  # When they were counted, and how many jobs.
-        self._launched: deque[str] = deque(
-            maxlen=1000
-        )  # Spares asking again at each change of a study.
-
-    def sensors(self, network: str) -> Records[SensorRecord]:
-        return Records(self.bus, network, SensorRecord, SENSORS)
-
-    async def all_sensors(self) -> list[SensorRecord]:
-        keys = (subject.split(".")[2:] for subject in await self.bus.subjects(SENSORS, ">"))
-        return [await self.sensors(network).read(name) for network, name in keys]
+        self._queued_jobs = 0
+        self._counted_jobs_at = 0.0
+        # These operations are known to exist, which spares asking at each change of a study.
+        self._launched: deque[str] = deque(maxlen=1000)
 
     async def resolve(self, id_or_name: str) -> Artifact:
+        """The artifact that has this id, or that this name points to now."""
         if is_id(id_or_name):
             return (await asyncio.to_thread(self.store.describe, id_or_name)).artifact
         study, _, _ = split_name(id_or_name)
@@ -64,32 +59,31 @@ class Platform:
             point_to(source, await self.resolve(source.file))
         await self._require_room()
         operation_id = digest(request_id, as_sent) if request_id else uuid.uuid4().hex
-        return await self.operations.create(
-            new_operation(
-                operation_id, pack(request), OperationMetadata(traceparent=current_trace.get())
-            )
-        )
+        belongs_to = OperationMetadata(traceparent=current_trace.get())
+        return await self.operations.create(new_operation(operation_id, pack(request), belongs_to))
 
     async def change_study(self, name: str, edit: Callable[[StudyRecord], None]) -> StudyRecord:
-        now, nonce = Timestamp(), uuid.uuid4().hex
+        """Edit a study, and start the steps that can then start."""
+        now = Timestamp()
         now.GetCurrentTime()
-        return await self.studies.update(
-            name,
-            lambda record: studies.change(
-                record, edit, now=now, nonce=nonce, trace=current_trace.get()
-            ),
-        )
+        nonce = uuid.uuid4().hex
+
+        def change(record: StudyRecord) -> None:
+            studies.change(record, edit, now=now, nonce=nonce, trace=current_trace.get())
+
+        return await self.studies.update(name, change)
 
     async def _require_room(self) -> None:
-        """Looks at most once a second, since the limit need not be exact."""
-        if time.monotonic() - self._queued[0] > 1:
-            self._queued = (
-                time.monotonic(),
-                (await persist(lambda: self.bus.js.stream_info(JOBS))).state.messages,
-            )
-        if self._queued[1] >= self.settings.max_queued:
+        """Refuse a job if the queues are full. They are counted at most once a second."""
+        now = time.monotonic()
+        if now - self._counted_jobs_at > 1:
+            queues = await persist(lambda: self.bus.js.stream_info(JOBS))
+            self._queued_jobs = queues.state.messages
+            self._counted_jobs_at = now
+        if self._queued_jobs >= self.settings.max_queued:
             raise LimitError(
-                f"The queues hold {self._queued[1]:,} jobs, and URBANLOOM_MAX_QUEUED allows no more. Try again later."
+                f"The queues hold {self._queued_jobs:,} jobs, and URBANLOOM_MAX_QUEUED allows no "
+                "more. Try again later."
             )
 
     async def launch(self, record: StudyRecord) -> None:

@@ -28,6 +28,8 @@ class CrashError(Exception):
 
 @dataclass(eq=False)
 class Worker:
+    """One worker process, and the socket to it."""
+
     child: TiedProcess
     folder: str  # For its temporary files.
     reader: asyncio.StreamReader
@@ -41,6 +43,7 @@ class Worker:
         self.writer.write(frame(reply))
 
     async def receive(self) -> WorkerCall:
+        """The worker's next call. Raises CrashError if it has died."""
         try:
             length = int.from_bytes(await self.reader.readexactly(LENGTH_BYTES))
             call = WorkerCall.FromString(await self.reader.readexactly(length))
@@ -60,7 +63,7 @@ class Worker:
 
 
 class Pool:
-    """Workers are started when first needed, and kept."""
+    """The workers of one service that run one program. They start when first needed, and stay."""
 
     def __init__(self, service: Service, program: str) -> None:
         self._service = service
@@ -125,14 +128,17 @@ class Pool:
         ours, theirs = socket.socketpair()
         with theirs:
             # -P keeps the user's current folder off the import path.
+            command = [sys.executable, "-P", "-m", self._program]
+            arguments = [self._service.name, str(theirs.fileno()), str(log.getEffectiveLevel())]
             child = await TiedProcess.start(
-                *(sys.executable, "-P", "-m", self._program, self._service.name),
-                *(str(theirs.fileno()), str(log.getEffectiveLevel())),
+                *command,
+                *arguments,
                 pass_fds=[theirs.fileno()],
                 stdout=2,
                 env=os.environ | {"TMPDIR": folder},
             )
-        return Worker(child, folder, *await asyncio.open_connection(sock=ours))
+        reader, writer = await asyncio.open_connection(sock=ours)
+        return Worker(child, folder, reader, writer)
 
 
 def _cause_of_death(code: int) -> str:

@@ -23,9 +23,10 @@ _ANY_PORT = -1
 
 @asynccontextmanager
 async def private_nats(folder: Path) -> AsyncIterator[str]:
-    """Run a server that keeps its data in `folder`, and give its URL.
+    """Run a server that keeps its data in `folder`, and yield its URL.
 
-    The URL holds a token that keeps other users out. A folder keeps its token, and its port if that is free.
+    The URL holds a token that keeps other users out. A folder keeps its token from one start to the
+    next, and also its port if that is free.
     """
     with (folder / "lock").open("w") as lock:
         try:
@@ -57,7 +58,9 @@ class _Server:
         self.child: TiedProcess | None = None
 
     async def start(self) -> None:
-        config, log_file = self.folder / "server.conf", self.folder / "server.log"
+        """Start the server, and wait until it says which port it listens on."""
+        config = self.folder / "server.conf"
+        log_file = self.folder / "server.log"
         # Paths are relative to the folder, so that none needs quoting.
         config.write_text(
             f'host: 127.0.0.1\nport: {self.port}\nauthorization {{ token: "{self.token}" }}\n'
@@ -69,8 +72,10 @@ class _Server:
             _find_program(), "-c", config.name, cwd=self.folder, stdout=DEVNULL, stderr=DEVNULL
         )
         while self.child.is_alive:
-            with suppress(StopIteration, ValueError, KeyError):  # Not written, or not whole, yet.
-                url = json.loads(next(self.folder.glob("*.ports")).read_text())["nats"][0]
+            # The file of ports may not be there yet, or may not be whole.
+            with suppress(StopIteration, ValueError, KeyError):
+                ports_file = next(self.folder.glob("*.ports"))
+                url = json.loads(ports_file.read_text())["nats"][0]
                 self.port = int(url.rpartition(":")[2])
                 self.address_file.write_text(json.dumps({"port": self.port, "token": self.token}))
                 return
@@ -99,14 +104,14 @@ class _Server:
 
 
 def nats_program() -> str | None:
-    folders = os.pathsep.join(
-        [os.environ.get("PATH", ""), sysconfig.get_path("scripts"), "/usr/sbin"]
-    )
-    return shutil.which("nats-server", path=folders)
+    """The path of nats-server, if it is installed."""
+    folders = [os.environ.get("PATH", ""), sysconfig.get_path("scripts"), "/usr/sbin"]
+    return shutil.which("nats-server", path=os.pathsep.join(folders))
 
 
 def _find_program() -> str:
-    if program := nats_program():
+    program = nats_program()
+    if program:
         return str(Path(program).absolute())
     raise InputError(
         "nats-server is not on PATH. Install version 2.9 or later (apt install nats-server, "

@@ -13,7 +13,7 @@ import psutil
 
 @dataclass(frozen=True)
 class TiedProcess:
-    """A process in a group of its own, beside a shell that kills the group once our pipe to it closes.
+    """A process in a group of its own, with a shell that kills the group when our pipe closes.
 
     The shell needs neither Linux nor the child's help, and it takes grandchildren too.
     """
@@ -36,10 +36,12 @@ class TiedProcess:
         return self.process.returncode is None
 
     def memory_mb(self, *, with_children: bool) -> float:
-        """Finding the children takes milliseconds, in which no query is answered."""
+        """The resident memory. Finding the children takes milliseconds, which holds up queries."""
         try:
             process = psutil.Process(self.process.pid)
-            family = [process, *(process.children(recursive=True) if with_children else ())]
+            family = [process]
+            if with_children:
+                family += process.children(recursive=True)
             return float(sum(member.memory_info().rss for member in family) / 2**20)
         except psutil.Error:
             return 0.0

@@ -27,6 +27,8 @@ _LOADS_AT_ONCE = 2
 
 
 class Queries:
+    """A replica's answers to queries."""
+
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
         self._pool = QueryPool(platform)
@@ -67,9 +69,10 @@ class Queries:
     async def _resolve(self, request: Message) -> None:
         """The handler sees ids in place of names, so that it can say which it used."""
         if time.monotonic() - self._resolved_since > _NAME_TTL_S:
-            self._resolved, self._resolved_since = {}, time.monotonic()
+            self._resolved = {}
+            self._resolved_since = time.monotonic()
         for source in find(request, Source):
-            resolved = self._resolved
+            resolved = self._resolved  # Another query may replace the attribute while this waits.
             if source.file not in resolved:
                 resolved[source.file] = await self._platform.resolve(source.file)
             point_to(source, resolved[source.file])
@@ -84,10 +87,9 @@ class Queries:
 
 @cache
 def _is_instant(method: Method) -> bool:
-    """From the source, so that a server imports no science for the queries that its workers answer."""
-    return instant.__name__ in decorators_of(
-        Name(f"{method.service.package}.service", method.handler)
-    )
+    """This reads the source, so that a server imports no science for its workers' queries."""
+    handler = Name(f"{method.service.package}.service", method.handler)
+    return instant.__name__ in decorators_of(handler)
 
 
 class _NotInstant(BaseException):
@@ -95,6 +97,8 @@ class _NotInstant(BaseException):
 
 
 class _HeldModelsOnly(Context):
+    """The context of an instant query on the event loop, which must never wait for a file."""
+
     def __init__(self, models: Models) -> None:
         self._models = models
 
@@ -112,7 +116,10 @@ class _HeldModelsOnly(Context):
 
 
 class _ModelsOnly(Query):
-    """Any other input, such as a table of places, may be of any size, and so is work for a worker."""
+    """The context of an instant query that may load its models.
+
+    Any other input, such as a table of places, may be of any size, and so is work for a worker.
+    """
 
     _is_loading = False
 

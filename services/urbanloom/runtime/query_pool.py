@@ -35,6 +35,8 @@ _STALLED_CLIENT_S = 60
 
 
 class QueryPool:
+    """The query workers of all of a replica's services."""
+
     def __init__(self, platform: Platform) -> None:
         self._store = platform.store
         self._settings = platform.settings
@@ -59,7 +61,7 @@ class QueryPool:
     async def answer_in_pieces(
         self, method: Method, request: Message
     ) -> AsyncGenerator[Message, None]:
-        """Each piece is made only when the last has been sent, so a slow client holds no more memory."""
+        """A piece is made only when the last has been sent, so a slow client costs no memory."""
         has_stalled = False
 
         async def free_the_worker_of_a_stalled_client() -> None:
@@ -70,7 +72,10 @@ class QueryPool:
 
         async with AsyncExitStack() as turn:
             conversation = await turn.enter_async_context(self._conversation(method, request))
-            while (call := await self._next_answer(conversation)).HasField("piece"):
+            while True:
+                call = await self._next_answer(conversation)
+                if not call.HasField("piece"):
+                    break
                 async with background(free_the_worker_of_a_stalled_client()):
                     yield unpack(call.piece)
                 if has_stalled:
@@ -87,6 +92,7 @@ class QueryPool:
     async def _conversation(
         self, method: Method, request: Message
     ) -> AsyncIterator["_Conversation"]:
+        """Wait for a turn and a worker, and send it the request."""
         service = method.service
         size = max(request.ByteSize(), _LEAST_BYTES)
         if self._admitted_bytes[service] + size > _WAITING_BYTES:
@@ -142,9 +148,9 @@ class QueryPool:
             return
         deadline = time.monotonic() + _LONGEST_PREPARATION_S
         async with privilege:
-            while (
-                conversation.is_preparing and not listening.done() and time.monotonic() < deadline
-            ):
+            while conversation.is_preparing and not listening.done():
+                if time.monotonic() >= deadline:
+                    break
                 await asyncio.wait([listening], timeout=_GRACE_S)
 
     async def _keep_within_memory(self, worker: Worker) -> None:
@@ -170,7 +176,10 @@ class QueryPool:
         return {worker: worker.child.memory_mb(with_children=False) for worker in self._workers()}
 
     def _workers(self) -> list[Worker]:
-        return [worker for pool in self._pools.values() for worker in (*pool.idle, *pool.busy)]
+        workers: list[Worker] = []
+        for pool in self._pools.values():
+            workers += [*pool.idle, *pool.busy]
+        return workers
 
 
 class _Conversation:
@@ -185,6 +194,7 @@ class _Conversation:
 
     @property
     def is_preparing(self) -> bool:
+        """Whether the worker is starting, importing, compiling or loading, or has just done so."""
         return time.monotonic() - self._preparing_until < _GRACE_S
 
     async def listen(self) -> WorkerCall:

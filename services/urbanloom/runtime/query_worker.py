@@ -1,4 +1,6 @@
-"""The process that answers queries: python -m urbanloom.runtime.query_worker SERVICE SOCKET LOG_LEVEL.
+"""The process that answers queries.
+
+    python -m urbanloom.runtime.query_worker SERVICE SOCKET LOG_LEVEL
 
 It answers one at a time, and keeps their models. Being a process, it can be stopped in mid-query.
 """
@@ -36,9 +38,8 @@ def main(_service: str, descriptor: str, log_level: str) -> None:
     die_first_when_memory_is_short()
     parent = Parent(int(descriptor))
     models = Models()
-    parent.tell(
-        WorkerCall(preparing=True)
-    )  # Until it hears from us, the parent waits for our start.
+    # Until it hears from us, the parent takes it that we are still starting.
+    parent.tell(WorkerCall(preparing=True))
     threading.Thread(target=_report_preparations, args=[parent], daemon=True).start()
     order = parent.hear()
     while True:
@@ -46,7 +47,7 @@ def main(_service: str, descriptor: str, log_level: str) -> None:
 
 
 def _answer(task: WorkerReply.Task, parent: Parent, models: Models) -> WorkerReply:
-    """Returns the parent's next order."""
+    """Answer one query, and return the parent's next order."""
 
     def fetch(artifact_id: str) -> Path:
         parent.tell(WorkerCall(fetch=artifact_id))
@@ -73,7 +74,10 @@ def _answer(task: WorkerReply.Task, parent: Parent, models: Models) -> WorkerRep
 
 
 def _report_preparations(parent: Parent) -> None:
-    """The parent lets those finish when a caller leaves. Else a short deadline could never be met."""
+    """Tell the parent while the main thread is preparing.
+
+    The parent lets that finish when a caller leaves. Else a short deadline could never be met.
+    """
     while True:
         frame = sys._current_frames()[threading.main_thread().ident or 0]
         modules = [

@@ -1,7 +1,7 @@
 """Turns each append to STATE into its consequences.
 
-Every replica shares one durable consumer, and acknowledges last. So an append may be handled twice,
-or after a later one, and each consequence is safe in both cases.
+Every replica shares one durable consumer, and acknowledges last. So an append may be handled
+twice, or after a later one, and each consequence is safe in both cases.
 """
 
 from collections.abc import AsyncIterator
@@ -27,6 +27,8 @@ _ORPHANED = "Its parent operation has ended."
 
 @asynccontextmanager
 async def reacting(platform: Platform) -> AsyncIterator[None]:
+    """Take this replica's share of the appends while the block lasts."""
+
     async def react(append: Msg) -> None:
         try:
             if append.subject.startswith(platform.studies.prefix):
@@ -96,17 +98,17 @@ async def _queue(platform: Platform, record: OperationRecord) -> None:
         if all(job.name != record.name for job in wanted):
             await platform.operations.cancel(record.name, _SUPERSEDED)
             return
-    subject = f"urbanloom.jobs.{metadata.method.partition('.')[0]}"
-    await platform.bus.append(
-        subject, record.name.encode(), f"{key_of(record.name)}-{record.version}"
-    )
+
+    service, _, _ = metadata.method.partition(".")
+    message_id = f"{key_of(record.name)}-{record.version}"
+    await platform.bus.append(f"urbanloom.jobs.{service}", record.name.encode(), message_id)
 
 
 async def _child_ended(platform: Platform, child: OperationRecord) -> None:
     if child.metadata.state == SUCCEEDED:
         await _wake(platform, child.metadata.parent, child.name)
     else:
-        # At once: the parent's turn in the queue would come only after all the child's siblings.
+        # The parent fails at once. Its turn in the queue would come only after all its children.
         error = clone(child.error)
         error.message = f"In a child job: {error.message.removeprefix('In a child job: ')}"
         await platform.operations.update(child.metadata.parent, lambda parent: fail(parent, error))

@@ -15,7 +15,11 @@ log = logging.getLogger(__name__)
 async def retry_or_give_up(
     platform: Platform, message: Msg, error: Exception, *, tries: int, delay_s: float
 ) -> None:
-    """An outage is waited out, however long. A message that fails by itself must not block the rest."""
+    """Have a message delivered again, or drop it after so many tries.
+
+    An outage is waited out, however long it is. A message that fails by itself must not block the
+    rest.
+    """
     if isinstance(error, UnavailableError) and await _is_outage(platform):
         log.warning("Could not act on %s, which will come again: %s", message.subject, error)
     elif message.metadata.num_delivered < tries:

@@ -1,4 +1,4 @@
-"""Binds async functions to gRPC methods, with tokens, request checks, rich errors and metrics around each."""
+"""Binds async functions to gRPC methods, with tokens, request checks, errors and metrics."""
 
 import asyncio
 import logging
@@ -30,7 +30,13 @@ _STATUS_CODES = {code.value[0]: code for code in grpc.StatusCode}
 def bind(
     service: ServiceDescriptor, answer_for: Callable[[str], Any], tokens: Tokens | None
 ) -> grpc.GenericRpcHandler:
-    """`answer_for` gives the function for a method's name in snake case, or None to leave it out."""
+    """The gRPC handler of a service.
+
+    Args:
+        service: Its descriptor.
+        answer_for: Gives the function for a method's name in snake case, or None to leave it out.
+        tokens: Who may call, or None for anyone.
+    """
     answers = {method: answer_for(snake_case(method.name)) for method in service.methods}
     handlers = {
         method.name: _handler(method, answer, tokens)
@@ -41,7 +47,10 @@ def bind(
 
 
 async def whole(stream: AsyncIterator[Any], call: Call) -> AsyncIterator[Any]:
-    """A client's stream. One that is cut off ends like any other, and only sending to the client shows it."""
+    """A client's stream, which raises CancelledError at its end if it was cut off.
+
+    Such a stream ends like any other, and only sending to the client shows the difference.
+    """
     async for request in stream:
         yield request
     try:
@@ -67,11 +76,10 @@ def _handler(
             tokens.admit(needs, iter(call.invocation_metadata() or ()))
         if needs == WRITER:
             headers: dict[str, Any] = dict(iter(call.invocation_metadata() or ()))
-            current_trace.set(
-                trace if _TRACEPARENT.fullmatch(trace := headers.get("traceparent", "")) else ""
-            )
+            trace = headers.get("traceparent", "")
+            current_trace.set(trace if _TRACEPARENT.fullmatch(trace) else "")
 
-    guard = _Guard(method)
+    outcomes = _Outcomes(method)
 
     async def respond_once(request: Any, call: Call) -> Any:
         began = time.monotonic()
@@ -81,9 +89,9 @@ def _handler(
                 check(request)
             response = await answer(request, call)
         except BaseException as error:
-            await guard.failed(error, call, began)
+            await outcomes.failed(error, call, began)
             raise
-        guard.count(grpc.StatusCode.OK, began)
+        outcomes.count(grpc.StatusCode.OK, began)
         return response
 
     async def respond_in_pieces(request: Any, call: Call) -> None:
@@ -95,9 +103,9 @@ def _handler(
                 async for response in responses:
                     await _send(response, call)
         except BaseException as error:
-            await guard.failed(error, call, began)
+            await outcomes.failed(error, call, began)
             raise
-        guard.count(grpc.StatusCode.OK, began)
+        outcomes.count(grpc.StatusCode.OK, began)
 
     codecs = (
         GetMessageClass(method.input_type).FromString,
@@ -110,7 +118,7 @@ def _handler(
     return grpc.unary_unary_rpc_method_handler(respond_once, *codecs)
 
 
-class _Guard:
+class _Outcomes:
     """Counts a method's calls, and turns its errors into statuses."""
 
     def __init__(self, method: MethodDescriptor) -> None:
@@ -129,7 +137,8 @@ class _Guard:
         if not isinstance(error, UrbanloomError):
             log.exception("%s failed", self._name)
         status = to_status(error)
-        self.count(code := _STATUS_CODES[status.code], began)
+        code = _STATUS_CODES[status.code]
+        self.count(code, began)
         if isinstance(error.__cause__, grpc.aio.InternalError):
             raise asyncio.CancelledError  # The client has left, so there is nobody to tell.
         await call.abort(code, status.message, ((DETAILS_KEY, status.SerializeToString()),))

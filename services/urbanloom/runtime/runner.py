@@ -1,4 +1,7 @@
-"""Takes a service's jobs off the queue, one for each free worker, and records how each attempt ends."""
+"""Takes a service's jobs off the queue, one for each free worker, and records how each ends.
+
+A job's `ticket` is the sequence number of its message in the queue.
+"""
 
 import asyncio
 import logging
@@ -34,7 +37,7 @@ _SHORT_JOB_S = 0.05
 
 @asynccontextmanager
 async def running(platform: Platform, service: Service, *, warm: bool) -> AsyncIterator[None]:
-    """Run a service's jobs while the block lasts. Those still running at its end go back on the queue."""
+    """Run a service's jobs while the block lasts. At its end, unfinished ones are queued again."""
     config = api.ConsumerConfig(
         durable_name=service.name,
         filter_subject=f"urbanloom.jobs.{service.name}",
@@ -44,16 +47,15 @@ async def running(platform: Platform, service: Service, *, warm: bool) -> AsyncI
     await persist(lambda: platform.bus.js.add_consumer(JOBS, config))
     queue = await platform.bus.js.pull_subscribe_bind(service.name, JOBS)
     runner = _Runner(platform, service)
-    # An alert sees no rise in a series that begins at 1, and no zero in one that has not begun.
+    # These metrics must exist from the start, or an alert would miss their first change.
     metrics.RUNNING.labels(service.name)
     for method in service.methods:
         metrics.ATTEMPTS.labels(method.name, "crashed")
     try:
         if warm:
             await runner.pool.warm_up()
-        async with platform.supervisor.running(
-            f"{service.name} jobs", partial(runner.take_jobs, queue)
-        ):
+        take_jobs = partial(runner.take_jobs, queue)
+        async with platform.supervisor.running(f"{service.name} jobs", take_jobs):
             yield
     finally:
         await queue.unsubscribe()
@@ -62,12 +64,11 @@ async def running(platform: Platform, service: Service, *, warm: bool) -> AsyncI
 
 class _Runner:
     def __init__(self, platform: Platform, service: Service) -> None:
-        self._platform, self._service = platform, service
+        self._platform = platform
+        self._service = service
         self.pool = Pool(service, JOB_WORKER)
         self._draining = asyncio.Event()
-        self._held: dict[
-            int, asyncio.Task[None]
-        ] = {}  # By the sequence number of the job's message.
+        self._held: dict[int, asyncio.Task[None]] = {}  # By ticket.
 
     async def take_jobs(self, queue: JetStreamContext.PullSubscription) -> None:
         while True:
@@ -82,7 +83,8 @@ class _Runner:
                 await asyncio.sleep(0.2)
                 continue
             # After a restart, NATS may deliver a job again to the very process that is running it.
-            if (ticket := message.metadata.sequence.stream) not in self._held:
+            ticket = message.metadata.sequence.stream
+            if ticket not in self._held:
                 self._held[ticket] = asyncio.create_task(self._hold(message, ticket))
 
     async def drain(self) -> None:
@@ -101,7 +103,7 @@ class _Runner:
                     record = await self._claim(name, ticket)
                     if _is_held(record, ticket):
                         record = await self._attempt(record)
-            # Still held means that another replica took this very message over.
+            # If it is still held, another replica has taken this very message over.
             if not _is_held(record, ticket):
                 await message.ack()
         except Exception:
@@ -123,47 +125,47 @@ class _Runner:
         return record
 
     async def _attempt(self, claimed: OperationRecord) -> OperationRecord:
+        """Work on a claimed operation until it ends, is lost to us, or this replica stops."""
+
         def is_ours(record: OperationRecord) -> bool:
             return not is_done(record) and record.metadata.attempts == claimed.metadata.attempts
 
         async def until_lost() -> Outcome:
-            await asyncio.sleep(_SHORT_JOB_S)  # Most jobs that end sooner need no watching.
+            await asyncio.sleep(_SHORT_JOB_S)  # Most jobs end sooner, and need no watching.
+            records = self._platform.operations.records
             while True:
                 with suppress(UnavailableError):
-                    await self._platform.operations.records.wait(
-                        key_of(claimed.name), lambda r: not is_ours(r)
-                    )
+                    await records.wait(key_of(claimed.name), lambda record: not is_ours(record))
                     return _queue_again
 
         async def until_draining() -> Outcome:
             await self._draining.wait()
             return _queue_again
 
+        def record_outcome(record: OperationRecord) -> None:
+            if is_ours(record):
+                outcome(record)
+
         current_trace.set(claimed.metadata.traceparent)
-        method, began = claimed.metadata.method, time.monotonic()
-        log.info(
-            "Job started",
-            extra={"fields": {"method": method, "attempt": claimed.metadata.attempts}},
-        )
+        method = claimed.metadata.method
+        began = time.monotonic()
+        _log_job("started", method=method, attempt=claimed.metadata.attempts)
+
         outcome = await first(self._work(claimed), until_lost(), until_draining())
-        record = await self._platform.operations.update(
-            claimed.name, lambda r: outcome(r) if is_ours(r) else None
-        )
+        record = await self._platform.operations.update(claimed.name, record_outcome)
+
         ending = "cached" if record.metadata.cached else enum_word(record.metadata, "state")
         if record.metadata.crashes > claimed.metadata.crashes:
             ending = "crashed"
         metrics.ATTEMPTS.labels(method, ending).inc()
         metrics.ATTEMPT_SECONDS.labels(method).observe(time.monotonic() - began)
-        log.info(
-            "Job %s", ending, extra={"fields": {"method": method, "error": record.error.message}}
-        )
+        _log_job(ending, method=method, error=record.error.message)
         return record
 
     async def _work(self, claimed: OperationRecord) -> Outcome:
         try:
-            version = await asyncio.to_thread(
-                code_version, method_taking(claimed.request.TypeName())
-            )
+            method = method_taking(claimed.request.TypeName())
+            version = await asyncio.to_thread(code_version, method)
             return await Attempt(self._platform, claimed, version).run(self.pool)
         except CrashError as crash:
             cause = f"its worker {crash}"
@@ -181,7 +183,10 @@ class _Runner:
             return lambda record: fail(record, status)
 
     async def _waited_for_the_store(self) -> bool:
-        """An outage of any length is not the job's fault. A store that answers, and fails only this job, may be."""
+        """Wait until the store answers, and say whether it was away.
+
+        An outage of any length is not the job's fault. A store that fails only this job may be.
+        """
         was_away = False
         while not await asyncio.to_thread(self._platform.store.answers):
             was_away = True
@@ -189,12 +194,13 @@ class _Runner:
         return was_away
 
     async def _keep_lease(self, message: Msg, name: str) -> None:
-        known = self._platform.operations
+        operations = self._platform.operations
         while True:
             await asyncio.sleep(self._platform.settings.lease_s / 4)
             with suppress(NatsError):
                 await message.in_progress()
-                await known.report(name, known.progress(name))  # For replicas that started since.
+                # The progress is repeated for replicas that have started since.
+                await operations.report(name, operations.progress(name))
 
 
 def _is_held(record: OperationRecord, ticket: int) -> bool:
@@ -202,11 +208,12 @@ def _is_held(record: OperationRecord, ticket: int) -> bool:
 
 
 def _claim(record: OperationRecord, ticket: int) -> None:
-    """Take a queued operation, or one whose holder let the lease run out. Any other message is a duplicate."""
+    """Take a queued operation, or one whose holder's lease ran out. Else this is a duplicate."""
     if _is_held(record, ticket):
         _count_crash(record, "the service that ran it died")
     if record.metadata.state == QUEUED:
-        record.metadata.state, record.ticket = RUNNING, ticket
+        record.metadata.state = RUNNING
+        record.ticket = ticket
         record.metadata.attempts += 1
         if not record.metadata.HasField("start_time"):
             record.metadata.start_time.GetCurrentTime()
@@ -221,9 +228,9 @@ def _count_crash(record: OperationRecord, cause: str) -> None:
     if record.metadata.crashes < MAX_CRASHES:
         _queue_again(record)
     else:
-        fail(
-            record,
-            to_status(
-                InternalError(f"The job crashed {MAX_CRASHES} times. The last time, {cause}.")
-            ),
-        )
+        error = InternalError(f"The job crashed {MAX_CRASHES} times. The last time, {cause}.")
+        fail(record, to_status(error))
+
+
+def _log_job(what: str, **fields: object) -> None:
+    log.info("Job %s", what, extra={"fields": fields})

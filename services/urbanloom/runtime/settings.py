@@ -1,6 +1,7 @@
 """Settings, from URBANLOOM_* variables."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ def _cores() -> int:
 def _share_of_memory_mb(share: float) -> int:
     total = psutil.virtual_memory().total
     container = Path("/sys/fs/cgroup/memory.max")
-    if container.exists() and (limit := container.read_text().strip()).isdigit():
+    limit = container.read_text().strip() if container.exists() else ""
+    if limit.isdigit():
         total = min(total, int(limit))
     return int(total * share / 2**20)
 
@@ -33,7 +35,6 @@ class Settings:
     nats_password: str = field(default="", repr=False)
     nats_ca: str = ""
     store_url: str = ""
-    matsim_jar: str = ""
     device: str = "auto"
     tls_cert: str = ""
     tls_key: str = ""
@@ -62,10 +63,11 @@ class Settings:
         for setting in fields(cls):
             variable = f"URBANLOOM_{setting.name.upper()}"
             kind: Any = setting.type
-            if text := os.environ.get(variable):
-                values[setting.name] = (
-                    _positive(kind, text, variable) if kind in (int, float) else kind(text)
-                )
+            text = os.environ.get(variable)
+            if text and kind in (int, float):
+                values[setting.name] = _positive(kind, text, variable)
+            elif text:
+                values[setting.name] = kind(text)
         return cls(**values)
 
     @property
@@ -90,11 +92,9 @@ class Settings:
 
 
 def _positive(kind: type[int] | type[float], text: str, variable: str) -> float:
-    try:
-        if (value := kind(text)) > 0:
+    with suppress(ValueError):
+        value = kind(text)
+        if value > 0:
             return value
-    except ValueError:
-        pass
-    raise InputError(
-        f"{variable} must be a {'whole ' * (kind is int)}number above 0, not '{text}'."
-    )
+    expected = "a whole number" if kind is int else "a number"
+    raise InputError(f"{variable} must be {expected} above 0, not '{text}'.")

@@ -25,17 +25,20 @@ class IncompleteSnapshotError(UnavailableError):
 
 
 async def save_snapshot(bus: Bus, stream: str, path: Path) -> Any:
-    """Returns the stream's config and state, which restoring needs."""
+    """Write a stream to a file. Returns its config and state, which restoring needs."""
     inbox = bus.nats.new_inbox()
     pieces = await bus.nats.subscribe(inbox)
     reconnections = bus.nats.stats["reconnects"]
-    answer = await _ask(
-        bus, f"$JS.API.STREAM.SNAPSHOT.{stream}", json.dumps({"deliver_subject": inbox}).encode()
-    )
+    request = json.dumps({"deliver_subject": inbox}).encode()
+    answer = await _ask(bus, f"$JS.API.STREAM.SNAPSHOT.{stream}", request)
+
     try:
         with path.open("wb") as file:
             numbers = []
-            while (piece := await _next_piece(bus, pieces, reconnections)).data:
+            while True:
+                piece = await _next_piece(bus, pieces, reconnections)
+                if not piece.data:
+                    break
                 file.write(piece.data)
                 if piece.reply:
                     numbers.append(int(piece.reply.rpartition(".")[2]))
@@ -46,7 +49,9 @@ async def save_snapshot(bus: Bus, stream: str, path: Path) -> Any:
         raise IncompleteSnapshotError(f"NATS stopped sending the stream {stream}.") from error
     finally:
         await pieces.unsubscribe()
-    if cause := _cause_of_abort(piece):
+
+    cause = _cause_of_abort(piece)
+    if cause:
         raise IncompleteSnapshotError(f"NATS broke off sending the stream {stream}: {cause}.")
     has_gaps = any(later != earlier + 1 for earlier, later in pairwise(numbers))
     if has_gaps or bus.nats.stats["reconnects"] != reconnections:
@@ -55,15 +60,15 @@ async def save_snapshot(bus: Bus, stream: str, path: Path) -> Any:
 
 
 async def load_snapshot(bus: Bus, stream: str, notes: Any, path: Path, replicas: int) -> Any:
-    """Returns the state of the stream that it made."""
+    """Make a stream from a file and from what `save_snapshot` returned. Returns its state."""
     request = {"config": notes["config"] | {"num_replicas": replicas}, "state": notes["state"]}
-    subject = (await _ask(bus, f"$JS.API.STREAM.RESTORE.{stream}", json.dumps(request).encode()))[
-        "deliver_subject"
-    ]
+    answer = await _ask(bus, f"$JS.API.STREAM.RESTORE.{stream}", json.dumps(request).encode())
+    subject = answer["deliver_subject"]
     with path.open("rb") as file:
         while piece := file.read(_PIECE_BYTES):
             await _ask(bus, subject, piece)
-    return (await _ask(bus, subject, b""))["state"]
+    restored = await _ask(bus, subject, b"")  # An empty piece ends the snapshot.
+    return restored["state"]
 
 
 async def _next_piece(bus: Bus, pieces: Subscription, reconnections: int) -> Msg:
@@ -77,7 +82,7 @@ async def _next_piece(bus: Bus, pieces: Subscription, reconnections: int) -> Msg
 
 
 def _cause_of_abort(last: Msg) -> str:
-    """An aborted snapshot ends with an empty message too. From NATS 2.10, its status tells them apart."""
+    """Why a snapshot's last message came early, or "". NATS says so from version 2.10."""
     headers = last.headers or {}
     status = headers.get("Status", _COMPLETE)
     return "" if status == _COMPLETE else f"{status} {headers.get('Description', '')}".strip()

@@ -7,25 +7,41 @@ import uuid
 from base64 import b64decode
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, Self, TypeVar
 
 from nats.aio.msg import Msg
 from nats.js.errors import APIError
 
 from urbanloom.errors import UrbanloomError
 from urbanloom.runtime.bus import STATE, Bus
-from urbanloom.schema.messages import clone
-from urbanloom.v1.air_pb2 import SensorRecord
-from urbanloom.v1.runtime_pb2 import OperationRecord, StudyRecord
 
-R = TypeVar("R", OperationRecord, StudyRecord, SensorRecord)
 _WRONG_LAST_SEQUENCE = (10071, 10164)
 _RECHECK_S = 1.0
 _REMEMBERED = 64
 
 
+class Record(Protocol):
+    """A protobuf message with a field `version`, which counts the appends to its subject."""
+
+    version: int
+
+    @classmethod
+    def FromString(cls, body: bytes, /) -> Self: ...  # noqa: N802
+
+    def SerializeToString(self) -> bytes: ...  # noqa: N802
+
+    def CopyFrom(self, other: Self, /) -> None: ...  # noqa: N802
+
+
+R = TypeVar("R", bound=Record)
+
+
 class Records(Generic[R]):
-    """The records of one kind, by key. One that was never written has version 0."""
+    """The records of one kind, by key. One that was never written has version 0.
+
+    Each lies on the subject urbanloom.STREAM.KIND.KEY. The stream is STATE, or one that a service
+    declares with `holds_records`.
+    """
 
     def __init__(self, bus: Bus, kind: str, record_type: type[R], stream: str = STATE) -> None:
         self._stream = stream
@@ -40,23 +56,28 @@ class Records(Generic[R]):
 
     async def create(self, key: str, record: R) -> R:
         """Write a first record, and return whichever stands."""
-        record = clone(record)
+        record = self._copy(record)
         return record if await self._append(key, record, 0) else await self.read(key)
 
     async def update(self, key: str, change: Callable[[R], None]) -> R:
-        """Apply `change` to the latest record, again if another writer came first. No change, no append."""
-        # Mostly the latest is what this process wrote last, and if it is not, the append is refused.
-        if known := self._written.pop(key, None):
-            sequence, after = known[0], clone(known[1])
+        """Apply `change` to the latest record, and again if another writer came first.
+
+        If it changes nothing, nothing is appended.
+        """
+        # Mostly the latest is what this process wrote last. If it is not, the append is refused.
+        if key in self._written:
+            sequence, before = self._written.pop(key)
+            after = self._copy(before)
             try:
                 change(after)
             except UrbanloomError:
-                after = known[1]  # The refusal may not hold for the latest.
-            if after != known[1] and await self._append(key, after, sequence):
+                after = before  # The refusal may not hold for the latest.
+            if after != before and await self._append(key, after, sequence):
                 return after
+
         while True:
             sequence, before = await self.latest(key)
-            after = clone(before)
+            after = self._copy(before)
             change(after)
             if after == before or await self._append(key, after, sequence):
                 return after
@@ -74,12 +95,14 @@ class Records(Generic[R]):
             return self._type()
         loop = asyncio.get_running_loop()
         deadline = loop.time() + (float("inf") if timeout_s is None else timeout_s)
-        subscription = await self._bus.nats.subscribe(
-            f"urbanloom.stored.{self._kind}.{key}", cb=hear
-        )
+        subject = f"urbanloom.stored.{self._kind}.{key}"
+        subscription = await self._bus.nats.subscribe(subject, cb=hear)
         try:
             record = await self.read(key)
-            while not is_wanted(record) and (left_s := deadline - loop.time()) > 0:
+            while not is_wanted(record):
+                left_s = deadline - loop.time()
+                if not left_s > 0:
+                    break
                 try:
                     async with asyncio.timeout(min(left_s, _RECHECK_S)):
                         news = await heard.get()
@@ -103,17 +126,21 @@ class Records(Generic[R]):
         return {subject.removeprefix(self.prefix): count for subject, count in subjects.items()}
 
     async def latest(self, key: str) -> tuple[int, R]:
-        """A record with its sequence number."""
-        found = (
-            await self._bus.message(self._stream, last_by_subj=self.prefix + key)
-            if is_key(key)
-            else None
-        )
+        """A record's sequence number in the stream, and the record."""
+        found = None
+        if is_key(key):
+            found = await self._bus.message(self._stream, last_by_subj=self.prefix + key)
         if not found:
             return 0, self._type()
         return found["seq"], self._type.FromString(b64decode(found["data"]))
 
+    def _copy(self, record: R) -> R:
+        copy = self._type()
+        copy.CopyFrom(record)
+        return copy
+
     async def _append(self, key: str, record: R, after: int) -> bool:
+        """Store a record. Returns False if the subject's last message is no longer `after`."""
         record.version += 1
         try:
             sequence = await self._bus.append(
@@ -123,7 +150,7 @@ class Records(Generic[R]):
             if error.err_code not in _WRONG_LAST_SEQUENCE:
                 raise
             return False
-        self._written[key] = sequence, clone(record)
+        self._written[key] = sequence, self._copy(record)
         if len(self._written) > _REMEMBERED:
             self._written.popitem(last=False)
         return True

@@ -19,41 +19,44 @@ from urbanloom.v1.common_pb2 import Artifact, Provenance
 from urbanloom.v1.runtime_pb2 import ArtifactRecord
 
 # The top-level folders of the store.
-BYTES, RECORDS, RESULTS, CHECKPOINTS, TRASH = "bytes", "records", "results", "checkpoints", "trash"
+BYTES = "bytes"
+RECORDS = "records"
+RESULTS = "results"
+CHECKPOINTS = "checkpoints"
+TRASH = "trash"
 PINNED = "pinned"  # An empty object for each artifact that clean-up must never remove.
 _FORMAT = b"1"
 _PART_BYTES = 8 * 2**20  # S3 takes 10,000 parts for one object.
 # A bucket answers a copy only when it is done, and obstore waits 30 s. Larger files move in parts.
 _MOST_COPIED_BYTES = 128 * 2**20
-_NO_ROOM = re.compile(
-    "No space left|quota exceeded|File too large"
-)  # Obstore gives the cause only as text.
+# Obstore gives the cause of a failure only as text.
+_NO_ROOM = re.compile("No space left|quota exceeded|File too large")
 
 
 class Store:
-    """Every write is atomic, so any number of platforms may share one store."""
+    """The object store. Every write is atomic, so any number of platforms may share one."""
 
     def __init__(self, url: str) -> None:
+        self._objects: ObjectStore
         with _reaching_the_store():
-            is_folder = "://" not in url or url.startswith("file://")
             try:
-                self._objects: ObjectStore = (
-                    LocalStore(Path(url.removeprefix("file://")), mkdir=True)
-                    if is_folder
-                    else from_url(url)
-                )
+                if "://" not in url or url.startswith("file://"):
+                    self._objects = LocalStore(Path(url.removeprefix("file://")), mkdir=True)
+                else:
+                    self._objects = from_url(url)
             except ValueError as error:
-                raise InputError(
-                    f"URBANLOOM_STORE_URL is not a folder or a bucket: {error}"
-                ) from error
+                problem = f"URBANLOOM_STORE_URL is not a folder or a bucket: {error}"
+                raise InputError(problem) from error
 
     def require_format(self) -> None:
-        if (found := self.read("format")) is None:
+        """Mark a new store with this release's format, and refuse a store of another."""
+        found = self.read("format")
+        if found is None:
             self.write("format", _FORMAT)
         elif found != _FORMAT:
             raise InputError(
-                f"The store is in format {found.decode(errors='replace')}, but this release reads {_FORMAT.decode()}. "
-                "Upgrade Urbanloom."
+                f"The store is in format {found.decode(errors='replace')}, "
+                f"but this release reads {_FORMAT.decode()}. Upgrade Urbanloom."
             )
 
     def answers(self) -> bool:
@@ -64,17 +67,21 @@ class Store:
         return True
 
     def add(self, path: Path, filename: str = "", provenance: Provenance | None = None) -> Artifact:
-        """Store a file or a folder."""
-        content: Path | bytes = path
+        """Store a file or a folder. One that is stored already keeps its first provenance."""
+        content: Path | bytes
         if path.is_dir():
             members = {name: self.add(file) for name, file in artifacts.folder_files(path).items()}
             ids = {name: member.id for name, member in members.items()}
-            artifact_id, content = artifacts.folder_id(ids), artifacts.manifest(ids)
+            artifact_id = artifacts.folder_id(ids)
+            content = artifacts.manifest(ids)
             size = sum(member.size_bytes for member in members.values())
         else:
-            artifact_id, size = artifacts.file_id(path), path.stat().st_size
+            artifact_id = artifacts.file_id(path)
+            content = path
+            size = path.stat().st_size
         artifact = Artifact(id=artifact_id, filename=filename or path.name, size_bytes=size)
-        # Bytes first: an artifact that has a record is whole.
+
+        # The bytes go first, so that an artifact which has a record is whole.
         self.write(f"{BYTES}/{artifact_id}", content)
         record = ArtifactRecord(artifact=artifact, provenance=provenance).SerializeToString()
         self.write(f"{RECORDS}/{artifact_id}", self.read(f"{RECORDS}/{artifact_id}") or record)
@@ -82,10 +89,13 @@ class Store:
 
     def describe(self, artifact_id: str) -> ArtifactRecord:
         """An artifact's record. Whoever asks is about to use it, so it leaves the trash."""
-        if (content := self.read(f"{RECORDS}/{artifact_id}")) is None:
+        content = self.read(f"{RECORDS}/{artifact_id}")
+        if content is None:
             self.restore(artifact_id)
-            if (content := self.read(f"{RECORDS}/{artifact_id}")) is None:
-                raise NotFoundError(f"There is no artifact {artifact_id}. Upload the file again.")
+            content = self.read(f"{RECORDS}/{artifact_id}")
+        if content is None:
+            raise NotFoundError(f"There is no artifact {artifact_id}. Upload the file again.")
+
         if artifacts.is_folder(artifact_id):
             for member in self.members(artifact_id).values():
                 self.describe(member)
@@ -99,7 +109,7 @@ class Store:
     def chunks(self, artifact_id: str) -> Iterator[bytes]:
         """A file's bytes, in pieces that fit a gRPC message."""
         key = f"{BYTES}/{artifact_id}"
-        # The first place again, in case the file was being restored.
+        # The first place is tried again, in case the file was being restored.
         for part in self._parts(key, f"{TRASH}/{key}", key):
             for start in range(0, len(part), artifacts.CHUNK_BYTES):
                 yield bytes(part[start : start + artifacts.CHUNK_BYTES])
@@ -128,6 +138,7 @@ class Store:
             self._move(f"{TRASH}/{area}/{artifact_id}", f"{area}/{artifact_id}", may_stay=True)
 
     def read(self, key: str) -> bytes | None:
+        """The bytes of a small object, or None if there is none."""
         with _reaching_the_store(), suppress(FileNotFoundError):
             return bytes(self._objects.get(key).bytes())
         return None
@@ -142,12 +153,15 @@ class Store:
 
     def list(self, area: str) -> dict[str, datetime]:
         """When each object in an area was written, by its name there."""
+        written_at = {}
         with _reaching_the_store():
-            found = (item for page in self._objects.list(area) for item in page)
-            return {item["path"].removeprefix(f"{area}/"): item["last_modified"] for item in found}
+            for page in self._objects.list(area):
+                for item in page:
+                    written_at[item["path"].removeprefix(f"{area}/")] = item["last_modified"]
+        return written_at
 
     def remove_unfinished_writes(self, before: datetime) -> None:
-        """A process that is killed while it writes to a folder leaves NAME#NUMBER, which no listing shows."""
+        """Remove the files NAME#NUMBER that killed writers left. No listing shows them."""
         if isinstance(self._objects, LocalStore) and self._objects.prefix:
             for path in self._objects.prefix.glob(f"{BYTES}/*#[0-9]*"):
                 with suppress(FileNotFoundError):
@@ -166,7 +180,11 @@ class Store:
             )
 
     def _move(self, key: str, new_key: str, *, may_stay: bool = False) -> None:
-        """A bucket copies and then deletes. If moves both ways did so, two at once could delete both copies."""
+        """Move an object. With `may_stay`, a bucket also keeps it under the old key.
+
+        A bucket copies and then deletes. If moves both ways did so, two at once could delete both
+        copies.
+        """
         with _reaching_the_store(), suppress(FileNotFoundError):
             if isinstance(self._objects, LocalStore):
                 self._objects.rename(key, new_key)
@@ -182,21 +200,22 @@ class Store:
                 self.delete(key)
 
     def _parts(self, *places: str) -> Iterator[memoryview]:
-        """A request for each part, since one request for all would time out on a large file or a slow reader."""
+        """An object's bytes, from the first of these keys that has them at each moment.
+
+        Each part is a request, since one for all would time out on a large file or a slow reader.
+        """
 
         def wherever(ask: Callable[..., Any], **options: int) -> Any:
             for place in places:
                 with _reaching_the_store(), suppress(FileNotFoundError):
                     return ask(place, **options)
-            raise NotFoundError(
-                f"The bytes of {places[0].rpartition('/')[2]} are gone from the store."
-            )
+            _, _, artifact_id = places[0].rpartition("/")
+            raise NotFoundError(f"The bytes of {artifact_id} are gone from the store.")
 
         size = wherever(self._objects.head)["size"]
         for start in range(0, size, _PART_BYTES):
-            yield memoryview(
-                wherever(self._objects.get_range, start=start, end=min(start + _PART_BYTES, size))
-            )
+            end = min(start + _PART_BYTES, size)
+            yield memoryview(wherever(self._objects.get_range, start=start, end=end))
 
 
 @contextmanager

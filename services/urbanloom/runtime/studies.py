@@ -63,7 +63,9 @@ def change(
         record.traceparent = trace
     if record.HasField("study"):
         _advance(record)
-    del record.events[:], record.superseded[:]
+
+    del record.events[:]
+    del record.superseded[:]
     still_wanted = {memo.job.name for memo in record.memos.values()}
     record.superseded.extend(
         job.name for job in running_jobs(before) if job.name not in still_wanted
@@ -89,21 +91,22 @@ def apply(
                 f"Give it in inputs, or upload it under the name {study.name}/{INPUTS}/{path}."
             )
         study.inputs[path].CopyFrom(known[path])
-    asks_the_same = requests_of(definition) == requests_of(record.study) and input_ids(
-        study
-    ) == input_ids(record.study)
-    if asks_the_same:
+
+    has_same_steps = requests_of(definition) == requests_of(record.study)
+    if has_same_steps and input_ids(study) == input_ids(record.study):
         study.origin = record.study.origin or definition.origin
     else:
         _require_right_to_replace(record.study, definition, expected_revision)
         study.origin = definition.origin
-    kept = {(step.name, step.run): step for step in record.study.steps}
+
+    earlier_steps = {(step.name, step.run): step for step in record.study.steps}
     for wanted in definition.steps:
         step = study.steps.add()
-        step.CopyFrom(kept.pop((wanted.name, wanted.run), wanted))
+        step.CopyFrom(earlier_steps.pop((wanted.name, wanted.run), wanted))
         step.request.CopyFrom(wanted.request)
-        step.scenario, step.baseline = wanted.scenario, wanted.baseline
-    for name, _ in kept:
+        step.scenario = wanted.scenario
+        step.baseline = wanted.baseline
+    for name, _ in earlier_steps:  # The steps that are left over have been removed.
         del record.memos[name]
     for memo in record.memos.values():
         memo.ask_again = operations.is_done(memo.job)
@@ -111,7 +114,7 @@ def apply(
 
 
 def exists(record: StudyRecord) -> bool:
-    """Inputs that were uploaded under its name do not make a study."""
+    """Whether a study has been applied. Inputs uploaded under its name do not make one."""
     return bool(record.study.steps)
 
 
@@ -131,13 +134,13 @@ def accept(record: StudyRecord, ended: OperationRecord) -> None:
     if all(job.name != ended.name for job in running_jobs(record)):
         return
     step = next(step for step in record.study.steps if step.name == ended.metadata.step)
-    memo, metadata = record.memos[step.name], ended.metadata
+    memo = record.memos[step.name]
+    metadata = ended.metadata
     memo.job.metadata.state = metadata.state
     step.cached = metadata.cached
     if metadata.HasField("start_time"):
-        step.seconds = (
-            metadata.end_time.ToNanoseconds() - metadata.start_time.ToNanoseconds()
-        ) / 1e9
+        nanoseconds = metadata.end_time.ToNanoseconds() - metadata.start_time.ToNanoseconds()
+        step.seconds = nanoseconds / 1e9
     if metadata.state == operations.SUCCEEDED:
         memo.answered = fingerprint(ended.request)
         step.outputs.clear()
@@ -154,6 +157,7 @@ def delete(record: StudyRecord) -> None:
 
 
 def running_jobs(record: StudyRecord) -> list[OperationRecord]:
+    """The operations that the study's steps are waiting for."""
     jobs = (record.memos[name].job for name in sorted(record.memos))
     return [job for job in jobs if job.metadata.state == operations.QUEUED]
 
@@ -161,14 +165,15 @@ def running_jobs(record: StudyRecord) -> list[OperationRecord]:
 def names(study: Study) -> dict[str, Artifact]:
     """What each of a study's names points to."""
     groups = {INPUTS: study.inputs, **{step.name: step.outputs for step in study.steps}}
-    return {
-        f"{study.name}/{group}/{key}": held[key]
-        for group, held in groups.items()
-        for key in sorted(held)
-    }
+    found = {}
+    for group, artifacts in groups.items():
+        for key in sorted(artifacts):
+            found[f"{study.name}/{group}/{key}"] = artifacts[key]
+    return found
 
 
 def _require_right_to_replace(current: Study, wanted: Study, expected_revision: int | None) -> None:
+    """Only the file that a study came from may replace it, or a caller who knows its revision."""
     revision = current.revision if current.steps else 0
     if expected_revision is not None:
         if expected_revision != revision:
@@ -177,46 +182,49 @@ def _require_right_to_replace(current: Study, wanted: Study, expected_revision: 
             )
     elif current.steps and not (wanted.origin and wanted.origin == current.origin):
         raise ConflictError(
-            f"The platform has a different study called '{wanted.name}', which was not applied from your file. "
-            f'Give yours a name of its own (name = "..."). To replace that one, give --expected-revision {revision}, '
-            "or expected_revision in the request."
+            f"The platform has a different study called '{wanted.name}', which was not applied "
+            'from your file. Give yours a name of its own (name = "..."). To replace that one, '
+            f"give --expected-revision {revision}, or expected_revision in the request."
         )
 
 
 def _advance(record: StudyRecord) -> None:
+    """Bring each step's state up to date. A step comes after all those that it reads from."""
     steps = {step.name: step for step in record.study.steps}
     doubtful: set[str] = set()  # Steps whose outputs are missing, or about to change.
     for step in steps.values():
         memo = record.memos[step.name]
         asked = unpack(step.request)
         leave_out_lacking(asked, partial(_will_lack, steps))
-        before = [steps[name] for name in steps_read_by(asked)]
-        is_ready = not any(other.name in doubtful for other in before)
+        producers = [steps[name] for name in steps_read_by(asked)]
+        is_ready = not any(producer.name in doubtful for producer in producers)
         request = _resolve(asked, record.study, steps) if is_ready else None
         wanted = fingerprint(request) if request else ""
+
         # An earlier success stands while its inputs are in doubt: they may come back the same.
         is_shelved = request is None and memo.job.metadata.state == operations.SUCCEEDED
         if memo.HasField("job") and fingerprint(memo.job.request) != wanted and not is_shelved:
             memo.ClearField("job")
-        if any(other.state in _BROKEN for other in before):
+
+        if any(producer.state in _BROKEN for producer in producers):
             step.state = Step.STATE_BLOCKED
-        elif any(other.state != Step.STATE_SUCCEEDED for other in before):
+        elif any(producer.state != Step.STATE_SUCCEEDED for producer in producers):
             step.state = Step.STATE_WAITING
         elif request is None:
             step.state = Step.STATE_FAILED
-            step.error.CopyFrom(
-                to_status(InputError("A step that it reads from did not make that output."))
-            )
+            error = InputError("A step that it reads from did not make that output.")
+            step.error.CopyFrom(to_status(error))
         else:
             if memo.ask_again or not memo.HasField("job"):
                 _start(record, step, request)
             step.state = _STEP_STATES[memo.job.metadata.state]
+
         if not wanted or wanted != memo.answered or step.state in _BROKEN:
             doubtful.add(step.name)
         step.stale = bool(memo.answered) and step.name in doubtful
-    record.study.settled = all(
-        step.state not in (Step.STATE_RUNNING, Step.STATE_WAITING) for step in steps.values()
-    )
+
+    unsettled = (Step.STATE_RUNNING, Step.STATE_WAITING)
+    record.study.settled = all(step.state not in unsettled for step in steps.values())
 
 
 def _will_lack(steps: Mapping[str, Step], name: str, output: str) -> bool:
@@ -233,7 +241,11 @@ def _resolve(request: Message, study: Study, steps: Mapping[str, Step]) -> any_p
         if is_id(source.file):
             continue
         link = wire(source.file)
-        artifact = steps[link[0]].outputs.get(link[1]) if link else study.inputs[source.file]
+        if link:
+            producer, output = link
+            artifact = steps[producer].outputs.get(output)
+        else:
+            artifact = study.inputs[source.file]
         if artifact is None:
             return None
         point_to(source, artifact)
@@ -241,43 +253,46 @@ def _resolve(request: Message, study: Study, steps: Mapping[str, Step]) -> any_p
 
 
 def _start(record: StudyRecord, step: Step, request: any_pb2.Any) -> None:
-    study, memo = record.study, record.memos[step.name]
+    """Note the operation that a step needs. The reactor creates it."""
+    study = record.study
+    memo = record.memos[step.name]
     belongs_to = OperationMetadata(
         study=study.name, step=step.name, revision=study.revision, traceparent=record.traceparent
     )
-    memo.job.CopyFrom(
-        operations.new_operation(
-            digest(record.nonce, record.version, step.name), request, belongs_to
-        )
-    )
+    operation_id = digest(record.nonce, record.version, step.name)
+    memo.job.CopyFrom(operations.new_operation(operation_id, request, belongs_to))
     memo.ask_again = False
-    step.operation, step.seconds, step.cached = memo.job.name, 0, False
+
+    step.operation = memo.job.name
+    step.seconds = 0
+    step.cached = False
     step.ClearField("error")
 
 
 def _announce(record: StudyRecord, before: Study, now: Timestamp) -> None:
+    """Note an event for each name that has moved, and each step that has gone stale."""
     study = record.study
 
     def add(service: str, what: str, about: str, data: EventData) -> None:
-        data.study, data.revision = study.name, study.revision
+        data.study = study.name
+        data.revision = study.revision
         event_id = digest(record.nonce, record.version, what, about)
-        record.events.append(
-            new_event(event_id, service, what, about, now, data, record.traceparent)
-        )
+        event = new_event(event_id, service, what, about, now, data, record.traceparent)
+        record.events.append(event)
 
-    service_of = {
-        INPUTS: CATALOG,
-        **{step.name: step.run.partition(".")[0] for step in study.steps},
-    }
-    earlier = {name: artifact.id for name, artifact in names(before).items()}
+    service_of = {INPUTS: CATALOG}
+    for step in study.steps:
+        service_of[step.name] = step.run.partition(".")[0]
+
+    earlier_ids = {name: artifact.id for name, artifact in names(before).items()}
     for name, artifact in names(study).items():
-        if earlier.get(name) != artifact.id:
-            group = name.split("/")[1]
-            step = "" if group == INPUTS else group
-            add(
-                service_of[group], "moved", name, EventData(step=step, name=name, artifact=artifact)
-            )
+        if earlier_ids.get(name) != artifact.id:
+            _, group, _ = name.split("/", 2)
+            data = EventData(step="" if group == INPUTS else group, name=name, artifact=artifact)
+            add(service_of[group], "moved", name, data)
+
     were_stale = {step.name for step in before.steps if step.stale}
-    for gone_stale in (step for step in study.steps if step.stale and step.name not in were_stale):
-        data = EventData(step=gone_stale.name, method=gone_stale.run)
-        add(service_of[gone_stale.name], "stale", f"{study.name}/{gone_stale.name}", data)
+    for step in study.steps:
+        if step.stale and step.name not in were_stale:
+            data = EventData(step=step.name, method=step.run)
+            add(service_of[step.name], "stale", f"{study.name}/{step.name}", data)

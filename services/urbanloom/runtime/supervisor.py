@@ -1,4 +1,4 @@
-"""The loops that a replica needs. One that fails is logged, shows in its health, and starts again."""
+"""The loops that a replica needs. One that fails is logged, shows in health, and starts again."""
 
 import asyncio
 import logging
@@ -34,7 +34,7 @@ class Supervisor:
     def repeating(
         self, name: str, chore: Callable[[], Coroutine[Any, Any, object]]
     ) -> AbstractAsyncContextManager[None]:
-        """Do a chore now and then. One that fails is logged and counted, but the replica stays ready."""
+        """Do a chore now and then. A failure is logged and counted, but the replica stays ready."""
         return background(self._repeat(name, chore))
 
     async def _repeat(self, name: str, chore: Callable[[], Coroutine[Any, Any, object]]) -> None:

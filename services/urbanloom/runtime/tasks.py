@@ -37,7 +37,7 @@ async def first(*works: Coroutine[Any, Any, T]) -> T:
 
 
 async def to_the_end(work: Callable[..., T], *arguments: Any) -> T:
-    """In a thread. A cancellation waits for it, so that its files are not removed under it."""
+    """Run work in a thread. A cancellation waits for it, so that its files outlast it."""
     thread = asyncio.create_task(asyncio.to_thread(work, *arguments))
     try:
         return await asyncio.shield(thread)
@@ -46,7 +46,8 @@ async def to_the_end(work: Callable[..., T], *arguments: Any) -> T:
 
 
 async def stop(*tasks: asyncio.Task[Any]) -> None:
-    # Before Python 3.12, wait_for can swallow a cancellation, and nats-py uses it: so insist.
+    """Cancel tasks, and wait until they have ended."""
+    # Before Python 3.12, wait_for can swallow a cancellation, and nats-py uses it. So try again.
     pending = set(tasks)
     while pending:
         for task in pending:

@@ -6,8 +6,10 @@ from threadpoolctl import threadpool_limits
 
 
 def use_one_thread() -> None:
-    """For a worker with small matrices. Pools that wait for a busy core are many times slower than none."""
+    """Limit BLAS and OpenMP to one thread, in a worker whose matrices are small.
+
+    Threads that wait for a busy core are many times slower than one alone.
+    """
     threadpool_limits(1)
-    os.environ.update(
-        OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1"
-    )  # For libraries that load later.
+    # These reach the libraries that load later.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")

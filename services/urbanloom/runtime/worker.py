@@ -14,7 +14,8 @@ from pathlib import Path
 from google.protobuf import any_pb2
 
 from urbanloom.runtime.channel import Parent, failure
-from urbanloom.runtime.context import AwaitingChildren, Job, handle, import_handlers
+from urbanloom.runtime.context import AwaitingChildren, Job, handle
+from urbanloom.runtime.hooks import warm_up
 from urbanloom.runtime.logs import current_operation, current_trace, start_logging
 from urbanloom.schema.messages import pack, unpack
 from urbanloom.schema.services import find_service, method_taking
@@ -28,7 +29,7 @@ def main(service: str, descriptor: str, log_level: str) -> None:
     os.nice(10)  # Queries come first when cores are short.
     die_first_when_memory_is_short()
     try:
-        getattr(import_handlers(find_service(service)), "warm_up", lambda: None)()
+        warm_up(find_service(service))
     except Exception:
         log.exception("The worker could not warm up, so its jobs may fail")
     gc.freeze()  # The libraries' objects stay for good, so collections need not look at them.
@@ -43,6 +44,7 @@ def main(service: str, descriptor: str, log_level: str) -> None:
 
 
 def die_first_when_memory_is_short() -> None:
+    """Have Linux kill this process before the server, which can then report what happened."""
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 

@@ -17,6 +17,10 @@ UNIT_FIELD_NUMBER: _ClassVar[int]
 unit: _descriptor.FieldDescriptor
 LIVE_FIELD_NUMBER: _ClassVar[int]
 live: _descriptor.FieldDescriptor
+STREAMS_FIELD_NUMBER: _ClassVar[int]
+streams: _descriptor.FieldDescriptor
+SERVER_FILES_FIELD_NUMBER: _ClassVar[int]
+server_files: _descriptor.FieldDescriptor
 
 class Rule(_message.Message):
     __slots__ = ("required", "min", "max")
@@ -27,6 +31,18 @@ class Rule(_message.Message):
     min: float
     max: float
     def __init__(self, required: _Optional[bool] = ..., min: _Optional[float] = ..., max: _Optional[float] = ...) -> None: ...
+
+class ServiceStream(_message.Message):
+    __slots__ = ("name", "subjects", "max_message_bytes", "holds_records")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    MAX_MESSAGE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    HOLDS_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    subjects: _containers.RepeatedScalarFieldContainer[str]
+    max_message_bytes: int
+    holds_records: bool
+    def __init__(self, name: _Optional[str] = ..., subjects: _Optional[_Iterable[str]] = ..., max_message_bytes: _Optional[int] = ..., holds_records: _Optional[bool] = ...) -> None: ...
 
 class Source(_message.Message):
     __slots__ = ("file", "layer", "crs", "column", "keep", "sheet", "x", "y", "timezone", "missing", "scale", "columns", "decimal", "day_first", "encoding", "band", "filename", "mend_dates", "unit", "trusted")

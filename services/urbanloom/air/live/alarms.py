@@ -10,8 +10,9 @@ from nats.errors import Error as NatsError
 from nats.js import api
 
 from urbanloom.air.live.raw import ALARMS, parse_reading
+from urbanloom.air.live.streams import READINGS, sensor_records
 from urbanloom.runtime import events
-from urbanloom.runtime.bus import READINGS, persist
+from urbanloom.runtime.bus import persist
 from urbanloom.runtime.platform import Platform
 from urbanloom.runtime.redelivery import retry_or_give_up
 from urbanloom.schema.messages import digest
@@ -26,7 +27,10 @@ _CLEARS_AT_SHARE = 0.9
 
 
 async def watch_limits(platform: Platform, correct: Correction) -> None:
-    """All replicas share one consumer, which hands out a reading only when the last is done with."""
+    """Check each reading against its sensor's limit, without end.
+
+    All replicas share one consumer, which hands out a reading only when the last is done with.
+    """
     bus = platform.bus
     config = api.ConsumerConfig(
         durable_name=ALARMS,
@@ -40,9 +44,8 @@ async def watch_limits(platform: Platform, correct: Correction) -> None:
     try:
         async for message in subscription.messages:
             try:
-                if reading := parse_reading(
-                    message.subject, message.data, message.metadata.timestamp
-                ):
+                reading = parse_reading(message.subject, message.data, message.metadata.timestamp)
+                if reading:
                     await _check_limit(platform, reading, correct)
             except Exception as error:
                 await retry_or_give_up(platform, message, error, tries=_TRIES, delay_s=0)
@@ -54,48 +57,52 @@ async def watch_limits(platform: Platform, correct: Correction) -> None:
 
 
 async def _check_limit(platform: Platform, reading: pb.Reading, correct: Correction) -> None:
-    records = platform.sensors(reading.network)
+    records = sensor_records(platform, reading.network)
     record = await records.read(reading.sensor)
     if not record.sensor.HasField("limit"):
         return
     if reading.time.ToMicroseconds() > record.last_time.ToMicroseconds():
         value = await asyncio.to_thread(correct, record.sensor, reading)
-        record = await records.update(reading.sensor, partial(_take, reading, value))
-    # Also when a reading comes again after a crash, which may have come between the write and this.
+        record = await records.update(reading.sensor, partial(_take_reading, reading, value))
+    # A crash may have come between that write and this, so a repeated reading gets here too.
     if record.HasField("event"):
         await events.publish(platform.bus, record.event)
         await records.update(reading.sensor, lambda latest: latest.ClearField("event"))
 
 
-def _take(reading: pb.Reading, value: float, record: pb.SensorRecord) -> None:
-    """Move the window on, and note an event if the mean has crossed a line."""
+def _take_reading(reading: pb.Reading, value: float, record: pb.SensorRecord) -> None:
+    """Add a corrected value to the record, and note an event if the running mean crosses a line."""
     if reading.time.ToMicroseconds() <= record.last_time.ToMicroseconds() or math.isnan(value):
         return
-    sensor = record.sensor
-    minute = reading.time.seconds // 60
     record.last_time.CopyFrom(reading.time)
-    for old in [old for old in record.sums if old <= minute - sensor.window_minutes]:
-        del record.sums[old], record.counts[old]
-    record.sums[minute] += value
-    record.counts[minute] += 1
-    mean = sum(record.sums[key] for key in sorted(record.sums)) / sum(record.counts.values())
+    mean = _move_window(record, reading.time.seconds // 60, value)
 
-    clear_below = (
-        sensor.clear_below if sensor.HasField("clear_below") else _CLEARS_AT_SHARE * sensor.limit
-    )
+    sensor = record.sensor
+    clear_below = _CLEARS_AT_SHARE * sensor.limit
+    if sensor.HasField("clear_below"):
+        clear_below = sensor.clear_below
     if record.is_over and mean < clear_below:
         what = "cleared"
     elif not record.is_over and mean > sensor.limit:
         what = "passed"
     else:
         return
-    record.is_over = what == "passed"
-    figures = {
-        "value": mean,
-        "limit": sensor.limit,
-        "lat": sensor.point.lat,
-        "lon": sensor.point.lon,
-    }
+
+    record.is_over = not record.is_over
+    point = sensor.point
+    figures = {"value": mean, "limit": sensor.limit, "lat": point.lat, "lon": point.lon}
     event_id = digest(sensor.network, sensor.name, reading.time.ToMicroseconds())
     data = EventData(study=sensor.network, figures=figures)
     record.event.CopyFrom(events.new_event(event_id, "air", what, sensor.name, reading.time, data))
+
+
+def _move_window(record: pb.SensorRecord, minute: int, value: float) -> float:
+    """End the window at a minute since 1970, add a value there, and return the window's mean."""
+    expired = [old for old in record.sums if old <= minute - record.sensor.window_minutes]
+    for old in expired:
+        del record.sums[old]
+        del record.counts[old]
+    record.sums[minute] += value
+    record.counts[minute] += 1
+    total = sum(record.sums[key] for key in sorted(record.sums))
+    return total / sum(record.counts.values())
