@@ -13,6 +13,7 @@ resources:
   - services/thermal.yaml
   - services/landcover.yaml
   - services/air.yaml
+  - services/impact.yaml
 images:
   - {name: urbanloom-catalog, newTag: 0.2.0}
   - {name: urbanloom-graph, newTag: 0.2.0}
@@ -22,6 +23,7 @@ images:
   - {name: urbanloom-thermal, newTag: 0.2.0}
   - {name: urbanloom-landcover, newTag: 0.2.0}
   - {name: urbanloom-air, newTag: 0.2.0}
+  - {name: urbanloom-impact, newTag: 0.2.0}
 configMapGenerator:
   - name: nats
     files: [nats.conf, accounts.conf]

@@ -10,7 +10,10 @@ import pytest
 from tests.conftest import REPOSITORY
 from tests.towns import way
 from urbanloom.graph.build import build_graph
+from urbanloom.runtime import versions
 from urbanloom.runtime.call_graph import Name, reachable
+from urbanloom.schema.changes import kinds
+from urbanloom.schema.services import find_method
 
 METHODS = ("air.Train", "air.ModelNoise", "graph.Build", "mobility.Sweep", "mobility.Trial")
 VERSIONS = f"""
@@ -64,21 +67,32 @@ def copy(tmp_path):
 
 def test_an_edit_discards_only_the_results_that_it_can_change(copy):
     def changed_methods():
-        versions.append(copy.run(VERSIONS))
-        return {
-            method for method, old, new in zip(METHODS, *versions[-2:], strict=True) if old != new
-        }
+        keys.append(copy.run(VERSIONS))
+        return {method for method, old, new in zip(METHODS, *keys[-2:], strict=True) if old != new}
 
-    versions = [copy.run(VERSIONS)]
+    keys = [copy.run(VERSIONS)]
     copy.add("runtime/rpc.py", "\n# A comment.\nlog.debug('and a statement')\n")
-    copy.add("geo/table.py", "\n# A comment.\ndef never_called():\n    return 1\n")
-    copy.add("geo/source.py", "\n# A comment.\n")
+    copy.add("formats/tables/table.py", "\n# A comment.\ndef never_called():\n    return 1\n")
+    copy.add("formats/source.py", "\n# A comment.\n")
     assert changed_methods() == set()
-    copy.add("air/noise.py", "\nnp.seterr(all='ignore')\n")
+    copy.add("air/noise/emission.py", "\nnp.seterr(all='ignore')\n")
     copy.add("mobility/service.py", "\ndef trial(request, job):\n    return None\n")
     assert changed_methods() == {"air.ModelNoise", "mobility.Sweep", "mobility.Trial"}
-    copy.add("geo/source.py", "\nSource.name = 'patched'\n")
+    # Two packages deep, and reached only through a base class.
+    copy.add("formats/tables/columns.py", "\nColumns.separator = ';'\n")
     assert changed_methods() == set(METHODS)
+
+
+def test_a_key_holds_the_messages_of_the_kinds_of_change_that_its_method_takes():
+    def kinds_in_key(method):
+        held = dict(versions._message_definitions([find_method(method).request.DESCRIPTOR]))
+        return {
+            name for name, kind in kinds().items() if kind.settings.DESCRIPTOR.full_name in held
+        }
+
+    assert kinds_in_key("mobility.Simulate") == {"close", "speed_limit", "one_way", "filter"}
+    assert kinds_in_key("air.Map") == {"cover"}
+    assert kinds_in_key("graph.Build") == set()
 
 
 def test_a_kernel_is_compiled_again_only_if_what_it_calls_has_changed(copy):

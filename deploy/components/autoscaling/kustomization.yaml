@@ -3,6 +3,6 @@ kind: Component
 resources: [scalers.yaml]
 patches:
   # Or each apply would undo the scaling.
-  - target: {kind: Deployment, labelSelector: role=service, name: "graph|optimiser|mobility|surrogate|thermal|landcover|air"}
+  - target: {kind: Deployment, labelSelector: role=service, name: "graph|optimiser|mobility|surrogate|thermal|landcover|air|impact"}
     patch: |
       - {op: remove, path: /spec/replicas}

@@ -75,3 +75,14 @@ spec:
   triggers:
     - type: nats-jetstream
       metadata: {natsServerMonitoringEndpoint: "nats.urbanloom.svc:8222", account: URBANLOOM, stream: JOBS, consumer: air, lagThreshold: "4"}
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: impact}
+spec:
+  scaleTargetRef: {name: impact}
+  minReplicaCount: 1
+  maxReplicaCount: 10
+  triggers:
+    - type: nats-jetstream
+      metadata: {natsServerMonitoringEndpoint: "nats.urbanloom.svc:8222", account: URBANLOOM, stream: JOBS, consumer: impact, lagThreshold: "4"}

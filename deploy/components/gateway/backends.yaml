@@ -71,3 +71,12 @@ spec:
   validation:
     hostname: catalog.urbanloom.svc
     caCertificateRefs: [{group: "", kind: ConfigMap, name: urbanloom-ca}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: BackendTLSPolicy
+metadata: {name: impact}
+spec:
+  targetRefs: [{group: "", kind: Service, name: impact}]
+  validation:
+    hostname: catalog.urbanloom.svc
+    caCertificateRefs: [{group: "", kind: ConfigMap, name: urbanloom-ca}]

@@ -21,5 +21,7 @@ spec:
       backendRefs: [{name: landcover, port: 50051}]
     - matches: [{method: {service: urbanloom.v1.AirService}}]
       backendRefs: [{name: air, port: 50051}]
+    - matches: [{method: {service: urbanloom.v1.ImpactService}}]
+      backendRefs: [{name: impact, port: 50051}]
     # The catalog also answers for operations, health and reflection.
     - backendRefs: [{name: catalog, port: 50051}]

@@ -49,6 +49,7 @@ spec:
             or absent(process_start_time_seconds{namespace="urbanloom", app="thermal"})
             or absent(process_start_time_seconds{namespace="urbanloom", app="landcover"})
             or absent(process_start_time_seconds{namespace="urbanloom", app="air"})
+            or absent(process_start_time_seconds{namespace="urbanloom", app="impact"})
           for: 10m
           annotations: {summary: "No pod of {{ $labels.app }} answers, so none of its jobs runs."}
         - alert: UrbanloomBackgroundFaults

@@ -105,7 +105,7 @@ class OutputFolder:
     def stage_json(
         self, name: str, content: dict[str, Any], *, sort: bool = False
     ) -> dict[str, Path]:
-        """Write a JSON file to the staging folder, and return it in the form that `replace` takes."""
+        """Write a JSON file to the staging folder, and return it as `replace` takes it."""
         path = path_inside(self.staging, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         text = json.dumps(content, indent=2, sort_keys=sort, ensure_ascii=False)

@@ -121,7 +121,7 @@ class Job(Context):
         return self._read(source, read, *arguments)
 
     def keep(self, path: Path) -> common_pb2.Artifact:
-        """Store a file or a folder that the job wrote, for its response or for a child's request."""
+        """Store a file or a folder that the job wrote, for its response or a child's request."""
         return self._ask(WorkerCall(keep=str(path))).artifact
 
     def progress(self, share: float, activity: str = "") -> None:

@@ -6,8 +6,21 @@ from pathlib import Path
 
 from toy import toy_pb2 as pb
 from urbanloom.errors import InputError
+from urbanloom.runtime.declarations import server_file
 
 loads = []
+warm_ups = []
+
+
+def warm_up():
+    warm_ups.append(os.getpid())
+
+
+def recite(request, query):
+    path = server_file("URBANLOOM_TOY_MOTTO")
+    return pb.ToyServiceReciteResponse(
+        motto=path.read_text() if path else "", is_warm=bool(warm_ups)
+    )
 
 
 def join(request, job):
@@ -17,7 +30,8 @@ def join(request, job):
         raise InputError("That text is bad.")
     text = request.prefix + "".join(texts)
     text = text[: request.keep] if request.HasField("keep") else text
-    (path := job.folder / "text.txt").write_text(text)
+    path = job.folder / "text.txt"
+    path.write_text(text)
     return pb.ToyServiceJoinResponse(text=job.keep(path), length=len(text))
 
 
@@ -40,7 +54,8 @@ def branch(request, job):
     children = [pb.ToyServiceBranchRequest() for _ in range(request.width)]
     for index, child in enumerate(children):
         child.CopyFrom(request)
-        child.depth, child.path = request.depth - 1, f"{request.path}/{index}"
+        child.depth = request.depth - 1
+        child.path = f"{request.path}/{index}"
     return pb.ToyServiceBranchResponse(
         leaves=[leaf for child in job.map(children) for leaf in child.leaves]
     )
