@@ -46,16 +46,27 @@ def service_names():
 
 def documented_resources():
     page = (REPOSITORY / "docs/deployment.md").read_text()
-    return [
-        own
-        for block in re.findall(r"```yaml\n(.*?)```", page, re.S)
-        for own in yaml.safe_load_all(block)
-    ]
+    resources = []
+    for block in re.findall(r"```yaml\n(.*?)```", page, re.S):
+        resources += yaml.safe_load_all(block)
+    return resources
+
+
+def test_each_service_with_jobs_scales_by_its_own_queue(overlays):
+    resources = overlays["production"]
+    scalers = of_kind(resources, "ScaledObject")
+    assert sorted(scalers) == [name for name in service_names() if name != "catalog"]
+    for name, scaler in scalers.items():
+        (trigger,) = scaler["spec"]["triggers"]
+        assert scaler["spec"]["scaleTargetRef"]["name"] == name
+        assert trigger["metadata"]["consumer"] == name
+        assert "replicas" not in resources["Deployment", name]["spec"]
 
 
 def definition(resource):
     """Of another project's resource. It takes any fields, since another test checks those."""
-    (group, version), plural = resource["apiVersion"].split("/"), f"{resource['kind'].lower()}s"
+    group, version = resource["apiVersion"].split("/")
+    plural = f"{resource['kind'].lower()}s"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -82,9 +93,9 @@ def test_a_real_api_server_takes_every_overlay_under_restricted_pod_security(clu
     for overlay in overlays.values():
         resources = list(overlay.values())
         foreign = {
-            own["kind"]: definition(own)
-            for own in resources
-            if own["apiVersion"].startswith(FOREIGN)
+            resource["kind"]: definition(resource)
+            for resource in resources
+            if resource["apiVersion"].startswith(FOREIGN)
         }
         assert apply([*foreign.values(), overlay["Namespace", "urbanloom"]]).returncode == 0
         if foreign:
@@ -111,8 +122,8 @@ def schema_problems(resources):
 
 def test_other_projects_resources_fit_their_schemas(overlays):
     resources = [*overlays["production"].values(), *documented_resources()]
-    foreign = [own for own in resources if own["apiVersion"].startswith(FOREIGN)]
-    kinds = {own["kind"]: own for own in foreign}
+    foreign = [resource for resource in resources if resource["apiVersion"].startswith(FOREIGN)]
+    kinds = {resource["kind"]: resource for resource in foreign}
     assert set(kinds) == {
         "ScaledObject",
         "Gateway",
@@ -122,7 +133,9 @@ def test_other_projects_resources_fit_their_schemas(overlays):
         "PrometheusRule",
     }
     assert schema_problems(foreign) == []
-    misspelt = [own | {"spec": own["spec"] | {"misspelt": 1}} for own in kinds.values()]
+    misspelt = [
+        resource | {"spec": resource["spec"] | {"misspelt": 1}} for resource in kinds.values()
+    ]
     assert schema_problems(misspelt) == [f"{kind}: /spec/misspelt is unknown" for kind in kinds]
     scaler = kinds["ScaledObject"]
     mistyped = scaler | {"spec": scaler["spec"] | {"minReplicaCount": "1"}}
@@ -179,7 +192,9 @@ def test_the_gateway_reaches_each_service_over_tls(overlays):
     targets = [[target["name"] for target in policy["spec"]["targetRefs"]] for policy in policies]
     assert sorted(targets) == [[name] for name in service_names()]
 
-    (gateway,) = (own["metadata"] for own in documented_resources() if own["kind"] == "Gateway")
+    (gateway,) = (
+        resource["metadata"] for resource in documented_resources() if resource["kind"] == "Gateway"
+    )
     assert route["parentRefs"] == [gateway]
     assert gateway["namespace"] != "urbanloom"
     peer = {

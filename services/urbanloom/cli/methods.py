@@ -15,7 +15,7 @@ from google.protobuf.message import Message
 from urbanloom.cli.change_help import HOW_TO_WRITE, kinds_of, place_and_time
 from urbanloom.errors import InputError
 from urbanloom.schema.changes import find_kind
-from urbanloom.schema.messages import enum_words, is_map, to_dict
+from urbanloom.schema.messages import enum_words, fields_of, is_map, to_dict
 from urbanloom.schema.requests import make_request, rule_of
 from urbanloom.schema.services import Method, comment, services, snake_case
 from urbanloom.schema.studies import make_step, make_study
@@ -111,7 +111,7 @@ def _describe_kind(name: str) -> Iterator[str]:
     kind = find_kind(name)
     yield comment(kind.settings.DESCRIPTOR.full_name)
     yield place_and_time(kind)
-    for field in kind.settings.DESCRIPTOR.fields:
+    for field in fields_of(kind.settings()).values():
         required = " (required)" if rule_of(field).required else ""
         yield f"{field.name} = {_placeholder(field)}{required}: {comment(field.full_name)}"
 
