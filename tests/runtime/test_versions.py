@@ -125,4 +125,6 @@ def test_every_function_that_a_real_call_runs_is_among_those_found(town):
     finally:
         sys.setprofile(None)
     assert len(run) > 20
+    # Numba calls this, and what it needs, if the call is the first to import a kernel's module.
+    run -= reachable(Name("urbanloom.runtime.kernel_cache", "KernelLocator")).keys()
     assert run <= reachable(Name("urbanloom.graph.service", "build")).keys()
