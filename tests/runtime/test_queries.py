@@ -152,3 +152,14 @@ def test_a_killed_server_leaves_no_temporary_file(tmp_path):
                 assert not left.exists()
             else:
                 assert until(lambda: not any(temporary.iterdir()))
+
+
+@pytest.mark.slow
+def test_a_replica_that_stops_in_mid_query_logs_nothing(tmp_path):
+    with Cluster(tmp_path) as cluster, grpc.insecure_channel(cluster.address) as channel:
+        server = cluster.serve("toy")
+        _calls, answering = start_endless(ToyServiceStub(channel), tmp_path / "note", 1)
+        server.terminate()
+        assert server.wait(30) == 0
+    assert all(map(is_gone, answering))
+    assert cluster.log.read_text() == ""

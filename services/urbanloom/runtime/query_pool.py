@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
 from google.protobuf.message import Message
 
@@ -32,6 +34,7 @@ _MEMORY_CHECK_S = 0.1
 _GRACE_S = 0.7
 _LONGEST_PREPARATION_S = 60
 _STALLED_CLIENT_S = 60
+_UNWINDING_S = 3
 
 
 class QueryPool:
@@ -47,6 +50,7 @@ class QueryPool:
         )
         self._admitted_bytes: dict[Service, int] = defaultdict(int)
         self._memory_checked_at = 0.0
+        self._callers: WeakSet[asyncio.Task[Any]] = WeakSet()  # The tasks that have asked a query.
         self._preparing_for_nobody: dict[Service, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def models_held(self) -> int:
@@ -85,8 +89,18 @@ class QueryPool:
                 conversation.worker.send(WorkerReply())
 
     async def close(self) -> None:
+        """Stop the workers, once the server has cancelled its calls.
+
+        Those calls must end before the event loop does, and one of them may yet leave a worker that
+        it was starting.
+        """
         for pool in self._pools.values():
             await pool.close()
+        unwinding = [task for task in self._callers if not task.done()]
+        if unwinding:
+            await asyncio.wait(unwinding, timeout=_UNWINDING_S)
+            for pool in self._pools.values():
+                await pool.close()
 
     @asynccontextmanager
     async def _conversation(
@@ -101,6 +115,9 @@ class QueryPool:
             )
         if service not in self._pools:
             self._pools[service] = Pool(service, QUERY_WORKER)
+        caller = asyncio.current_task()
+        if caller:
+            self._callers.add(caller)
         self._admitted_bytes[service] += size
         try:
             async with (

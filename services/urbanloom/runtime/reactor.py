@@ -72,7 +72,8 @@ async def _operation_changed(platform: Platform, record: OperationRecord) -> Non
     metadata = record.metadata
     if metadata.state == QUEUED:
         await _queue(platform, record)
-    if event := events.operation_event(record):
+    event = events.operation_event(record)
+    if event:
         await events.publish(platform.bus, event)
     if metadata.state == WAITING:
         await _wake(platform, record.name)

@@ -117,3 +117,13 @@ def ponder(request, query):
 def pour(request, query):
     for _ in range(request.megabytes):
         yield pb.ToyServicePourResponse(data=bytes(2**20), pid=os.getpid())
+
+
+def alter(request, job):
+    lines = []
+    for change in job.changes(request.changes):
+        place = change.place.path.read_text() if change.place else ", ".join(change.streets)
+        lines.append(f"{change.kind} {place} {dict(change.settings)} from {change.start_hour or 0:g}\n")
+    path = job.folder / "lines.txt"
+    path.write_text("".join(lines))
+    return pb.ToyServiceAlterResponse(lines=job.keep(path))
