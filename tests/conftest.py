@@ -38,10 +38,8 @@ def prepare_environment(*, compile_toy):
 def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("CI"):
-        report.outcome, report.longrepr = (
-            "failed",
-            f"A skip is a failure in CI: {report.longrepr[-1]}",
-        )
+        report.outcome = "failed"
+        report.longrepr = f"A skip is a failure in CI: {report.longrepr[-1]}"
     return report
 
 
@@ -116,8 +114,7 @@ def fetch(city, tmp_path):
     import pandas as pd
 
     def fetch(artifact):
-        (folder := tmp_path / artifact.id).mkdir(exist_ok=True)
-        city.download(artifact.id, path := folder / artifact.filename)
+        path = city.download(artifact.id, tmp_path / artifact.id / artifact.filename)
         texts = dict.fromkeys(("person", "link", "areas", "zone"), str)
         readers = {
             ".csv": lambda: pd.read_csv(path, dtype=texts),

@@ -18,7 +18,9 @@ class Rig:
     """Two replicas on three NATS nodes and an S3 server."""
 
     def __init__(self, cluster, *services, lease_s=3, nats=DEPLOYED):
-        self.cluster, self.chance, self.services = cluster, random.Random(0), services
+        self.cluster = cluster
+        self.random = random.Random(0)
+        self.services = services
         self.s3, self.start_s3, store = start_s3(cluster)
         self.bus = NatsCluster(cluster, nats)
         cluster.environment |= store | self.bus.variables
@@ -29,12 +31,12 @@ class Rig:
         self.replicas = [cluster.serve(*services, address=address) for address in self.addresses]
 
     def kill_workers(self):
-        for child in psutil.Process(self.chance.choice(self.replicas).pid).children():
+        for child in psutil.Process(self.random.choice(self.replicas).pid).children():
             with suppress(psutil.Error):
                 child.kill()
 
     def kill_a_replica(self):
-        self.restart(self.chance.randrange(2), signal.SIGKILL)
+        self.restart(self.random.randrange(2), signal.SIGKILL)
 
     def restart(self, which, ending=signal.SIGTERM):
         self.replicas[which].send_signal(ending)
@@ -42,7 +44,7 @@ class Rig:
         self.replicas[which] = self.cluster.serve(*self.services, address=self.addresses[which])
 
     def kill_a_node(self):
-        self.bus.restart(self.chance.randrange(3), after_s=2)
+        self.bus.restart(self.random.randrange(3), after_s=2)
 
     def stall_the_store(self):
         self.s3.send_signal(signal.SIGSTOP)

@@ -5,6 +5,7 @@ import os
 import time
 from collections import defaultdict
 from datetime import datetime, timedelta
+from itertools import chain
 
 from google.longrunning.operations_proto_pb2 import ListOperationsRequest
 
@@ -33,7 +34,8 @@ def run(shared, folder):
     yield "| call |" + "".join(f" {column} | at 10 times |" for column in COLUMNS)
     yield "|---" * (1 + 2 * len(COLUMNS)) + "|"
     for name, sizes in rows.items():
-        yield f"| {name} | {' | '.join(cell for pair in zip(*sizes, strict=False) for cell in pair)} |"
+        cells = chain.from_iterable(zip(*sizes, strict=False))
+        yield f"| {name} | {' | '.join(cells)} |"
     untimed = {
         f"`{method.name}`"
         for own in services().values()
@@ -71,7 +73,10 @@ class Timer:
         )
 
     def model(self, name, method, fields):
-        """The client adds uploads. A command starts a platform, and asks a query anew or reports a known job."""
+        """The client adds uploads.
+
+        A command starts a platform, and asks a query anew or reports a known job.
+        """
         found, fields = find_method(method, streamed=name == "grid"), self.resolved(fields)
         began = time.perf_counter()
         request = self.client.with_inputs(make_request(found.request, fields))
@@ -99,7 +104,7 @@ class Timer:
         ]
 
     def live(self):
-        """The methods that work on the platform's state. They have no start to add, and no report."""
+        """The methods that work on the platform's state. They have no start and no report."""
         client, study = self.client, {"name": "all"}
         (path := self.folder / "bytes").write_bytes(os.urandom(50 * 2**20 * self.size))
         sensor = {"network": "n", "name": "s", "point": {"lat": 41, "lon": -9}, "limit": 100}

@@ -46,10 +46,8 @@ def run(shared, folder):
                 make_request(AirServiceMapRequest, {"model": model, "cell_m": cell_m})
             ).name
 
-        idle_s, jobs = (
-            slowest_s(),
-            [start_map(1 + number / 100) for number in range(4 * os.cpu_count())],
-        )
+        idle_s = slowest_s()
+        jobs = [start_map(1 + number / 100) for number in range(4 * os.cpu_count())]
         time.sleep(5)
         psutil.cpu_percent()
         yield within(
@@ -77,4 +75,7 @@ def run(shared, folder):
         early, late = (
             np.median(part) for part in np.array_split(held_mb, MINUTES)[1 :: MINUTES - 2]
         )
-        yield f"Over {len(held_mb):,} jobs: {early:,.0f} MB in the second minute, {late:,.0f} MB in the last"
+        yield (
+            f"Over {len(held_mb):,} jobs: {early:,.0f} MB in the second minute, "
+            f"{late:,.0f} MB in the last"
+        )

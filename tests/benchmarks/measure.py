@@ -56,7 +56,8 @@ def faster(what, ours, peer, theirs, target=None, unit="s"):
         if target is None
         else f" (target {target:,g}: {'met' if theirs / ours >= target else 'MISSED'})"
     )
-    return f"{what}: {_show(ours, unit)}; {peer}: {_show(theirs, unit)}; {theirs / ours:,.1f} times less{verdict}"
+    both = f"{what}: {_show(ours, unit)}; {peer}: {_show(theirs, unit)}"
+    return f"{both}; {theirs / ours:,.1f} times less{verdict}"
 
 
 def within(what, ours, floor, theirs, target, unit="s"):

@@ -1,4 +1,4 @@
-"""An invented city of any size, with a request for every model's method. Nothing was tuned on it."""
+"""An invented city of any size, with a request for every method. Nothing was tuned on it."""
 
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -26,12 +26,10 @@ def steps(folder, shared, size):
 
 class City:
     def __init__(self, folder, size):
-        self.folder, self.size, self.town, self.random = (
-            folder,
-            size,
-            Town(folder),
-            np.random.default_rng(size),
-        )
+        self.folder = folder
+        self.size = size
+        self.town = Town(folder)
+        self.random = np.random.default_rng(size)
         self.blocks = round(30 * size**0.5)
         self.side_m = BLOCK_M * self.blocks
         self.osm = self.town.osm(list(self._ways())).path
@@ -171,10 +169,8 @@ class City:
 
     def heat(self, shared):
         (folder := self.folder / "hot").mkdir()
-        hot, model = (
-            HotCity(folder, side=round(96 * self.size**0.5), days=12),
-            {"model": "@heat.model"},
-        )
+        hot = HotCity(folder, side=round(96 * self.size**0.5), days=12)
+        model = {"model": "@heat.model"}
         day = model | {"start": START, "end": START + timedelta(hours=23)}
         (park := folder / "park.csv").write_text(
             'wkt\n"POLYGON ((4252000 2488000, 4253000 2488000, 4253000 2487000, 4252000 2488000))"'

@@ -50,7 +50,7 @@ def cpu_per_request(pid, ask):
 
 
 def beside_mlserver(pid, ask, folder):
-    """By turns, with its default settings. It has its own environment, since it needs an older protobuf."""
+    """By turns, with its default settings, and in an environment with an older protobuf."""
     (folder := folder / "mlserver").mkdir()
     ports = {f"{name}_port": free_port() for name in ("grpc", "http", "metrics")}
     (folder / "lookup.py").write_text(PEER)

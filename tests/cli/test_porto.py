@@ -50,10 +50,8 @@ def on_nasa_terrain(shared, tmp_path_factory):
 
 
 def test_every_plans_objectives_equal_the_oracles(porto, shared):
-    graph, assets = (
-        gpd.read_parquet(porto / "streets/graph.parquet"),
-        gpd.read_file(porto / "plans/assets.gpkg"),
-    )
+    graph = gpd.read_parquet(porto / "streets/graph.parquet")
+    assets = gpd.read_file(porto / "plans/assets.gpkg")
     tables = (
         pd.read_csv(shared / f"data/streets/porto/{name}.csv")
         for name in ("origins", "destinations")

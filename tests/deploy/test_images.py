@@ -45,18 +45,8 @@ def sandbox(image, pod, folders, variables):
     assert image.config["User"] == str(user)
     assert pod.container["securityContext"]["readOnlyRootFilesystem"]
     command = [tool("bwrap"), "--unshare-pid", "--die-with-parent", "--clearenv"]
-    command += [
-        "--ro-bind",
-        image.root,
-        "/",
-        "--dev",
-        "/dev",
-        "--proc",
-        "/proc",
-        "--ro-bind",
-        "/sys",
-        "/sys",
-    ]
+    command += ["--ro-bind", image.root, "/", "--dev", "/dev", "--proc", "/proc"]
+    command += ["--ro-bind", "/sys", "/sys"]
     command += ["--perms", "1777", "--tmpfs", "/dev/shm"]
     for mount in pod.container["volumeMounts"]:
         path = mount["mountPath"]
@@ -189,7 +179,10 @@ def test_the_gpu_image_has_cuda_and_refuses_to_start_without_a_gpu(build, tmp_pa
     pod = Pod(render(REPOSITORY / "deploy/overlays/production"), "thermal")
     folders = {mount["mountPath"]: tmp_path for mount in pod.container["volumeMounts"]}
     inside = sandbox(build(pod.container["image"]), pod, folders, {"URBANLOOM_DEVICE": "cuda"})
-    script = "import onnxruntime, torch; print(torch.version.cuda, *onnxruntime.get_available_providers())"
+    script = (
+        "import onnxruntime, torch; "
+        "print(torch.version.cuda, *onnxruntime.get_available_providers())"
+    )
     cuda, *providers = run(*inside, "python", "-c", script).split()
     assert cuda.startswith("13.")
     assert "CUDAExecutionProvider" in providers

@@ -1,4 +1,4 @@
-"""Seeded properties of the project's own parsers: what is written reads back, and no text crashes one."""
+"""Seeded properties of the parsers: what is written reads back, and no text crashes one."""
 
 import csv
 import math

@@ -98,10 +98,8 @@ def test_real_packed_netcdf(shared):
 def test_an_undeclared_code_is_not_averaged_into_a_coarser_grid(tmp_path, code):
     values = np.full_like(VALUES, 7)
     values[10, 10] = code
-    path, grid = (
-        write(tmp_path / "in.tif", values),
-        Grid.within(CORNER - (0, 600), CORNER + np.array([500, 0]), UTM, 100),
-    )
+    path = write(tmp_path / "in.tif", values)
+    grid = Grid.within(CORNER - (0, 600), CORNER + np.array([500, 0]), UTM, 100)
     with pytest.raises(InputError, match="give missing") as refused:
         read_onto(grid, Source(path))
     assert read_onto(

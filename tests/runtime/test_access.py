@@ -13,7 +13,7 @@ WRITER, READER = "w" * 20, "r" * 20
 
 @pytest.fixture
 def guarded(tmp_path, monkeypatch):
-    """A server that wants tokens and client certificates. Each self-signed certificate is its own authority."""
+    """A server that wants tokens and client certificates. Each certificate is self-signed."""
     server, caller = (make_secrets(tmp_path / name) for name in ("server", "caller"))
     (server / "tokens").write_text(f"# Ours\nwriter {WRITER}\n\nreader {READER}\n")
     files = {

@@ -61,20 +61,18 @@ def test_a_few_jobs_end_right_on_the_oldest_nats_too(cluster, tmp_path):
 def run_jobs_under_faults(rig, tmp_path, rounds, jobs_a_round):
     """The full size mixes in jobs of a real service, whose right answers come from a calm run."""
     is_full, jobs = rounds > 4, {}
-    rig.chance.seed(rounds)
+    rig.random.seed(rounds)
     faults = [rig.kill_workers, rig.kill_a_replica, rig.kill_a_node, rig.stall_the_store] * (
         rounds // 4
     )
     faults[-1] = rig.kill_the_store if is_full else faults[-1]
     builds = calm_builds(tmp_path, 5 * rounds) if is_full else []
     with Client(rig.addresses[0]) as client:
-        for fault in rig.chance.sample(faults, rounds):
+        for fault in rig.random.sample(faults, rounds):
             for _ in range(jobs_a_round):
                 text = f"job {len(jobs)} of {rounds}"
-                request, made = (
-                    toy.ToyServiceJoinRequest(prefix=text, sleep_s=0.2),
-                    file_id_of(text, tmp_path),
-                )
+                request = toy.ToyServiceJoinRequest(prefix=text, sleep_s=0.2)
+                made = file_id_of(text, tmp_path)
                 if builds and len(jobs) % 5 == 0:
                     request, made = builds.pop()
                 jobs[client.send(client.with_inputs(request)).name] = made
@@ -94,7 +92,7 @@ def file_id_of(text, folder):
 
 
 def calm_builds(folder, count):
-    """Requests for graphs of different streets, and the ids of what each makes when nothing goes wrong."""
+    """Requests for graphs of different streets, and the ids that each gives without faults."""
     (home := folder / "calm").mkdir()
     with Cluster(home) as cluster, Client(cluster.address) as client:
         cluster.serve("catalog", "graph")

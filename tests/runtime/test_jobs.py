@@ -228,10 +228,8 @@ def test_health_metrics_and_json_logs(tmp_path):
         )
         assert 'urbanloom_requests_total{code="OK",method="toy.ToyService.Join"} 1.0' in metrics()
         with grpc.insecure_channel(cluster.address) as channel:
-            check, request = (
-                health_pb2_grpc.HealthStub(channel).Check,
-                health_pb2.HealthCheckRequest(),
-            )
+            check = health_pb2_grpc.HealthStub(channel).Check
+            request = health_pb2.HealthCheckRequest()
             assert check(request).status == health_pb2.HealthCheckResponse.SERVING
             cluster.nats.kill()
             assert until(

@@ -18,7 +18,8 @@ from urbanloom.v1.catalog_pb2 import CatalogServiceCleanUpRequest
 
 TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 STUDY = parse_study(
-    'name = "city"\n[steps.tree]\nrun = "toy.Branch"\ndepth = 1\nwidth = 2\n[steps.text]\nrun = "toy.Join"\nprefix = '
+    'name = "city"\n[steps.tree]\nrun = "toy.Branch"\ndepth = 1\nwidth = 2\n'
+    '[steps.text]\nrun = "toy.Join"\nprefix = '
     '"kept"'
 )
 

@@ -123,7 +123,8 @@ def alter(request, job):
     lines = []
     for change in job.changes(request.changes):
         place = change.place.path.read_text() if change.place else ", ".join(change.streets)
-        lines.append(f"{change.kind} {place} {dict(change.settings)} from {change.start_hour or 0:g}\n")
+        start_hour = change.start_hour or 0
+        lines.append(f"{change.kind} {place} {dict(change.settings)} from {start_hour:g}\n")
     path = job.folder / "lines.txt"
     path.write_text("".join(lines))
     return pb.ToyServiceAlterResponse(lines=job.keep(path))
