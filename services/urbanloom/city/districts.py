@@ -117,7 +117,7 @@ def _from_osm(source: Source, data: DataFile) -> gpd.GeoDataFrame:
 
 def _vertices(extract: OsmExtract, chosen_ways: pd.Series) -> Floats:
     nodes = extract.node[chosen_ways.to_numpy()[extract.way]]
-    return extract.lonlat[nodes[extract.is_located[nodes]]]
+    return np.asarray(extract.lonlat[nodes[extract.is_located[nodes]]])
 
 
 def _place_nodes(extract: OsmExtract, crs: CRS) -> gpd.GeoDataFrame:

@@ -157,7 +157,7 @@ def _for_each_tagging(
     distinct = tags.iloc[first_rows].to_numpy(object)
     keys = list(tags)
     meanings = [meaning(dict(zip(keys, values, strict=True))) for values in distinct]
-    return np.array(meanings, float)[tagging]
+    return np.asarray(np.array(meanings, float)[tagging])
 
 
 def _stated_lanes(tags: Mapping[str, str]) -> list[float]:

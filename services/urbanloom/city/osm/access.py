@@ -182,7 +182,7 @@ def _by_value(tags: pd.DataFrame, key: str, meaning: Callable[[str], int]) -> In
         return np.full(len(tags), meaning(""), np.int8)
     column = pd.Categorical(tags[key].array)
     meanings = [meaning(value.strip().lower()) for value in column.categories.tolist()]
-    return np.array(meanings, np.int8)[column.codes]
+    return np.asarray(np.array(meanings, np.int8)[column.codes])
 
 
 def _stated(tags: pd.DataFrame, key: str, mode: Mode) -> Ints:

@@ -138,7 +138,8 @@ def _movements(
     if -1 in vias:
         return
 
-    for from_way, to_way in product(roles.from_ways, roles.to_ways or [None]):
+    to_ways: list[int | None] = [*roles.to_ways] or [None]
+    for from_way, to_way in product(roles.from_ways, to_ways):
         if from_way < 0 or (to_way == -1 and not is_mandatory):
             continue
         via_node = roles.via_nodes[0] if roles.via_nodes else ends.of(from_way)[1]

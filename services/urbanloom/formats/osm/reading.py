@@ -130,12 +130,14 @@ def _rewrite_as_opl(
 ) -> None:
     """Writes all nodes, and the ways and relations with any of some keys. None means all ways."""
     entities = osmium.osm.NODE | osmium.osm.WAY
-    filters = []
-    if way_keys:
-        filters.append(osmium.filter.KeyFilter(*way_keys).enable_for(osmium.osm.WAY))
     if relation_keys:
         entities |= osmium.osm.RELATION
-        filters.append(osmium.filter.KeyFilter(*relation_keys).enable_for(osmium.osm.RELATION))
+    filters = []
+    for entity, keys in ((osmium.osm.WAY, way_keys), (osmium.osm.RELATION, relation_keys)):
+        if keys:
+            key_filter = osmium.filter.KeyFilter(*keys)
+            key_filter.enable_for(entity)
+            filters.append(key_filter)
 
     extract = osmium.io.File(str(data.path), "pbf" if data.kind == Kind.OSM_PBF else "osm")
     text = osmium.io.File(str(target), "opl,add_metadata=false")
@@ -168,10 +170,10 @@ class _WayParser:
     """Gathers ways from batches of lines."""
 
     def __init__(self, query: Query) -> None:
-        self.ids = [np.zeros(0, np.int64)]
+        self.ids: list[Ints] = [np.zeros(0, np.int64)]
         self._tags = opl.TagParser(query.columns)
-        self._counts = [np.zeros(0, np.int64)]
-        self._references = [np.zeros(0, np.int64)]
+        self._counts: list[Ints] = [np.zeros(0, np.int64)]
+        self._references: list[Ints] = [np.zeros(0, np.int64)]
 
     def add(self, lines: pa.Array) -> None:
         if not len(lines):

@@ -55,7 +55,7 @@ def join_into_links(segments: Segments, ways: pd.DataFrame, junctions: Ints) -> 
 
     def by_direction(columns: list[str]) -> Floats:
         values = ways[columns].to_numpy()[first_way]
-        return np.where(is_against_way, values[:, ::-1], values)
+        return np.asarray(np.where(is_against_way, values[:, ::-1], values))
 
     lanes = by_direction(_LANES)
     is_open = lanes > 0
