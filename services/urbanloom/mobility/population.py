@@ -1,25 +1,23 @@
-"""Persons and the day plans that each remembers."""
+"""Persons, and the day plans that each remembers."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from urbanloom.arrays import Floats, Ints, Objects, Records, ranges
+from urbanloom.arrays import Bools, Floats, Ints, Objects, Records, ranges
 
 UNROUTED = -1
-# An activity, and the trip that leaves it.
+
+# One step of a plan: an activity, and the trip that leaves it.
 STEP = np.dtype(
     [
-        ("x", "f8"),
+        ("x", "f8"),  # The activity's place, in metres.
         ("y", "f8"),
         ("distance_m", "f8"),
-        (
-            "route",
-            "i8",
-        ),  # Where its links begin in Plans.routes, from the start link to the end link.
+        ("route", "i8"),  # Where the trip's links, from start to end, begin in Plans.routes.
         ("links", "i4"),  # How many they are: 0 off the network, or UNROUTED.
-        ("link", "i4"),
+        ("link", "i4"),  # The activity's.
         ("facility", "i4"),  # Or -1.
         ("end_s", "f4"),  # NaN if not stated, as are the next two.
         ("duration_s", "f4"),
@@ -28,7 +26,7 @@ STEP = np.dtype(
         ("access_m", "f4"),
         ("egress_s", "f4"),  # The walk from the end link.
         ("egress_m", "f4"),
-        ("taste", "f4"),  # What the place adds to the score. See engine/location_choice.py.
+        ("taste", "f4"),  # What the place adds to the plan's score, in utils.
         ("activity", "i2"),
         ("mode", "i2"),
     ],
@@ -37,50 +35,65 @@ STEP = np.dtype(
 
 
 class Plans(NamedTuple):
-    """Plan s of person p is steps[s, row[p] : row[p] + length[s, p]]. The first count[p] slots are in use."""
+    """Everyone's plans, in arrays that the kernels can change in place.
 
-    row: Ints
-    steps: Records
-    length: Ints
-    score: Floats  # NaN until the plan is tried.
+    Each person has some slots, of which the first `count[person]` hold a plan, and a range of
+    rows that is long enough for the longest. The plan in a slot is
+
+        steps[slot, row[person] : row[person] + length[slot, person]]
+    """
+
+    row: Ints  # Each person's first row, and then the number of rows.
+    steps: Records  # Shape (slots, rows), with the dtype STEP.
+    length: Ints  # Shape (slots, persons).
+    score: Floats  # In utils, with shape (slots, persons). NaN until the plan is tried.
     count: Ints  # type: ignore[assignment]
-    selected: Ints
-    routes: Ints  # Plans share routes, so a route is never changed in place.
-    routes_used: Ints  # One number.
+    selected: Ints  # The slot of the plan that each person follows.
+    routes: Ints  # Links, end to end. Plans share routes, so none is ever changed in place.
+    routes_used: Ints  # One number: how much of `routes` is filled.
 
     def with_slots(self, slots: int) -> "Plans":
         """A copy with room for at least this many plans a person."""
 
-        def widen(array: Records) -> Records:
-            wide = np.zeros((max(slots, len(array)), array.shape[1]), array.dtype)
-            wide[: len(array)] = array
+        def widened(by_slot: Records) -> Records:
+            wide = np.zeros((max(slots, len(by_slot)), by_slot.shape[1]), by_slot.dtype)
+            wide[: len(by_slot)] = by_slot
             return wide
 
-        copies = (
-            array.copy() for array in (self.count, self.selected, self.routes, self.routes_used)
+        return Plans(
+            row=self.row,
+            steps=widened(self.steps),
+            length=widened(self.length),
+            score=widened(self.score),
+            count=self.count.copy(),
+            selected=self.selected.copy(),
+            routes=self.routes.copy(),
+            routes_used=self.routes_used.copy(),
         )
-        return Plans(self.row, widen(self.steps), widen(self.length), widen(self.score), *copies)
 
     @property
     def person(self) -> Ints:
-        """Of each row."""
+        """The person of each row."""
         return np.repeat(np.arange(len(self.count)), np.diff(self.row))
 
-    def in_use(self, *, trips: bool = False) -> Records:
-        """Which steps belong to a plan, or have a trip."""
+    def in_use(self, *, trips: bool = False) -> Bools:
+        """By slot and row, the steps that belong to a plan. With `trips`, all but its last."""
         person = self.person
         position = np.arange(len(person)) - self.row[person]
         slot = np.arange(len(self.steps))[:, None]
-        return (slot < self.count[person]) & (position + trips < self.length[:, person])
+        length = self.length - 1 if trips else self.length
+        return np.asarray((slot < self.count[person]) & (position < length[:, person]))
 
 
 @dataclass(frozen=True, eq=False)
 class Population:
+    """Persons with their plans. A step refers to activities, modes and facilities by position."""
+
     ids: Objects
     attributes: list[dict[str, tuple[str, str]]]  # Each person's: the value and Java class by name.
     activities: list[str]
     modes: list[str]
-    facilities: Objects
+    facilities: Objects  # Their ids.
     plans: Plans
     beyond_builtin: tuple[str, ...] = ()  # What the file holds that only MATSim itself can run.
 
@@ -88,34 +101,51 @@ class Population:
         return len(self.ids)
 
     def attribute(self, name: str) -> Objects:
-        return np.array([stated.get(name, ("",))[0] for stated in self.attributes], object)
+        """Each person's value of an attribute, or "" if they lack it."""
+        stated = [attributes.get(name, ("", "")) for attributes in self.attributes]
+        return np.array([value for value, _java_class in stated], object)
 
     def having(self, plans: Plans, modes: list[str]) -> "Population":
+        """The same persons with other plans."""
         return replace(self, plans=plans, modes=modes)
 
 
 def gather_plans(
     steps: Records, length: Ints, score: Floats, count: Ints, selected: Ints, routes: Ints
 ) -> Plans:
-    """From the steps of every plan end to end, each plan's length and score, and each person's number of plans."""
+    """Lay a list of plans out in slots and rows.
+
+    Args:
+        steps: The steps of every plan end to end, in order of person.
+        length: How many steps each plan has.
+        score: Each plan's score in utils, or NaN.
+        count: How many plans each person has.
+        selected: Which of their plans each person follows, from 0.
+        routes: The links to which the steps' field `route` points.
+
+    Returns:
+        The same plans, with as many slots as anyone needs.
+    """
     person = np.repeat(np.arange(len(count)), count)
-    slot = np.arange(len(person)) - (np.cumsum(count) - count)[person]
-    lengths, scores = (
-        np.zeros((count.max(), len(count)), np.int32),
-        np.full((count.max(), len(count)), np.nan),
-    )
-    lengths[slot, person], scores[slot, person] = length, score
-    row = np.append(0, np.cumsum(lengths.max(axis=0)))
-    table = np.zeros((len(lengths), row[-1]), STEP)
-    table[np.repeat(slot, length), ranges(row[person], length)] = steps
-    counts, chosen = count.astype(np.int32), selected.astype(np.int32)
+    first_plan = np.cumsum(count) - count
+    slot = np.arange(len(person)) - first_plan[person]
+
+    length_table = np.zeros((count.max(), len(count)), np.int32)
+    length_table[slot, person] = length
+    score_table = np.full(length_table.shape, np.nan)
+    score_table[slot, person] = score
+
+    row = np.append(0, np.cumsum(length_table.max(axis=0)))
+    step_table = np.zeros((count.max(), row[-1]), STEP)
+    step_table[np.repeat(slot, length), ranges(row[person], length)] = steps
+
     return Plans(
-        row,
-        table,
-        lengths,
-        scores,
-        counts,
-        chosen,
-        routes.astype(np.int32),
-        np.array([len(routes)]),
+        row=row,
+        steps=step_table,
+        length=length_table,
+        score=score_table,
+        count=count.astype(np.int32),
+        selected=selected.astype(np.int32),
+        routes=routes.astype(np.int32),
+        routes_used=np.array([len(routes)]),
     )

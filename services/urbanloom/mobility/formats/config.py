@@ -1,4 +1,4 @@
-"""A MATSim config as a tree. Both dialects are read into today's names."""
+"""A MATSim config as a tree. Both the old and the new dialect are read into today's names."""
 
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from urbanloom.formats.source import Source
 from urbanloom.mobility.formats import legacy
 from urbanloom.mobility.formats.markup import escape, heading, read_tree, reading
 
+# The old dialect's names, each with today's.
 _OLD_MODULES = {
     "controler": "controller",
     "planCalcScore": "scoring",
@@ -18,23 +19,25 @@ _OLD_MODULES = {
     "parallelEventHandling": "eventsManager",
 }
 _OLD_PARAMS = {"BrainExpBeta": "brainExpBeta", "PathSizeLogitBeta": "pathSizeLogitBeta"}
-# These are read, but never written.
-_OTHER_NAMES = {
+# These spellings of modules are read, but never written.
+_MODULE_ALIASES = {
     "changeLegMode": "changeMode",
     "ReplanningAnnealer": "replanningAnnealer",
     "jdeqsim": "JDEQSim",
 }
+_OLD_SCENARIO_SWITCHES = ("useTransit", "useVehicles", "useKnowledge")
 
 
 @dataclass
 class Group:
-    """A module, or a parameter set in one."""
+    """A module, or a parameter set in one. MATSim calls both a config group."""
 
     name: str
     params: dict[str, str] = field(default_factory=dict)
     sets: list["Group"] = field(default_factory=list)
 
     def get(self, key: str, default: str = "") -> str:
+        """A parameter's text, or the default if it is missing or MATSim would call it undefined."""
         value = self.params.get(key, "")
         return default if value in ("", "null", "undefined") else value
 
@@ -42,17 +45,19 @@ class Group:
         return self.get(key, str(default)).lower() in ("true", "yes")
 
     def words(self, key: str, default: str = "") -> list[str]:
+        """A parameter that lists words between commas."""
         return [word.strip() for word in self.params.get(key, default).split(",") if word.strip()]
 
     def named(self, name: str) -> list["Group"]:
+        """The parameter sets of one type."""
         return [inner for inner in self.sets if inner.name == name]
 
 
 @dataclass
 class Config:
-    name: str = "the config"
+    name: str = "the config"  # What errors call it.
     modules: dict[str, Group] = field(default_factory=dict)
-    old_dialect: bool = False
+    old_dialect: bool = False  # Whether it was read with the old names, and is written with them.
 
     def __getitem__(self, module: str) -> Group:
         """A module. One that the file lacks is empty, and can be filled."""
@@ -63,7 +68,9 @@ class Config:
 
 
 def read_config(source: Source) -> Config:
+    """Read a config of any release, with its modules and keys as they are called today."""
     config = Config(source.name)
+    modern_names = _OLD_MODULES | _MODULE_ALIASES
     with reading(source):
         for module in read_tree(source, "config"):
             if module.tag != "module":
@@ -71,40 +78,43 @@ def read_config(source: Source) -> Config:
                     f"<{module.tag}> is not read. Write what it stands for into the config."
                 )
             name = module.attrib["name"]
-            config.old_dialect |= name in _OLD_MODULES
-            _fill(config[(_OLD_MODULES | _OTHER_NAMES).get(name, name)], module)
+            if name in _OLD_MODULES:
+                config.old_dialect = True
+            _fill(config[modern_names.get(name, name)], module)
+
         for name in ("scoring", "replanning", "routing"):
-            _gather_old_keys(config[name])
+            _move_old_keys_into_sets(config[name])
+
     _rename_old_settings(config)
     return config
 
 
 def write_config(config: Config, path: Path) -> Path:
-    """In the config's dialect."""
-    names = (
-        {new: old for old, new in (_OLD_MODULES | _OLD_PARAMS).items()}
-        if config.old_dialect
-        else {}
-    )
+    """Write a config in its own dialect. Empty groups are left out."""
+    spellings = {}
+    if config.old_dialect:
+        spellings = {new: old for old, new in (_OLD_MODULES | _OLD_PARAMS).items()}
 
-    def lines(group: Group, tag: str, key: str) -> list[str]:
-        inside = [
-            f'<param name="{escape(names.get(name, name))}" value="{escape(value)}"/>'
-            for name, value in group.params.items()
-        ]
-        inside += [line for inner in group.sets for line in lines(inner, "parameterset", "type")]
-        opening = f'<{tag} {key}="{escape(names.get(group.name, group.name))}">'
-        return [opening, *(f"  {line}" for line in inside), f"</{tag}>"] if inside else []
-
-    body = [
-        f"  {line}\n"
-        for name in sorted(config.modules)
-        for line in lines(config[name], "module", "name")
-    ]
-    path.write_text(
-        "".join([heading("config", "config_v2.dtd"), "<config>\n", *body, "</config>\n"]), "utf-8"
-    )
+    lines = []
+    for name in sorted(config.modules):
+        lines += _group_lines(config[name], "module", "name", spellings)
+    body = "".join(f"  {line}\n" for line in lines)
+    path.write_text(f"{heading('config', 'config_v2.dtd')}<config>\n{body}</config>\n", "utf-8")
     return path
+
+
+def _group_lines(group: Group, tag: str, name_key: str, spellings: dict[str, str]) -> list[str]:
+    inside = [
+        f'<param name="{escape(spellings.get(name, name))}" value="{escape(value)}"/>'
+        for name, value in group.params.items()
+    ]
+    for inner in group.sets:
+        inside += _group_lines(inner, "parameterset", "type", spellings)
+    if not inside:
+        return []
+
+    opening = f'<{tag} {name_key}="{escape(spellings.get(group.name, group.name))}">'
+    return [opening, *(f"  {line}" for line in inside), f"</{tag}>"]
 
 
 def _fill(group: Group, element: Element) -> None:
@@ -113,34 +123,41 @@ def _fill(group: Group, element: Element) -> None:
             name = child.attrib["name"]
             group.params[_OLD_PARAMS.get(name, name)] = child.attrib["value"].strip()
         else:
-            group.sets.append(inner := Group(child.attrib["type"]))
+            inner = Group(child.attrib["type"])
             _fill(inner, child)
+            group.sets.append(inner)
 
 
-def _gather_old_keys(module: Group) -> None:
-    """Move keys such as traveling or activityType_0 into parameter sets."""
+def _move_old_keys_into_sets(module: Group) -> None:
+    """Move keys such as traveling or activityType_0 into the parameter sets that replaced them."""
     # MATSim applies such keys to the default subpopulation, whose sets may lie one level down.
-    nested = module.named("scoringParameters")
-    defaults = [inner for inner in nested if inner.get("subpopulation", "default") == "default"]
-    holder = defaults[0] if defaults else module
-    sets = {(inner.name, inner.get("mode")): inner for inner in [*module.sets, *holder.sets]}
-    for key in list(module.params):
-        place = legacy.place_of(module.name, key)
-        if not place:
+    existing = list(module.sets)
+    for subpopulation in module.named("scoringParameters"):
+        if subpopulation.get("subpopulation", "default") == "default":
+            existing += subpopulation.sets
+            break
+    sets = {(inner.name, inner.get("mode")): inner for inner in existing}
+
+    for old_key in list(module.params):
+        parameter = legacy.modern_parameter(module.name, old_key)
+        if not parameter:
             continue
-        value = module.get(key)
-        del module.params[key]
+        value = module.get(old_key)
+        del module.params[old_key]
         if not value:
             continue
-        if (place.kind, place.which) not in sets:
-            mode = {"mode": place.which} if place.kind in legacy.SETS_BY_MODE else {}
-            module.sets.append(Group(place.kind, mode))
-            sets[place.kind, place.which] = module.sets[-1]
-        stated = sets[place.kind, place.which].params.setdefault(place.key, value)
+
+        set_type, label, key = parameter
+        if (set_type, label) not in sets:
+            new_set = Group(set_type, {"mode": label} if set_type in legacy.SETS_BY_MODE else {})
+            module.sets.append(new_set)
+            sets[set_type, label] = new_set
+
+        stated = sets[set_type, label].params.setdefault(key, value)
         if stated != value:
             raise ValueError(
-                f"{module.name}.{key} is {value}, but {place.key} of {place.which} is {stated}. "
-                "They are the same setting, so remove one.",
+                f"{module.name}.{old_key} is {value}, but {key} of {label} is {stated}. "
+                "They are the same setting, so remove one."
             )
 
 
@@ -149,15 +166,17 @@ def _rename_old_settings(config: Config) -> None:
         name = settings.get("strategyName")
         if name in legacy.STRATEGY_NAMES:
             settings.params["strategyName"] = legacy.STRATEGY_NAMES[name]
+
     routing = config["routing"]
     if routing.flag("insertingAccessEgressWalk"):
         routing.params.setdefault("accessEgressType", "accessEgressModeToLink")
     routing.params.pop("insertingAccessEgressWalk", None)
+
     # The module scenario once held the switches of other modules.
     if "scenario" in config.modules:
         switches = config["scenario"]
         if switches.flag("useTransit"):
             config["transit"].params["useTransit"] = "true"
         for key in list(switches.params):
-            if key in ("useTransit", "useVehicles", "useKnowledge") or not switches.flag(key):
+            if key in _OLD_SCENARIO_SWITCHES or not switches.flag(key):
                 del switches.params[key]

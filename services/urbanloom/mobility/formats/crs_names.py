@@ -29,9 +29,10 @@ _NAMES = {
 
 
 def named_crs(source: Source, name: str) -> CRS | None:
-    """A coordinate system by MATSim's name or by any usual code. Atlantis is nowhere.
+    """A coordinate system by MATSim's name or by any usual code.
 
-    An error names `source` as the file that states it.
+    MATSim calls a made-up system Atlantis, for which this gives None. An error names `source` as
+    the file that states the name.
     """
     if name.lower() in ("", "atlantis"):
         return None
@@ -41,20 +42,27 @@ def named_crs(source: Source, name: str) -> CRS | None:
 def require_same_crs(source: Source, name: str, network_crs: CRS | None) -> None:
     """Refuse a file that states another CRS than its network's. The source's key goes first."""
     source.use("crs")
-    own = named_crs(source, source.crs or name)
-    if own and network_crs and own != network_crs:
+    file_crs = named_crs(source, source.crs or name)
+    if file_crs and network_crs and file_crs != network_crs:
         raise source.error(
-            f"it is in {own.name}, but the network is in {network_crs.name}. Project one of them.",
+            f"it is in {file_crs.name}, but the network is in {network_crs.name}. "
+            "Project one of them."
         )
 
 
 def _definition(name: str) -> str | None:
-    if utm := re.fullmatch(r"wgs84_utm(\d+)([ns])", name):
-        first_code = 32600 if utm[2] == "n" else 32700
-        return f"EPSG:{first_code + int(utm[1])}"
-    if gauss_krueger := re.fullmatch(r"(?:dhdn_)?gk([2-5])", name):
-        return f"EPSG:{31464 + int(gauss_krueger[1])}"
+    """What one of MATSim's names, in lower case, stands for."""
+    utm = re.fullmatch(r"wgs84_utm(?P<zone>\d+)(?P<hemisphere>[ns])", name)
+    if utm:
+        code_of_zone_0 = 32600 if utm["hemisphere"] == "n" else 32700
+        return f"EPSG:{code_of_zone_0 + int(utm['zone'])}"
+
+    gauss_krueger = re.fullmatch(r"(?:dhdn_)?gk(?P<zone>[2-5])", name)
+    if gauss_krueger:
+        return f"EPSG:{31464 + int(gauss_krueger['zone'])}"
+
     # MATSim's South African zones count east and north, unlike EPSG's of the same names.
-    if south_african := re.fullmatch(r"sa_lo(\d\d)", name):
-        return f"+proj=tmerc +datum=WGS84 +lat_0=0 +lon_0={south_african[1]}"
+    south_african = re.fullmatch(r"sa_lo(?P<meridian>\d\d)", name)
+    if south_african:
+        return f"+proj=tmerc +datum=WGS84 +lat_0=0 +lon_0={south_african['meridian']}"
     return _NAMES.get(name)

@@ -6,32 +6,41 @@ from pathlib import PureWindowsPath
 from urbanloom.errors import some
 from urbanloom.formats.source import Source
 
-_PACKINGS = (".gz", ".zst", ".bz2")
+_PACKED_ENDINGS = (".gz", ".zst", ".bz2")
 
 
 def find_file(folder: Source, *patterns: str) -> Source | None:
-    """The one file that fits the first pattern that any fits."""
+    """The file that fits the first pattern that any file fits.
+
+    A file may be there both plain and packed, but two different files are an error.
+    """
     for pattern in patterns:
-        found = [
-            path
-            for ending in ("", *_PACKINGS)
-            for path in sorted(folder.path.glob(pattern + ending))
-        ]
-        names = [path.relative_to(folder.path).as_posix() for path in found]
-        if len(set(map(_unpacked, names))) > 1:
+        paths = []
+        for ending in ("", *_PACKED_ENDINGS):
+            paths += sorted(folder.path.glob(pattern + ending))
+
+        names = [path.relative_to(folder.path).as_posix() for path in paths]
+        if len({_unpacked(name) for name in names}) > 1:
             raise folder.error(
-                f'it holds {some(names)}, where one is needed. To pick a config, give layer = "...".'
+                f"it holds {some(names)}, where one is needed. To pick a config, give "
+                'layer = "...".'
             )
-        if found:
-            return Source(found[0], f"{folder.name}/{names[0]}")
+        if paths:
+            return Source(paths[0], f"{folder.name}/{names[0]}")
     return None
 
 
 def find_named(folder: Source, path: str) -> Source | None:
-    """The file that a config names. Only its last part counts, so no path leads out of the folder."""
+    """The file that a config names.
+
+    Only the last part of its path counts, so no path can lead out of the folder.
+    """
     name = glob.escape(_unpacked(PureWindowsPath(path).name))
-    return find_file(folder, name, f"**/{name}") if name.strip(".") else None
+    if not name.strip("."):
+        return None
+    return find_file(folder, name, f"**/{name}")
 
 
 def _unpacked(name: str) -> str:
-    return name.rpartition(".")[0] if name.endswith(_PACKINGS) else name
+    stem, _, _ending = name.rpartition(".")
+    return stem if name.endswith(_PACKED_ENDINGS) else name

@@ -4,11 +4,11 @@ import re
 from typing import NamedTuple
 
 
-class Place(NamedTuple):
-    """A key in a parameter set. `which` tells the set from others of its kind."""
+class SetParameter(NamedTuple):
+    """A key in a parameter set."""
 
-    kind: str
-    which: str
+    set_type: str  # Such as "modeParams".
+    label: str  # The mode or the number that tells the set from others of its type.
     key: str
 
 
@@ -17,7 +17,7 @@ STRATEGY_NAMES = {
     "ChangeSingleLegMode": "ChangeSingleTripMode",
     "TripSubtourModeChoice": "SubtourModeChoice",
 }
-# Keys such as activityType_0, by module: the kind of set, and today's name for each stem.
+# Keys such as activityType_0, by module: the type of set, and today's name for each stem.
 _NUMBERED = {
     "scoring": (
         "activityParams",
@@ -62,7 +62,7 @@ _BY_MODE = {
         },
     ),
 }
-SETS_BY_MODE = tuple(kind for kind, _ in _BY_MODE.values())
+SETS_BY_MODE = tuple(set_type for set_type, _ in _BY_MODE.values())
 # Still older spellings of those.
 _SPELLINGS = {
     "traveling": "traveling_car",
@@ -72,17 +72,19 @@ _SPELLINGS = {
     "bikeSpeed": "teleportedModeSpeed_bike",
     "undefinedModeSpeed": "teleportedModeSpeed_undefined",
 }
-_CAPITAL_MODE = re.compile(r"([a-zA-Z]+)(Car|Pt|Walk|Bike|Other)")
+_CAPITAL_MODE = re.compile(r"(?P<stem>[a-zA-Z]+)(?P<mode>Car|Pt|Walk|Bike|Other)")
 
 
-def place_of(module: str, key: str) -> Place | None:
+def modern_parameter(module: str, key: str) -> SetParameter | None:
     """Where an old key of a module stands today, or None if it is no such key."""
     key = _SPELLINGS.get(key, key)
-    if capital := _CAPITAL_MODE.fullmatch(key):
-        key = f"{capital[1]}_{capital[2].lower()}"
-    stem, _, which = key.partition("_")
+    camel_case = _CAPITAL_MODE.fullmatch(key)
+    if camel_case:
+        key = f"{camel_case['stem']}_{camel_case['mode'].lower()}"
+
+    stem, _, label = key.partition("_")
     for table in (_NUMBERED, _BY_MODE):
-        kind, stems = table.get(module, ("", {}))
-        if which and stem in stems:
-            return Place(kind, which, stems[stem])
+        set_type, modern_keys = table.get(module, ("", {}))
+        if label and stem in modern_keys:
+            return SetParameter(set_type, label, modern_keys[stem])
     return None

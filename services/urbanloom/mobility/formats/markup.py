@@ -14,11 +14,15 @@ from urbanloom.errors import LimitError
 from urbanloom.formats.files import Kind, open_data
 from urbanloom.formats.source import Source
 
+Attributes = dict[str, str]
+
 DTD_FOLDER = "http://www.matsim.org/files/dtd"
 MAX_DEPTH = 100
 _XML_KINDS = (Kind.MARKUP, Kind.TEXT)
-Attributes = dict[str, str]
+_CHUNK_BYTES = 2**20
 _HUGE = 1e15
+_UNDEFINED_TIMES = ("", "undefined", "null", "-Infinity", "Infinity")
+_CLOCK_UNITS_S = (3600, 60, 1)
 _ESCAPES = {
     # XML cannot hold these characters in any form, so they are dropped.
     **dict.fromkeys([*range(0x20), 0xFFFE, 0xFFFF], ""),
@@ -34,19 +38,28 @@ def scan(
     end: Callable[[str, str], object] | None = None,
     doctype: Callable[[str], object] | None = None,
 ) -> None:
-    """Call `start(tag, attributes)` and `end(tag, text)` for each element. With `roots`, the first is one of them.
+    """Stream an XML file, packed or not, through some callbacks.
 
-    They may raise ValueError with the problem, or KeyError for an attribute that is missing.
+    A callback may raise ValueError with a problem, or KeyError for an attribute that is missing.
+    Either becomes an error that names the file and the line.
+
+    Args:
+        source: The file.
+        roots: The tags with which it may begin. If there are none, any will do.
+        start: Called with each element's tag and attributes, when it opens.
+        end: Called with each element's tag and stripped text, when it closes.
+        doctype: Called with the address of the DTD, if the file names one.
     """
-    parser, pieces, depth = expat.ParserCreate(), list[str](), 0
+    text_pieces: list[str] = []
+    depth = 0
 
     def start_element(tag: str, attributes: Attributes) -> None:
         nonlocal depth
-        if not depth and roots and tag not in roots:
-            raise ValueError(
-                f"it begins with <{tag}>, but MATSim's <{next(iter(roots))}> is needed here."
-            )
-        if (depth := depth + 1) > MAX_DEPTH:
+        if depth == 0 and roots and tag not in roots:
+            expected = next(iter(roots))
+            raise ValueError(f"it begins with <{tag}>, but MATSim's <{expected}> is needed here.")
+        depth += 1
+        if depth > MAX_DEPTH:
             raise LimitError(f"{source.name}: XML may be nested {MAX_DEPTH} deep.")
         start(tag, attributes)
 
@@ -54,33 +67,38 @@ def scan(
         nonlocal depth
         depth -= 1
         if end:
-            end(tag, "".join(pieces).strip() if pieces else "")
-            pieces.clear()
+            end(tag, "".join(text_pieces).strip() if text_pieces else "")
+            text_pieces.clear()
 
-    def refuse_entity(*_: object) -> None:
-        raise ValueError("it declares an XML entity. Write the value out in its place.")
-
-    parser.StartElementHandler, parser.EndElementHandler = start_element, end_element
-    parser.EntityDeclHandler, parser.buffer_text = refuse_entity, True
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = start_element
+    parser.EndElementHandler = end_element
+    parser.EntityDeclHandler = _refuse_entity
     if end:
-        parser.CharacterDataHandler = pieces.append
+        parser.CharacterDataHandler = text_pieces.append
     if doctype:
-        parser.StartDoctypeDeclHandler = lambda _name, system, *_: doctype(system or "")
+        parser.StartDoctypeDeclHandler = lambda _name, address, *_: doctype(address or "")
+
     with (
         open_data(source, _XML_KINDS, "one of MATSim's XML files") as data,
         data.path.open("rb") as file,
     ):
         try:
             with reading(source, lambda: f"line {parser.CurrentLineNumber}"):
-                while piece := file.read(2**20):
-                    parser.Parse(piece)
+                while chunk := file.read(_CHUNK_BYTES):
+                    parser.Parse(chunk)
                 parser.Parse(b"", True)
         except expat.ExpatError as error:
             raise source.error(f"it is not XML, or is damaged or cut short. ({error})") from error
 
 
+def _refuse_entity(*_: object) -> None:
+    raise ValueError("it declares an XML entity. Write the value out in its place.")
+
+
 def read_tree(source: Source, *roots: str) -> Element:
-    """A small file, whole."""
+    """Read a small file into memory, with the same guards as `scan`."""
     builder = TreeBuilder()
 
     def end(tag: str, text: str) -> None:
@@ -92,7 +110,10 @@ def read_tree(source: Source, *roots: str) -> Element:
 
 @contextmanager
 def reading(source: Source, place: Callable[[], str] = str) -> Iterator[None]:
-    """Turn a missing attribute or a wrong value into an error that names the file."""
+    """Turn a missing attribute or a wrong value into an error that names the file.
+
+    `place` is called only if there is an error, and says where in the file it lies.
+    """
     try:
         yield
     except KeyError as error:
@@ -102,60 +123,67 @@ def reading(source: Source, place: Callable[[], str] = str) -> Iterator[None]:
 
 
 def number(text: str, *, unbounded: bool = False) -> float:
-    """Only an `unbounded` one may be huge or infinite."""
+    """Parse a number. Only an `unbounded` one may be huge or infinite, and none may be NaN."""
     try:
-        if abs(value := float(text)) < _HUGE or (unbounded and not math.isnan(value)):
-            return value
+        value = float(text)
     except ValueError:
-        pass
-    raise ValueError(f"'{text}' is not a number{'' if unbounded else ' of ordinary size'}.")
+        value = math.nan
+
+    if abs(value) < _HUGE or (unbounded and not math.isnan(value)):
+        return value
+    expected = "a number" if unbounded else "a number of ordinary size"
+    raise ValueError(f"'{text}' is not {expected}.")
 
 
 @lru_cache(maxsize=2**17)
 def seconds(text: str | None) -> float:
-    """HH:MM:SS, HH:MM or plain seconds. NaN if undefined."""
-    if text is None or text.strip() in ("", "undefined", "null", "-Infinity", "Infinity"):
+    """Parse HH:MM:SS, HH:MM or plain seconds. A time that MATSim calls undefined is NaN."""
+    if text is None or text.strip() in _UNDEFINED_TIMES:
         return math.nan
+
     try:
         parts = [number(part) for part in text.split(":")]
-        if len(parts) == 1:
-            return parts[0]
-        total = sum(
-            abs(part) * unit
-            for part, unit in zip([*parts, 0][: max(len(parts), 3)], (3600, 60, 1), strict=True)
-        )
     except ValueError:
-        raise ValueError(f"'{text}' is not a time, such as 07:30:00.") from None
-    return math.copysign(total, parts[0])
+        parts = []
+    if not 1 <= len(parts) <= len(_CLOCK_UNITS_S):
+        raise ValueError(f"'{text}' is not a time, such as 07:30:00.")
+    if len(parts) == 1:
+        return parts[0]
+
+    total_s = sum(abs(part) * unit_s for part, unit_s in zip(parts, _CLOCK_UNITS_S, strict=False))
+    return math.copysign(total_s, parts[0])
 
 
 @lru_cache(maxsize=2**17)
 def clock(time_s: float) -> str:
-    """HH:MM:SS. Hours go on past 24."""
+    """Write a time as HH:MM:SS. The hours go on past 24."""
+    sign = "-" if time_s < 0 else ""
     minutes, second = divmod(abs(int(time_s)), 60)
-    return f"{'-' * (time_s < 0)}{minutes // 60:02}:{minutes % 60:02}:{second:02}"
+    hour, minute = divmod(minutes, 60)
+    return f"{sign}{hour:02}:{minute:02}:{second:02}"
 
 
 def escape(text: str) -> str:
-    """Safe as text and between double quotes."""
+    """Make text safe inside an element and between double quotes."""
     return text.translate(_ESCAPES)
 
 
 @lru_cache(maxsize=2**12)
 def attribute(name: str, value: str, java_class: str = "java.lang.String") -> str:
-    return (
-        f'<attribute name="{escape(name)}" class="{escape(java_class)}">{escape(value)}</attribute>'
-    )
+    """One of the <attribute> elements that MATSim lets a person, a link or a file have."""
+    opening = f'<attribute name="{escape(name)}" class="{escape(java_class)}">'
+    return f"{opening}{escape(value)}</attribute>"
 
 
 def heading(root: str = "", dtd: str = "") -> str:
+    """The XML declaration, and the document type if a DTD is named."""
     doctype = f'<!DOCTYPE {root} SYSTEM "{DTD_FOLDER}/{dtd}">\n' if dtd else ""
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}'
 
 
 @contextmanager
 def gzipped(path: Path) -> Iterator[gzip.GzipFile]:
-    """With no name or time in it, so that equal content has equal bytes."""
+    """Open a gzip file that holds no name or time, so that equal content has equal bytes."""
     with (
         path.open("wb") as file,
         gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed,
@@ -171,7 +199,7 @@ def write_gzipped(path: Path, pieces: Iterable[str]) -> Path:
 
 
 def repack(source: Source, path: Path) -> Path:
-    """A gzipped copy, however the source is packed."""
+    """Write a gzipped copy, however the source is packed."""
     with (
         open_data(source, _XML_KINDS, "an XML file") as data,
         data.path.open("rb") as plain,

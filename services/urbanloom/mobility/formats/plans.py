@@ -1,90 +1,306 @@
-"""Reads MATSim plans, versions 4 to 6. The legs between two real activities are one trip."""
+"""Reads MATSim's plans, versions 4 to 6. The legs between two real activities are one trip."""
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
 
-from urbanloom.arrays import Ints, Records
 from urbanloom.errors import LimitError
 from urbanloom.formats.source import Source
-from urbanloom.formats.strays import StrayPoint, find_stray_point
 from urbanloom.mobility.formats.crs_names import CRS_ATTRIBUTE, require_same_crs
 from urbanloom.mobility.formats.facilities import Facilities
+from urbanloom.mobility.formats.legs import is_stage, is_walk, lone_leg_mode, main_mode
 from urbanloom.mobility.formats.markup import Attributes, number, scan, seconds
-from urbanloom.mobility.formats.routes import RouteParser
-from urbanloom.mobility.network import CAR, Network
-from urbanloom.mobility.population import STEP, UNROUTED, Population, gather_plans
+from urbanloom.mobility.formats.plan_steps import StatedStep, StepPacker
+from urbanloom.mobility.network import Network
+from urbanloom.mobility.population import Population, gather_plans
 
 MAX_PERSONS = 5_000_000
-TASTE = "placeTaste"
+TASTE = "placeTaste"  # The attribute of an activity that holds what its place adds to the score.
 _BATCH_STEPS = 20_000
-_FAR_M = 50_000
-_ABSURD_M = 2_000_000  # Freight models do have trips from abroad.
-_WALKS = ("walk", "non_network_walk", "access_walk", "egress_walk", "transit_walk")
-# The mode of a trip that is one such walk.
-_LONE_MODES = dict.fromkeys(_WALKS, "walk") | {"transit_walk": "pt"}
+# Early versions have these on the person's own element. Each has today's name and Java class.
 _OLD_ATTRIBUTES = {
     "sex": ("sex", "java.lang.String"),
     "age": ("age", "java.lang.Integer"),
     "license": ("hasLicense", "java.lang.String"),
     "car_avail": ("carAvail", "java.lang.String"),
 }
-_DISTANCE, _LINKS, _TRAVEL, _ACCESS, _TASTE, _MODE = map(
-    (STEP.names or ()).index,
-    ("distance_m", "links", "travel_s", "access_s", "taste", "mode"),
-)
-_NO_WALK = (math.nan, 0.0)
-
-
-def is_stage(activity: str) -> bool:
-    """Whether an activity only parts the legs of one trip."""
-    return activity.endswith(" interaction")
-
-
-def is_walk(mode: str) -> bool:
-    return mode in _WALKS
-
-
-def main_mode(legs: Collection[str]) -> str:
-    """A trip's mode: its first that is not walking."""
-    return next((mode for mode in legs if mode not in _WALKS), "walk")
 
 
 def read_plans(
-    source: Source, roads: Network, facilities: Facilities, network_modes: Collection[str]
+    source: Source, network: Network, facilities: Facilities, network_modes: Collection[str]
 ) -> Population:
-    reader = _Reader(source, roads, facilities, network_modes)
-    scan(source, ["population", "plans"], reader.start, reader.end)
-    if not reader.ids:
-        raise source.error("it has no persons.")
-    reader.flush()
-    require_same_crs(source, reader.crs, roads.crs)
-    plans = gather_plans(
-        np.concatenate(reader.batches),
-        np.array(reader.lengths),
-        np.array(reader.scores),
-        np.array(reader.counts),
-        np.array(reader.selected),
-        np.concatenate(reader.routes),
-    )
-    ids, places = np.array(list(reader.ids), object), np.array(list(facilities.index), object)
-    return Population(
-        ids,
-        reader.attributes,
-        list(reader.activities),
-        list(reader.modes),
-        places,
-        plans,
-        tuple(reader.beyond_builtin.values()),
-    )
+    """Read every person, with all the plans that they remember.
+
+    Args:
+        source: The plans file.
+        network: The links that its activities and routes name.
+        facilities: The places that its activities may name.
+        network_modes: The modes whose routes are lists of links.
+
+    Returns:
+        The population. Every activity has both a link and coordinates.
+    """
+    parser = _PlansParser(source, network, facilities, network_modes)
+    scan(source, ["population", "plans"], parser.start, parser.end)
+    return parser.population()
+
+
+class _PlansParser:
+    """Gathers a plans file's elements as they stream past."""
+
+    def __init__(
+        self,
+        source: Source,
+        network: Network,
+        facilities: Facilities,
+        network_modes: Collection[str],
+    ) -> None:
+        self._source = source
+        self._network = network
+        self._facilities = facilities
+        self._network_modes = network_modes
+        self._packer = StepPacker(source, network)
+
+        # What is known of the whole file.
+        self._crs = ""
+        self._routes_by_nodes = False
+        self._activities: dict[str, int] = {}
+        self._modes: dict[str, int] = {}
+        self._beyond_builtin: dict[str, str] = {}  # The first example of each kind.
+
+        # For each person, and for each plan.
+        self._person_attributes: dict[str, dict[str, tuple[str, str]]] = {}
+        self._plan_counts: list[int] = []
+        self._selected: list[int] = []
+        self._plan_lengths: list[int] = []
+        self._plan_scores: list[float] = []
+
+        # Where the parser stands.
+        self._person = ""
+        self._attribute_owner = ""  # The tag to which the next <attribute> belongs.
+        self._attribute: Attributes = {}
+        self._in_knowledge = False
+        self._steps: list[StatedStep] = []  # Those that are not yet packed.
+        self._legs: list[Attributes] = []  # Since the last real activity, each with its route's.
+        self._stages: list[Attributes] = []  # The activities between those legs.
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        if tag in ("activity", "act"):
+            self._attribute_owner = tag
+            if is_stage(attributes["type"]):
+                self._add_stage(attributes)
+            elif not self._in_knowledge:
+                self._add_activity(attributes)
+        elif tag == "leg":
+            self._attribute_owner = tag
+            if not self._plan_lengths or not self._plan_lengths[-1]:
+                raise ValueError(f"a plan of person {self._person} begins with a leg.")
+            if "mode" not in attributes:
+                raise KeyError("mode")
+            self._legs.append(attributes)
+        elif tag == "route" and self._legs:
+            self._legs[-1].update(attributes)
+        elif tag == "attribute":
+            self._attribute = attributes
+        elif tag == "plan" and self._plan_counts:
+            self._attribute_owner = tag
+            self._add_plan(attributes)
+        elif tag == "person":
+            self._attribute_owner = tag
+            self._add_person(attributes)
+        elif tag == "plans":  # Only version 4 has this root.
+            self._routes_by_nodes = True
+        elif tag == "knowledge":  # It lists places that a person knows, which no run uses.
+            self._in_knowledge = True
+
+    def end(self, tag: str, text: str) -> None:
+        if tag == "route" and self._legs:
+            self._legs[-1]["text"] = text
+        elif tag == "attribute":
+            self._add_attribute(self._attribute["name"], text)
+        elif tag == "plan" and self._plan_counts:
+            if self._legs or not self._plan_lengths[-1]:
+                raise ValueError(f"a plan of person {self._person} does not end with an activity.")
+        elif tag == "person":
+            if not self._plan_counts[-1]:
+                raise ValueError(f"person {self._person} has no plan.")
+            if len(self._steps) > _BATCH_STEPS:
+                self._pack_steps()
+        elif tag == "knowledge":
+            self._in_knowledge = False
+
+    def population(self) -> Population:
+        """What the file held, once it has been read to its end."""
+        if not self._person_attributes:
+            raise self._source.error("it has no persons.")
+        self._pack_steps()
+        require_same_crs(self._source, self._crs, self._network.crs)
+
+        plans = gather_plans(
+            self._packer.steps(),
+            length=np.array(self._plan_lengths),
+            score=np.array(self._plan_scores),
+            count=np.array(self._plan_counts),
+            selected=np.array(self._selected),
+            routes=self._packer.route_links(),
+        )
+        return Population(
+            ids=np.array(list(self._person_attributes), object),
+            attributes=list(self._person_attributes.values()),
+            activities=list(self._activities),
+            modes=list(self._modes),
+            facilities=np.array(list(self._facilities.index), object),
+            plans=plans,
+            beyond_builtin=tuple(self._beyond_builtin.values()),
+        )
+
+    def _pack_steps(self) -> None:
+        activities = list(self._activities)
+        self._packer.add(self._steps, activities, list(self._modes), by_nodes=self._routes_by_nodes)
+        self._steps = []
+
+    def _add_person(self, person: Attributes) -> None:
+        self._person = person["id"]
+        if self._person in self._person_attributes:
+            raise ValueError(f"two persons have the id {self._person}.")
+        if len(self._person_attributes) == MAX_PERSONS:
+            raise LimitError(
+                f"{self._source.name}: a population may have {MAX_PERSONS:,} persons. "
+                "Take a sample."
+            )
+
+        self._person_attributes[self._person] = {
+            name: (person[old_name], java_class)
+            for old_name, (name, java_class) in _OLD_ATTRIBUTES.items()
+            if old_name in person
+        }
+        self._plan_counts.append(0)
+        self._selected.append(0)
+
+    def _add_plan(self, plan: Attributes) -> None:
+        if plan.get("selected") in ("yes", "true"):
+            self._selected[-1] = self._plan_counts[-1]
+        self._plan_counts[-1] += 1
+        self._plan_lengths.append(0)
+        self._plan_scores.append(float(plan.get("score", "nan")))
+
+    def _add_attribute(self, name: str, text: str) -> None:
+        if self._attribute_owner == "person":
+            self._person_attributes[self._person][name] = (text, self._attribute["class"])
+        elif name == TASTE and self._steps:
+            self._steps[-1].taste = number(text)
+        elif name == "routingMode" and self._legs:
+            self._legs[-1][name] = text
+        elif name == CRS_ATTRIBUTE:
+            self._crs = text
+
+    def _add_activity(self, activity: Attributes) -> None:
+        if not self._plan_lengths:
+            raise ValueError("an activity stands outside any plan.")
+        if self._plan_lengths[-1]:
+            self._add_trip(self._steps[-1])
+
+        x, y, link, facility = self._place(activity)
+        end_s = seconds(activity.get("end_time"))
+        duration_s = seconds(activity.get("max_dur", activity.get("dur")))
+        kind = self._activities.setdefault(activity["type"], len(self._activities))
+        self._steps.append(StatedStep(self._person, x, y, link, facility, end_s, duration_s, kind))
+        self._plan_lengths[-1] += 1
+
+    def _place(self, activity: Attributes) -> tuple[float, float, int, int]:
+        """Its x, y, link and facility. What the activity states overrides its facility's."""
+        x = y = math.nan
+        link = facility = -1
+        if "facility" in activity:
+            facility = self._facilities.index.get(activity["facility"], -1)
+            if facility >= 0:
+                x, y, link = self._facilities.places[facility]
+            elif self._facilities.index or not ("link" in activity or "x" in activity):
+                raise ValueError(
+                    f"facility {activity['facility']} is not among the facilities. "
+                    "Give the file that has it."
+                )
+
+        if "link" in activity:
+            link = self._network.find(activity["link"])
+        if "x" in activity or (link < 0 and facility < 0):
+            x = number(activity["x"])
+            y = number(activity["y"])
+        return x, y, link, facility
+
+    def _add_stage(self, stage: Attributes) -> None:
+        self._stages.append(stage)
+        if seconds(stage.get("max_dur", stage.get("dur"))) > 0:
+            example = f"a '{stage['type']}' that takes time (person {self._person})"
+            self._beyond_builtin.setdefault("stage", example)
+
+    def _add_trip(self, step: StatedStep) -> None:
+        """A trip keeps its route only if that is whole. Any other is routed anew."""
+        if not self._legs:
+            raise ValueError(f"person {self._person} has two activities with no leg between them.")
+        if len(self._legs) == 1:
+            self._add_lone_leg(step, self._legs[0])
+        else:
+            self._add_legs(step, self._legs)
+        self._legs.clear()
+        self._stages.clear()
+
+    def _add_lone_leg(self, step: StatedStep, leg: Attributes) -> None:
+        mode = leg.get("routingMode") or lone_leg_mode(leg["mode"])
+        step.mode = self._modes.setdefault(mode, len(self._modes))
+        if leg["mode"] != mode or "text" not in leg:
+            return
+
+        step.travel_s = seconds(leg.get("trav_time"))
+        if mode in self._network_modes:
+            step.route_text = leg["text"]
+        elif step.travel_s >= 0:  # The trip is teleported.
+            step.links = 0
+            step.distance_m = _distance_m(leg)
+
+    def _add_legs(self, step: StatedStep, legs: list[Attributes]) -> None:
+        """Of several legs, only a route on the network is kept, with the walks to and from it."""
+        leg_modes = [leg["mode"] for leg in legs]
+        mode = legs[-1].get("routingMode") or main_mode(leg_modes)
+        step.mode = self._modes.setdefault(mode, len(self._modes))
+
+        ridden = [name for name in dict.fromkeys(leg_modes) if not is_walk(name)]
+        if len(ridden) > 1 and any(name in self._network_modes for name in ridden):
+            example = f"a trip by both {' and '.join(ridden)} (person {self._person})"
+            self._beyond_builtin.setdefault("modes", example)
+        if mode not in self._network_modes or leg_modes.count(mode) != 1:
+            return
+
+        main = leg_modes.index(mode)
+        access = _walk(legs[:main])
+        egress = _walk(legs[main + 1 :])
+        has_every_stage = len(self._stages) == len(legs) - 1
+        if not (access and egress and "text" in legs[main] and has_every_stage):
+            return
+
+        step.travel_s = seconds(legs[main].get("trav_time"))
+        step.route_text = legs[main]["text"]
+        step.access_s, step.access_m = access
+        step.egress_s, step.egress_m = egress
+        if main > 0:
+            step.route_start = self._stage_link(main - 1)
+        if main < len(self._stages):
+            step.route_end = self._stage_link(main)
+
+    def _stage_link(self, position: int) -> int:
+        link_id = self._stages[position].get("link")
+        return self._network.find(link_id) if link_id else -1
 
 
 def _walk(legs: Sequence[Attributes]) -> tuple[float, float] | None:
-    """The seconds and metres of the legs on one side of a trip's main leg. None if not stated."""
+    """The seconds and metres of the legs on one side of a trip's main leg.
+
+    Without any legs, the seconds are NaN. It is None if the legs are not walks that state both.
+    """
     if not legs:
-        return _NO_WALK
+        return math.nan, 0.0
+
     walk_s = sum(seconds(leg.get("trav_time")) for leg in legs)
     walk_m = sum(map(_distance_m, legs))
     are_walks = all(is_walk(leg["mode"]) for leg in legs)
@@ -93,247 +309,3 @@ def _walk(legs: Sequence[Attributes]) -> tuple[float, float] | None:
 
 def _distance_m(leg: Attributes) -> float:
     return float(leg.get("distance", leg.get("dist", "nan")))
-
-
-class _Reader:
-    def __init__(
-        self, source: Source, roads: Network, facilities: Facilities, network_modes: Collection[str]
-    ) -> None:
-        self._source, self._roads, self._facilities, self._network_modes = (
-            source,
-            roads,
-            facilities,
-            network_modes,
-        )
-        self._route_parser = RouteParser(source, roads)
-        self.ids: dict[str, None] = {}
-        self.attributes: list[dict[str, tuple[str, str]]] = []
-        self.activities: dict[str, int] = {}
-        self.modes: dict[str, int] = {}
-        self.counts, self.selected, self.lengths, self.scores = (
-            list[int](),
-            list[int](),
-            list[int](),
-            list[float](),
-        )
-        self.batches, self.routes = list[Records](), list[Ints]()
-        self.crs = self._person = self._holder = ""
-        self._by_nodes = False
-        self._steps: list[list[Any]] = []
-        self._owners: list[str] = []  # Of those steps.
-        self._texts: dict[int, str] = {}  # Their routes on the network.
-        self._ends: dict[int, tuple[int, int]] = {}  # Where walks meet those routes, or -1.
-        self._legs: list[Attributes] = []  # Since the last real activity.
-        self._stages: list[Attributes] = []  # The activities between those legs.
-        self._in_knowledge = False
-        self.beyond_builtin: dict[str, str] = {}  # The first example of each kind.
-        self._attribute: Attributes = {}
-
-    def start(self, tag: str, at: Attributes) -> None:
-        if tag in ("activity", "act"):
-            self._holder = tag
-            if is_stage(at["type"]):
-                self._add_stage(at)
-            elif not self._in_knowledge:
-                self._add_activity(at)
-        elif tag == "leg":
-            if not self.lengths or not self.lengths[-1]:
-                raise ValueError(f"a plan of person {self._person} begins with a leg.")
-            if "mode" not in at:
-                raise KeyError("mode")
-            self._holder = tag
-            self._legs.append(at)
-        elif tag == "route" and self._legs:
-            self._legs[-1].update(at)
-        elif tag == "attribute":
-            self._attribute = at
-        elif tag == "plan" and self.ids:
-            if at.get("selected") in ("yes", "true"):
-                self.selected[-1] = self.counts[-1]
-            self._holder = tag
-            self.counts[-1] += 1
-            self.lengths.append(0)
-            self.scores.append(float(at.get("score", "nan")))
-        elif tag == "person":
-            self._add_person(at)
-        elif tag == "plans":
-            self._by_nodes = True
-        elif tag == "knowledge":  # It lists places that a person knows, which no run uses.
-            self._in_knowledge = True
-
-    def end(self, tag: str, text: str) -> None:
-        if tag == "route" and self._legs:
-            self._legs[-1]["text"] = text
-        elif tag == "attribute":
-            name = self._attribute["name"]
-            if self._holder == "person":
-                self.attributes[-1][name] = text, self._attribute["class"]
-            elif name == TASTE and self._steps:
-                self._steps[-1][_TASTE] = number(text)
-            elif name == "routingMode" and self._legs:
-                self._legs[-1][name] = text
-            elif name == CRS_ATTRIBUTE:
-                self.crs = text
-        elif tag == "plan" and self.ids and (self._legs or not self.lengths[-1]):
-            raise ValueError(f"a plan of person {self._person} does not end with an activity.")
-        elif tag == "person":
-            if not self.counts[-1]:
-                raise ValueError(f"person {self._person} has no plan.")
-            if len(self._steps) > _BATCH_STEPS:
-                self.flush()
-        elif tag == "knowledge":
-            self._in_knowledge = False
-
-    def flush(self) -> None:
-        """Turn the steps read so far into arrays."""
-        steps = np.array(list(map(tuple, self._steps)), STEP)
-        self._place(steps)
-        routed = np.array(list(self._texts), int)
-        ends = np.column_stack([steps["link"][routed], steps["link"][routed + 1]])
-        stated = np.array(list(self._ends.values()), int).reshape(-1, 2)
-        walked = np.searchsorted(routed, list(self._ends))
-        ends[walked] = np.where(stated >= 0, stated, ends[walked])
-        links, counts = self._route_parser.parse(
-            list(self._texts.values()),
-            ends,
-            steps["mode"][routed],
-            list(self.modes),
-            lambda route: self._owners[routed[route]],
-            by_nodes=self._by_nodes,
-        )
-        steps["route"][routed] = sum(map(len, self.routes)) + np.cumsum(counts) - counts
-        steps["links"][routed] = np.where(counts > 0, counts, UNROUTED)
-        self.batches.append(steps)
-        self.routes.append(links)
-        for batch in (self._steps, self._owners, self._texts, self._ends):
-            batch.clear()
-
-    def _add_person(self, at: Attributes) -> None:
-        self._holder, self._person = "person", at["id"]
-        if self._person in self.ids:
-            raise ValueError(f"two persons have the id {self._person}.")
-        if len(self.ids) == MAX_PERSONS:
-            raise LimitError(
-                f"{self._source.name}: a population may have {MAX_PERSONS:,} persons. Take a sample."
-            )
-        self.ids[self._person] = None
-        self.attributes.append(
-            {name: (at[old], kind) for old, (name, kind) in _OLD_ATTRIBUTES.items() if old in at}
-        )
-        self.counts.append(0)
-        self.selected.append(0)
-
-    def _add_activity(self, at: Attributes) -> None:
-        if not self.lengths:
-            raise ValueError("an activity stands outside any plan.")
-        if self.lengths[-1]:
-            self._add_trip()
-        x, y, link, facility = (
-            math.nan,
-            math.nan,
-            -1,
-            self._facilities.index.get(at.get("facility", ""), -1),
-        )
-        if facility >= 0:
-            x, y, link = self._facilities.places[facility]
-        elif "facility" in at and (self._facilities.index or not ("link" in at or "x" in at)):
-            raise ValueError(
-                f"facility {at['facility']} is not among the facilities. Give the file that has it."
-            )
-        if "link" in at:
-            link = self._roads.find(at["link"])
-        if "x" in at or (link < 0 and facility < 0):
-            x, y = number(at["x"]), number(at["y"])
-        end_s, duration_s = seconds(at.get("end_time")), seconds(at.get("max_dur", at.get("dur")))
-        activity = self.activities.setdefault(at["type"], len(self.activities))
-        place = [x, y, math.nan, 0, UNROUTED, link, facility, end_s, duration_s]
-        self._steps.append([*place, math.nan, *_NO_WALK, *_NO_WALK, 0, activity, 0])
-        self._owners.append(self._person)
-        self.lengths[-1] += 1
-
-    def _add_stage(self, at: Attributes) -> None:
-        self._stages.append(at)
-        if seconds(at.get("max_dur", at.get("dur"))) > 0:
-            example = f"a '{at['type']}' that takes time (person {self._person})"
-            self.beyond_builtin.setdefault("stage", example)
-
-    def _add_trip(self) -> None:
-        """A trip keeps its route only if that is whole. Any other is routed anew."""
-        step, legs = self._steps[-1], self._legs
-        if not legs:
-            raise ValueError(f"person {self._person} has two activities with no leg between them.")
-        if len(legs) > 1:
-            self._add_legs()
-        else:
-            leg = legs[0]
-            mode = leg.get("routingMode") or _LONE_MODES.get(leg["mode"], leg["mode"])
-            step[_MODE] = self.modes.setdefault(mode, len(self.modes))
-            if leg["mode"] == mode and "text" in leg:
-                step[_TRAVEL] = seconds(leg.get("trav_time"))
-                if mode in self._network_modes:
-                    self._texts[len(self._steps) - 1] = leg["text"]
-                elif step[_TRAVEL] >= 0:
-                    step[_LINKS] = 0
-                    step[_DISTANCE] = _distance_m(leg)
-        legs.clear()
-        self._stages.clear()
-
-    def _add_legs(self) -> None:
-        """Of several legs, only a route on the network is kept, with the walks to and from it."""
-        modes = [leg["mode"] for leg in self._legs]
-        mode = self._legs[-1].get("routingMode") or main_mode(modes)
-        self._steps[-1][_MODE] = self.modes.setdefault(mode, len(self.modes))
-        ridden = [own for own in dict.fromkeys(modes) if not is_walk(own)]
-        if len(ridden) > 1 and any(own in self._network_modes for own in ridden):
-            example = f"a trip by both {' and '.join(ridden)} (person {self._person})"
-            self.beyond_builtin.setdefault("modes", example)
-        if mode not in self._network_modes or modes.count(mode) != 1:
-            return
-        main = modes.index(mode)
-        leg = self._legs[main]
-        access = _walk(self._legs[:main])
-        egress = _walk(self._legs[main + 1 :])
-        if not (access and egress and "text" in leg and len(self._stages) == len(modes) - 1):
-            return
-        number = len(self._steps) - 1
-        self._steps[number][_TRAVEL] = seconds(leg.get("trav_time"))
-        self._steps[number][_ACCESS : _ACCESS + 4] = *access, *egress
-        self._texts[number] = leg["text"]
-        stages = [{}, *self._stages, {}]
-        start, end = (stage.get("link") for stage in stages[main : main + 2])
-        self._ends[number] = (
-            self._roads.find(start) if start else -1,
-            self._roads.find(end) if end else -1,
-        )
-
-    def _place(self, steps: Records) -> None:
-        """Give each activity both a link and coordinates."""
-        roads, bare, loose = self._roads, np.isnan(steps["x"]), np.flatnonzero(steps["link"] < 0)
-        steps["x"][bare], steps["y"][bare] = roads.middle[steps["link"][bare]].T
-        xy = np.column_stack([steps["x"], steps["y"]])
-        if len(loose):
-            drivable = roads.main_part(CAR)
-            steps["link"][loose] = roads.nearest(
-                xy[loose],
-                drivable if drivable.any() else ~drivable,
-            )
-        away_m = np.hypot(*(xy - roads.middle[steps["link"]]).T)
-        if not (away_m > _FAR_M).any():
-            return
-        if np.median(away_m[~bare]) > _FAR_M:
-            raise self._source.error(
-                f"most activities lie over {_FAR_M // 1000} km from their links. Are the plans and the network "
-                "in one coordinate system?"
-            )
-        far = np.flatnonzero(away_m > _FAR_M)
-        stray = find_stray_point(xy[far], roads.crs, among=roads.xy)
-        if not stray and away_m.max() > _ABSURD_M:
-            problem = f"lies {away_m.max() / 1000:,.0f} km from its link. Correct its coordinates."
-            stray = StrayPoint(int(away_m[far].argmax()), problem)
-        if stray:
-            step = far[stray.position]
-            activity = list(self.activities)[steps["activity"][step]]
-            raise self._source.error(
-                f"the activity {activity} {stray.problem}",
-                f"person {self._owners[step]}",
-            )

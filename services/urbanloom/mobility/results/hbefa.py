@@ -1,115 +1,172 @@
-"""Emission factors from the user's HBEFA tables, for the average passenger car."""
+"""Emission factors for the average passenger car, from the user's HBEFA tables."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from urbanloom.arrays import Floats
+from urbanloom.arrays import Floats, Ints
 from urbanloom.errors import some
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.reading import read_table
 from urbanloom.formats.tables.table import Table
 from urbanloom.mobility.network import CAR, Network
-from urbanloom.mobility.results.emissions import SPEEDS_KMH, EmissionFactors
+from urbanloom.mobility.results.emissions import POLLUTANTS, SPEEDS_KMH, EmissionFactors
 
-# HBEFA's names for each pollutant, the preferred one first.
-_COMPONENTS = (("co2(total)", "co2(rep)"), ("nox",), ("pm",))
-_PARKED_HOURS, _DRIVEN_KM = 13, 21
+# HBEFA's names for each pollutant, with the preferred one first.
+_COMPONENTS = {"co2": ("co2(total)", "co2(rep)"), "nox": ("nox",), "pm": ("pm",)}
+_PASSENGER_CARS = ["pass. car", "pc", "passenger car"]
+_LEVEL_GRADIENTS = ["0%", "0", ""]
+_PARKING_CLASSES = 13  # Whole hours from 0, of which the last is open.
+_DISTANCE_CLASSES = 21  # Whole kilometres from 0, of which the last is open.
+# A cold start's pattern is such as "TØ,3-4h,0-1km" or "TØ,>12h,>20km".
+_START_PATTERN = r",\s*>?(?P<hours>\d+)(?:-\d+)?h,\s*>?(?P<km>\d+)(?:-\d+)?km"
 
 
-def read_hbefa(hot: Source, cold: Source | None, roads: Network) -> EmissionFactors:
-    """Between a road's traffic situations, a factor is linear in travel time, as a mix of the two would be."""
-    tables = [_situations(table) for table in _by_pollutant(hot, cold=False)]
+def read_hbefa(hot: Source, cold: Source | None, network: Network) -> EmissionFactors:
+    """Read HBEFA's factors, and give each link its road type.
+
+    A road type has a factor for each traffic situation, from free flow to stop and go. Between
+    two of them, the factor is linear in pace (1 / speed), as that of a mix of the two would be.
+
+    Args:
+        hot: HBEFA's export of hot factors, in grams a kilometre.
+        cold: Its export of cold starts' excess, in grams a start.
+        network: Its links' attribute hbefa_road_type names their types. A link without one takes
+            the type whose free-flow speed is nearest its own.
+
+    Returns:
+        The factors, with a warning if any link's type was guessed.
+    """
+    tables = [_traffic_situations(table) for table in _by_pollutant(hot, is_cold=False)]
     situations = [set(table["TrafficSit"]) for table in tables]
-    if partial := set.union(*situations) - set.intersection(*situations):
-        raise hot.error(f"{some(sorted(partial))} lack one of CO2, NOx and PM for passenger cars.")
-    kinds = sorted(set(tables[0]["road"]))
-    pace = 1 / np.maximum(SPEEDS_KMH, 0.1)
-    curves = [[np.interp(pace, *_points(table, kind)) for kind in kinds] for table in tables]
-    stated, driven = np.char.lower(roads.road_type.astype(str)), roads.allows(CAR)
-    kind = pd.Index(kinds).get_indexer(stated)
-    if (lacking := driven & (kind < 0) & (stated != "")).any():
+    incomplete = set.union(*situations) - set.intersection(*situations)
+    if incomplete:
         raise hot.error(
-            f"it has no factors for the network's {some(np.unique(roads.road_type[lacking]))}."
+            f"{some(sorted(incomplete))} lack one of CO2, NOx and PM for passenger cars."
         )
-    fastest_kmh = np.array([1 / _points(tables[0], name)[0][0] for name in kinds])
-    likest = np.abs(roads.speed_ms[:, None] * 3.6 - fastest_kmh).argmin(axis=1)
-    guessed = int((driven & (kind < 0)).sum())
-    warning = f"{guessed:,} links state no hbefa_road_type. Each took the type whose free-flow speed is nearest its own."
-    cold_g = (
-        np.array([_starts(table) for table in _by_pollutant(cold, cold=True)])
-        if cold
-        else np.zeros((3, 1, 1))
-    )
-    return EmissionFactors(
-        np.array(curves), np.where(kind < 0, likest, kind), cold_g, (warning,) if guessed else ()
-    )
+
+    least_pace = tables[0].groupby("road")["pace"].min()
+    road_kind, warnings = _road_kinds(hot, 1 / least_pace, network)
+    hot_g_km = np.array([_speed_curves(table) for table in tables])
+    factors = EmissionFactors(hot_g_km, road_kind, warnings=warnings)
+    if not cold:
+        return factors
+
+    cold_g = np.array([_cold_starts(table) for table in _by_pollutant(cold, is_cold=True)])
+    return replace(factors, cold_g=cold_g)
 
 
-def _by_pollutant(source: Source, *, cold: bool) -> list[Table]:
+def _speed_curves(situations: pd.DataFrame) -> Floats:
+    """Grams a kilometre, with shape (road types in order of name, SPEEDS_KMH)."""
+    pace = 1 / np.maximum(SPEEDS_KMH, 0.1)
+    curves = []
+    for _, rows in situations.groupby("road"):
+        fastest_first = rows.sort_values("pace")
+        curves.append(np.interp(pace, fastest_first["pace"], fastest_first["g_km"]))
+    return np.array(curves)
+
+
+def _road_kinds(
+    source: Source, free_flow_kmh: pd.Series, network: Network
+) -> tuple[Ints, tuple[str, ...]]:
+    """Each link's position among the road types by which `free_flow_kmh` is indexed."""
+    stated = np.char.lower(network.road_type.astype(str))
+    kind = free_flow_kmh.index.get_indexer(stated)
+    is_unmatched = network.allows(CAR) & (kind < 0)
+
+    is_unknown = is_unmatched & (stated != "")
+    if is_unknown.any():
+        names = np.unique(network.road_type[is_unknown])
+        raise source.error(f"it has no factors for the network's {some(names)}.")
+
+    difference_kmh = np.abs(network.speed_ms[:, None] * 3.6 - free_flow_kmh.to_numpy())
+    kind = np.where(kind < 0, difference_kmh.argmin(axis=1), kind)
+    if not is_unmatched.any():
+        return kind, ()
+
+    warning = (
+        f"{is_unmatched.sum():,} links state no hbefa_road_type. Each took the type whose "
+        "free-flow speed is nearest its own."
+    )
+    return kind, (warning,)
+
+
+def _by_pollutant(source: Source, *, is_cold: bool) -> list[Table]:
+    """The rows for passenger cars on level roads, for each of POLLUTANTS."""
     table = read_table(source)
-    table = table.rows(
-        table.text("VehCat").str.lower().isin(["pass. car", "pc", "passenger car"]).to_numpy()
-    )
+    table = table.rows(table.text("VehCat").str.lower().isin(_PASSENGER_CARS).to_numpy())
     if table.find("Gradient"):
-        table = table.rows(table.text("Gradient").isin(["0%", "0", ""]).to_numpy())
+        table = table.rows(table.text("Gradient").isin(_LEVEL_GRADIENTS).to_numpy())
     if not len(table):
         raise source.error("it has no rows for the vehicle category 'pass. car' on level roads.")
-    components, found = table.text("Component").str.lower().replace("co2_total", "co2(total)"), []
-    for names in _COMPONENTS:
-        name = next((name for name in names if (components == name).any()), "")
-        if not name and not cold:  # HBEFA has no cold start for some pollutants.
-            raise source.error(f"it has no component {names[0]} for passenger cars.")
-        found.append(table.rows((components == (name or names[0])).to_numpy()))
-    if not any(map(len, found)):
+
+    component = table.text("Component").str.lower().replace("co2_total", "co2(total)")
+    tables = []
+    for pollutant in POLLUTANTS:
+        names = _COMPONENTS[pollutant]
+        name = next((name for name in names if (component == name).any()), names[0])
+        rows = table.rows((component == name).to_numpy())
+        if not len(rows) and not is_cold:  # HBEFA has no cold start for some pollutants.
+            raise source.error(f"it has no component {name} for passenger cars.")
+        tables.append(rows)
+
+    if not any(map(len, tables)):
         raise source.error(
             "it has none of the components CO2(total), NOx and PM for passenger cars."
         )
-    return found
+    return tables
 
 
-def _distinct(table: Table, rows: pd.DataFrame, key: str) -> pd.DataFrame:
-    """A detailed table repeats the fleet's average in each row of a situation."""
-    if (blank := rows.isna().any(axis=1)).any():
-        raise table.error(int(blank.argmax()), f"its {key} or its weighted values cannot be read.")
-    rows = rows.drop_duplicates()
-    if (again := rows[key].duplicated()).any():
-        raise table.source.error(
-            f"it has several factors for {rows[key][again].iloc[0]}. Is there more than one year or scenario? "
-            'Pick one, such as keep = { Year = ["2025"] }.'
-        )
-    return rows
+def _traffic_situations(table: Table) -> pd.DataFrame:
+    """A row for each situation, such as urb/local/50/freeflow, with its road type and pace."""
+    situation = table.text("TrafficSit").str.lower()
+    speed_kmh = table.numbers("V_weighted")
+    columns = {
+        "TrafficSit": situation,
+        "road": situation.str.replace(r"/[^/]*$", "", regex=True),
+        "pace": 1 / np.where(speed_kmh > 0, speed_kmh, np.nan),  # Hours a kilometre.
+        "g_km": table.numbers("EFA_weighted"),
+    }
+    return _distinct_rows(table, pd.DataFrame(columns), "TrafficSit")
 
 
-def _situations(table: Table) -> pd.DataFrame:
-    situation, speed_kmh = table.text("TrafficSit").str.lower(), table.numbers("V_weighted")
-    pace = 1 / np.where(speed_kmh > 0, speed_kmh, np.nan)
-    rows = pd.DataFrame(
-        {"TrafficSit": situation, "pace": pace, "g_km": table.numbers("EFA_weighted")}
-    )
-    return _distinct(
-        table, rows.assign(road=situation.str.replace(r"/[^/]*$", "", regex=True)), "TrafficSit"
-    )
+def _cold_starts(table: Table) -> Floats:
+    """The excess in grams up to each distance, with shape (hours parked, kilometres driven)."""
+    grams = np.zeros((_PARKING_CLASSES, _DISTANCE_CLASSES))
+    if not len(table):
+        return grams
 
+    pattern = table.text("AmbientCondPattern")
+    rows = pattern.str.extract(_START_PATTERN).astype(float)
+    rows["g"] = table.numbers("EFA_weighted")
+    rows["AmbientCondPattern"] = pattern.str.replace(r"^[^,]*,?", "", regex=True)
+    rows = _distinct_rows(table, rows, "AmbientCondPattern")
 
-def _points(table: pd.DataFrame, road: str) -> tuple[Floats, Floats]:
-    rows = table[table["road"] == road].sort_values("pace")
-    return rows["pace"].to_numpy(), rows["g_km"].to_numpy()
-
-
-def _starts(table: Table) -> Floats:
-    """Patterns such as "TØ,3-4h,0-1km". Each value is the excess up to that distance."""
-    pattern, grams = table.text("AmbientCondPattern"), np.zeros((_PARKED_HOURS, _DRIVEN_KM))
-    parts = pattern.str.extract(r",\s*>?(\d+)(?:-\d+)?h,\s*>?(\d+)(?:-\d+)?km").astype(float)
-    rows = pd.DataFrame({"hours": parts[0], "km": parts[1], "g": table.numbers("EFA_weighted")})
-    rows = _distinct(
-        table,
-        rows.assign(AmbientCondPattern=pattern.str.partition(",")[2] if len(table) else ""),
-        "AmbientCondPattern",
-    )
-    if len(rows) and len(rows) < (rows["hours"].max() + 1) * (rows["km"].max() + 1):
+    class_count = (rows["hours"].max() + 1) * (rows["km"].max() + 1)
+    if len(rows) < class_count:
         raise table.source.error(
             f"{table.text('Component').iloc[0]} lacks some classes of hours parked or distance."
         )
-    for hours, km, value in rows.sort_values(["hours", "km"])[["hours", "km", "g"]].to_numpy():
-        grams[int(hours) :, int(km) :] = value
+
+    # Each value also stands for the later classes, until one of those has its own.
+    for hours, km, excess_g in rows.sort_values(["hours", "km"])[["hours", "km", "g"]].to_numpy():
+        grams[int(hours) :, int(km) :] = excess_g
     return grams
+
+
+def _distinct_rows(table: Table, rows: pd.DataFrame, key: str) -> pd.DataFrame:
+    """One row for each key. A detailed table repeats the fleet's average for each subsegment."""
+    is_blank = rows.isna().any(axis=1)
+    if is_blank.any():
+        problem = f"its {key} or its weighted values cannot be read."
+        raise table.error(int(is_blank.argmax()), problem)
+
+    rows = rows.drop_duplicates()
+    repeated_keys = rows[key][rows[key].duplicated()]
+    if len(repeated_keys):
+        raise table.source.error(
+            f"it has several factors for {repeated_keys.iloc[0]}. Is there more than one year or "
+            'scenario? Pick one, such as keep = { Year = ["2025"] }.'
+        )
+    return rows
