@@ -15,8 +15,8 @@ from urbanloom.mobility.network import CAR, Network
 from urbanloom.spatial.lines import point_at
 
 ACTIVITIES = ("home", "work", "education", "shopping", "leisure", "other")
-# How much a square metre of floor is assumed to draw each activity, by the building's use.
-_DRAW_BY_USE = pd.DataFrame.from_dict(
+# How much a square metre of floor is assumed to attract each activity, by the building's use.
+_ATTRACTION_BY_USE = pd.DataFrame.from_dict(
     {
         "home": (1, 0.03, 0, 0, 0.05, 0.1),
         "work": (0, 1, 0, 0, 0, 0.3),
@@ -46,34 +46,34 @@ class Sites:
 
     Attributes:
         xy: Where each lies, in metres, with shape (sites, 2).
-        draw: How strongly each attracts each of ACTIVITIES, with shape (sites, activities). Only
-            the ratios matter.
+        attraction: How strongly each attracts each of ACTIVITIES, with shape (sites, activities).
+            Only the ratios matter.
     """
 
     xy: Floats
-    draw: Floats
+    attraction: Floats
 
     def of(self, activity: str) -> Floats:
-        """Each site's draw for an activity. Where no site is meant for it, any serves."""
-        draw = self.draw[:, ACTIVITIES.index(activity)]
-        return draw if draw.any() else self.draw.sum(axis=1)
+        """Each site's attraction for an activity. Where no site is meant for it, any serves."""
+        attraction = self.attraction[:, ACTIVITIES.index(activity)]
+        return attraction if attraction.any() else self.attraction.sum(axis=1)
 
 
-def frontage(roads: Network) -> Bools:
+def frontage(network: Network) -> Bools:
     """The links on which a trip can start: no fast road, tunnel or ferry, unless all are such."""
-    connected = roads.connected(CAR)
-    has_doors = (roads.speed_ms < _NO_FRONTAGE_MS) & ~roads.tunnel & (roads.highway != FERRY)
+    connected = network.connected(CAR)
+    has_doors = (network.speed_ms < _NO_FRONTAGE_MS) & ~network.tunnel & (network.highway != FERRY)
     return connected & has_doors if (connected & has_doors).any() else connected
 
 
-def nearest_links(roads: Network, xy: Floats) -> tuple[Ints, Floats]:
+def nearest_links(network: Network, xy: Floats) -> tuple[Ints, Floats]:
     """Each point's link, and its distance in metres.
 
     Of a street's two directions, it is the one that has the point on its right.
     """
-    links = np.flatnonzero(frontage(roads))
-    kerbs = shapely.offset_curve(roads.shapes[links], -_KERB_OFFSET_M, join_style="bevel")
-    tree = shapely.STRtree(np.where(shapely.is_empty(kerbs), roads.shapes[links], kerbs))
+    links = np.flatnonzero(frontage(network))
+    kerbs = shapely.offset_curve(network.shapes[links], -_KERB_OFFSET_M, join_style="bevel")
+    tree = shapely.STRtree(np.where(shapely.is_empty(kerbs), network.shapes[links], kerbs))
     pairs, distance_m = tree.query_nearest(
         shapely.points(xy), all_matches=False, return_distance=True
     )
@@ -81,36 +81,39 @@ def nearest_links(roads: Network, xy: Floats) -> tuple[Ints, Floats]:
     return links[nearest], distance_m
 
 
-def along_streets(roads: Network) -> Sites:
-    """Sites of mixed use about every 50 m along the streets, which draw by length of street."""
-    links = np.flatnonzero(frontage(roads))
-    counts = np.ceil(roads.length_m[links] / _SPACING_M).clip(1, _MOST_SITES_PER_LINK).astype(int)
+def along_streets(network: Network) -> Sites:
+    """Sites of mixed use about every 50 m along the streets, which attract by length of street."""
+    links = np.flatnonzero(frontage(network))
+    counts = np.ceil(network.length_m[links] / _SPACING_M).clip(1, _MOST_SITES_PER_LINK).astype(int)
     link = np.repeat(links, counts)
     sites_on_link = np.repeat(counts, counts)
     share_along = (ranges(np.zeros_like(counts), counts) + 0.5) / sites_on_link
 
-    street_m = roads.length_m[link] / sites_on_link
-    draw = np.outer(street_m, _DRAW_BY_USE.loc[city_buildings.UNKNOWN_USE])
-    return Sites(point_at(roads.shapes[link], share_along), draw)
+    street_m = network.length_m[link] / sites_on_link
+    attraction = np.outer(street_m, _ATTRACTION_BY_USE.loc[city_buildings.UNKNOWN_USE])
+    return Sites(point_at(network.shapes[link], share_along), attraction)
 
 
-def read_buildings(source: Source, roads: Network) -> Sites:
+def read_buildings(source: Source, network: Network) -> Sites:
     """A site for each building that is in use and within a kilometre of the network.
 
     Args:
         source: An OSM extract or a layer of buildings, as `city.buildings.read_buildings` takes.
-        roads: The network, which must have a CRS.
+        network: The roads, which must have a CRS.
+
+    Returns:
+        The sites. A site's attraction is its floor area, or its stated weight, times its use's.
 
     Raises:
         InputError: If the buildings line so few streets that most must be missing.
     """
-    buildings = city_buildings.read_buildings(source, roads.crs_for(source))
+    buildings = city_buildings.read_buildings(source, network.crs_for(source))
     xy = buildings.centres
     weight = buildings.table["weight"].to_numpy()
-    draw = _DRAW_BY_USE.loc[buildings.table["use"]].to_numpy() * weight[:, None]
+    attraction = _ATTRACTION_BY_USE.loc[buildings.table["use"]].to_numpy() * weight[:, None]
 
-    streets = along_streets(roads).xy
-    kept = draw.any(axis=1) & np.isfinite(xy).all(axis=1)
+    streets = along_streets(network).xy
+    kept = attraction.any(axis=1) & np.isfinite(xy).all(axis=1)
     to_street_m, _ = KDTree(streets).query(xy[kept])
     kept[kept] = to_street_m < _FARTHEST_FROM_ROAD_M
 
@@ -122,4 +125,4 @@ def read_buildings(source: Source, roads: Network) -> Sites:
             f"{lined_share:.0%} of the streets, so everyone would crowd into those. Give all the "
             "buildings, or leave them out to use the streets."
         )
-    return Sites(xy[kept], draw[kept])
+    return Sites(xy[kept], attraction[kept])
