@@ -55,7 +55,7 @@ def read_constraints(
 
 
 def _refuse_unknown_columns(totals: Sequence[Table], stated: Mapping[str, str]) -> None:
-    columns = {}
+    columns: dict[str, str] = {}
     for table in totals:
         columns |= {str(column).casefold(): str(column) for column in table.frame.columns}
 

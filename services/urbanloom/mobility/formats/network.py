@@ -245,10 +245,10 @@ def _attributes_xml(network: Network) -> list[str]:
         if shape:
             elements[link] += attribute("shape", shape)
 
-    for link in np.flatnonzero(network.road_type != ""):
+    for link in np.flatnonzero(network.road_type != "").tolist():
         elements[link] += attribute("hbefa_road_type", network.road_type[link])
 
     for name, times_s in network.walk_s.items():
-        for link in np.flatnonzero(~np.isnan(times_s)):
+        for link in np.flatnonzero(~np.isnan(times_s)).tolist():
             elements[link] += attribute(name, str(times_s[link]), "java.lang.Double")
     return elements

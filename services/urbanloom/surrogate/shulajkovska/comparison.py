@@ -63,7 +63,8 @@ def compare_inverse_models(
         The best regressor, every method's scores, and the explaining tree.
     """
     features = kpis.to_numpy()
-    hours = {name: np.zeros(truth.hours.shape) for name in (CHOSEN, *REGRESSORS, TREE, GUESS)}
+    methods = (CHOSEN, *REGRESSORS, TREE, GUESS)
+    hours: dict[str, Floats] = {name: np.zeros(truth.hours.shape) for name in methods}
     hours[SEARCH] = searched.hours
     closed = {name: np.zeros_like(truth.closed) for name in (CHOSEN, GUESS)}
     closed[SEARCH] = searched.closed
