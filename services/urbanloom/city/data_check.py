@@ -67,10 +67,15 @@ def gather_doubts(paths: Mapping[str, Path]) -> gpd.GeoDataFrame:
     doubts["lat"] = points.y.round(5)
     doubts["lon"] = points.x.round(5)
     doubts["what"] = [_in_words(doubt) for doubt in doubts.itertuples()]
-    return doubts.drop_duplicates(["kind", "problem", "what", "lat", "lon"], ignore_index=True)
+    doubts = doubts.drop_duplicates(["kind", "problem", "what", "lat", "lon"])
+
+    # A list that is cut short should name many streets, and not fifty ways of one motorway.
+    repeats = doubts.groupby(["kind", "name"]).cumcount()
+    return doubts.loc[repeats.sort_values(kind="stable").index].reset_index(drop=True)
 
 
 def _in_words(doubt: Any) -> str:
-    row = doubt.file if pd.isna(doubt.row) else f"{doubt.file} row {doubt.row:.0f}"
-    parts = dict.fromkeys([doubt.name, doubt.osm_id, row])
-    return ", ".join(part for part in parts if part)
+    parts = [doubt.name, doubt.osm_id]
+    if not pd.isna(doubt.row):
+        parts.append(f"{doubt.file} row {doubt.row:.0f}")
+    return ", ".join(part for part in parts if part) or str(doubt.file)

@@ -19,7 +19,7 @@ from urbanloom.v1.common_pb2 import Artifact, Source
 from urbanloom.v1.runtime_pb2 import WorkerCall, WorkerReply
 
 _OUTPUT = "data_check"
-_DOUBTS_LISTED = 20  # Of each kind.
+_DOUBTS_LISTED = 12  # Of each kind.
 
 
 @dataclass
