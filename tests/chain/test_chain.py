@@ -1,6 +1,7 @@
-"""The demo on a platform whose services each have a process of their own, and share only NATS and the store."""
+"""The demo, with each service in a process of its own. They share only NATS and the store."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -23,7 +24,7 @@ from urbanloom.demo.study import CLOSED_STREET
 from urbanloom.schema.messages import to_json_line
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
-SERVICES = ("graph", "optimiser", "mobility", "surrogate", "thermal", "landcover", "air")
+SERVICES = ("graph", "optimiser", "mobility", "surrogate", "thermal", "landcover", "air", "impact")
 IMAGE = "demo/inputs/invented-image.tif"
 
 
@@ -62,7 +63,8 @@ def test_the_report_puts_findings_first_and_says_that_it_is_invented(demo, open_
     page.wait_for_selector("section[data-plan]")
     assert "invented" in page.inner_text("header")
     assert page.locator("h2").first.inner_text() == "In short"
-    assert "NO₂ falls by up to" in page.locator("dd").first.inner_text()
+    summary = page.locator("dd").first.inner_text()
+    assert re.search(r"Air pollution falls for [\d,]+ people and rises for [1-9]", summary)
     assert page.locator(".scenario .map svg").count() >= 3
     assert "Stairs" in page.inner_text("table.assets")
 

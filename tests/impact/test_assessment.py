@@ -115,7 +115,8 @@ def test_a_level_changes_only_beyond_its_margin_and_its_least_change(write, peop
     noise = [Comparison("noise", "noise", today, after, margin)]
     same_links = links(write, "links", [1] * 5)
     traffic = [Comparison("day", "vehicles", same_links, same_links)]
-    halves = [shapely.box(*ORIGIN + (0, y - 100), *ORIGIN + (400, y + 300)) for y in (0, 1200)]
+    x, y = ORIGIN
+    halves = [shapely.box(x, y + north - 100, x + 400, y + north + 300) for north in (0, 1200)]
     districts = write("districts", name=["South", "Upper"], geometry=halves)
     impact = assess([], noise, traffic, tmp_path / "maps", people=people, districts=districts)
 

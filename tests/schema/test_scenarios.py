@@ -116,6 +116,7 @@ def test_the_study_can_give_its_own_people_and_districts():
         ("speed_limit = [{ streets = ['A'] }]", r"speed_limit\[0\]\.kmh is required"),
         ("speed_limit = { streets = ['A'], kmh = 0 }", "kmh must be at least 3"),
         ("speed_limit = { streets = ['A'], kmh = '30' }", "kmh must be a number"),
+        ("speed_limit = { streets = ['A'], kmh = nan }", "not a finite number"),
         ("one_way = { streets = ['A'], towards = 'up' }", "towards cannot be 'up'"),
         ("cover = { tree = { streets = ['A'] } }", "streets has no use here"),
         ("cover = { tree = { file = 'a', start_hour = 3 } }", "cover holds all day"),
@@ -142,5 +143,5 @@ def test_a_change_that_no_model_can_follow_is_refused():
 
 def test_a_method_refuses_a_kind_that_it_does_not_take():
     values = {"model": "m", "changes": [{"kind": "close", "file": "a.gpkg"}]}
-    with pytest.raises(InputError, match="cannot be of the kind close. The choices are: cover"):
+    with pytest.raises(InputError, match=r"cannot be of the kind close\. The choices are: cover"):
         make_request(find_method("thermal.Map").request, values)

@@ -10,7 +10,8 @@ from urbanloom.schema.wiring import input_paths
 BUILD = 'name = "a"\n[steps.streets]\nrun = "graph.Build"\nstreets = "in.osm"\n'
 PLANS = (
     BUILD
-    + '[steps.plans]\nrun = "optimiser.Optimise"\ngraph = "@streets.graph"\norigins = "o"\ndestinations = "d"\n'
+    + '[steps.plans]\nrun = "optimiser.Optimise"\ngraph = "@streets.graph"\n'
+    + 'origins = "o"\ndestinations = "d"\n'
 )
 
 
@@ -21,7 +22,10 @@ walker = "wheelchair"
 evaluations = 0
 front_size = 2e1
 assets = "lift"
-existing = { file = "e.zip", keep = { TYPE = "a", CODE = [1, 2.5] }, missing = [-200], columns = { asset = "kind" } }
+existing.file = "e.zip"
+existing.keep = { TYPE = "a", CODE = [1, 2.5] }
+existing.missing = [-200]
+existing.columns = { asset = "kind" }
 catalogue.lift.fixed_eur = 5
 """
     study = parse_study("\ufeff" + PLANS + extra)
@@ -85,7 +89,7 @@ def test_a_wrong_study_gets_its_cause(text, message):
 
 
 def test_every_method_has_a_handler_and_every_request_field_a_comment():
-    for name in ("graph", "optimiser", "mobility", "surrogate", "thermal"):
+    for name in ("graph", "optimiser", "mobility", "surrogate", "thermal", "impact"):
         for method in services()[name].methods:
             assert callable(getattr(import_handlers(services()[name]), method.handler))
             assert all(comment(field.full_name) for field in method.descriptor.input_type.fields)

@@ -135,6 +135,6 @@ def _read_boundaries(source: Source | None, crs: CRS) -> gpd.GeoDataFrame | None
 
 
 def _pass_over(source: Source) -> None:
-    """A study lends its walking graph's input, whose keys are meant for that step if it is lines."""
+    """A study lends its walking graph's input. If that is lines, its keys are for that step."""
     source.use(*(field.name for field in fields(source)))
     source.use(*(f"columns.{name}" for name in source.columns))

@@ -1,4 +1,4 @@
-"""What the page needs to show a scenario. Every figure is the impact job's: this only picks rows."""
+"""What the page needs to show a scenario. Every figure is the impact job's own."""
 
 from collections import Counter
 from pathlib import Path

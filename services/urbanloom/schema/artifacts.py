@@ -9,7 +9,8 @@ from pathlib import Path
 from urbanloom.errors import InputError, LimitError
 
 CHUNK_BYTES = 1 << 20
-MAX_UPLOAD_BYTES, MAX_FOLDER_FILES = 50 * 2**30, 100_000
+MAX_UPLOAD_BYTES = 50 * 2**30
+MAX_FOLDER_FILES = 100_000
 INPUTS = "inputs"
 _ID = r"(?:file|folder)-[0-9a-f]{64}"
 
@@ -50,10 +51,13 @@ def folder_id(file_ids: Mapping[str, str]) -> str:
 
 def folder_files(folder: Path) -> dict[str, Path]:
     """A folder's files by their path inside it. Hidden ones, such as .DS_Store, are not data."""
-    inside = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
-    return {
-        name: path for name, path in inside.items() if path.is_file() and "/." not in f"/{name}"
-    }
+    files = {}
+    for path in sorted(folder.rglob("*")):
+        relative = path.relative_to(folder)
+        is_hidden = any(part.startswith(".") for part in relative.parts)
+        if path.is_file() and not is_hidden:
+            files[relative.as_posix()] = path
+    return files
 
 
 def path_inside(folder: Path, relative: str) -> Path:
@@ -71,7 +75,8 @@ def split_name(name: str) -> tuple[str, str, str]:
     parts = name.split("/", 2)
     if len(parts) != 3 or not all(parts):
         raise InputError(
-            f"'{name}' is neither an artifact's id nor a name (STUDY/STEP/OUTPUT or STUDY/inputs/PATH). "
-            "Upload the file first, and give the id that comes back."
+            f"'{name}' is neither an artifact's id nor a name (STUDY/STEP/OUTPUT or "
+            "STUDY/inputs/PATH). Upload the file first, and give the id that comes back."
         )
-    return parts[0], parts[1], parts[2]
+    study, step, output = parts
+    return study, step, output

@@ -62,18 +62,22 @@ def find(message: Message, kind: type[M]) -> Iterator[M]:
 
 @cache
 def may_hold(outer: Any, inner: Any, within: frozenset[Any] = frozenset()) -> bool:
-    """So that a search passes over a request's thousands of points."""
+    """Whether one type of message can contain another, or is it.
+
+    With this, a search passes over a request's thousands of points. `within` has the types that
+    are being searched already, since a type may contain itself.
+    """
     if outer is None or outer in within:
         return False
-    return bool(
-        outer == inner
-        or any(may_hold(own.message_type, inner, within | {outer}) for own in outer.fields)
-    )
+    if outer == inner:
+        return True
+    return any(may_hold(field.message_type, inner, within | {outer}) for field in outer.fields)
 
 
 def point_to(source: Source, artifact: Artifact) -> None:
     """Resolve a source. Errors go on calling the file what the user calls it."""
-    source.file, source.filename = artifact.id, source.filename or artifact.filename
+    source.file = artifact.id
+    source.filename = source.filename or artifact.filename
 
 
 def outputs(response: Message) -> dict[str, Artifact]:
@@ -85,17 +89,17 @@ def outputs(response: Message) -> dict[str, Artifact]:
 
 def figures(response: Message) -> dict[str, float]:
     """A response's top-level numbers, by field name."""
-    shown = (
-        field
-        for field in response.DESCRIPTOR.fields
-        if field.enum_type is None and (not field.has_presence or response.HasField(field.name))
-    )
-    values = {field.name: getattr(response, field.name) for field in shown}
-    return {name: value for name, value in values.items() if type(value) in (int, float)}
+    numbers = {}
+    for field in response.DESCRIPTOR.fields:
+        is_absent = field.has_presence and not response.HasField(field.name)
+        value = getattr(response, field.name)
+        if field.enum_type is None and not is_absent and type(value) in (int, float):
+            numbers[field.name] = value
+    return numbers
 
 
 def fingerprint(request: any_pb2.Any) -> str:
-    """Equal for resolved requests that must give the same result, whatever their files are called."""
+    """Equal for resolved requests that must give the same result, whatever their files' names."""
     message = unpack(request)
     for source in find(message, Source):
         source.ClearField("filename")
@@ -123,11 +127,12 @@ def enum_word(message: Message, field: str) -> str:
 
 
 def given(message: Message, *names: str) -> dict[str, Any]:
-    """The fields that the user set (all, or those named) as plain values, for keyword arguments."""
-    chosen = [
-        (field, value) for field, value in message.ListFields() if not names or field.name in names
-    ]
-    return {field.name: _plain(field, value) for field, value in chosen}
+    """The fields that the user set (all, or those named), as plain keyword arguments."""
+    return {
+        field.name: _plain(field, value)
+        for field, value in message.ListFields()
+        if not names or field.name in names
+    }
 
 
 def codes_of(classes: Mapping[str, Codes]) -> dict[str, list[int]]:
@@ -156,9 +161,8 @@ def to_json_line(message: Message) -> str:
 
 def _word(field: FieldDescriptor, number: int) -> str:
     assert field.enum_type is not None
-    return next(
-        (word for word, known in enum_words(field.enum_type).items() if known == number), ""
-    )
+    words = {known: word for word, known in enum_words(field.enum_type).items()}
+    return words.get(number, "")
 
 
 def _plain(field: FieldDescriptor, value: Any) -> Any:

@@ -16,7 +16,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from urbanloom.errors import InputError, suggest
 from urbanloom.schema.changes import find_kind, taken_kinds
 from urbanloom.schema.messages import M, enum_words, fields_of, given, is_map, items, may_hold
-from urbanloom.schema.services import comment
+from urbanloom.schema.services import comment, option
 from urbanloom.v1 import common_pb2
 from urbanloom.v1.changes_pb2 import Change
 
@@ -34,16 +34,14 @@ def make_request(kind: type[M], values: Mapping[str, Any], where: str = "") -> M
 
 @cache
 def rule_of(field: FieldDescriptor) -> common_pb2.Rule:
-    extensions: Any = field.GetOptions().Extensions
-    rule: common_pb2.Rule = extensions[common_pb2.rule]
+    rule: common_pb2.Rule = option(field, common_pb2.rule)
     return rule
 
 
 @cache
 def unit_of(field: FieldDescriptor) -> str:
     """The unit that an input declares, or ""."""
-    extensions: Any = field.GetOptions().Extensions
-    return str(extensions[common_pb2.unit])
+    return str(option(field, common_pb2.unit))
 
 
 def inputs_of(message: Message) -> Iterator[tuple[FieldDescriptor, common_pb2.Source]]:
@@ -72,18 +70,18 @@ def make_change(kind_name: str, values: Any, where: str) -> Change:
     """A change from one flat table, which mixes the keys of its place, its time and its kind."""
     if not isinstance(values, Mapping):
         values = {"file": values}
-    own_fields = fields_of(find_kind(kind_name, where).settings())
+    setting_fields = fields_of(find_kind(kind_name, where).settings())
     place_fields = fields_of(common_pb2.Source())
     change = Change(kind=kind_name)
     for key, value in values.items():
-        if key in own_fields:
+        if key in setting_fields:
             _set_setting(change, key, value, where)
         elif key in _CHANGE_KEYS:
             _set(change, fields_of(change)[key], value, where + key)
         elif key in place_fields:
             _set(change.place, place_fields[key], value, where + key)
         else:
-            known = [*own_fields, *_CHANGE_KEYS, *place_fields]
+            known = [*setting_fields, *_CHANGE_KEYS, *place_fields]
             raise InputError(f"{where}{key} is not a known key. {suggest(key, known)}")
     return change
 
@@ -91,7 +89,11 @@ def make_change(kind_name: str, values: Any, where: str) -> Change:
 def settings_of(change: Change, where: str = "") -> Message:
     """A change's settings, as the checked message of its kind."""
     kind = find_kind(change.kind, where)
-    return make_request(kind.settings, json_format.MessageToDict(change.settings), where)
+    try:
+        values = json_format.MessageToDict(change.settings)
+    except ValueError as error:
+        raise InputError(f"{where[:-1]} has a setting that is not a finite number.") from error
+    return make_request(kind.settings, values, where)
 
 
 def check_change(change: Change, where: str) -> None:
@@ -129,9 +131,9 @@ def _required(message: Descriptor) -> list[FieldDescriptor]:
 @cache
 def _bounds(field: FieldDescriptor) -> tuple[float, float]:
     rule = rule_of(field)
-    return rule.min if rule.HasField("min") else -math.inf, rule.max if rule.HasField(
-        "max"
-    ) else math.inf
+    least = rule.min if rule.HasField("min") else -math.inf
+    most = rule.max if rule.HasField("max") else math.inf
+    return least, most
 
 
 def _check_value(field: FieldDescriptor, value: Any, key: str) -> None:
@@ -215,7 +217,8 @@ def _set_map(target: Any, field: FieldDescriptor, values: Any, key: str) -> None
 def _scalar(field: FieldDescriptor, value: Any, key: str) -> Any:
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if field.enum_type is not None:
-        words, word = enum_words(field.enum_type), str(value).lower().replace("-", "_")
+        words = enum_words(field.enum_type)
+        word = str(value).lower().replace("-", "_")
         if word not in words:
             raise InputError(f"{key} cannot be '{value}'. {suggest(word, words)}")
         return words[word]

@@ -44,8 +44,7 @@ class Method:
     @cached_property
     def is_live(self) -> bool:
         """It works on the platform's state, and not on files alone."""
-        extensions: Any = self.descriptor.GetOptions().Extensions
-        return self.service.name == CATALOG or bool(extensions[common_pb2.live])
+        return self.service.name == CATALOG or bool(option(self.descriptor, common_pb2.live))
 
     @property
     def is_unary(self) -> bool:
@@ -106,7 +105,11 @@ def find_service(name: str) -> Service:
 
 
 def find_method(name: str, *, streamed: bool = False, live: bool = False) -> Method:
-    """The method that a step or a job may run, from "service.Method" in any letter case. Clients may ask for more."""
+    """The method "service.Method", in any letter case.
+
+    By default it must be one that a step may run. A client can also ask for `streamed` methods in
+    place of unary ones, and for `live` ones.
+    """
     runnable = _runnable(streamed, live)
     if name.lower() not in runnable:
         known = [method.name for method in runnable.values()]
@@ -122,10 +125,8 @@ def runnable_methods() -> list[Method]:
 @cache
 def method_taking(request_type: str) -> Method:
     """The method whose request has this full name."""
-    methods = (method for service in services().values() for method in service.methods)
-    return next(
-        method for method in methods if method.descriptor.input_type.full_name == request_type
-    )
+    by_request = {method.descriptor.input_type.full_name: method for method in _all_methods()}
+    return by_request[request_type]
 
 
 def message_type(full_name: str) -> type[Message]:
@@ -157,15 +158,23 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
 
+def _all_methods() -> Iterator[Method]:
+    for service in services().values():
+        yield from service.methods
+
+
 @cache
 def _runnable(streamed: bool = False, live: bool = False) -> dict[str, Method]:
-    models = [service for service in services().values() if service.name != CATALOG]
-    return {
-        m.name.lower(): m
-        for service in models
-        for m in service.methods
-        if m.is_unary != streamed and (live or not m.is_live)
-    }
+    """By their names in lower case. The catalog's stubs are not imported for this."""
+    methods = {}
+    for service in services().values():
+        if service.name == CATALOG:
+            continue
+        for method in service.methods:
+            is_streamed = not method.is_unary
+            if is_streamed == streamed and (live or not method.is_live):
+                methods[method.name.lower()] = method
+    return methods
 
 
 @cache
@@ -181,7 +190,10 @@ def _proto_files() -> list[tuple[str, descriptor_pb2.FileDescriptorProto]]:
 
 @cache
 def _comments() -> dict[str, str]:
-    return dict(pair for _, file in _proto_files() for pair in _commented(file))
+    comments: dict[str, str] = {}
+    for file in proto_files():
+        comments.update(_commented(file))
+    return comments
 
 
 def _commented(file: descriptor_pb2.FileDescriptorProto) -> Iterator[tuple[str, str]]:

@@ -26,19 +26,7 @@ _CODES: dict[type[errors.UrbanloomError], int] = {
 
 
 def to_status(error: Exception) -> status_pb2.Status:
-    """An unexpected error's text may hold server paths, so only its type reaches the client."""
-    if isinstance(error, MemoryError):
-        error = errors.LimitError(
-            "The job ran out of memory. Give it a smaller input or a larger machine."
-        )
-    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        error = errors.LimitError(
-            "The server's disk has no room for this. Free some, and try again."
-        )
-    elif not isinstance(error, errors.UrbanloomError):
-        error = errors.InternalError(
-            f"A fault in Urbanloom ({type(error).__name__}). The service's log has the details."
-        )
+    error = _for_the_user(error)
     kind = next((kind for kind in _CODES if isinstance(error, kind)), errors.InternalError)
     info = error_details_pb2.ErrorInfo(reason=snake_case(kind.__name__).upper(), domain="urbanloom")
     message = str(error).encode(errors="replace")[:_MAX_MESSAGE_BYTES].decode(errors="ignore")
@@ -46,6 +34,24 @@ def to_status(error: Exception) -> status_pb2.Status:
 
 
 def to_error(code: int, message: str) -> errors.UrbanloomError:
-    return next((kind for kind, known in _CODES.items() if known == code), errors.InternalError)(
-        message
+    for kind, known_code in _CODES.items():
+        if known_code == code:
+            return kind(message)
+    return errors.InternalError(message)
+
+
+def _for_the_user(error: Exception) -> errors.UrbanloomError:
+    """An unexpected error's text may hold server paths, so only its type reaches the client."""
+    if isinstance(error, errors.UrbanloomError):
+        return error
+    if isinstance(error, MemoryError):
+        return errors.LimitError(
+            "The job ran out of memory. Give it a smaller input or a larger machine."
+        )
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return errors.LimitError(
+            "The server's disk has no room for this. Free some, and try again."
+        )
+    return errors.InternalError(
+        f"A fault in Urbanloom ({type(error).__name__}). The service's log has the details."
     )

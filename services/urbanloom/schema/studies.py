@@ -89,10 +89,9 @@ def make_study(name: str, steps: Iterable[Step], description: str = "") -> Study
         raise InputError("The study has no steps. Add a table such as [steps.streets].")
     for step in by_name.values():
         _check_wiring(step, by_name)
+    dependencies = {step.name: upstream(step) for step in by_name.values()}
     try:
-        order = list(
-            TopologicalSorter({s.name: upstream(s) for s in by_name.values()}).static_order()
-        )
+        order = list(TopologicalSorter(dependencies).static_order())
     except CycleError as error:
         cycle = " -> ".join(error.args[1])
         raise InputError(f"These steps read from each other in a cycle: {cycle}.") from error
@@ -145,7 +144,8 @@ def _checked(step: Step) -> Step:
 
 def _check_wiring(step: Step, steps: Mapping[str, Step]) -> None:
     for file in files(step):
-        if not (link := wire(file)):
+        link = wire(file)
+        if link is None:
             continue
         source, output = link
         problem = f"steps.{step.name} reads '{file}', but"
@@ -153,7 +153,9 @@ def _check_wiring(step: Step, steps: Mapping[str, Step]) -> None:
             raise InputError(f"{problem} there is no step '{source}'. {suggest(source, steps)}")
         fields = find_method(steps[source].run).response.DESCRIPTOR.fields
         known = [
-            f.name for f in fields if f.message_type == Artifact.DESCRIPTOR and not f.is_repeated
+            field.name
+            for field in fields
+            if field.message_type == Artifact.DESCRIPTOR and not field.is_repeated
         ]
         if output not in known:
             raise InputError(
