@@ -13,8 +13,9 @@ def test_a_closure_gets_maps_curves_and_its_check(grid, tmp_path, open_report):
     grid.edit("network.xml", 'id="55-54"', 'id="&lt;img src=x onerror=alert(1)&gt;"')
     (tmp_path / "counts.csv").write_text(f"link,count\n21-31,300\n{HOSTILE},5\n")
     (tmp_path / "study.toml").write_text(
-        'name = "s"\n[steps.day]\nrun = "mobility.Simulate"\nscenario = "grid"\nsample_share = 0.1\n'
-        'areas = "areas.geojson"\ncounts = "counts.csv"\nclosures = [{ start_hour = 6, duration_h = 4 }]\n'
+        'name = "s"\n[steps.day]\nrun = "mobility.Simulate"\nscenario = "grid"\n'
+        'sample_share = 0.1\nareas = "areas.geojson"\ncounts = "counts.csv"\n'
+        "closures = [{ start_hour = 6, duration_h = 4 }]\n"
     )
     out = run(tmp_path / "study.toml", tmp_path)
     page, kpis = open_report(out), pd.read_csv(out / "day/kpis.csv", index_col="kpi")
