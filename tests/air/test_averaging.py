@@ -32,9 +32,9 @@ def tubes():
     return pd.DataFrame(rows)
 
 
-def means(table, folder, **options):
+def means(table, folder, pollutant="", **options):
     table.to_csv(folder / "tubes.csv", index=False)
-    found = average(read_measurements(Source(folder / "tubes.csv")), **options)
+    found = average(read_measurements(Source(folder / "tubes.csv"), None, pollutant), **options)
     return found.sites.set_index("site")["value"].to_dict(), found.warnings
 
 
@@ -72,7 +72,7 @@ def test_a_short_campaign_is_annualised_against_a_background_station(tmp_path):
 def test_limits_of_detection_noise_and_bad_values(tmp_path):
     table = pd.DataFrame({"site": ["a", "a", "b"], "value": ["<4", "6", "5"]})
     assert means(table, tmp_path)[0] == {"a": 4, "b": 5}
-    assert means(table.assign(value=[60, 70, 50]), tmp_path, is_noise=True)[0] == pytest.approx(
+    assert means(table.assign(value=[60, 70, 50]), tmp_path, "noise")[0] == pytest.approx(
         {"a": 67.404, "b": 50}, abs=1e-3
     )
     with pytest.raises(InputError, match=r'row 3: a level cannot be -99.*missing = \["-99"\]'):

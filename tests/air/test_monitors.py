@@ -264,8 +264,8 @@ def test_a_sensor_in_unix_time_beside_a_uk_air_reference(tmp_path, shift):
 def test_the_epa_passes_particles_by_rmse_or_by_its_share_of_the_mean(mean, met):
     reference = pd.Series(mean + np.arange(-10.0, 10), DAYS[:20])
     tested = pd.DataFrame({"reference": reference, "value": reference + np.tile([9, -9], 10)})
-    rmse = epa.targets(tested, "pm2.5", "ug/m3")[-1]
-    assert (rmse["value"], rmse["met"]) == (pytest.approx(9), met)
+    rmse = epa.epa_targets(tested, "pm2.5", "ug/m3")[-1]
+    assert (rmse.value, rmse.met) == (pytest.approx(9), met)
 
 
 def test_hours_through_the_night_when_the_clocks_go_back(average):

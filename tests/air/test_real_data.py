@@ -10,8 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from tests.airs import bradford, four_data_sets, manchester
 from tests.heat import read_tif
-from urbanloom.air.regression.model import read_model
-from urbanloom.air.regression.training import folds_for, held_out, learner
+from urbanloom.air.regression.methods import METHODS
+from urbanloom.air.regression.storage import read_model
+from urbanloom.air.regression.training import cross_validate, validation_folds
 from urbanloom.errors import InputError
 from urbanloom.formats.source import Source
 
@@ -43,7 +44,7 @@ def test_one_set_of_defaults_on_four_data_sets(city, shared, fetch, tmp_path):
         for own in done[1:]:
             sites = read_model(Source(fetch(own.model))).sites
             predicted = (
-                held_out(sites, folds_for(sites, seed), learner("best", seed))[0]
+                cross_validate(sites, validation_folds(sites, seed), METHODS["best"].learn, seed)[0]
                 for seed in range(1, 5)
             )
             scores.append(

@@ -8,7 +8,7 @@ from pyproj import CRS
 
 from tests import heat
 from tests.airs import Here, write_shapes
-from urbanloom.air.regression.ground import GroundSources, read_ground
+from urbanloom.air.regression.land_use import LandUseSources, read_land_use
 from urbanloom.errors import InputError
 from urbanloom.formats.source import Source
 
@@ -20,17 +20,17 @@ def test_only_signs_and_the_standard_classes_fix_a_sign(tmp_path):
     raster = Source(
         heat.write_tif(tmp_path / "any.tif", np.tile([1, 2], (40, 20)).astype("uint8"), 10)
     )
-    sources = GroundSources(
+    sources = LandUseSources(
         roads=Source(roads),
         land_cover=raster,
         classes={"tree": [1], "industrial_park": [2]},
         layers=dict.fromkeys(("wood_burning", "distance_to_road", "stoves"), raster),
         signs={"stoves": 1},
     )
-    ground = read_ground(
+    land_use = read_land_use(
         sources, np.array([[heat.WEST + 100, heat.NORTH - 100]]), CRS(heat.CRS), 10
     )
-    assert ground.signs == {
+    assert land_use.signs == {
         "tree": -1,
         "industrial_park": 0,
         "wood_burning": 0,

@@ -1,40 +1,43 @@
-"""The air service's jobs and queries. Those for live sensors are in live.py."""
+"""The air service's jobs and queries. Those for live sensors are in live/."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import shapely
-from pyproj import CRS
 
-from urbanloom.air.measurements.averaging import Means
-from urbanloom.air.measurements.averaging import average as average_sites
+from urbanloom.air.measurements import averaging
 from urbanloom.air.measurements.pollutants import limits_of
 from urbanloom.air.measurements.reading import Measurements, read_measurements
 from urbanloom.air.noise.maps import map_noise
-from urbanloom.air.regression import exposure, gathering, maps, scenarios
-from urbanloom.air.regression.buffers import Buffers
-from urbanloom.air.regression.edits import Edit, apply_edits
-from urbanloom.air.regression.ground import GroundSources
-from urbanloom.air.regression.model import Levels, Model, read_model, write_model
+from urbanloom.air.regression import exposure, maps, queries, scenarios
+from urbanloom.air.regression.changes import (
+    NEW_ROADS,
+    ChangedCity,
+    apply_changes,
+    changes_of_edit,
+    require_fixed_signs,
+)
+from urbanloom.air.regression.land_use import LandUseSources
+from urbanloom.air.regression.model import LandUseRegression
 from urbanloom.air.regression.receptors import read_receptors
+from urbanloom.air.regression.storage import read_model, write_model
+from urbanloom.air.regression.training_set import build_training_set
+from urbanloom.air.sensors import calibration
+from urbanloom.air.sensors.colocation import read_colocation
+from urbanloom.air.sensors.correction import write_calibration
 from urbanloom.arrays import Floats
-from urbanloom.errors import InputError, LimitError
-from urbanloom.formats.source import Source
-from urbanloom.formats.tables.features import features_of, read_area
-from urbanloom.formats.tables.reading import read_table
+from urbanloom.city.changes import Change
+from urbanloom.errors import InputError
+from urbanloom.formats.tables.features import read_area
 from urbanloom.formats.tables.series import stamp
-from urbanloom.formats.unit_names import NOISE
 from urbanloom.formats.writers import write_table
 from urbanloom.runtime.context import Context, Job, instant
 from urbanloom.runtime.threads import use_one_thread
 from urbanloom.schema.messages import codes_of, enum_word, given
-from urbanloom.spatial.crs import WGS84, project
 from urbanloom.v1 import air_pb2 as pb
-
-MAX_POINTS = 20_000
-_CELL_M = 10
 
 
 def warm_up() -> None:
@@ -42,12 +45,10 @@ def warm_up() -> None:
 
 
 def average(request: pb.AirServiceAverageRequest, job: Job) -> pb.AirServiceAverageResponse:
-    measured, means = _means(request, job)
-    sites = means.sites.drop(columns=["row", "x", "y"], errors="ignore")
-    if measured.crs:
-        sites = sites.assign(**_degrees(means.sites[["x", "y"]].to_numpy(), measured.crs))
+    measured, means = _site_means(request, job)
+    sites = means.in_degrees(measured.crs)
     return pb.AirServiceAverageResponse(
-        **_tables(job, sites=sites, periods=means.periods),
+        **_keep_tables(job, sites=sites, periods=means.periods),
         site_count=len(sites),
         pollutant=measured.pollutant,
         unit=measured.unit,
@@ -56,119 +57,94 @@ def average(request: pb.AirServiceAverageRequest, job: Job) -> pb.AirServiceAver
 
 
 def train(request: pb.AirServiceTrainRequest, job: Job) -> pb.AirServiceTrainResponse:
-    from urbanloom.air.regression import training
+    from urbanloom.air.regression import training  # Its libraries are slow to import.
 
     job.progress(0, "Reading")
-    measured, means = _means(request, job)
+    measured, means = _site_means(request, job)
     method = enum_word(request, "method") or "best"
-    predictor_set = enum_word(request, "predictor_set") or (
-        "thesis" if method == "thesis" else "buffers"
+    sources = LandUseSources(
+        **job.inputs(request, "roads", "land_cover", "population", "heights"),
+        classes=codes_of(request.classes),
+        layers={name: job.input(request.layers[name]) for name in sorted(request.layers)},
+        signs={name: int(np.sign(sign)) for name, sign in request.signs.items()},
     )
-    _refuse_idle_keys(request, predictor_set)
-    if (
-        layers := job.inputs(request, "roads", "land_cover", "population", "heights")
-    ) or request.layers:
-        others = {name: job.input(request.layers[name]) for name in sorted(request.layers)}
-        signs = {name: int(np.sign(sign)) for name, sign in request.signs.items()}
-        sources = GroundSources(
-            **layers, classes=codes_of(request.classes), layers=others, signs=signs
-        )
-        gathered = gathering.from_layers(
-            measured, means, sources, predictor_set, request.predictors
-        )
-    else:
-        fill = request.fill if request.HasField("fill") else None
-        gathered = gathering.from_table(
-            measured, means, request.predictors, request.signs, fill, method == "escape"
-        )
+    training_set = build_training_set(
+        measured,
+        means,
+        sources,
+        method=method,
+        predictor_set=enum_word(request, "predictor_set"),
+        patterns=request.predictors,
+        **given(request, "fill"),
+    )
     job.finish()  # All inputs are read, so a key without a use need not wait for the training.
-    crs = measured.crs.to_wkt() if measured.crs else ""
+
     trained = training.train(
-        gathered,
-        method,
-        predictor_set,
-        measured.pollutant,
-        measured.unit,
-        crs,
-        request.seed,
-        lambda share: job.progress(share, "Validating"),
+        training_set, method, request.seed, lambda share: job.progress(share, "Validating")
     )
-    sites, used = gathered.sites, trained.coefficients.dropna(subset="importance")["predictor"]
+    model = trained.model
     figures: dict[str, Any] = trained.figures
     return pb.AirServiceTrainResponse(
-        model=job.keep(write_model(trained.model, job.folder / "model")),
-        **_tables(
-            job,
-            validation=trained.validation.assign(
-                **_degrees(sites.xy, measured.crs) if measured.crs else {}
-            ),
-            ranking=trained.ranking,
-            coefficients=trained.coefficients,
-            predictors=pd.concat([trained.validation["site"], sites.table], axis=1),
-            periods=means.periods,
-        ),
+        model=job.keep(write_model(model, job.folder / "model")),
+        **_keep_tables(job, **trained.tables, periods=means.periods),
         **figures,
-        period_agreement=means.periods["spearman"].median()
-        if means.periods["spearman"].count()
-        else None,
+        period_agreement=means.period_agreement,
         contenders=trained.contenders,
-        regressor=trained.model.fit.name,
-        used=used,
-        site_count=len(sites),
-        predictor_count=len(sites.predictors),
-        **_named(trained.model),
-        warnings=means.warnings + trained.warnings,
+        regressor=model.fit.name,
+        used=trained.used,
+        site_count=len(model.sites),
+        predictor_count=len(model.sites.predictors),
+        pollutant=model.notes.pollutant,
+        unit=model.unit,
+        warnings=trained.warnings,
     )
 
 
 def map(request: pb.AirServiceMapRequest, job: Job) -> pb.AirServiceMapResponse:  # noqa: A001
     model = job.load(request.model, read_model)
-    surroundings, limits = model.surroundings, limits_of(model.notes.pollutant, request.limits)
-    if (
-        edited := apply_edits(model, [_edit(edit, job) for edit in request.edits])
-        if request.edits
-        else None
-    ):
-        if edited.unknown and not request.leave_out_unknown:
-            raise InputError(" ".join(edited.unknown))
-        surroundings = Buffers(edited.ground)
-    area = (
-        read_area(job.input(request.area), model.ground.grid.crs)
-        if request.HasField("area")
-        else None
-    )
+    city = _changed_city(model, request, job)
+    limits = limits_of(model.notes.pollutant, request.limits)
+    area = None
+    if request.HasField("area"):
+        area = read_area(job.input(request.area), model.land_use.grid.crs)
+
     mapped = maps.write_maps(
-        model, surroundings, request.cell_m or _CELL_M, area, limits, job.folder, job.progress
+        model,
+        job.folder,
+        city=city,
+        area=area,
+        limits=limits,
+        progress=job.progress,
+        **given(request, "cell_m"),
     )
-    outputs: dict[str, Any] = {name: job.keep(path) for name, path in mapped.paths.items()}
     return pb.AirServiceMapResponse(
-        **outputs,
+        **_keep_files(job, mapped.paths),
         **mapped.figures,
         limits=limits,
-        **_named(model),
-        unknown=edited.unknown if edited else (),
-        edited=bool(edited and len(edited.changed)),
+        pollutant=model.notes.pollutant,
+        unit=model.unit,
+        unknown=city.unknown if city else (),
+        edited=city is not None and city.is_changed,
     )
 
 
 @instant
 def predict(request: pb.AirServicePredictRequest, query: Context) -> pb.AirServicePredictResponse:
-    model = query.load(request.model, _read_ready)
+    model = query.load(request.model, queries.read_model_for_queries)
     if bool(request.points) == request.HasField("table"):
         raise InputError("Give either points or table.")
+
     if request.points:
-        _require_few(len(request.points))
-        xy = model.ground.grid.from_degrees(
-            [own.lon for own in request.points], [own.lat for own in request.points]
-        )
-        value, half, outside = model.at(xy)
+        lons = [point.lon for point in request.points]
+        lats = [point.lat for point in request.points]
+        value, half_width, is_outside = queries.predict_at_points(model, lons, lats)
     else:
-        value, half, outside = _of_table(model, query.input(request.table))
+        value, half_width, is_outside = queries.predict_for_table(model, query.input(request.table))
     return pb.AirServicePredictResponse(
         value=value.tolist(),
-        low=np.maximum(value - half, 0).tolist(),
-        high=(value + half).tolist(),
-        outside=outside.tolist(),
+        low=np.maximum(value - half_width, 0).tolist(),
+        high=(value + half_width).tolist(),
+        outside=is_outside.tolist(),
         model_id=request.model.file,
     )
 
@@ -176,46 +152,49 @@ def predict(request: pb.AirServicePredictRequest, query: Context) -> pb.AirServi
 def expose(request: pb.AirServiceExposeRequest, query: Context) -> pb.AirServiceExposeResponse:
     if bool(request.visits) == request.HasField("track"):
         raise InputError("Give either visits or track.")
-    visits = (
-        np.array([_visit(own) for own in request.visits])
-        if request.visits
-        else query.load(request.track, exposure.read_track)
-    )
-    figures = exposure.expose(
-        query.load(request.model, _read_ready), visits, np.array(request.hourly_factors)
-    )
+
+    if request.visits:
+        track = _track(request.visits)
+    else:
+        track = query.load(request.track, exposure.read_track)
+    model = query.load(request.model, queries.read_model_for_queries)
+    figures = exposure.expose(model, track, np.array(request.hourly_factors))
     return pb.AirServiceExposeResponse(**figures, model_id=request.model.file)
 
 
 def compare_scenarios(
     request: pb.AirServiceCompareScenariosRequest, job: Job
 ) -> pb.AirServiceCompareScenariosResponse:
-    model, edits = job.load(request.model, read_model), dict[str, list[Edit]]()
+    model = job.load(request.model, read_model)
+    require_fixed_signs(model)
+
+    changes: dict[str, list[Change]] = {}
     for edit in request.edits:
-        edits.setdefault(edit.scenario or "scenario", []).append(_edit(edit, job))
-    tried = {
-        name: scenarios.Scenario(model, apply_edits(model, own)) for name, own in edits.items()
+        changes.setdefault(edit.scenario or "scenario", []).extend(_changes(edit, job))
+    by_name = {
+        name: scenarios.AirScenario(model, apply_changes(model, changes[name])) for name in changes
     }
-    limits, path, tables = (
-        limits_of(model.notes.pollutant, request.limits),
-        job.folder / "change.tif",
-        {},
-    )
-    effects = scenarios.compare(model, tried, request.cell_m or _CELL_M, limits, path)
+
+    limits = limits_of(model.notes.pollutant, request.limits)
+    path = job.folder / "change.tif"
+    cell_m = request.cell_m or maps.CELL_M
+    effects = scenarios.compare_scenarios(model, by_name, cell_m, limits, path)
+
+    tables = {}
     if request.HasField("receptors"):
-        receptors = read_receptors(job.input(request.receptors), model.ground.grid.crs)
-        rows = pd.concat(
-            {name: own.at_receptors(receptors) for name, own in tried.items()}, names=["scenario"]
-        )
-        tables = _tables(job, receptors=rows.reset_index("scenario"))
+        receptors = read_receptors(job.input(request.receptors), model.land_use.grid.crs)
+        tables["receptors"] = scenarios.receptor_table(by_name, receptors)
+
+    warnings: list[str] = []
+    for name, scenario in by_name.items():
+        warnings.extend(f"{name}: {reason}" for reason in scenario.city.unknown)
     return pb.AirServiceCompareScenariosResponse(
         change=job.keep(path),
-        **tables,
+        **_keep_tables(job, **tables),
         scenarios=effects,
-        **_named(model),
-        warnings=[
-            f"{effect['scenario']}: {why}" for effect in effects for why in effect["unknown"]
-        ],
+        pollutant=model.notes.pollutant,
+        unit=model.unit,
+        warnings=warnings,
     )
 
 
@@ -224,9 +203,8 @@ def model_noise(
 ) -> pb.AirServiceModelNoiseResponse:
     options = given(request, "cell_m", "heavy_share") | job.inputs(request, "area")
     mapped = map_noise(job.input(request.roads), job.folder, job.progress, **options)
-    outputs: dict[str, Any] = {name: job.keep(path) for name, path in mapped.paths.items()}
     return pb.AirServiceModelNoiseResponse(
-        **outputs,
+        **_keep_files(job, mapped.paths),
         mean_day_db=mapped.mean_day_db,
         greatest_day_db=mapped.greatest_day_db,
         above_55_ha=mapped.above_55_ha,
@@ -235,136 +213,93 @@ def model_noise(
 
 
 def calibrate(request: pb.AirServiceCalibrateRequest, job: Job) -> pb.AirServiceCalibrateResponse:
-    from urbanloom.air.sensors import calibration, colocation, epa
-    from urbanloom.air.sensors.correction import write_calibration
-
-    readings = job.input(request.readings)
-    if request.HasField("reference"):
-        beside = job.input(request.reference)
-        column = request.reference_column or beside.column
-        if beside.column and beside.column.casefold() != column.casefold():
-            raise InputError(
-                f"reference_column is {column}, but reference.column is {beside.column}. Give one."
-            )
-    else:
-        # Without column, scale does not say which of the file's columns it is for.
-        beside = readings if readings.column else replace(readings, scale=1)
-        column = request.reference_column
-        if column.casefold() in (name.casefold() for name in request.channels):
-            raise InputError(f"{column} is the reference, so it cannot be one of the channels.")
-    if not column:
-        raise InputError("Give reference_column: the column that holds the reference's values.")
-    raw = colocation.read_channels(readings, request.channels)
-    shift_h = request.reference_shift_h if request.HasField("reference_shift_h") else None
-    reference = colocation.read_reference(beside, column, request.pollutant, request.unit, shift_h)
-    colocation.require_like_steps(raw, reference.hours)
-    job.finish()
-    done = calibration.calibrate(
-        raw,
-        reference.hours,
-        until=pd.Timestamp(request.train_until.seconds, unit="s", tz="UTC")
-        if request.HasField("train_until")
-        else None,
-        warm_up_h=request.warm_up_h if request.HasField("warm_up_h") else None,
-        seed=request.seed,
+    raw, reference = read_colocation(
+        job.input(request.readings),
+        request.channels,
+        job.optional_input(request.reference),
+        **given(request, "reference_column", "pollutant", "unit", "reference_shift_h"),
     )
-    targets = epa.targets(done.tested, reference.pollutant, reference.unit)
-    labelled = replace(done.calibration, pollutant=reference.pollutant, unit=reference.unit)
-    warnings = done.warnings + reference.warnings
-    if not (reference.pollutant and reference.unit):
-        warnings.append("To judge it by the EPA's targets, give pollutant and unit.")
+    job.finish()
+
+    until = None
+    if request.HasField("train_until"):
+        until = pd.Timestamp(request.train_until.seconds, unit="s", tz="UTC")
+    warm_up_h = request.warm_up_h if request.HasField("warm_up_h") else None
+    sensor = calibration.calibrate(
+        raw, reference, until=until, warm_up_h=warm_up_h, seed=request.seed
+    )
+
+    corrected = sensor.hours.set_axis(sensor.hours.index.map(stamp)).reset_index(names="time")
+    targets = sensor.epa_targets
     return pb.AirServiceCalibrateResponse(
-        calibration=job.keep(write_calibration(labelled, job.folder / "calibration")),
-        **_tables(
-            job,
-            corrected=done.hours.set_axis(done.hours.index.map(stamp))
-            .rename_axis("time")
-            .reset_index(),
-        ),
-        **done.figures,
-        epa_targets=targets,
-        meets_epa_targets=all(target["met"] for target in targets) if targets else None,
+        calibration=job.keep(write_calibration(sensor.calibration, job.folder / "calibration")),
+        **_keep_tables(job, corrected=corrected),
+        **sensor.figures,
+        epa_targets=[asdict(target) for target in targets],
+        meets_epa_targets=all(target.met for target in targets) if targets else None,
         pollutant=reference.pollutant,
         unit=reference.unit,
-        warnings=warnings,
+        warnings=sensor.warnings,
     )
 
 
-def _means(request: Any, job: Job) -> tuple[Measurements, Means]:
-    how = request.averaging
-    measured = read_measurements(
-        job.input(request.measurements), job.optional_input(how.sites), request.pollutant
-    )
-    is_noise = measured.pollutant == NOISE
-    if is_noise and how.HasField("background"):
-        raise InputError(
-            "averaging.background has no use for noise, which is not annualised. Remove it."
-        )
-    options = given(how, "year", "bias_factor") | job.inputs(how, "background")
-    return measured, average_sites(measured, **options, is_noise=is_noise)
+def _site_means(
+    request: pb.AirServiceAverageRequest | pb.AirServiceTrainRequest, job: Job
+) -> tuple[Measurements, averaging.SiteMeans]:
+    settings = request.averaging
+    sites = job.optional_input(settings.sites)
+    measured = read_measurements(job.input(request.measurements), sites, request.pollutant)
+    options = given(settings, "year", "bias_factor") | job.inputs(settings, "background")
+    return measured, averaging.average(measured, **options)
 
 
-def _refuse_idle_keys(request: pb.AirServiceTrainRequest, predictor_set: str) -> None:
-    if request.classes and not request.HasField("land_cover"):
-        raise InputError("classes has no use without land_cover. Give that, or remove it.")
-    if request.HasField("heights") and predictor_set != "thesis":
-        raise InputError(
-            'heights has no use here: only predictor_set = "thesis" has a sky view. Remove it.'
-        )
-    if request.HasField("fill") and request.HasField("roads"):
-        raise InputError(
-            "fill has no use with roads: it is for a ready table of predictors. Remove it."
-        )
+def _changed_city(
+    model: LandUseRegression, request: pb.AirServiceMapRequest, job: Job
+) -> ChangedCity | None:
+    """The city with new roads, then the edits, and then the changes; or None if it has none."""
+    changes = []
+    if request.HasField("roads"):
+        changes.append(Change(NEW_ROADS, job.input(request.roads)))
+    for edit in request.edits:
+        changes += _changes(edit, job)
+    changes += job.changes(request.changes)
+    if not changes:
+        return None
+
+    if request.edits:
+        require_fixed_signs(model)
+    city = apply_changes(model, changes)
+    if request.edits and city.unknown and not request.leave_out_unknown:
+        raise InputError(" ".join(city.unknown))
+    return city
 
 
-def _read_ready(source: Source) -> Model:
-    """With all that its first answer would work out."""
-    model = read_model(source)
-    if model.layers:
-        model.at(model.sites.xy[:1])
-    return model
-
-
-def _of_table(model: Model, source: Source) -> Levels:
-    _require_few(len(table := read_table(source)))
-    # The table that a model learnt from can be given just as it was for the training.
-    source.use("column", "scale", "unit")
-    xy = np.zeros((len(table), 2))
-    if model.sites.are_placed:
-        xy = shapely.get_coordinates(
-            shapely.centroid(features_of(table).to(CRS.from_wkt(model.notes.crs)))
-        )
-    return model.levels(
-        gathering.predictor_columns(table, model.fit.columns, None).to_numpy(), model.fit.place(xy)
-    )
-
-
-def _require_few(points: int) -> None:
-    if points > MAX_POINTS:
-        raise LimitError(f"A query may have {MAX_POINTS:,} points. For more, use Map.")
-
-
-def _visit(visit: pb.Visit) -> list[float]:
-    until_s = visit.until.ToMilliseconds() / 1000 if visit.HasField("until") else np.nan
-    others = (
-        getattr(visit, name) if visit.HasField(name) else np.nan for name in exposure.COLUMNS[4:]
-    )
-    return [visit.point.lon, visit.point.lat, visit.time.ToMilliseconds() / 1000, until_s, *others]
-
-
-def _edit(edit: pb.AirEdit, job: Job) -> Edit:
+def _changes(edit: pb.AirEdit, job: Job) -> list[Change]:
     settings = given(edit, "cover", "highway", "vehicles_per_day", "traffic_factor", "width_m")
-    return Edit(**settings, **job.inputs(edit, "area", "roads", "land_cover"))
+    return changes_of_edit(settings, **job.inputs(edit, "area", "roads", "land_cover"))
 
 
-def _named(model: Model) -> dict[str, Any]:
-    return {"pollutant": model.notes.pollutant, "unit": model.unit}
+def _track(visits: Sequence[pb.Visit]) -> exposure.Track:
+    def seconds(name: str) -> Floats:
+        times_s = [getattr(visit, name).ToMilliseconds() / 1000 for visit in visits]
+        return np.where([visit.HasField(name) for visit in visits], times_s, np.nan)
+
+    def numbers(name: str) -> Floats:
+        values = [getattr(visit, name) for visit in visits]
+        return np.where([visit.HasField(name) for visit in visits], values, np.nan)
+
+    return exposure.Track(
+        lonlat=np.array([(visit.point.lon, visit.point.lat) for visit in visits]),
+        arrival_s=seconds("time"),
+        departure_s=seconds("until"),
+        indoor_factor=numbers("indoor_factor"),
+        breathing_m3_per_h=numbers("breathing_m3_per_h"),
+    )
 
 
-def _degrees(xy: Floats, crs: CRS) -> dict[str, Floats]:
-    lon, lat = project(xy, crs, WGS84).T.round(6)
-    return {"lat": lat, "lon": lon}
+def _keep_files(job: Job, paths: Mapping[str, Path]) -> dict[str, Any]:
+    return {name: job.keep(path) for name, path in paths.items()}
 
 
-def _tables(job: Job, **tables: pd.DataFrame) -> dict[str, Any]:
+def _keep_tables(job: Job, **tables: pd.DataFrame) -> dict[str, Any]:
     return {name: job.keep(write_table(table, job.folder / name)) for name, table in tables.items()}

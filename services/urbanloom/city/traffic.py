@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from urbanloom.arrays import Ints, Objects
+from urbanloom.arrays import Floats, Ints, Objects
 from urbanloom.city.roads import (
     FERRY,
     HIGHWAY_CLASSES,
@@ -68,10 +68,13 @@ class Traffic(Roads):
               interval of each link's change, in vehicles a day.
         is_counted: Whether the source gives volumes. Otherwise each is the usual one of its rank.
         warnings: What stood in for missing volumes.
+        bounds: West, south, east and north. Counted lines that are left out for having no cars
+            are within them too, so that they do not move when a scenario empties a street.
     """
 
     is_counted: bool
     warnings: list[str]
+    bounds: Floats
 
 
 def rank_of(name: str) -> int:
@@ -126,7 +129,9 @@ def read_traffic(source: Source, crs: CRS | None = None) -> Traffic:
             f"{which} roads have no counts, so each has the traffic that is usual for its class."
         )
     crs = crs or metric_crs(shapely.get_coordinates(roads.lines), roads.crs)
-    return Traffic(moved(roads.lines[has_cars], roads.crs, crs), crs, table, is_counted, warnings)
+    lines = moved(roads.lines, roads.crs, crs)
+    bounds = shapely.total_bounds(lines if is_counted else lines[has_cars])
+    return Traffic(lines[has_cars], crs, table, is_counted, warnings, bounds)
 
 
 def _ranks_by_class(roads: pd.DataFrame) -> pd.Series:

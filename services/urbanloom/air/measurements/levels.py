@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from urbanloom.air.measurements.no_data import refuse_no_data_codes
 from urbanloom.air.measurements.pollutants import AGENCY_CODES, HIGHEST_UG_M3
 from urbanloom.arrays import Bools, Floats
 from urbanloom.errors import some
@@ -24,99 +25,138 @@ from urbanloom.formats.unit_names import (
 )
 
 POLLUTANT_COLUMNS = (
-    *("parameter name", "parameter", "param", "air pollutant", "pollutant", "species"),
-    *("component", "variable", "polluant", "schadstoff"),
+    "parameter name",
+    "parameter",
+    "param",
+    "air pollutant",
+    "pollutant",
+    "species",
+    "component",
+    "variable",
+    "polluant",
+    "schadstoff",
 )
 VALUE_COLUMNS = ("value", "valeur", "messwert", "arithmetic mean")
+
 _USUAL_HEADER = re.compile(
     r"concentra|measurement$|^no[2x]$|^pm ?(2.?5|10)$|^noise$|^lden$", re.IGNORECASE
 )
-_NOT_VALUES = re.compile(r"^(year|unit|date)|(unit|flag|status|validity)s?$", re.IGNORECASE)
-_NINES = (999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 65535)
-_INDEX = re.compile(r"(?<![a-z])[cd]?aqh?i(?![a-z])", re.IGNORECASE)
-_LEAST_REPEATS = 3
-_PEAK_TO_MEAN = 4  # The mean of weeks stays far below the highest possible hour.
+_HEADER_OF_NO_LEVELS = re.compile(
+    r"^(year|unit|date)|(unit|flag|status|validity)s?$", re.IGNORECASE
+)
+_AIR_QUALITY_INDEX = re.compile(r"(?<![a-z])[cd]?aqh?i(?![a-z])", re.IGNORECASE)
+_UNIT_IN_TITLE = re.compile(r"\b(?:pp[bm]|[uµμm]g[ ./]?m[-^]?[3³])\b", re.IGNORECASE)
+# UK-AIR writes a flag and a unit in one cell, as in "R ugm-3".
+_UNIT_AFTER_FLAG = r"^\S\*? +(\S*(?:m-3|/m3|pp[bm]))"
+
+# The mean of weeks stays at least so many times below the highest possible hour.
+_PEAK_TO_MEAN = 4
+# A file of these pollutants whose values all lie below this level is in another unit.
 _NEVER_SO_CLEAN = ("no2", "o3", "pm2.5", "pm10")
-_CLEANEST = 0.2
+_CLEANEST_UG_M3 = 0.2
+# Carbon monoxide is a hundred times as plentiful as the rest, and so is its instruments' noise.
+_LOWEST_CO_UG_M3 = -1000
 
 
 @dataclass(frozen=True)
-class Levels:
+class MeasuredLevels:
+    """One column of levels.
+
+    Attributes:
+        values: In `unit`, with NaN for none.
+        is_below_limit: Whether each value is a limit of detection, as in "<4".
+        unit: That of the values, or "" if nothing states one.
+    """
+
     values: Floats
-    below: Bools  # Whether the value is a limit of detection, as in "<4".
-    unit: str  # Or "", if nothing says it.
+    is_below_limit: Bools
+    unit: str
 
 
 def rows_of_pollutant(tables: Sequence[Table], wanted: str) -> tuple[list[Table], str]:
-    """Of tables with a column that names each row's pollutant: the rows of one, and its name."""
+    """Keeps the rows of one pollutant, in tables with a column that names each row's.
+
+    Args:
+        tables: Those of one source.
+        wanted: The pollutant, or "" if the tables should hold only one.
+
+    Returns:
+        The tables that have any such rows, and the pollutant, which is "" if it is not known.
+    """
     kept = []
-    held: dict[str, str] = {}
+    pollutant_by_label: dict[str, str] = {}
     header = ""
     for table in tables:
         column = table.find(*POLLUTANT_COLUMNS)
-        if column is None or table.find(table.source.column) == column:
+        named = _pollutants_in_column(table, column, wanted) if column else None
+        if column is None or named is None:
             kept.append(table)
             continue
         header = column
-        labels = table.text(column)
-        named = {
-            label: pollutant_of_label(label)
-            for label in labels.unique()
-            if label.lower() not in NO_VALUE
-        }
-        if (
-            len(named) > 1
-            and not set(named.values()) & set(HIGHEST_UG_M3)
-            and wanted not in named.values()
-        ):
-            kept.append(table)  # The column is about something else.
-            continue
-        held |= named
-        others = [label for label, pollutant in named.items() if wanted and pollutant != wanted]
-        kept.append(table.rows(~labels.isin(others).to_numpy()))
+        pollutant_by_label |= named
+        unwanted = [label for label in named if wanted and named[label] != wanted]
+        kept.append(table.rows(~table.text(column).isin(unwanted).to_numpy()))
 
-    found = set(held.values())
+    found = set(pollutant_by_label.values())
     source = tables[0].source
-    if wanted and len(found) == 1 and not found & set(HIGHEST_UG_M3):
+    listed = some(pollutant_by_label, 10)
+    if wanted and len(found) == 1 and found.isdisjoint(HIGHEST_UG_M3):
         return list(tables), wanted  # The request says what an unknown label stands for.
     if wanted and found and wanted not in found:
-        raise source.error(f"column {header} holds {some(held, 10)}, but no {wanted}.")
+        raise source.error(f"column {header} holds {listed}, but no {wanted}.")
     if not wanted and len(found) > 1:
-        label = next(iter(held))
+        label, pollutant = next(iter(pollutant_by_label.items()))
         raise source.error(
-            f"column {header} holds several pollutants: {some(held, 10)}. Pick one with "
-            f'pollutant = "{held[label]}", or with keep = {{ "{header}" = ["{label}"] }}.'
+            f"column {header} holds several pollutants: {listed}. Pick one with "
+            f'pollutant = "{pollutant}", or with keep = {{ "{header}" = ["{label}"] }}.'
         )
     return [table for table in kept if len(table)], wanted or next(iter(found), "")
 
 
+def _pollutants_in_column(table: Table, column: str, wanted: str) -> dict[str, str] | None:
+    """The pollutant of each label, or None if the column is about something else."""
+    if table.find(table.source.column) == column:
+        return None
+    labels = [label for label in table.text(column).unique() if label.lower() not in NO_VALUE]
+    named = {label: pollutant_of_label(label) for label in labels}
+    has_pollutant = any(name in HIGHEST_UG_M3 or name == wanted for name in named.values())
+    return named if has_pollutant or len(named) <= 1 else None
+
+
 def pollutant_of_label(label: str) -> str:
-    # The EEA gives a code, or an address that ends in it.
-    return AGENCY_CODES.get(label.rpartition("/")[2]) or pollutant_in(label) or label.lower()
+    """The pollutant that a cell names, or else the cell itself in lower case."""
+    code = label.rpartition("/")[-1]  # The EEA gives a code, or an address that ends in it.
+    return AGENCY_CODES.get(code) or pollutant_in(label) or label.lower()
 
 
 def likely_columns(table: Table, pollutant: str) -> list[str]:
     """The columns that may hold the levels."""
     if table.source.column:
         return [table.require(table.source.column)]
-    if column := table.find_quantity(*VALUE_COLUMNS):
+    column = table.find_quantity(*VALUE_COLUMNS)
+    if column:
         return [column]
-    headers = [str(name) for name in table.frame.columns if not _NOT_VALUES.search(str(name))]
+
+    headers = [name for name in map(str, table.frame) if not _HEADER_OF_NO_LEVELS.search(name)]
     usual = [name for name in headers if _USUAL_HEADER.search(split_header(name)[0])]
-    # "No" numbers the rows.
+    # A column "No" numbers the rows, and is not nitric oxide.
     named = [name for name in headers if pollutant_in(name) and name != "No"]
-    if pollutant:
-        named = [name for name in named if pollutant_in(name) == pollutant]
-        exact = [name for name in usual if name in named]
-        return exact or named or [name for name in usual if not pollutant_in(name)] or usual
-    return usual or named
+    if not pollutant:
+        return usual or named
+
+    named = [name for name in named if pollutant_in(name) == pollutant]
+    usual_and_named = [name for name in usual if name in named]
+    of_no_pollutant = [name for name in usual if not pollutant_in(name)]
+    return usual_and_named or named or of_no_pollutant or usual
 
 
 def value_column(table: Table, pollutant: str) -> str:
+    """The one column that holds the levels."""
     likely = likely_columns(table, pollutant)
     if len(likely) != 1:
         raise table.source.error(
-            f'name the column of its values with column = "...". It has {some(likely or table.frame, 20)}.'
+            'name the column of its values with column = "...". '
+            f"It has {some(likely or table.frame, 20)}."
         )
     return likely[0]
 
@@ -132,30 +172,34 @@ def pollutant_of_columns(table: Table, columns: Sequence[str], wanted: str) -> s
         return wanted or named
     if standard_name(stated_unit(table, columns[0])) == "dB":
         return NOISE
+
+    # In a title, "co" and "no" are more often words than gases.
     in_title = set(pollutants_in(_title(table))) - {"co", "no"}
     return in_title.pop() if len(in_title) == 1 else ""
 
 
 def with_unit_noted(table: Table, columns: Sequence[str]) -> Table:
     """Notes a unit that stands among the values, after a flag or in the title."""
+    in_title = {standard_name(spelling) for spelling in _UNIT_IN_TITLE.findall(_title(table))}
     noted = dict(table.unit_row)
-    spellings = re.findall(r"(?i)\b(?:pp[bm]|[uµμm]g[ ./]?m[-^]?[3³])\b", _title(table))
-    in_title = set(map(standard_name, spellings))
     for column in columns:
         if stated_unit(table, column):
             continue
-        top = as_text(table.frame[column].head(3))
-        found = list(top[top.str.fullmatch(UNIT)])
-        if (position := flag_columns(table, column).get("status")) is not None:
-            flags = as_text(table.frame.iloc[:, position].drop_duplicates())
-            found += list(flags.str.extract(r"^\S\*? +(\S*(?:m-3|/m3|pp[bm]))")[0].dropna())
-        found += list(in_title) if len(in_title) == 1 else []
-        noted[column] = next(iter(found), "")
+        first_cells = as_text(table.frame[column].head(3))
+        found = list(first_cells[first_cells.str.fullmatch(UNIT)])
+
+        status_position = flag_columns(table, column).get("status")
+        if status_position is not None:
+            flags = as_text(table.frame.iloc[:, status_position].drop_duplicates())
+            found.extend(flags.str.extract(_UNIT_AFTER_FLAG, expand=False).dropna())
+        if len(in_title) == 1:
+            found.extend(in_title)
+        noted[column] = found[0] if found else ""
     return replace(table, unit_row=noted)
 
 
 def _title(table: Table) -> str:
-    return " ".join(cell for row in table.titles for cell in row)
+    return " ".join(" ".join(row) for row in table.titles if row)
 
 
 def stated_unit(table: Table, column: str) -> str:
@@ -168,90 +212,81 @@ def stated_unit(table: Table, column: str) -> str:
 
 def read_levels(
     table: Table, column: str, pollutant: str, *, is_series: bool, keeps_unit: bool = False
-) -> Levels:
-    """A column in µg/m³, or dB for noise; or with `keeps_unit` in the unit of most of its values.
+) -> MeasuredLevels:
+    """Reads a column of levels, and refuses any that cannot be one.
 
-    Only a series may dip below zero, as an instrument's noise takes it in clean air.
+    Args:
+        table: The table, without its invalid rows.
+        column: The column of the levels.
+        pollutant: What they are of, or "".
+        is_series: Whether they are a monitor's hours or days. Only those may dip below zero, as
+            an instrument's noise takes them in clean air.
+        keeps_unit: Whether to convert to the unit of most of the values. Otherwise levels are
+            converted to µg/m³, or are in dB for noise.
     """
     texts = table.text(column)
-    below = texts.str.startswith("<").to_numpy()
-    if below.any():
-        cells = table.frame[column].astype(object).mask(below, texts.str.lstrip("< "))
+    is_below_limit = texts.str.startswith("<").to_numpy()
+    if is_below_limit.any():
+        cells = table.frame[column].astype(object).mask(is_below_limit, texts.str.lstrip("< "))
         table = replace(table, frame=table.frame.assign(**{column: cells}))
+
     table = replace(table, source=replace(table.source, column=column))
     values = table.numbers(column)
-    _refuse_codes(table, values, is_series=is_series)
+    refuse_no_data_codes(table, values, is_series=is_series)
     stated = stated_unit(table, column)
-    # An index would be held against the pollutant's limits, which are concentrations.
-    if pollutant in HIGHEST_UG_M3 and _INDEX.search(column) and not table.source.unit:
+    _refuse_index(table, column, pollutant)
+
+    quantity = _quantity(pollutant, stated, keeps_unit=keeps_unit)
+    if not is_series and pollutant != NOISE:
+        quantity = replace(quantity, most=quantity.most / _PEAK_TO_MEAN)
+    converted = table.converted(column, values, quantity, pollutant=pollutant)
+    if not stated and not keeps_unit:
+        _refuse_too_clean(table, column, pollutant, converted)
+    return MeasuredLevels(converted, is_below_limit, quantity.unit if stated else "")
+
+
+def _refuse_index(table: Table, column: str, pollutant: str) -> None:
+    """An index would be held against the pollutant's limits, which are concentrations."""
+    if pollutant in HIGHEST_UG_M3 and _AIR_QUALITY_INDEX.search(column) and not table.source.unit:
         raise table.source.error(
             f"column {column} holds an index of air quality, and no concentration of {pollutant}. "
             'Name a column of concentrations, or if this is one, give its unit: unit = "µg/m³".'
         )
-    quantity = _quantity(pollutant, stated, stated if keeps_unit else "")
-    if not is_series and pollutant != NOISE:
-        quantity = replace(quantity, most=quantity.most / _PEAK_TO_MEAN)
-    converted = table.converted(column, values, quantity, pollutant=pollutant)
-    known = converted[~np.isnan(converted)]
-    if (
-        not (stated or keeps_unit)
-        and pollutant in _NEVER_SO_CLEAN
-        and len(known)
-        and 0 < known.max() < _CLEANEST
-    ):
+
+
+def _refuse_too_clean(table: Table, column: str, pollutant: str, values: Floats) -> None:
+    highest = np.nanmax(values, initial=0)
+    if pollutant in _NEVER_SO_CLEAN and 0 < highest < _CLEANEST_UG_M3:
         raise table.source.error(
-            f"the values in column {column} reach only {known.max():g}, too little for {pollutant} in "
+            f"the values in column {column} reach only {highest:g}, too little for {pollutant} in "
             'µg/m³. Give their unit, such as unit = "ppm" or unit = "mg/m3".'
         )
-    return Levels(converted, below, quantity.unit if stated else "")
 
 
-def _quantity(pollutant: str, stated: str, unit: str) -> units.Quantity:
+def _quantity(pollutant: str, stated: str, *, keeps_unit: bool) -> units.Quantity:
+    """The unit to convert to, and the range of possible levels in it."""
     if pollutant == NOISE:
         return units.SOUND_LEVEL
+
     usual = units.CONCENTRATION
+    name = pollutant or usual.name
+    lowest = _LOWEST_CO_UG_M3 if pollutant == "co" else usual.least
     highest = HIGHEST_UG_M3.get(pollutant, math.inf)
-    # Carbon monoxide is a hundred times as plentiful as the rest, and so is its instruments' noise.
-    lowest = -1000 if pollutant == "co" else usual.least
     try:
-        if unit:
-            factor = units.conversion(usual.unit, unit, pollutant)[0]
-            return units.Quantity(pollutant or usual.name, unit, lowest * factor, highest * factor)
+        if stated and keeps_unit:
+            factor, _ = units.conversion(usual.unit, stated, pollutant)
+            return units.Quantity(name, stated, lowest * factor, highest * factor)
         if stated and pollutant and pollutant not in HIGHEST_UG_M3:
             units.conversion(stated, usual.unit, pollutant)
     except units.UnitError:
-        # Such as a count of particles. No limit applies to it, so it keeps its own unit.
-        return units.Quantity("a level", unit or stated)
-    return units.Quantity(pollutant or usual.name, usual.unit, lowest, highest)
-
-
-def _refuse_codes(table: Table, values: Floats, *, is_series: bool) -> None:
-    in_file = (values / (table.source.scale or 1)).round(9)
-    is_code = np.isin(in_file, _NINES)
-    others = in_file[~is_code & ~np.isnan(in_file)]
-    # Carbon monoxide can really be 9999 µg/m³, but only among levels like it.
-    if len(others):
-        is_code &= in_file > 2 * np.percentile(others, 99)
-    is_negative = in_file < 0
-    negatives = np.unique(in_file[is_negative])
-    if is_series:
-        # Noise scatters around zero, but a code is one whole number that stands apart.
-        near_zero = np.count_nonzero((in_file >= 0) & (in_file <= 1))
-        is_lone = len(negatives) == 1 and negatives[0] % 1 == 0
-        if not (is_lone and is_negative.sum() >= max(_LEAST_REPEATS, near_zero)):
-            is_negative = np.isin(in_file, [-99, -200, *np.negative(_NINES)])
-    is_code |= is_negative
-    if is_code.any():
-        position = int(is_code.argmax())
-        code = f"{in_file[position]:g}"
-        raise table.error(
-            position, f'a level cannot be {code}. If it means no data, give missing = ["{code}"].'
-        )
+        # It may be a count of particles. No limit applies to that, so it keeps its unit.
+        return units.Quantity("a level", stated)
+    return units.Quantity(name, usual.unit, lowest, highest)
 
 
 def without_values(table: Table, columns: Sequence[str]) -> Bools:
-    """Notes, sites that measured nothing, and a second row of the header such as [µg/m³]."""
-    is_blank = [
-        table.is_blank(name) | table.text(name).str.fullmatch(UNIT).to_numpy() for name in columns
-    ]
-    return np.asarray(np.all(is_blank, axis=0))
+    """Marks notes, sites that measured nothing, and a second row of the header such as [µg/m³]."""
+    is_empty = np.ones(len(table), bool)
+    for name in columns:
+        is_empty &= table.is_blank(name) | table.text(name).str.fullmatch(UNIT).to_numpy()
+    return is_empty

@@ -1,4 +1,4 @@
-"""The series of automatic monitors: leave out what no working one would read, and average by day."""
+"""The series of automatic monitors: leaves out what no working one would read, and joins hours."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -15,32 +15,43 @@ from urbanloom.formats.tables.station_checks import (
     trusted_stations,
 )
 
-_LEAST_VARIETY = 10
-_MOST_LISTED = 20
+# Below this level, a ratio between two readings means nothing.
+RATIO_FLOOR_UG_M3 = 5
 # Levels below this share of the median are mostly an instrument's noise, whatever the unit.
 _FLOOR_SHARE = 0.25
+_LEAST_DISTINCT_VALUES = 10
+_MOST_FAULTS_LISTED = 20
 
 
-def checked(
-    readings: pd.DataFrame, trusted: Collection[str], least_floor: float = 5
+def mask_faults(
+    readings: pd.DataFrame, trusted: Collection[str], ratio_floor: float = RATIO_FLOOR_UG_M3
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Times by stations, with NaN for flat lines, spikes and gross offsets; and a list of those.
+    """Takes flat lines, spikes and gross offsets out of some stations' series.
 
-    `least_floor` is the level, in the readings' unit, below which ratios mean nothing.
+    Args:
+        readings: Times by stations.
+        trusted: The stations whose readings are all kept.
+        ratio_floor: The level, in the readings' unit, below which ratios mean nothing.
+
+    Returns:
+        The readings with NaN in place of the faults, and warnings that list them.
     """
-    floor = max(least_floor, _FLOOR_SHARE * abs(readings.median().median()), 1e-9)
-    kept, faults = check_stations(
-        readings, replace(CONCENTRATION, log_floor=floor), trusted=trusted
-    )
-    flat = sum(fault.readings for fault in faults if fault.kind == FLAT_LINE)
-    # Where nothing varies, as in modelled or filled data, nothing shows what a working monitor reads.
-    if 2 * flat > readings.count().sum() and kept.stack().nunique() < _LEAST_VARIETY:
-        return readings, [
-            "The readings hardly ever change. If they are measured, the monitor is stuck."
-        ]
-    warnings = [str(fault) for fault in faults[:_MOST_LISTED]]
-    if rest := faults[_MOST_LISTED:]:
-        stations = ", ".join(dict.fromkeys(fault.station for fault in rest))
+    median = abs(readings.median().median())
+    floor = max(ratio_floor, _FLOOR_SHARE * median, 1e-9)
+    checks = replace(CONCENTRATION, log_floor=floor)
+    kept, faults = check_stations(readings, checks, trusted=trusted)
+
+    # Where nothing varies, as in modelled data, nothing shows what a working monitor reads.
+    flat_readings = sum(fault.readings for fault in faults if fault.kind == FLAT_LINE)
+    is_mostly_flat = flat_readings > readings.count().sum() / 2
+    if is_mostly_flat and kept.stack().nunique() < _LEAST_DISTINCT_VALUES:
+        warning = "The readings hardly ever change. If they are measured, the monitor is stuck."
+        return readings, [warning]
+
+    warnings = [str(fault) for fault in faults[:_MOST_FAULTS_LISTED]]
+    unlisted = faults[_MOST_FAULTS_LISTED:]
+    if unlisted:
+        stations = ", ".join(dict.fromkeys(fault.station for fault in unlisted))
         warnings.append(f"Faulty readings are also left out at {stations}.")
     if faults:
         warnings.append(
@@ -50,28 +61,38 @@ def checked(
 
 
 def without_faults(rows: pd.DataFrame, source: Source) -> tuple[pd.DataFrame, list[str]]:
-    """Checks the hourly and the daily rows of measurements, each against their own kind."""
-    length = rows["end"] - rows["start"]
-    is_faulty = pd.Series(False, rows.index)
+    """Checks the hourly rows of measurements against each other, and so the daily ones.
+
+    Args:
+        rows: As in `Measurements.rows`.
+        source: Their file, which may name trusted stations.
+
+    Returns:
+        The rows that are not faulty, and warnings about the others.
+    """
+    duration = rows["end"] - rows["start"]
     trusted = trusted_stations(source, rows["site"].unique())
+    is_faulty = pd.Series(False, rows.index)
     warnings = []
-    for is_series, step in ((length < SHORTEST_DAY, "h"), (length == DAY, "D")):
-        if not is_series.any():
+
+    for step, has_step in (("h", duration < SHORTEST_DAY), ("D", duration == DAY)):
+        if not has_step.any():
             continue
-        series = rows[is_series]
+        series = rows[has_step]
         times = series["start"].dt.floor(step)
         by_station = series.groupby(["key", "site"], sort=False)
         station = by_station.ngroup()
         readings = series["value"].groupby([times, station]).mean().unstack()
-        readings.columns = _distinct(by_station["site"].first())
-        kept, found = checked(readings, trusted)
-        is_blank = kept.isna().to_numpy()
-        is_faulty[series.index] = is_blank[kept.index.get_indexer(times), station]
-        warnings += found
+        readings.columns = _distinct_names(by_station["site"].first())
+
+        kept, fault_warnings = mask_faults(readings, trusted)
+        is_masked = kept.isna().to_numpy()
+        is_faulty[series.index] = is_masked[kept.index.get_indexer(times), station]
+        warnings += fault_warnings
     return rows[~is_faulty], warnings
 
 
-def _distinct(names: pd.Series) -> list[str]:
+def _distinct_names(names: pd.Series) -> list[str]:
     repeats = names.groupby(names.to_numpy()).cumcount()
     return [
         f"{name} ({repeat + 1})" if repeat else name
@@ -79,21 +100,29 @@ def _distinct(names: pd.Series) -> list[str]:
     ]
 
 
-def by_day(rows: pd.DataFrame) -> pd.DataFrame:
-    """Joins the rows that are shorter than a day, and adds `cover`: the share of its days that a row covers.
+def joined_by_day(rows: pd.DataFrame) -> pd.DataFrame:
+    """Joins a site's rows that are shorter than a day into one row for each day.
 
-    Noise must come as energies.
+    Args:
+        rows: As in `Measurements.rows`. Noise must come as energies.
+
+    Returns:
+        Rows of whole days, with a column coverage: the share of its days that a row measured.
     """
-    length = rows["end"] - rows["start"]
-    is_short = length < SHORTEST_DAY
-    rows = rows.assign(cover=np.where(is_short, length / DAY, 1.0))
+    duration = rows["end"] - rows["start"]
+    is_short = duration < SHORTEST_DAY
+    rows = rows.assign(coverage=np.where(is_short, duration / DAY, 1.0))
     if not is_short.any():
         return rows
-    short = rows[is_short]
-    short = short.assign(total=short["value"] * short["cover"], start=short["start"].dt.floor("D"))
-    sums = {"total": "sum", "cover": "sum"}
-    others = dict.fromkeys(short.columns.difference(["key", "site", "start", *sums]), "first")
-    days = short.groupby(["key", "site", "start"], sort=False).agg(sums | others).reset_index()
-    days["value"] = days.pop("total") / days["cover"]
+
+    short = rows[is_short].copy()
+    short["total"] = short["value"] * short["coverage"]
+    short["start"] = short["start"].dt.floor("D")
+
+    site_and_day = ["key", "site", "start"]
+    summed = {"total": "sum", "coverage": "sum"}
+    copied = dict.fromkeys(short.columns.difference([*site_and_day, *summed]), "first")
+    days = short.groupby(site_and_day, sort=False).agg(summed | copied).reset_index()
+    days["value"] = days.pop("total") / days["coverage"]
     days["end"] = days["start"] + DAY
     return pd.concat([rows[~is_short], days], ignore_index=True)

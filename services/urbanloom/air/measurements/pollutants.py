@@ -5,15 +5,19 @@ from collections.abc import Mapping
 
 from urbanloom.formats.unit_names import NOISE
 
-# Annual means: the WHO's guidelines of 2021, and Directives 2008/50/EC and 2024/2881. For road noise, Lden: the WHO's
-# guideline of 2018, and the level from which the EU has it mapped.
+# The limits for air are annual means in µg/m³, from the WHO's guidelines of 2021 and Directives
+# 2008/50/EC and 2024/2881. Those for road noise are Lden in dB: the WHO's guideline of 2018, and
+# the level from which the EU has it mapped.
 _LIMITS = {
     "no2": {"who": 10.0, "eu": 40.0, "eu_2030": 20.0},
     "pm2.5": {"who": 5.0, "eu": 25.0, "eu_2030": 10.0},
     "pm10": {"who": 15.0, "eu": 40.0, "eu_2030": 20.0},
     NOISE: {"who": 53.0, "eu": 55.0},
 }
-# Beyond any hour that outdoor air has had, dust storms and wildfires included.
+_LIMIT_WORDS = {"who": "WHO's", "eu": "EU's", "eu_2030": "EU's 2030"}
+_POLLUTANT_WORDS = {"no2": "NO₂", "o3": "ozone", NOISE: "noise", "": "pollution"}
+
+# No hour of outdoor air has had more than this, even in a dust storm or a wildfire.
 HIGHEST_UG_M3 = {
     "no2": 3000,
     "no": 5000,
@@ -49,11 +53,23 @@ AGENCY_CODES = {
 
 
 def unit_of(pollutant: str) -> str:
-    """That of the pollutant's limits, or "" if it has none."""
+    """The unit of the pollutant's limits, or "" if it has none."""
     if pollutant == NOISE:
         return "dB"
     return "µg/m³" if pollutant in _LIMITS else ""
 
 
 def limits_of(pollutant: str, given: Mapping[str, float]) -> dict[str, float]:
-    return dict(sorted((given or _LIMITS.get(pollutant, {})).items()))
+    """The given limits, or else the WHO's and the EU's, in the order of their names."""
+    limits = given or _LIMITS.get(pollutant, {})
+    return dict(sorted(limits.items()))
+
+
+def pollutant_words(pollutant: str) -> str:
+    """The pollutant as a reader writes it, such as NO₂."""
+    return _POLLUTANT_WORDS.get(pollutant, pollutant.upper())
+
+
+def limit_words(name: str) -> str:
+    """Whose limit it is, as in "the WHO's limit"."""
+    return _LIMIT_WORDS.get(name, name)

@@ -1,4 +1,4 @@
-"""Columns of units, flags and pollutants, known by what they hold when their names are not known."""
+"""Finds columns of units, flags and pollutants by what they hold, when their names are unknown."""
 
 from dataclasses import replace
 
@@ -15,45 +15,52 @@ _LEVEL_UNITS = {"ng/m3", "ug/m3", "mg/m3", "ppb", "pphm", "ppm", "dB"}
 
 
 def with_columns_recognised(table: Table) -> Table:
-    """The table as if the key `columns` had named them."""
-    labels = {}
-    for header in map(str, table.frame.columns.drop_duplicates(keep=False)):
-        cells = table.frame[header]
-        if (
-            header != "geometry"
-            and pd.api.types.is_string_dtype(cells.dtype)
-            and cells.nunique() <= _MOST_LABELS
-        ):
-            labels[header] = [
-                text for text in as_text(cells.drop_duplicates()) if text.lower() not in NO_VALUE
-            ]
+    """Gives the table as if the key `columns` had named its unit, pollutant and validity.
 
-    found = {}
+    A column is recognised only if no other could play its part.
+    """
+    headers = [str(name) for name in table.frame.columns.drop_duplicates(keep=False)]
+    labels = {header: _labels(table, header) for header in headers if _is_labelled(table, header)}
+
+    candidates = {}
     if not _has_column(table, UNIT_COLUMNS):
-        found["unit"] = [name for name, held in labels.items() if _are_units(held)]
+        candidates["unit"] = [name for name in labels if _are_units(labels[name])]
     if not table.find(*POLLUTANT_COLUMNS):
-        found["pollutant"] = [name for name, held in labels.items() if _are_pollutants(held)]
-    flags = [name for name, held in labels.items() if reads_as_flags(held)]
-    if flags and not any(
-        flag_columns(table, str(name)) for name in table.frame.columns.drop_duplicates(keep=False)
-    ):
-        found["validity"] = flags
-    columns = {ours: names[0] for ours, names in found.items() if len(names) == 1}
-    return replace(
-        table, source=replace(table.source, columns=columns | dict(table.source.columns))
-    )
+        candidates["pollutant"] = [name for name in labels if _are_pollutants(labels[name])]
+    flags = [name for name in labels if reads_as_flags(labels[name])]
+    if flags and not any(flag_columns(table, header) for header in headers):
+        candidates["validity"] = flags
+
+    recognised = {part: names[0] for part, names in candidates.items() if len(names) == 1}
+    source = replace(table.source, columns=recognised | dict(table.source.columns))
+    return replace(table, source=source)
+
+
+def _is_labelled(table: Table, header: str) -> bool:
+    """Whether a column holds a few different words."""
+    cells = table.frame[header]
+    is_text = header != "geometry" and pd.api.types.is_string_dtype(cells.dtype)
+    return bool(is_text and cells.nunique() <= _MOST_LABELS)
+
+
+def _labels(table: Table, header: str) -> list[str]:
+    texts = as_text(table.frame[header].drop_duplicates())
+    return [text for text in texts if text.lower() not in NO_VALUE]
 
 
 def _has_column(table: Table, words: tuple[str, ...]) -> bool:
-    headers = [str(name).lower().replace(" ", "") for name in table.frame.columns]
-    return any(word in header for word in words for header in headers)
+    for name in table.frame.columns:
+        header = str(name).lower().replace(" ", "")
+        if any(word in header for word in words):
+            return True
+    return False
 
 
 def _are_units(labels: list[str]) -> bool:
-    return bool(labels) and _LEVEL_UNITS.issuperset(map(standard_name, labels))
+    return bool(labels) and all(standard_name(label) in _LEVEL_UNITS for label in labels)
 
 
 def _are_pollutants(labels: list[str]) -> bool:
-    """Several, since sites may be called NO2-1 and NO2-2."""
-    named = [pollutant_in(label) for label in labels]
-    return len(set(named) - {""}) > 1 and 2 * named.count("") < len(named)
+    """Most must name a pollutant, and not all the same one, since sites may be NO2-1 and NO2-2."""
+    pollutants = [pollutant_in(label) for label in labels if pollutant_in(label)]
+    return len(set(pollutants)) > 1 and len(pollutants) > len(labels) / 2

@@ -7,7 +7,6 @@ import pandas as pd
 
 from urbanloom.arrays import Floats
 from urbanloom.city.decibels import to_energy
-from urbanloom.city.traffic import ROAD_CLASSES
 
 
 @dataclass(frozen=True)
@@ -83,8 +82,8 @@ def daytime_power(
     power is W' = W Q / (1000 v), where W is the power of one vehicle. A tunnel emits nothing.
 
     Args:
-        roads: A row for each road, with rank, vehicles_per_day and tunnel, and any heavy_per_day
-            and speed_kmh. A road without a speed has the one that is usual for its class.
+        roads: A row for each road, with vehicles_per_day, speed_kmh and tunnel, and any
+            heavy_per_day.
         heavy_share: The share of heavy vehicles, from 0 to 1, on roads that do not state theirs.
         vehicles_per_day: Other flows to use, shape (roads,), with each road's own mix and speed.
 
@@ -95,7 +94,7 @@ def daytime_power(
         vehicles_per_day = roads["vehicles_per_day"].to_numpy(float)
     heavy_per_day = vehicles_per_day * _heavy_shares(roads, heavy_share)
     light_per_day = vehicles_per_day - heavy_per_day
-    road_speed_kmh = _speeds_kmh(roads)
+    road_speed_kmh = roads["speed_kmh"].to_numpy(float)
 
     power = np.zeros(len(roads))
     for category, flow_per_day in ((LIGHT, light_per_day), (HEAVY, heavy_per_day)):
@@ -104,13 +103,6 @@ def daytime_power(
         power += vehicle_power(category, speed_kmh) * flow_per_hour / (1000 * speed_kmh)
 
     return np.where(roads["tunnel"], 0.0, power)
-
-
-def _speeds_kmh(roads: pd.DataFrame) -> Floats:
-    usual_kmh = ROAD_CLASSES["speed_kmh"].to_numpy(float)[roads["rank"]]
-    if "speed_kmh" not in roads:
-        return np.asarray(usual_kmh)
-    return np.where(roads["speed_kmh"].isna(), usual_kmh, roads["speed_kmh"])
 
 
 def _heavy_shares(roads: pd.DataFrame, default_share: float) -> Floats:

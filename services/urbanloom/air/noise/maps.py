@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from urbanloom.air.map_size import require_mappable
 from urbanloom.air.noise.emission import LDEN_TO_DAY_ENERGY, daytime_power
@@ -102,15 +101,17 @@ def map_noise(
             bands = {"day": _level_db(intensity), "lden": _lden_db(intensity)}
             is_loud = bands["lden"] > LOUD_LDEN_DB
             if has_margins:
-                raised = intensity + extra[0]
+                (of_margins,) = extra
+                raised = intensity + of_margins
                 bands["change_margin"] = np.round(_level_db(raised) - bands["day"], 2)
-                nearly_loud_cells += np.count_nonzero(~is_loud & (_lden_db(raised) > LOUD_LDEN_DB))
+                may_be_loud = _lden_db(raised) > LOUD_LDEN_DB
+                nearly_loud_cells += int(np.count_nonzero(may_be_loud & ~is_loud))
             for name, band in bands.items():
                 files[name].write(band, 1, window=window)
 
             sum_day_db += bands["day"].sum(dtype=float)
             greatest_day_db = max(greatest_day_db, float(bands["day"].max()))
-            loud_cells += np.count_nonzero(is_loud)
+            loud_cells += int(np.count_nonzero(is_loud))
 
     mean_day_db = sum_day_db / grid.size
     above_55_ha = loud_cells * grid.cell_m2 / 1e4
@@ -124,7 +125,7 @@ def _grid(traffic: Traffic, area: Source | None, cell_m: float) -> Grid:
     if area:
         bounds = np.array(read_area(area, traffic.crs).bounds)
     else:
-        bounds = shapely.total_bounds(traffic.lines) + np.array([-1, -1, 1, 1]) * _AROUND_ROADS_M
+        bounds = traffic.bounds + np.array([-1, -1, 1, 1]) * _AROUND_ROADS_M
 
     south_west, north_east = bounds.reshape(2, 2) // cell_m * cell_m
     grid = Grid.within(south_west, north_east + cell_m, traffic.crs, cell_m)

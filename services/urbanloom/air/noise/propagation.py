@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import float32, njit
+from numba import njit
+from numpy import float32
 
 from urbanloom.arrays import Floats, Objects
 from urbanloom.spatial.grids import Grid

@@ -4,88 +4,126 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
+from statsmodels.regression.linear_model import OLS
 
-from urbanloom.air.regression.sites import Choice, Fit, Sites
+from urbanloom.air.regression.fits import (
+    LeastSquaresFit,
+    Selection,
+    scale_to_range,
+    with_intercept,
+)
+from urbanloom.air.regression.sites import Sites
 from urbanloom.arrays import Floats
 from urbanloom.errors import InputError
 
-_LEAST_GAIN, _MOST_P, _MOST_VIF = 0.01, 0.1, 3
-_LEAST_SITES, _LEAST_SHARE = 3, 0.1
+_LEAST_R2_GAIN = 0.01
+_MOST_P_VALUE = 0.1
+_MOST_VIF = 3
+# A predictor is a candidate if it varies at this many sites, and at this share of them.
+_LEAST_SITES = 3
+_LEAST_SHARE = 0.1
+# There must be so many more sites than predictors.
+_SPARE_SITES = 3
 
 
 def least_squares(features: Floats, values: Floats) -> Any:
-    """The results of statsmodels. The intercept comes first."""
-    from statsmodels.regression.linear_model import OLS  # It is slow to import.
-
-    return OLS(values, _with_intercept(features), hasconst=True).fit()
+    """Fits ordinary least squares, and gives statsmodels' results. The intercept comes first."""
+    return OLS(values, with_intercept(features), hasconst=True).fit()
 
 
-def inflation_factors(fit: Any) -> Floats:
-    """Each predictor's VIF."""
-    design = fit.model.exog
-    return np.asarray(fit.normalized_cov_params.diagonal() * design.var(axis=0) * len(design))[1:]
+def inflation_factors(results: Any) -> Floats:
+    """Each predictor's VIF = 1 / (1 - R²), where R² is that of its regression on the others."""
+    design = results.model.exog
+    factors = results.normalized_cov_params.diagonal() * design.var(axis=0) * len(design)
+    return np.asarray(factors[1:])
 
 
-def _with_intercept(features: Floats) -> Floats:
-    return np.column_stack([np.ones(len(features)), features])
+def select(sites: Sites, seed: int) -> Selection:
+    """Selects predictors as ESCAPE did (Beelen et al. 2013).
 
+    The best predictor that turns no sign is added for as long as the adjusted R² gains more than
+    0.01. Then those with p over 0.1, a VIF over 3 or the wrong sign go, the worst first.
 
-def choose(sites: Sites, seed: int) -> Choice:
+    Args:
+        sites: The training set.
+        seed: Not used, since nothing here is random.
+
+    Returns:
+        The predictors, in the order in which they were added.
+    """
     columns = sites.varying(max(_LEAST_SITES, _LEAST_SHARE * len(sites)))
-    features = stats.zscore(sites.of(columns))
+    features = stats.zscore(sites.features(columns))
     signs = sites.signs(columns)
+
     chosen = _add_predictors(features, signs, sites.values)
     while chosen:
-        fit = least_squares(features[:, chosen], sites.values)
-        faults = (
-            fit.pvalues[1:] - _MOST_P,
-            inflation_factors(fit) - _MOST_VIF,
-            -fit.params[1:] * signs[chosen],
-        )
-        worst = next((fault for fault in faults if fault.max() > 0), None)
+        worst = _worst_predictor(least_squares(features[:, chosen], sites.values), signs[chosen])
         if worst is None:
             break
-        del chosen[int(worst.argmax())]
+        del chosen[worst]
     return {"columns": [columns[number] for number in chosen]}
 
 
-def _add_predictors(features: Floats, signs: Floats, values: Floats) -> list[int]:
-    """Takes the best one whose signs hold, for as long as the adjusted R² gains enough."""
-    chosen: list[int] = []
-    total = unexplained = values.var(ddof=1)
-    while len(chosen) < min(len(signs), len(values) - 3):
-        variances = {}
-        for new in (column for column in range(len(signs)) if column not in chosen):
-            design = _with_intercept(features[:, [*chosen, new]])
-            coefficients = np.linalg.lstsq(design, values)[0]
-            if (coefficients[1:] * signs[[*chosen, new]] >= 0).all():
-                errors = values - design @ coefficients
-                variances[new] = errors @ errors / (len(values) - design.shape[1])
-        if not variances or unexplained - min(variances.values()) <= _LEAST_GAIN * total:
-            break
-        chosen.append(min(variances, key=variances.__getitem__))
-        unexplained = variances[chosen[-1]]
-    return chosen
-
-
-def choose_all(sites: Sites, seed: int) -> Choice:
-    if len(columns := sites.varying(1)) > len(sites) - 3:
+def select_all(sites: Sites, seed: int) -> Selection:
+    """Selects every predictor that varies."""
+    columns = sites.varying(1)
+    if len(columns) > len(sites) - _SPARE_SITES:
         raise InputError(
-            f"Least squares cannot fit {len(columns)} predictors to so few sites. Name fewer with predictors."
+            f"Least squares cannot fit {len(columns)} predictors to so few sites. "
+            "Name fewer with predictors."
         )
     return {"columns": columns}
 
 
-class Linear(Fit):
-    name = "least squares"
+def fit(sites: Sites, selection: Selection) -> LeastSquaresFit:
+    """Fits least squares to the selected predictors."""
+    scaled, low, span = scale_to_range(sites.features(selection["columns"]))
+    results = least_squares(scaled, sites.values)
+    return LeastSquaresFit(
+        name="least squares",
+        columns=selection["columns"],
+        low=low,
+        span=span,
+        regressor=None,
+        coefficients=results.params,
+        inverse_gram=results.normalized_cov_params,
+        residual_variance=float(results.scale),
+    )
 
-    def __init__(self, sites: Sites, choice: Choice) -> None:
-        super().__init__(sites, choice["columns"])
-        self._fit = least_squares(self.unit(sites.of(self.columns)), sites.values)
 
-    def estimate(self, unit: Floats, place: Floats) -> tuple[Floats, Floats]:
-        design = _with_intercept(unit)
-        leverage = np.einsum("ij,ij->i", design @ self._fit.normalized_cov_params, design)
-        # An exact fit has no error, but intervals are scaled by dividing by it.
-        variance = max(self._fit.scale, 1e-300)
-        return design @ self._fit.params, np.sqrt(variance * (1 + leverage))
+def _add_predictors(features: Floats, signs: Floats, values: Floats) -> list[int]:
+    """The adjusted R² is 1 less the residual variance over the total, so variances are compared."""
+    total_variance = values.var(ddof=1)
+    residual_variance = total_variance
+    chosen: list[int] = []
+    while len(chosen) < min(len(signs), len(values) - _SPARE_SITES):
+        variances = {}
+        for candidate in range(len(signs)):
+            if candidate in chosen:
+                continue
+            tried = [*chosen, candidate]
+            design = with_intercept(features[:, tried])
+            coefficients, *_ = np.linalg.lstsq(design, values)
+            if (coefficients[1:] * signs[tried] >= 0).all():
+                residuals = values - design @ coefficients
+                variances[candidate] = residuals @ residuals / (len(values) - len(coefficients))
+        if not variances:
+            break
+
+        best = min(variances, key=variances.__getitem__)
+        if residual_variance - variances[best] <= _LEAST_R2_GAIN * total_variance:
+            break
+        chosen.append(best)
+        residual_variance = variances[best]
+    return chosen
+
+
+def _worst_predictor(results: Any, signs: Floats) -> int | None:
+    """The one that is farthest beyond the first rule that any breaks."""
+    p_excess = results.pvalues[1:] - _MOST_P_VALUE
+    vif_excess = inflation_factors(results) - _MOST_VIF
+    against_sign = -results.params[1:] * signs
+    for excess in (p_excess, vif_excess, against_sign):
+        if excess.max() > 0:
+            return int(excess.argmax())
+    return None

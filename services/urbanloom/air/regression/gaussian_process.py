@@ -1,158 +1,133 @@
-"""The default: a Gaussian process with a term for each predictor, one for the place, and noise.
+"""The default regression, once it is fitted: a Gaussian process with signed linear terms.
 
-Each predictor enters straight and as a cube root, with its sign fixed, so its effect may level off but never turn.
-A ready table's columns may also interact, unless they have signs. The marginal likelihood shares out the variance.
+The standardised level at a place s with the scaled predictors x is
+
+    y = φ(x)ᵀ w + c + g(s) + h(x) + ε.
+
+The basis φ has each predictor straight and as a cube root. Both weights keep the predictor's sign,
+so its effect may level off but never turn. c is a constant of variance 1, g is a spatial process
+with an exponential kernel, and ε is noise. h lets the unsigned columns of a ready table interact,
+through a squared exponential kernel.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
-from scipy import linalg, optimize
 from scipy.spatial.distance import cdist
 
-from urbanloom.air.regression.sites import Choice, Fit, Sites
-from urbanloom.arrays import Floats
+from urbanloom.air.regression.fits import Fit
+from urbanloom.arrays import Bools, Floats
 
-# Before any data: the variances of the straight terms, the place, the interactions and the noise; and the range of the
-# place's term, as a share of the median distance between sites.
-_EXPECTED = np.log([0.3, 0.3, 0.1, 0.3, 0.5])
-_LEAST_SITES, _LEAST_SHARE = 2, 0.04
-_TREES, _TREES_SHARE = 100, 1 / 3
+# A ready table's estimate is blended with that of extra trees, which get this share.
+TREES_SHARE = 1 / 3
 
 
-def choose(sites: Sites, seed: int) -> Choice:
-    columns = sites.varying(max(_LEAST_SITES, _LEAST_SHARE * len(sites)))
-    terms = _Terms(sites, columns)
-    straight, identity = terms.design @ terms.design.T, np.eye(len(sites))
-
-    def surprise(logs: Floats) -> tuple[float, Floats]:
-        *variances, reach = np.exp(logs)
-        nearness = np.exp(-terms.distances / reach) * sites.are_placed
-        parts = [
-            variance * kernel
-            for variance, kernel in zip(
-                variances, (straight, nearness, terms.alike, identity), strict=True
-            )
-        ]
-        factor = linalg.cho_factor(sum(parts) + 1, check_finite=False)
-        inverse = linalg.cho_solve(factor, identity, check_finite=False)
-        pulls, off = inverse @ terms.target, logs - _EXPECTED
-        slack = inverse - np.outer(pulls, pulls)
-        slopes = [np.vdot(slack, part) for part in (*parts, parts[1] * terms.distances / reach)]
-        return (terms.target @ pulls + off @ off) / 2 + np.log(
-            factor[0].diagonal()
-        ).sum(), np.array(slopes) / 2 + off
-
-    found = optimize.minimize(
-        surprise, _EXPECTED, jac=True, method="L-BFGS-B", bounds=[(-9, 5)] * 5, tol=1e-4
-    )
-    return {"columns": columns, "parameters": np.exp(found.x).tolist(), "seed": seed}
+class _LinearTerms(NamedTuple):
+    basis_mean: Floats
+    basis_scale: Floats
+    weights: Floats
+    covariance_factor: Floats
 
 
-class _Terms:
-    """The sites as the process sees them."""
+@dataclass(frozen=True, eq=False)
+class GaussianProcess(Fit):
+    """The posterior of the process. Variances are those of the standardised level.
 
-    def __init__(self, sites: Sites, columns: list[str]) -> None:
-        self.level, self.spread = sites.values.mean(), sites.values.std() or 1
-        self.target = (sites.values - self.level) / self.spread
-        raw = sites.of(columns)
-        self.unit = (raw - raw.min(axis=0)) / np.ptp(raw, axis=0)
-        curves = _curves(self.unit)
-        self.middle, spread = curves.mean(axis=0), curves.std(axis=0)
-        # More is expected of a predictor that goes with the level.
-        promise = np.abs(self.target @ (curves - self.middle)) / spread / len(sites) + 0.05
-        promise *= np.tile([sites.predictors[name].weight for name in columns], 2)
-        self.scale = promise / np.linalg.norm(promise) / spread
-        self.design, self.signs = (
-            (curves - self.middle) * self.scale,
-            np.tile(sites.signs(columns), 2),
+    Attributes:
+        level_mean: The mean of the sites' levels.
+        level_deviation: Their standard deviation.
+        basis_mean: The mean of each basis function at the sites, shape (basis,).
+        basis_scale: Multiplies each centred basis function, so that all weights have one prior.
+        weights: The most probable w that keeps the signs, shape (basis,).
+        covariance_factor: F, such that F Fᵀ is the covariance of w when its signs are left free.
+        site_xy: In metres, shape (sites, 2).
+        site_design: The centred and scaled basis at the sites, shape (sites, basis).
+        interacts: Which basis functions enter h, shape (basis,).
+        whitening: L⁻¹, where L Lᵀ = K is the covariance of c + g + h + ε at the sites.
+        dual_weights: K⁻¹ (y - Φ w), shape (sites,).
+        spatial_variance: Of g.
+        spatial_range_m: The distance over which the correlation of g falls to 1/e.
+        interaction_variance: Of h.
+        noise_variance: Of ε.
+    """
+
+    level_mean: float
+    level_deviation: float
+    basis_mean: Floats
+    basis_scale: Floats
+    weights: Floats
+    covariance_factor: Floats
+    site_xy: Floats
+    site_design: Floats
+    interacts: Bools
+    whitening: Floats
+    dual_weights: Floats
+    spatial_variance: float
+    spatial_range_m: float
+    interaction_variance: float
+    noise_variance: float
+
+    def spatial_fields(self, xy: Floats) -> Floats:
+        """The mean and the variance of c + g; and for any trees, the points' x and y."""
+        correlation = np.exp(cdist(xy, self.site_xy) / -self.spatial_range_m)
+        covariance = self.spatial_variance * correlation + 1
+        whitened = covariance @ self.whitening.T
+
+        mean = covariance @ self.dual_weights
+        variance = self.spatial_variance + 1 - np.vecdot(whitened, whitened)
+        if self.regressor is None:
+            return np.array([mean, variance])
+        return np.vstack([mean, variance, (xy - self.site_xy[0]).T])
+
+    def estimate(self, scaled: Floats, spatial_fields: Floats) -> tuple[Floats, Floats]:
+        terms = self._linear_terms[scaled.dtype.itemsize]
+        spatial_mean = spatial_fields[0]
+        spatial_variance = spatial_fields[1]
+
+        design = (basis(scaled) - terms.basis_mean) * terms.basis_scale
+        estimate = design @ terms.weights + spatial_mean
+        if self._has_interactions:
+            kernel = interaction_kernel(design, self.site_design, self.interacts)
+            estimate += self.interaction_variance * kernel @ self.dual_weights
+        if self.regressor is not None:
+            offsets_m = spatial_fields[2:].T
+            by_trees = self.regressor.predict(np.hstack([scaled, offsets_m]))
+            estimate += TREES_SHARE * (by_trees - estimate)
+
+        weight_errors = design @ terms.covariance_factor
+        variance = np.vecdot(weight_errors, weight_errors) + spatial_variance + self.noise_variance
+        levels = self.level_mean + self.level_deviation * estimate
+        return levels, self.level_deviation * np.sqrt(variance)
+
+    def change_errors(self, scaled_before: Floats, scaled_after: Floats) -> Floats:
+        """Of a change at one place only Δφᵀ w remains, since c, g and ε are the same after it."""
+        terms = self._linear_terms[scaled_after.dtype.itemsize]
+        design_change = (basis(scaled_after) - basis(scaled_before)) * terms.basis_scale
+        return np.asarray(self.level_deviation * (design_change @ terms.covariance_factor))
+
+    @cached_property
+    def _has_interactions(self) -> bool:
+        return bool(self.interacts.any())
+
+    @cached_property
+    def _linear_terms(self) -> dict[int, _LinearTerms]:
+        """By the bytes of a number, since layers give predictors of 32 bits and tables of 64."""
+        terms = _LinearTerms(
+            self.basis_mean, self.basis_scale, self.weights, self.covariance_factor
         )
-        self.free = (self.signs == 0) & np.tile(
-            [not sites.predictors[name].layer for name in columns], 2
-        ).astype(bool)
-        self.alike = self.likeness(self.design)
-        distances = cdist(sites.xy, sites.xy)
-        self.typical_m = np.median(distances) or 1
-        self.distances = distances / self.typical_m
-
-    def likeness(self, design: Floats) -> Floats:
-        if not self.free.any():
-            return np.zeros((len(design), len(self.design)))
-        return np.asarray(
-            np.exp(-cdist(design[:, self.free], self.design[:, self.free], "sqeuclidean") / 2)
-        )
+        return {4: _LinearTerms(*(array.astype(np.float32) for array in terms)), 8: terms}
 
 
-class Process(Fit):
-    name = "Gaussian process"
-
-    def __init__(self, sites: Sites, choice: Choice) -> None:
-        super().__init__(sites, choice["columns"])
-        self._terms, self._xy = (terms := _Terms(sites, self.columns)), sites.xy
-        straight, self._spatial, self._mingled, self._noise, reach = choice["parameters"]
-        self._spatial *= sites.are_placed
-        self._reach_m = reach * terms.typical_m
-        rest = (
-            self._spatial * np.exp(-terms.distances / reach)
-            + self._mingled * terms.alike
-            + self._noise * np.eye(len(sites))
-            + 1
-        )
-        self._whitening = linalg.solve_triangular(
-            np.linalg.cholesky(rest), np.eye(len(sites)), lower=True
-        )
-        count = terms.design.shape[1]
-        system = np.vstack([self._whitening @ terms.design, np.eye(count) / np.sqrt(straight)])
-        bounds = np.where(terms.signs > 0, 0, -np.inf), np.where(terms.signs < 0, 0, np.inf)
-        wanted = np.append(self._whitening @ terms.target, np.zeros(count))
-        self._weights = (
-            optimize.lsq_linear(system, wanted, bounds, "bvls").x if count else np.zeros(0)
-        )
-        self._weights[np.abs(self._weights) < 1e-12] = 0
-        self._pulls = (
-            self._whitening.T @ self._whitening @ (terms.target - terms.design @ self._weights)
-        )
-        arrays = (
-            terms.middle,
-            terms.scale,
-            self._weights,
-            np.linalg.inv(np.linalg.cholesky(system.T @ system)).T,
-        )
-        self._in_precision = {
-            size: [own.astype(f"f{size}") for own in arrays] for size in (4, 8)
-        }  # Maps use 32 bits.
-        self._interacts, self._trees = terms.free.any(), None
-        if count and all(not own.layer and not own.sign for own in sites.predictors.values()):
-            from sklearn.ensemble import ExtraTreesRegressor
-
-            self._trees = ExtraTreesRegressor(
-                _TREES, max_features=1 / 3, min_samples_leaf=2, random_state=choice["seed"]
-            )
-            self._trees.fit(np.hstack([terms.unit, sites.xy - sites.xy[0]]), terms.target)
-
-    def place(self, xy: Floats) -> Floats:
-        """The place's term and its variance; and for the trees, the place itself."""
-        shared = self._spatial * np.exp(cdist(xy, self._xy) / -self._reach_m) + 1
-        whitened = shared @ self._whitening.T
-        fields = [shared @ self._pulls, self._spatial + 1 - np.vecdot(whitened, whitened)]
-        return np.array(fields + list((xy - self._xy[0]).T) if self._trees else fields)
-
-    def estimate(self, unit: Floats, place: Floats) -> tuple[Floats, Floats]:
-        terms, (middle, scale, weights, doubts) = (
-            self._terms,
-            self._in_precision[unit.dtype.itemsize],
-        )
-        design = (_curves(unit) - middle) * scale
-        estimate, doubt = design @ weights + place[0], design @ doubts
-        if self._interacts:
-            estimate += self._mingled * terms.likeness(design) @ self._pulls
-        if self._trees:
-            estimate += _TREES_SHARE * (
-                self._trees.predict(np.hstack([unit, place[2:].T])) - estimate
-            )
-        variance = np.vecdot(doubt, doubt) + place[1] + self._noise
-        return float(terms.level) + float(terms.spread) * estimate, float(terms.spread) * np.sqrt(
-            variance
-        )
+def basis(scaled: Floats) -> Floats:
+    """All the predictors straight, and then their cube roots, shape (points, 2 * columns)."""
+    return np.concatenate([scaled, np.cbrt(scaled)], axis=1)
 
 
-def _curves(unit: Floats) -> Floats:
-    return np.concatenate([unit, np.cbrt(unit)], axis=1)
+def interaction_kernel(design: Floats, site_design: Floats, interacts: Bools) -> Floats:
+    """exp(-d² / 2) for the distance d in the interacting functions, shape (points, sites)."""
+    if not interacts.any():
+        return np.zeros((len(design), len(site_design)))
+    squared_distances = cdist(design[:, interacts], site_design[:, interacts], "sqeuclidean")
+    return np.asarray(np.exp(-squared_distances / 2))

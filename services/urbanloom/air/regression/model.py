@@ -1,187 +1,201 @@
-"""A trained model, and its folder: the sites, what was selected, and the ground. Opening it fits it again."""
+"""A trained land use regression: its levels, their intervals, and where it applies."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from urbanloom.air.measurements.pollutants import unit_of
-from urbanloom.air.regression import escape
-from urbanloom.air.regression import gaussian_process as process
 from urbanloom.air.regression.buffers import Buffers
-from urbanloom.air.regression.ground import Ground, Predictor, open_ground, write_ground
-from urbanloom.air.regression.sites import Choice, Fit, Sites
+from urbanloom.air.regression.fits import Fit
+from urbanloom.air.regression.land_use import LandUse
+from urbanloom.air.regression.sites import Sites
 from urbanloom.air.regression.zambelli_windows import Windows
 from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.errors import InputError
-from urbanloom.formats.source import Source
-from urbanloom.formats.writers import write_arrays, write_parquet
-from urbanloom.learning.stored import ModelFormat
 from urbanloom.spatial.crs import place
 from urbanloom.spatial.grids import Grid
 from urbanloom.spatial.lattices import interpolate
 
-FORMAT = ModelFormat("air.Train", version=1)
-PREDICTOR_SETS: dict[str, type[Buffers] | type[Windows]] = {"buffers": Buffers, "thesis": Windows}
-_PLACE_LATTICE_M = 40
+PredictorSet = Buffers | Windows
+PREDICTOR_SETS: dict[str, type[PredictorSet]] = {"buffers": Buffers, "thesis": Windows}
+_SPATIAL_LATTICE_M = 40
 
 
-def choose(method: str, sites: Sites, seed: int) -> Choice:
-    if method == "thesis":
-        from urbanloom.air.regression import (
-            zambelli_regressors as regressors,  # scikit-learn is slow to import.
-        )
+class Prediction(NamedTuple):
+    """The level at some points, in the model's unit.
 
-        return regressors.choose(sites, seed)
-    return {"best": process.choose, "escape": escape.choose, "linear": escape.choose_all}[method](
-        sites, seed
-    )
+    Attributes:
+        value: The level, which is never below 0.
+        half_width: Of its 90% interval.
+        is_outside: Whether the point lies outside the area of applicability.
+    """
 
-
-def fit(method: str, sites: Sites, choice: Choice) -> Fit:
-    if method == "thesis":
-        from urbanloom.air.regression.zambelli_regressors import Regressor
-
-        return Regressor(sites, choice)
-    return process.Process(sites, choice) if method == "best" else escape.Linear(sites, choice)
-
-
-class Levels(NamedTuple):
     value: Floats
-    half: Floats  # Of the 90% interval.
-    outside: Bools
+    half_width: Floats
+    is_outside: Bools
 
 
 @dataclass(frozen=True)
-class Notes:
+class ModelNotes:
+    """How a model was made.
+
+    Attributes:
+        method: Such as "best".
+        predictor_set: "buffers" or "thesis".
+        interval_factor: So many of the fit's standard errors held 90% of the held-out errors.
+        pollutant: What was measured, or "".
+        crs: That of the sites as WKT, or "".
+        unit: That of the measurements, if they stated one.
+    """
+
     method: str
     predictor_set: str
-    choice: Choice
-    interval: float  # Times the fit's own measure of error.
+    interval_factor: float
     pollutant: str
-    crs: str  # Of the sites, or "".
-    unit: str = ""  # If the measurements stated one.
+    crs: str
+    unit: str = ""
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    notes: Notes
+class AreaOfApplicability:
+    """The surroundings that are like those of some site (Meyer and Pebesma 2021).
+
+    Distances are measured in standardised predictors, each weighted by its importance. A point is
+    outside if its nearest site is farther than the upper whisker, Q3 + 1.5 IQR, of the distances
+    from each site to the nearest other.
+
+    Attributes:
+        weights: Multiply the scaled predictors, shape (columns,).
+        sites: The sites' weighted predictors, shape (columns, sites).
+        squared_norms: Of each site's weighted predictors.
+        squared_threshold: The square of the whisker.
+    """
+
+    weights: Floats
+    sites: Floats
+    squared_norms: Floats
+    squared_threshold: float
+
+    @classmethod
+    def of(cls, scaled: Floats, importance: Floats) -> "AreaOfApplicability":
+        """From the sites' scaled predictors, shape (sites, columns), and each one's importance."""
+        weights = (importance / scaled.std(axis=0)).astype(np.float32)
+        sites = (scaled * weights).astype(np.float32)
+        squared_norms = np.square(sites).sum(axis=1)
+
+        squared_distances = squared_norms + squared_norms[:, None] - 2 * sites @ sites.T
+        squared_distances = squared_distances.astype(float)
+        np.fill_diagonal(squared_distances, np.inf)
+        nearest = np.sqrt(squared_distances.min(axis=1).clip(0))
+        lower, upper = np.percentile(nearest, (25, 75))
+
+        whisker = float(upper + 1.5 * (upper - lower))
+        rounding_error = 1e-6 * float(squared_norms.max())
+        return cls(weights, sites.T.copy(), squared_norms, whisker**2 + rounding_error)
+
+    def excludes(self, scaled: Floats) -> Bools:
+        """For scaled predictors that have not been clipped, shape (points, columns)."""
+        weighted = scaled * self.weights
+        squared_nearest = (self.squared_norms - 2 * (weighted @ self.sites)).min(axis=1)
+        squared_nearest = squared_nearest + np.square(weighted).sum(axis=1)
+        return np.asarray(squared_nearest > self.squared_threshold)
+
+
+@dataclass(frozen=True, eq=False)
+class LandUseRegression:
+    """A fit, with the sites that it learnt from and the city around them.
+
+    A model of a ready table has no `city`.
+    """
+
+    notes: ModelNotes
+    fit: Fit
     sites: Sites
-    layers: Ground | None
+    city: LandUse | None
 
     @property
     def unit(self) -> str:
         return self.notes.unit or unit_of(self.notes.pollutant)
 
-    @cached_property
-    def fit(self) -> Fit:
-        return fit(self.notes.method, self.sites, self.notes.choice)
-
     @property
-    def ground(self) -> Ground:
-        if not self.layers:
+    def land_use(self) -> LandUse:
+        if self.city is None:
             raise InputError(
                 "This model learnt from a ready table, so it knows no ground. Train one with roads."
             )
-        return self.layers
+        return self.city
 
     @cached_property
-    def surroundings(self) -> Buffers | Windows:
-        return PREDICTOR_SETS[self.notes.predictor_set](self.ground)
+    def predictor_set(self) -> PredictorSet:
+        """Measures the predictors in the city as the model learnt it."""
+        return PREDICTOR_SETS[self.notes.predictor_set](self.land_use)
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """For each predictor: how far it moves the sites' levels, and the rise from its least to its greatest value."""
-        unit, where = self.fit.unit(self.sites.of(self.fit.columns)), self.fit.place(self.sites.xy)
-        whole, found = self.fit.estimate(unit, where)[0], {}
-        for column, name in enumerate(self.fit.columns):
-            own = np.arange(unit.shape[1]) == column
-            least, usual, most = (
-                self.fit.estimate(np.where(own, value, unit), where)[0]
-                for value in (0, unit.mean(axis=0), 1)
-            )
-            found[name] = (whole - usual).std(), (most - least).mean()
-        return pd.DataFrame(found.values(), list(found), ["importance", "effect"], float)
+        """What each predictor does, in the model's unit.
 
-    def levels(self, features: Floats, where: Floats) -> Levels:
-        unit, (weights, seen, sizes, farthest) = self.fit.unit(features), self._likeness
-        value, error = self.fit.estimate(np.minimum(np.maximum(unit, 0), 1), where)
-        weighted = unit * weights
-        nearest = (sizes - 2 * (weighted @ seen)).min(axis=1) + np.square(weighted).sum(axis=1)
-        return Levels(np.maximum(value, 0), self.notes.interval * error, nearest > farthest)
+        Its importance is the standard deviation of how the sites' levels move when it is set to
+        its mean. Its effect is their mean rise from its least value to its greatest.
+        """
+        scaled = self.fit.scale(self.sites.features(self.fit.columns))
+        means = scaled.mean(axis=0)
+        spatial_fields = self.fit.spatial_fields(self.sites.xy)
+        fitted, _ = self.fit.estimate(scaled, spatial_fields)
+
+        def levels_with(column: int, value: float) -> Floats:
+            altered = scaled.copy()
+            altered[:, column] = value
+            levels, _ = self.fit.estimate(altered, spatial_fields)
+            return levels
+
+        rows = []
+        for column, mean in enumerate(means):
+            importance = (fitted - levels_with(column, mean)).std()
+            effect = (levels_with(column, 1) - levels_with(column, 0)).mean()
+            rows.append((importance, effect))
+        return pd.DataFrame(rows, self.fit.columns, ["importance", "effect"], float)
+
+    def predict(self, features: Floats, spatial_fields: Floats) -> Prediction:
+        """Predicts from the values of the fit's predictors.
+
+        Args:
+            features: Shape (points, columns), in the order of `fit.columns`.
+            spatial_fields: From `fit.spatial_fields` or `spatial_fields_on`.
+        """
+        scaled = self.fit.scale(features)
+        # For one point, these two are much quicker than np.clip.
+        clipped = np.minimum(np.maximum(scaled, 0), 1)
+        value, standard_error = self.fit.estimate(clipped, spatial_fields)
+        half_width = self.notes.interval_factor * standard_error
+        return Prediction(np.maximum(value, 0), half_width, self._applicability.excludes(scaled))
+
+    def predict_at(self, xy: Floats, predictor_set: PredictorSet | None = None) -> Prediction:
+        """Predicts at points in the model's CRS, in the city as it is or in a changed one."""
+        self.require_covered(xy)
+        features = (predictor_set or self.predictor_set).at(xy)[:, self._column_positions]
+        return self.predict(features, self.fit.spatial_fields(xy))
+
+    def spatial_fields_on(self, grid: Grid) -> Floats:
+        """The fit's spatial fields in each cell, shape (fields, cells)."""
+        return interpolate(self.fit.spatial_fields, grid, _SPATIAL_LATTICE_M)
 
     def require_covered(self, xy: Floats) -> None:
-        if not (covered := self.ground.covers(xy)).all():
+        is_covered = self.land_use.covers(xy)
+        if not is_covered.all():
+            grid = self.land_use.grid
             raise InputError(
-                f"Point {covered.argmin() + 1} is off the model's ground, which lies around "
-                f"{place(self.ground.grid.corners, self.ground.grid.crs)}."
+                f"Point {is_covered.argmin() + 1} is off the model's ground, which lies around "
+                f"{place(grid.corners, grid.crs)}."
             )
 
-    def at(self, xy: Floats, surroundings: Buffers | Windows | None = None) -> Levels:
-        self.require_covered(xy)
-        return self.levels(
-            (surroundings or self.surroundings).at(xy)[:, self._columns], self.fit.place(xy)
-        )
-
-    def on(self, grid: Grid, surroundings: Buffers | Windows | None = None) -> Levels:
-        where = interpolate(self.fit.place, grid, _PLACE_LATTICE_M)
-        return self.levels((surroundings or self.surroundings).on(grid, self.fit.columns), where)
+    @cached_property
+    def _column_positions(self) -> Ints:
+        return np.asarray(pd.Index(self.predictor_set.predictors).get_indexer(self.fit.columns))
 
     @cached_property
-    def _columns(self) -> Ints:
-        return np.asarray(pd.Index(self.surroundings.predictors).get_indexer(self.fit.columns))
-
-    @cached_property
-    def _likeness(self) -> tuple[Floats, Floats, Floats, float]:
-        """For the area of applicability (Meyer and Pebesma 2021): distances in predictors weighted by importance."""
-        unit = self.fit.unit(self.sites.of(self.fit.columns))
-        weights = (self.effects["importance"].to_numpy() / unit.std(axis=0)).astype(np.float32)
-        seen = (unit * weights).astype(np.float32)
-        sizes = np.square(seen).sum(axis=1)
-        apart = sizes + sizes[:, None] - 2 * seen @ seen.T + np.diag(np.full(len(seen), np.inf))
-        lower, upper = np.percentile(np.sqrt(apart.min(axis=1).clip(0)), (25, 75))
-        return (
-            weights,
-            seen.T.copy(),
-            sizes,
-            float(upper + 1.5 * (upper - lower)) ** 2 + 1e-6 * float(sizes.max()),
-        )
-
-
-def write_model(model: Model, folder: Path) -> Path:
-    predictors = {name: asdict(own) for name, own in model.sites.predictors.items()}
-    FORMAT.create(
-        folder,
-        {
-            "notes": asdict(model.notes),
-            "predictors": predictors,
-            "ground": model.layers and model.layers.notes(),
-        },
-    )
-    write_parquet(model.sites.table, folder / "predictors")
-    write_arrays({"values": model.sites.values, "xy": model.sites.xy}, folder / "sites")
-    if model.layers:
-        write_ground(model.layers, folder)
-    return folder
-
-
-def read_model(source: Source) -> Model:
-    with (
-        FORMAT.open(source) as (folder, stated),
-        np.load(folder / "sites.npz") as arrays,
-    ):
-        predictors = {name: Predictor(**own) for name, own in stated["predictors"].items()}
-        sites = Sites(
-            arrays["values"],
-            pd.read_parquet(folder / "predictors.parquet"),
-            arrays["xy"],
-            predictors,
-        )
-        return Model(
-            Notes(**stated["notes"]),
-            sites,
-            stated["ground"] and open_ground(folder, stated["ground"]),
-        )
+    def _applicability(self) -> AreaOfApplicability:
+        scaled = self.fit.scale(self.sites.features(self.fit.columns))
+        return AreaOfApplicability.of(scaled, self.effects["importance"].to_numpy())

@@ -1,4 +1,4 @@
-"""The thesis's pipeline: a Spearman screen, recursive elimination, and the best of 18 regressors."""
+"""Zambelli's (2015) pipeline: a Spearman screen, elimination, and the best of 18 regressors."""
 
 import warnings
 from typing import Any
@@ -17,14 +17,26 @@ from sklearn import (
 )
 from sklearn.feature_selection import RFE
 
-from urbanloom.air.regression.sites import Choice, Fit, Sites
-from urbanloom.arrays import Floats
+from urbanloom.air.regression.fits import Selection, StandardisedFit, scale_to_range
+from urbanloom.air.regression.sites import Sites
+from urbanloom.air.regressors import (
+    KernelRegressor,
+    LinearRegressor,
+    NeighboursRegressor,
+    StoredRegressor,
+    copy_forest,
+    copy_trees,
+)
+from urbanloom.arrays import Floats, Objects
 from urbanloom.learning.folds import random_folds
 
-_SCREEN, _LEAST_SCREENED, _KEPT, _INNER_FOLDS = 0.4, 5, 10, 3
+_LEAST_SPEARMAN = 0.4
+_LEAST_SCREENED = 5
+_KEPT_PREDICTORS = 10
+_INNER_FOLDS = 3
 
 
-def regressors(seed: int) -> dict[str, Any]:
+def _candidates(seed: int) -> dict[str, Any]:
     return {
         "least squares": linear_model.LinearRegression(),
         "ridge": linear_model.RidgeCV(np.logspace(-1, 4, 11)),
@@ -51,52 +63,105 @@ def regressors(seed: int) -> dict[str, Any]:
     }
 
 
-def choose(sites: Sites, seed: int) -> Choice:
-    columns = np.array(sites.varying(2))
-    strength = np.abs(
-        stats.zscore(stats.rankdata(sites.values))
-        @ stats.zscore(stats.rankdata(sites.of(list(columns)), axis=0))
-    ) / len(sites)
-    columns = columns[
-        np.argsort(-strength, kind="stable")[: max((strength >= _SCREEN).sum(), _LEAST_SCREENED)]
-    ]
-    features, target = stats.zscore(sites.of(list(columns))), stats.zscore(sites.values)
-    if len(columns) > _KEPT:
-        kept = (
-            RFE(linear_model.Ridge(len(sites) / 4), n_features_to_select=_KEPT, step=0.1)
-            .fit(features, target)
-            .support_
-        )
-        columns, features = columns[kept], features[:, kept]
-    errors = dict.fromkeys(regressors(seed), 0.0)
-    for held in random_folds(len(sites), _INNER_FOLDS, seed):
-        for name, regressor in regressors(seed).items():
-            predicted = _fitted(regressor, features[~held], target[~held]).predict(features[held])
-            errors[name] += np.square(predicted.ravel() - target[held]).sum()
-    return {
-        "columns": columns.tolist(),
-        "regressor": min(errors, key=errors.__getitem__),
-        "seed": seed,
-    }
+def select(sites: Sites, seed: int) -> Selection:
+    """Selects predictors and a regressor as Zambelli (2015) did.
+
+    Predictors pass if their Spearman correlation with the level is at least 0.4 in size, and the
+    best five always do. Recursive elimination with ridge regression leaves ten. The regressor with
+    the least squared error in three folds is chosen.
+
+    Args:
+        sites: The training set.
+        seed: For the folds and the regressors.
+
+    Returns:
+        The predictors, the regressor's name and the seed.
+    """
+    columns = _screen(sites)
+    features = stats.zscore(sites.features(list(columns)))
+    target = stats.zscore(sites.values)
+
+    if len(columns) > _KEPT_PREDICTORS:
+        ridge = linear_model.Ridge(len(sites) / 4)
+        elimination = RFE(ridge, n_features_to_select=_KEPT_PREDICTORS, step=0.1)
+        is_kept = elimination.fit(features, target).support_
+        columns = columns[is_kept]
+        features = features[:, is_kept]
+
+    squared_errors = dict.fromkeys(_candidates(seed), 0.0)
+    for is_held_out in random_folds(len(sites), _INNER_FOLDS, seed):
+        for name, regressor in _candidates(seed).items():
+            _fit_quietly(regressor, features[~is_held_out], target[~is_held_out])
+            predicted = regressor.predict(features[is_held_out]).ravel()
+            squared_errors[name] += np.square(predicted - target[is_held_out]).sum()
+
+    best = min(squared_errors, key=squared_errors.__getitem__)
+    return {"columns": columns.tolist(), "regressor": best, "seed": seed}
 
 
-class Regressor(Fit):
-    def __init__(self, sites: Sites, choice: Choice) -> None:
-        super().__init__(sites, choice["columns"])
-        self.name, unit = choice["regressor"], self.unit(sites.of(self.columns))
-        self._middle, self._spread, self._values = unit.mean(axis=0), unit.std(axis=0), sites.values
-        self._regressor = _fitted(
-            regressors(choice["seed"])[self.name], stats.zscore(unit), stats.zscore(sites.values)
-        )
+def fit(sites: Sites, selection: Selection) -> StandardisedFit:
+    """Fits the selected regressor to standardised predictors and levels."""
+    scaled, low, span = scale_to_range(sites.features(selection["columns"]))
+    features = stats.zscore(scaled)
+    target = stats.zscore(sites.values)
+    regressor = _candidates(selection["seed"])[selection["regressor"]]
+    _fit_quietly(regressor, features, target)
 
-    def estimate(self, unit: Floats, place: Floats) -> tuple[Floats, Floats]:
-        predicted, spread = (
-            self._regressor.predict((unit - self._middle) / self._spread).ravel(),
-            self._values.std(),
-        )
-        return self._values.mean() + spread * predicted, np.full(len(unit), spread)
+    return StandardisedFit(
+        name=selection["regressor"],
+        columns=selection["columns"],
+        low=low,
+        span=span,
+        regressor=_copy_parameters(regressor, features, target),
+        scaled_mean=scaled.mean(axis=0),
+        scaled_deviation=scaled.std(axis=0),
+        level_mean=float(sites.values.mean()),
+        level_deviation=float(sites.values.std()),
+    )
 
 
-def _fitted(regressor: Any, features: Floats, target: Floats) -> Any:
+def _screen(sites: Sites) -> Objects:
+    """The predictors that pass the screen, the strongest first."""
+    columns = sites.varying(2)
+    level_ranks = stats.zscore(stats.rankdata(sites.values))
+    predictor_ranks = stats.zscore(stats.rankdata(sites.features(columns), axis=0))
+    strength = np.abs(level_ranks @ predictor_ranks) / len(sites)
+
+    count = max(np.count_nonzero(strength >= _LEAST_SPEARMAN), _LEAST_SCREENED)
+    strongest_first = np.argsort(-strength, kind="stable")
+    return np.array(columns)[strongest_first[:count]]
+
+
+def _fit_quietly(regressor: Any, features: Floats, target: Floats) -> None:
+    """Some regressors do not converge on a few sites, and then simply lose the comparison."""
     with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
-        return regressor.fit(features, target)
+        regressor.fit(features, target)
+
+
+def _copy_parameters(regressor: Any, features: Floats, target: Floats) -> StoredRegressor:
+    """The same regressor as plain arrays. The gammas are scikit-learn's documented defaults."""
+    count = features.shape[1]
+    if isinstance(regressor, ensemble.RandomForestRegressor):
+        return copy_forest(regressor)
+    if isinstance(regressor, ensemble.GradientBoostingRegressor):
+        trees = list(regressor.estimators_.ravel())
+        return copy_trees(
+            trees, offset=regressor.init_.constant_.item(), rate=regressor.learning_rate
+        )
+    if isinstance(regressor, tree.DecisionTreeRegressor):
+        return copy_trees([regressor])
+    if isinstance(regressor, neighbors.KNeighborsRegressor):
+        return NeighboursRegressor(features, target, regressor.n_neighbors)
+    if isinstance(regressor, kernel_ridge.KernelRidge):
+        return KernelRegressor(features, regressor.dual_coef_, gamma=1 / count, intercept=0)
+    if isinstance(regressor, svm.SVR) and regressor.kernel == "rbf":
+        return KernelRegressor(
+            centres=regressor.support_vectors_,
+            weights=regressor.dual_coef_.ravel(),
+            gamma=1 / (count * float(features.var())),
+            intercept=regressor.intercept_.item(),
+        )
+
+    # All the others are linear.
+    intercept = regressor.predict(np.zeros((1, count))).item()
+    return LinearRegressor(np.ravel(regressor.coef_), intercept)
