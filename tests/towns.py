@@ -14,6 +14,7 @@ from pyproj import Transformer
 from urbanloom.formats.source import Source
 from urbanloom.graph.build import build_graph
 from urbanloom.graph.export import nodes_and_arcs
+from urbanloom.routing.walking.costs import WALKERS
 from urbanloom.routing.walking.places import Places
 
 CRS = "EPSG:32629"
@@ -54,6 +55,19 @@ def to_networkx(streets, walker):
     return graph
 
 
+def walk(built, start, end, measure="walk_s", walker="older"):
+    """The least of a measure between the nodes nearest to two points, or None if there is no way."""
+    streets = built.streets
+    source, target = (np.hypot(*(streets.node_xy - CORNER - xy).T).argmin() for xy in (start, end))
+    network = to_networkx(streets, WALKERS[walker])
+    return nx.single_source_dijkstra_path_length(network, int(source), weight=measure).get(target)
+
+
+def _tags(tags):
+    stated = {key: value for key, value in tags.items() if value is not None}
+    return "".join(f'<tag k="{key}" v={quoteattr(str(value))}/>' for key, value in stated.items())
+
+
 class Town:
     def __init__(self, folder):
         self.folder, self._numbers = folder, count()
@@ -61,23 +75,31 @@ class Town:
     def _path(self, suffix):
         return self.folder / f"file{next(self._numbers)}.{suffix}"
 
-    def osm(self, ways, *, lifts=(), missing=(), sign=1):
-        ids = {
-            xy: sign * number
-            for number, xy in enumerate(dict.fromkeys(p for ps, _ in ways for p in ps), 1)
-        }
+    def osm(self, ways, *, lifts=(), missing=(), sign=1, nodes=None, relations=()):
+        """Ways are numbered from 1 in their order, and nodes in the order of their first use.
+
+        `nodes` gives tags by point. A relation is the numbers of its ways, and its tags.
+        """
+        node_tags = {xy: {"highway": "elevator"} for xy in lifts} | (nodes or {})
+        used = [xy for points, _ in ways for xy in points]
+        distinct = dict.fromkeys([*used, *node_tags])
+        ids = {xy: sign * number for number, xy in enumerate(distinct, 1)}
+
+        # Ways come first, as Overpass writes them.
         lines = ['<osm version="0.6">']
-        for number, (points, tags) in enumerate(ways, 1):  # Ways first, as Overpass writes them.
-            lines += [f'<way id="{sign * number}">', *(f'<nd ref="{ids[xy]}"/>' for xy in points)]
-            lines += [
-                *(f'<tag k="{key}" v={quoteattr(str(value))}/>' for key, value in tags.items()),
-                "</way>",
-            ]
+        for number, (points, tags) in enumerate(ways, 1):
+            references = "".join(f'<nd ref="{ids[xy]}"/>' for xy in points)
+            lines.append(f'<way id="{sign * number}">{references}{_tags(tags)}</way>')
         for xy in (xy for xy in ids if xy not in missing):
             lon, lat = lonlat(*xy[:2])
-            tag = '<tag k="highway" v="elevator"/>' if xy in lifts else ""
-            lines.append(f'<node id="{ids[xy]}" lat="{lat:.7f}" lon="{lon:.7f}">{tag}</node>')
-        (path := self._path("osm")).write_text("\n".join([*lines, "</osm>"]))
+            tags = _tags(node_tags.get(xy, {}))
+            lines.append(f'<node id="{ids[xy]}" lat="{lat:.7f}" lon="{lon:.7f}">{tags}</node>')
+        for number, (members, tags) in enumerate(relations, 1):
+            listed = "".join(f'<member type="way" ref="{ref}" role=""/>' for ref in members)
+            lines.append(f'<relation id="{number}">{listed}{_tags(tags)}</relation>')
+
+        path = self._path("osm")
+        path.write_text("\n".join([*lines, "</osm>"]))
         return Source(path)
 
     def raster(self, value_at, *, cell_m=5, dtype="float32", nodata=None, **keys):

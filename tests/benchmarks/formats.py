@@ -6,6 +6,7 @@ import networkx as nx
 import osmium
 
 from tests.towns import to_networkx
+from urbanloom.city.osm.path_tags import WAY_KEYS
 from urbanloom.formats.files import open_data
 from urbanloom.formats.osm import OSM_KINDS
 from urbanloom.formats.osm.objects import Query
@@ -14,7 +15,6 @@ from urbanloom.formats.source import Source
 from urbanloom.graph.build import build_graph
 from urbanloom.graph.export import nodes_and_arcs
 from urbanloom.graph.graphml import write_graphml
-from urbanloom.graph.ways import TAGS
 from urbanloom.routing.walking.costs import make_walker
 
 
@@ -29,7 +29,7 @@ def cpu_s(work):
 
 def ways_by_arrow(extract):
     with open_data(extract, OSM_KINDS, "an extract") as data:
-        return read_ways(extract, data, Query(["highway"], TAGS), Query(["highway=elevator"]))
+        return read_ways(extract, data, Query(["highway"], WAY_KEYS), Query(["highway=elevator"]))
 
 
 def ways_by_pyosmium(extract):
@@ -40,7 +40,7 @@ def ways_by_pyosmium(extract):
     )
     return [
         (
-            [way.tags.get(key, "") for key in TAGS],
+            [way.tags.get(key, "") for key in WAY_KEYS],
             [(node.ref, node.x, node.y) for node in way.nodes],
         )
         for way in objects

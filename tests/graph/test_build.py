@@ -3,7 +3,6 @@
 import math
 import random
 
-import networkx as nx
 import numpy as np
 import pytest
 import rasterio
@@ -11,7 +10,7 @@ import rasterio.shutil
 import shapely
 from rasterio.vrt import WarpedVRT
 
-from tests.towns import CORNER, grid, to_networkx, way
+from tests.towns import grid, walk, way
 from urbanloom.errors import InputError
 from urbanloom.formats.source import Source
 from urbanloom.graph.build import build_graph
@@ -20,15 +19,6 @@ from urbanloom.routing.walking.costs import WALKERS
 
 STREET = way((0, 0), (200, 0))
 LEVEL_MS = 1.1 * math.exp(-0.175)
-
-
-def walk(built, start, end, measure="walk_s", walker="older"):
-    """The least of a measure between the nodes nearest to two points."""
-    streets = built.streets
-    nodes = [int(np.hypot(*(streets.node_xy - CORNER - xy).T).argmin()) for xy in (start, end)]
-    return nx.single_source_dijkstra_path_length(
-        to_networkx(streets, WALKERS[walker]), nodes[0], weight=measure
-    ).get(nodes[1])
 
 
 def slopes(built):
@@ -303,11 +293,12 @@ def test_the_order_and_direction_of_the_ways_leave_no_trace(town, seed):
         for i, (points, tags) in enumerate(ways)
     ]
     random.Random(seed).shuffle(shuffled)
-    assert (
-        town.build(ways, height_at)
-        .streets.to_frame()
-        .equals(town.build(shuffled, height_at).streets.to_frame())
+    # The town numbers its ways in their order, so their ids differ.
+    first, second = (
+        town.build(listed, height_at).streets.to_frame().drop(columns="osm_id")
+        for listed in (ways, shuffled)
     )
+    assert first.equals(second)
 
 
 @pytest.mark.parametrize(

@@ -107,11 +107,14 @@ def write_line_parquet(table: pd.DataFrame, lines: Lines, crs: CRS, stem: Path) 
     schema = attributes.schema.append(pa.field("geometry", pa.binary()))
 
     path = stem.with_suffix(".parquet")
+    # Each group of rows repeats a column's whole dictionary, so only a short one is worth having.
+    texts = table.select_dtypes("category")
+    repetitive = [name for name in texts if len(texts[name].cat.categories) < _ROW_GROUP]
     with pq.ParquetWriter(
         path,
         schema,
         compression="snappy",
-        use_dictionary=list(table.select_dtypes("category")),
+        use_dictionary=repetitive,
         write_statistics=False,
         store_schema=False,
     ) as writer:

@@ -3,13 +3,19 @@
 import numpy as np
 import pandas as pd
 import shapely
+from pyproj import CRS
+from scipy.spatial import KDTree
 
 from urbanloom.arrays import Floats, Ints
 from urbanloom.city.buildings import read_buildings
+from urbanloom.city.data_check import Doubt
 from urbanloom.city.districts import is_osm
+from urbanloom.city.osm.path_tags import VEHICLES
 from urbanloom.city.places import EVERYDAY_SERVICES, read_points_of_interest
 from urbanloom.city.traffic import MAJOR_RANKS, read_traffic
 from urbanloom.formats.source import Source
+from urbanloom.graph.network import WalkableNetwork, read_walkable_network
+from urbanloom.routing.walking.places import MAX_SNAP_M
 from urbanloom.spatial.crs import WGS84, project
 from urbanloom.spatial.lines import point_at
 
@@ -19,6 +25,10 @@ _SMALLEST_SQUARE_M = 50.0
 _LARGEST_SQUARE_M = 1e7
 _SQUARE_GROWTH = 1.1
 _DECIMALS = 7
+# A place this near to the main network is taken to have its entrance there.
+_BESIDE_M = 50.0
+# Rows of a CSV file are counted as a spreadsheet shows them, with the header as row 1.
+_FIRST_ROW = 2
 
 
 def homes_and_services(
@@ -63,6 +73,74 @@ def homes_and_services(
     percent = 100 * weights / weights.sum()
     origins = pd.DataFrame({"name": names, "lat": lat, "lon": lon, "weight": percent})
     return origins.round(_DECIMALS), _destinations(source).round(_DECIMALS), warnings
+
+
+def find_cut_off_places(source: Source, tables: dict[str, pd.DataFrame]) -> tuple[list[Doubt], CRS]:
+    """Finds the places that are cut off from the main walking network.
+
+    Such a place is too far from that network to be joined to it. Or it is over 50 m from it and
+    nearer to paths that do not lead there, so that a walk to it would be counted too short.
+
+    Args:
+        source: The OSM extract, whose paths are read as graph.Build reads them.
+        tables: Tables with name, lat, lon and perhaps osm_id, by the names of their outputs.
+
+    Returns:
+        A doubt for each such place, and the CRS of their points.
+    """
+    network = read_walkable_network(source)
+    doubts = []
+    for output, places in tables.items():
+        xy = project(places[["lon", "lat"]].to_numpy(), WGS84, network.segments.crs)
+        main_m, other_m = _distances_to_paths(network, xy)
+        has_own_paths = other_m < main_m
+        for index in np.flatnonzero(has_own_paths | (main_m > MAX_SNAP_M)):
+            distance = f"The main walking network is about {main_m[index]:,.0f} m away."
+            if has_own_paths[index]:
+                problem = (
+                    f"Its nearest paths are cut off. {distance} Look for a gap in the map, a closed "
+                    "gate or a private way."
+                )
+            else:
+                problem = f"No public path comes near it. {distance} Move it to its entrance."
+            place = places.iloc[index]
+            doubt = Doubt(
+                "cut-off place",
+                problem,
+                shapely.Point(xy[index]),
+                name=place["name"],
+                osm_id=place.get("osm_id", ""),
+                file=output,
+                row=int(index) + _FIRST_ROW,
+            )
+            doubts.append(doubt)
+    return doubts, network.segments.crs
+
+
+def _distances_to_paths(network: WalkableNetwork, xy: Floats) -> tuple[Floats, Floats]:
+    """The metres from each point to the main network, and to any other path.
+
+    The second is infinite unless it is within MAX_SNAP_M and the first is over _BESIDE_M.
+    """
+    segments = network.segments
+    is_street = ~segments.where("kind", *VEHICLES)
+    is_main = is_street & (network.part == network.main_part)
+
+    # A vertex is near enough to most places, which spares them the search of the lines.
+    vertices = KDTree(segments.xyz[segments.touching(is_main), :2], balanced_tree=False)
+    main_m, _ = vertices.query(xy)
+    far = np.flatnonzero(main_m > _BESIDE_M)
+    _, line_m = segments.nearest(xy[far], is_main, MAX_SNAP_M)
+    main_m[far] = np.minimum(main_m[far], line_m)
+
+    far = np.flatnonzero(main_m > _BESIDE_M)
+    other_m = np.full(len(xy), np.inf)
+    _, other_m[far] = segments.nearest(xy[far], is_street & ~is_main, MAX_SNAP_M)
+    if "islands" in network.dropped:
+        islands = network.dropped["islands"]
+        _, island_m = islands.nearest(xy[far], ~islands.where("kind", "square"), MAX_SNAP_M)
+        other_m[far] = np.minimum(other_m[far], island_m)
+    return main_m, other_m
 
 
 def _destinations(source: Source) -> pd.DataFrame:

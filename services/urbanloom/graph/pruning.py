@@ -1,18 +1,21 @@
-"""Which segments to leave out. Each function says which to keep."""
+"""Which segments to leave out. Each function is true for those to keep."""
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.arrays import Bools
+from urbanloom.arrays import Bools, Ints
 from urbanloom.graph.segments import Segments
+from urbanloom.routing.walking.streets import RIDES
 
 # A part of the network with less than this share of the largest part's length is an island.
 ISLAND_SHARE = 0.1
-_PRECEDENCE = {"lift": 0, "escalator": 1, "steps": 2, "street": 3, "path": 4, "square": 5}
+# Of ways that are drawn over each other, that of the first kind is kept.
+_PRECEDENCE = ("lift", "escalator", "funicular", "ferry", "steps", "street", "path", "square")
 
 
 def inside(segments: Segments, area: shapely.Geometry) -> Bools:
+    """The segments that lie in an area, wholly or partly."""
     shapely.prepare(area)
     return np.asarray(shapely.intersects(area, segments.lines()))
 
@@ -20,37 +23,48 @@ def inside(segments: Segments, area: shapely.Geometry) -> Bools:
 def distinct(segments: Segments) -> Bools:
     """One of each set of segments between the same vertices, and none from a vertex to itself.
 
-    Steps outrank a street or an outline that is drawn over them. A machine stands beside them.
+    Steps outrank a street or an outline that is drawn over them. A ride, such as an escalator,
+    stands beside them, and so does a way that is walked in another direction.
     """
-    ways = segments.ways
-    heading = ways["direction"].to_numpy()[segments.way] * np.sign(segments.v - segments.u)
-    pair = np.minimum(segments.u, segments.v) * len(segments.xyz) + np.maximum(
-        segments.u, segments.v
-    )
-    key = (pair * 3 + heading + 1) * 2 + segments.where("kind", "lift", "escalator")
+    low = np.minimum(segments.u, segments.v)
+    high = np.maximum(segments.u, segments.v)
+    direction = segments.ways["direction"].to_numpy()[segments.way]
+    heading = direction * np.sign(segments.v - segments.u)
+    is_ride = segments.where("kind", *RIDES)
+
+    # Segments with the same key are rivals.
+    vertices = len(segments.xyz)
+    key = np.ravel_multi_index((low, high, heading + 1, is_ride), (vertices, vertices, 3, 2))
     rivals = np.flatnonzero(pd.Index(key).duplicated(keep=False))
-    facts = ways[["kind", "name"]].iloc[segments.way[rivals]].astype("str")
-    rivals = rivals[
-        np.lexsort((facts["name"].rank(ascending=False), facts["kind"].map(_PRECEDENCE)))
-    ]
-    kept = segments.u != segments.v
-    kept[rivals[pd.Index(key[rivals]).duplicated()]] = False
-    return np.asarray(kept)
+
+    facts = segments.ways[["kind", "name"]].iloc[segments.way[rivals]].astype("str")
+    precedence = pd.Index(_PRECEDENCE).get_indexer(facts["kind"])
+    rivals = rivals[np.lexsort((facts["name"].rank(ascending=False), precedence))]
+    is_kept = segments.u != segments.v
+    is_kept[rivals[pd.Index(key[rivals]).duplicated()]] = False
+    return np.asarray(is_kept)
 
 
 def without_doubled_roads(segments: Segments) -> Bools:
-    """A road whose sidewalks are mapped on their own is left out, unless it alone holds parts together."""
-    doubled = segments.where("has_own_sidewalk", True)
-    if not doubled.any():
-        return ~doubled
-    part, walked = segments.parts(~doubled), segments.touching(~doubled)
-    road = segments.parts(doubled)
-    contacts = np.flatnonzero(walked & segments.touching(doubled))
+    """Leaves out a road whose sidewalks are mapped on their own, unless it alone joins parts."""
+    is_doubled = segments.where("has_own_sidewalk", True)
+    if not is_doubled.any():
+        return ~is_doubled
+
+    part = segments.parts(~is_doubled)
+    road = segments.parts(is_doubled)
+    contacts = np.flatnonzero(segments.touching(~is_doubled) & segments.touching(is_doubled))
     parts_joined = pd.Series(part[contacts]).groupby(road[contacts]).nunique()
-    return np.asarray(~doubled | ~np.isin(road[segments.u], parts_joined.index[parts_joined == 1]))
+    needless_roads = parts_joined.index[parts_joined == 1]
+    return np.asarray(~(is_doubled & np.isin(road[segments.u], needless_roads)))
 
 
-def mainland(segments: Segments) -> Bools:
-    part = segments.parts()[segments.u]
-    length_m = np.bincount(part, segments.length_m)
+def outside_islands(segments: Segments, part: Ints | None = None) -> Bools:
+    """The largest connected part, and any other that is large enough to be a second town.
+
+    `part` is each segment's connected part, if that is known already.
+    """
+    if part is None:
+        part = segments.parts()[segments.u]
+    length_m = np.bincount(part, segments.street_m)
     return np.asarray(length_m[part] >= ISLAND_SHARE * length_m.max())

@@ -13,6 +13,7 @@ from urbanloom.routing.assets.catalogue import DEFAULT_TERMS, MACHINES, SCREENS
 from urbanloom.routing.assets.placed import NO_ASSETS, Assets, price_links
 from urbanloom.routing.walking.barriers import find_barriers, street_names
 from urbanloom.routing.walking.costs import is_passable
+from urbanloom.routing.walking.streets import RIDES
 from urbanloom.spatial.chains import Chains, find_chains
 from urbanloom.spatial.lines import Lines, join_lines, parts_of, point_at
 
@@ -96,7 +97,7 @@ def _screens(setting: Setting, screen: str, candidates: Assets) -> Assets:
     streets, gap = setting.streets, f"{SCREENS[screen]}_gap"
     free = (
         is_passable(streets, setting.walker)
-        & ~streets.is_one_of("kind", "lift", "escalator")
+        & ~streets.is_one_of("kind", *RIDES)
         & ~streets.is_second_twin
     )
     free &= (streets["length_m"] > 0) & ~(

@@ -120,7 +120,7 @@ class GraphServiceExportResponse(_message.Message):
     def __init__(self, network: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., streets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class GraphServiceRouteRequest(_message.Message):
-    __slots__ = ("graph", "trips", "walker", "weights", "plan", "catalogue", "max_snap_m")
+    __slots__ = ("graph", "trips", "walker", "weights", "plan", "catalogue", "max_snap_m", "legs")
     class Trip(_message.Message):
         __slots__ = ("origin", "destination")
         ORIGIN_FIELD_NUMBER: _ClassVar[int]
@@ -149,6 +149,7 @@ class GraphServiceRouteRequest(_message.Message):
     PLAN_FIELD_NUMBER: _ClassVar[int]
     CATALOGUE_FIELD_NUMBER: _ClassVar[int]
     MAX_SNAP_M_FIELD_NUMBER: _ClassVar[int]
+    LEGS_FIELD_NUMBER: _ClassVar[int]
     graph: _common_pb2.Source
     trips: _containers.RepeatedCompositeFieldContainer[GraphServiceRouteRequest.Trip]
     walker: _walking_pb2.Walker
@@ -156,21 +157,39 @@ class GraphServiceRouteRequest(_message.Message):
     plan: _common_pb2.Source
     catalogue: _containers.MessageMap[str, _walking_pb2.AssetTerms]
     max_snap_m: float
-    def __init__(self, graph: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[GraphServiceRouteRequest.Trip, _Mapping]]] = ..., walker: _Optional[_Union[_walking_pb2.Walker, _Mapping]] = ..., weights: _Optional[_Mapping[str, float]] = ..., plan: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., catalogue: _Optional[_Mapping[str, _walking_pb2.AssetTerms]] = ..., max_snap_m: _Optional[float] = ...) -> None: ...
+    legs: bool
+    def __init__(self, graph: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[GraphServiceRouteRequest.Trip, _Mapping]]] = ..., walker: _Optional[_Union[_walking_pb2.Walker, _Mapping]] = ..., weights: _Optional[_Mapping[str, float]] = ..., plan: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., catalogue: _Optional[_Mapping[str, _walking_pb2.AssetTerms]] = ..., max_snap_m: _Optional[float] = ..., legs: _Optional[bool] = ...) -> None: ...
 
 class GraphServiceRouteResponse(_message.Message):
     __slots__ = ("routes", "graph_id")
+    class Leg(_message.Message):
+        __slots__ = ("name", "osm_id", "highway", "kind", "structure", "length_m")
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        OSM_ID_FIELD_NUMBER: _ClassVar[int]
+        HIGHWAY_FIELD_NUMBER: _ClassVar[int]
+        KIND_FIELD_NUMBER: _ClassVar[int]
+        STRUCTURE_FIELD_NUMBER: _ClassVar[int]
+        LENGTH_M_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        osm_id: str
+        highway: str
+        kind: str
+        structure: str
+        length_m: float
+        def __init__(self, name: _Optional[str] = ..., osm_id: _Optional[str] = ..., highway: _Optional[str] = ..., kind: _Optional[str] = ..., structure: _Optional[str] = ..., length_m: _Optional[float] = ...) -> None: ...
     class Route(_message.Message):
-        __slots__ = ("reachable", "walk", "length_m", "wkt")
+        __slots__ = ("reachable", "walk", "length_m", "wkt", "legs")
         REACHABLE_FIELD_NUMBER: _ClassVar[int]
         WALK_FIELD_NUMBER: _ClassVar[int]
         LENGTH_M_FIELD_NUMBER: _ClassVar[int]
         WKT_FIELD_NUMBER: _ClassVar[int]
+        LEGS_FIELD_NUMBER: _ClassVar[int]
         reachable: bool
         walk: _walking_pb2.Walk
         length_m: float
         wkt: str
-        def __init__(self, reachable: _Optional[bool] = ..., walk: _Optional[_Union[_walking_pb2.Walk, _Mapping]] = ..., length_m: _Optional[float] = ..., wkt: _Optional[str] = ...) -> None: ...
+        legs: _containers.RepeatedCompositeFieldContainer[GraphServiceRouteResponse.Leg]
+        def __init__(self, reachable: _Optional[bool] = ..., walk: _Optional[_Union[_walking_pb2.Walk, _Mapping]] = ..., length_m: _Optional[float] = ..., wkt: _Optional[str] = ..., legs: _Optional[_Iterable[_Union[GraphServiceRouteResponse.Leg, _Mapping]]] = ...) -> None: ...
     ROUTES_FIELD_NUMBER: _ClassVar[int]
     GRAPH_ID_FIELD_NUMBER: _ClassVar[int]
     routes: _containers.RepeatedCompositeFieldContainer[GraphServiceRouteResponse.Route]

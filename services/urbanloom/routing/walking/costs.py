@@ -8,8 +8,9 @@ import numpy as np
 
 from urbanloom.arrays import Bools, Floats
 from urbanloom.city.decibels import to_energy
+from urbanloom.city.osm.path_tags import VEHICLES
 from urbanloom.errors import InputError, suggest
-from urbanloom.routing.walking.streets import LEVELS, RIDES, VEHICLES, Streets
+from urbanloom.routing.walking.streets import LEVELS, RIDES, Streets
 from urbanloom.spatial.chains import NO_GROUP, degrees, find_chains
 
 STAIR_RISE_MS = 0.2

@@ -13,6 +13,7 @@ import shapely
 from pyproj import CRS
 
 from urbanloom.arrays import Bools, Floats, Ints, Objects
+from urbanloom.city.osm.path_tags import VEHICLES
 from urbanloom.errors import some
 from urbanloom.formats.files import Kind, open_data
 from urbanloom.formats.source import Source
@@ -23,8 +24,6 @@ from urbanloom.spatial.lines import Lines, point_at, share_at
 
 # The column that holds each exposure's level.
 LEVELS = {"noise": "noise_db", "air": "air_ugm3", "heat": "heat_c"}
-# The kinds of row on which a vehicle carries the walker. They are no streets, and have no slope.
-VEHICLES = ("funicular", "ferry")
 # Every kind of row on which the walker is carried. No walk starts there, and nothing is built.
 RIDES = ("lift", "escalator", *VEHICLES)
 NO_TWIN = -1
@@ -141,10 +140,12 @@ class Streets:
         """
         twin = np.full(len(self), NO_TWIN)
         rows = np.flatnonzero(self["oneway"])
-        if len(rows) < 2:
+        u = self["u"][rows]
+        v = self["v"][rows]
+        if not np.isin(u * self.nodes + v, v * self.nodes + u).any():
             return twin
 
-        arcs = pd.DataFrame({"row": rows, "u": self["u"][rows], "v": self["v"][rows]})
+        arcs = pd.DataFrame({"row": rows, "u": u, "v": v})
         arcs["length_m"] = self["length_m"][rows].round(3)
         arcs = arcs[arcs["u"] != arcs["v"]].drop_duplicates(["u", "v", "length_m"])
         pairs = arcs.merge(arcs, left_on=["u", "v", "length_m"], right_on=["v", "u", "length_m"])
@@ -167,7 +168,8 @@ class Streets:
 
         Args:
             points: Points in the graph's CRS.
-            among: For each row, whether it may be chosen. Default: all.
+            among: For each row, whether it may be chosen. Default: all. A funicular or a ferry
+                is never chosen.
 
         Returns:
             The positions, and each point's distance from its position in metres.
@@ -193,7 +195,8 @@ class Streets:
     def _spatial_index(self, among: Bools | None) -> tuple[Ints, shapely.STRtree]:
         key = b"" if among is None else np.packbits(among).tobytes()
         if key not in self._indexes:
-            rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
+            is_street = ~self.is_one_of("kind", *VEHICLES)
+            rows = np.flatnonzero(is_street if among is None else is_street & among)
             self._indexes[key] = (rows, shapely.STRtree(self.lines[rows]))
         return self._indexes[key]
 
@@ -201,10 +204,10 @@ class Streets:
 def one_of(column: pd.Series, *values: object) -> Bools:
     """As `isin`, but faster for categories, since it looks at each category only once."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        return np.asarray(column.isin(values))
+        return np.isin(column.to_numpy(), np.array(values))
+    is_listed = [category in values for category in column.dtype.categories.tolist()]
     # A missing value has the code -1, which picks the False at the end.
-    is_listed = np.append(column.cat.categories.isin(values), False)
-    return np.asarray(is_listed[column.array.codes])
+    return np.asarray(np.array([*is_listed, False]).take(column.array.codes))
 
 
 def read_streets(source: Source) -> Streets:
