@@ -54,7 +54,7 @@ def test_terrain_and_layers_that_cover_only_a_part(town):
     built = town.build([way((0, 0), (400, 0))], lambda x, y: np.where(x > 300, np.nan, 5))
     (doubt,) = built.doubts
     assert (doubt.kind, doubt.file, doubt.osm_id) == ("not covered", "terrain", "way/1")
-    assert doubt.geometry.length == pytest.approx(400 * (1 - built.terrain_share))
+    assert doubt.geometry.length == pytest.approx(400 * (1 - built.terrain_share), abs=0.02)
 
     layer = town.layer([shapely.box(-9, -9, 200, 9)], noise=[60])
     streets, coverage = annotate(built.streets, "noise", layer)

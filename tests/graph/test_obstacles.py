@@ -67,10 +67,10 @@ def test_a_kerb_is_a_short_row_that_changes_no_time_or_barrier(town):
     [{"highway": "service", "access": "private"}, {"highway": "footway"}, {}],
 )
 def test_a_gate_at_a_junction_closes_only_the_side_way(town, side_way):
-    ways = [way((-200, 0), WEST, MIDDLE, EAST), way(MIDDLE, (50, 20), **side_way)]
+    ways = [way(WEST, MIDDLE, EAST), way(MIDDLE, (50, 5), **side_way)]
     built = build_graph(town.osm(ways, nodes={MIDDLE: {"barrier": "gate", "locked": "yes"}}))
     assert lengths_m(built) == approx((100, 100))
-    assert built.streets["length_m"].sum() == approx(300)
+    assert built.streets["length_m"].sum() == approx(100)
 
 
 def test_the_kerbs_of_a_crossing_do_not_stop_anyone_on_the_road(town):

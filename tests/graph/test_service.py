@@ -33,17 +33,8 @@ def graph(city, town):
     built = city.call(
         "graph.Build", streets=town.osm(WAYS).path, terrain=town.raster(lambda x, y: 0).path
     )
-    assert (
-        built.flights,
-        built.flights_estimated,
-        built.barriers_on_terrain_alone,
-        built.terrain_share,
-    ) == (
-        1,
-        0,
-        0,
-        1,
-    )
+    assert (built.flights, built.flights_estimated, built.barriers_on_terrain_alone) == (1, 0, 0)
+    assert built.terrain_share == 1
     annotated = city.call(
         "graph.Annotate",
         graph=built.graph.id,
@@ -87,6 +78,30 @@ def test_a_route_runs_from_spot_to_spot_and_never_starts_on_a_bridge(city, graph
         (*lonlat(100, 0), *lonlat(93, 0)), abs=1e-6
     )
     assert route(city, graph, (50, 5), (50, 5)).length_m == 0
+
+
+def test_a_route_lists_its_streets_if_asked(city, graph):
+    trip = (city, graph, (150, 0), (230, 30))
+    assert not route(*trip).legs
+    legs = route(*trip, weights={"effort": 1}, legs=True).legs
+    assert [(leg.name, leg.osm_id, leg.highway, leg.length_m) for leg in legs] == [
+        ("Loud", "way/1", "residential", approx(50)),
+        ("", "way/3", "steps", approx(30)),
+        ("", "way/4", "residential", approx(30)),
+    ]
+
+
+def test_each_job_writes_its_doubts(city, graph, town, tmp_path):
+    def doubts(response):
+        rows = gpd.read_file(city.download(response.data_check.id, tmp_path / "check.gpkg"))
+        return list(zip(rows["kind"], rows["file"], strict=True))
+
+    pharmacy = {(0, 400): {"amenity": "pharmacy"}}
+    extract = town.osm(WAYS[:4], lifts=[(260, 30)], nodes=pharmacy).path
+    assert doubts(city.call("graph.Build", streets=extract)) == [("dropped lift", "streets")]
+    assert doubts(city.call("graph.FindPlaces", osm=extract)) == [("cut-off place", "destinations")]
+    air = town.layer([shapely.box(-9, -99, 99, 99)], air=[30]).path
+    assert doubts(city.call("graph.Annotate", graph=graph, air=air)) == [("not covered", "air")]
 
 
 def test_walkers_and_a_plan(city, graph, town):
@@ -150,6 +165,8 @@ def test_export(city, graph, tmp_path):
     assert network.size("walk_s") == approx(2 * 960 / LEVEL_MS)
     assert streets["walk_s"].sum() == approx(960 / LEVEL_MS)
     assert streets["walk_s"].isna().equals(streets["kind"] == "steps")
+    assert set(streets["osm_id"]) == {f"way/{number}" for number in range(1, 6)}
+    assert set(nx.get_edge_attributes(network, "structure").values()) >= {"bridge"}
     assert network.graph["crs"] == "EPSG:32629"
 
 
