@@ -56,6 +56,19 @@ def test_cut_boundaries_are_closed_at_the_edge_by_their_neighbours(streets):
     assert names_at(districts, (50, 50), (450, 850), (850, 50)) == ["West", "Middle", "East"]
 
 
+def test_districts_are_parted_where_their_common_boundary_lies_beyond_the_extract(streets):
+    west = streets.way((-500, 800), (400, 800))
+    east = streets.way((400, 800), (1500, 800))
+    boundary(streets, "Centre", 10, west, east, OUTSIDE)
+    boundary(streets, "Northwest", 10, west, OUTSIDE)
+    boundary(streets, "Northeast", 10, east, OUTSIDE)
+    for x in range(60, 850, 20):
+        streets.road((x, 850), (x + 10, 850))
+    districts = read_districts(streets.source())
+    expected = ["Centre", "Northwest", "Northeast"]
+    assert names_at(districts, (450, 450), (350, 850), (450, 850)) == expected
+
+
 def test_one_line_between_two_districts_needs_a_place_node_to_tell_its_sides(streets):
     line = streets.way((400, -500), (400, 1500))
     boundary(streets, "Upton", 10, line, OUTSIDE)

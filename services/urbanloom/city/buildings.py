@@ -17,6 +17,7 @@ from urbanloom.formats.osm.shapes import read_shapes
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import moved, read_features
 from urbanloom.formats.tables.reading import TABLE_KINDS
+from urbanloom.formats.tables.table import Table
 from urbanloom.spatial.crs import WGS84
 
 # Each use, and the values of the tags building and amenity that stand for it.
@@ -138,12 +139,18 @@ def _from_layer(source: Source, data: DataFile, crs: CRS) -> Buildings:
     table["has_homes"] = use.isin(["home", UNKNOWN_USE])
 
     footprint_m2 = np.maximum(shapely.area(footprints), _LEAST_LAYER_FOOTPRINT_M2)
-    stated_storeys = _parsed(text("storeys", "building:levels"), heights.storeys)
-    stated_m = _parsed(text("height_m"), heights.height_m)
-    table = table.join(_sizes(footprint_m2, stated_storeys, stated_m, words))
+    stated_storeys = _sizes_in(layer, "storeys")
+    stated_storeys = stated_storeys.fillna(_parsed(text("building:levels"), heights.storeys))
+    table = table.join(_sizes(footprint_m2, stated_storeys, _sizes_in(layer, "height_m"), words))
     if layer.find("weight"):
         table["weight"] = np.nan_to_num(layer.numbers("weight")).clip(0)
     return Buildings(footprints, crs, table)
+
+
+def _sizes_in(layer: Table, name: str) -> pd.Series:
+    """A column of sizes, if there is one. Registers write 0 or less for a size that is unknown."""
+    sizes = pd.Series(layer.numbers(name) if layer.find(name) else np.nan, range(len(layer)))
+    return sizes.where(sizes > 0)
 
 
 def _use_of(words: pd.Series) -> pd.Series:

@@ -203,8 +203,7 @@ def _finest_division(levels: list[gpd.GeoDataFrame], built_up: Objects) -> gpd.G
     if not counts.any():
         return None
 
-    finest, *coarser_levels = levels[counts.argmax() :]
-    districts = finest[shares(finest) > 0]
+    districts, *coarser_levels = levels[counts.argmax() :]
     for coarser in coarser_levels:
         taken = districts.union_all()
         rest = coarser.set_geometry(coarser.difference(taken))
@@ -212,7 +211,7 @@ def _finest_division(levels: list[gpd.GeoDataFrame], built_up: Objects) -> gpd.G
         rest["name"] = rest["name"].where(is_whole, "Rest of " + rest["name"])
         rest = rest[shares(rest) >= _LEAST_FILLING_SHARE]
         districts = pd.concat([districts, rest], ignore_index=True)
-    return districts
+    return districts[shares(districts) > 0]
 
 
 def _nearest_places(places: gpd.GeoDataFrame, extent: shapely.Polygon) -> gpd.GeoDataFrame:

@@ -59,10 +59,7 @@ def close_cut_boundaries(
 def _faces(outlines: Objects, whole_areas: Objects, extent: shapely.Polygon) -> Objects:
     """The pieces into which the boundaries divide the extent, but for those in whole areas."""
     linework = shapely.union_all([*outlines, *shapely.boundary(whole_areas)])
-    loose_ends = shapely.get_parts(shapely.boundary(shapely.line_merge(linework)))
-    pieces = shapely.get_parts(linework)
-    lines_at_end = shapely.STRtree(pieces).query(loose_ends, predicate="intersects")[0]
-    loose_ends = loose_ends[np.bincount(lines_at_end, minlength=len(loose_ends)) == 1]
+    loose_ends = shapely.get_parts(shapely.boundary(outlines))
     loose_ends = loose_ends[shapely.contains(extent, loose_ends)]
     extensions = shapely.shortest_line(loose_ends, extent.buffer(_OVERSHOOT_M).exterior)
 
