@@ -71,7 +71,8 @@ def rough_metres(xy: Floats, crs: CRS) -> Floats:
     east = lon - middle_lon
     # The shorter way round counts, so a city may lie across the 180th meridian.
     east -= 360 * np.rint(east / 360)
-    return np.column_stack([east * np.cos(np.radians(middle_lat)), lat]) * _M_PER_DEGREE
+    degrees = np.column_stack([east * np.cos(np.radians(middle_lat)), lat])
+    return np.asarray(degrees * _M_PER_DEGREE)
 
 
 def believable_m(tags: pd.DataFrame) -> Floats:
