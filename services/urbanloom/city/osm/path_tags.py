@@ -3,7 +3,6 @@
 A city's own columns are read as the same tags. docs/streets.md lists the rules.
 """
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 
 from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.city.osm.access import barrier_query, has_value, passable_nodes, way_access, way_keys
+from urbanloom.city.osm.durations import duration_s
 from urbanloom.formats.osm.objects import Query
 
 WAY_KEYS = (
@@ -125,8 +125,8 @@ def classify_ways(
         "ramp": has_ramp,
         "is_crossing": has_value(tags, "footway", "crossing"),
         "has_own_sidewalk": has_own_sidewalk,
-        "duration_s": _numbers(tags, "duration", _seconds).astype(np.float32),
-        "interval_s": _numbers(tags, "interval", _seconds).astype(np.float32),
+        "duration_s": _numbers(tags, "duration", duration_s).astype(np.float32),
+        "interval_s": _numbers(tags, "interval", duration_s).astype(np.float32),
         "kerb": nothing,
         "obstacle": nothing,
     }
@@ -246,14 +246,3 @@ def _number(text: str) -> float:
 
 def _incline(text: str) -> float:
     return {"up": 1.0, "down": -1.0}.get(text) or _number(text.rstrip("%° "))
-
-
-def _seconds(text: str) -> float:
-    """OSM writes a time as minutes, as HH:MM or as HH:MM:SS."""
-    if re.fullmatch(r"\d+(\.\d+)?", text):
-        return 60 * float(text)
-    clock = re.fullmatch(r"(\d+):(\d\d)(?::(\d\d))?", text)
-    if not clock:
-        return np.nan
-    hours, minutes, seconds = map(int, clock.groups("0"))
-    return 3600 * hours + 60 * minutes + seconds
