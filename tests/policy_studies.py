@@ -7,7 +7,10 @@ import shapely
 
 # The centre, its four neighbours, and the corners, numbered as in Cottbus.
 _CELLS = [(0, 0), (0, 1), (1, 0), (0, -1), (-1, 0), (-1, 1), (-1, -1), (1, -1), (1, 1)]
-_LON, _LAT, _WIDE, _HIGH = -8.6155, 41.1495, 0.007, 0.0052
+_LON = -8.6155
+_LAT = 41.1495
+_WIDE = 0.007
+_HIGH = 0.0052
 
 
 def porto_study(shared, folder, *, residents, samples, iterations):

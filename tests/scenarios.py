@@ -5,7 +5,9 @@ import json
 from urbanloom.formats.source import Source
 from urbanloom.mobility.scenario import read_scenario
 
-WEST, SOUTH, CRS = 500_000, 5_000_000, "EPSG:32631"
+WEST = 500_000
+SOUTH = 5_000_000
+CRS = "EPSG:32631"
 CAR_ONLY = {"ChangeExpBeta": 0.7, "ReRoute": 0.2, "TimeAllocationMutator": 0.1}
 REAL = {
     "equil100": (
@@ -57,7 +59,8 @@ def person(name, *day, mode="car", **attributes):
         for kind, link, end in day
     ]
     plan = f'<leg mode="{mode}"/>'.join(steps)
-    return f'<person id="{name}"><attributes>{stated}</attributes><plan selected="yes">{plan}</plan></person>\n'
+    inside = f'<attributes>{stated}</attributes><plan selected="yes">{plan}</plan>'
+    return f'<person id="{name}">{inside}</person>\n'
 
 
 def commuter(name, home, work, leaves="08:00:00", **more):
@@ -80,8 +83,8 @@ class Grid:
             f'<node id="{x}{y}" x="{WEST + 200 * x}" y="{SOUTH + 200 * y}"/>\n' for x, y in points
         )
         links = "".join(
-            f'<link id="{link}" from="{link[:2]}" to="{link[3:]}" length="200" freespeed="10" capacity="900" '
-            'permlanes="1" modes="car"/>\n'
+            f'<link id="{link}" from="{link[:2]}" to="{link[3:]}" length="200" freespeed="10" '
+            'capacity="900" permlanes="1" modes="car"/>\n'
             for link in self.links
         )
         self.write(

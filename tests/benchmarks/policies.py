@@ -16,11 +16,10 @@ def run(shared, folder):
         key: steps["sweep"][key]
         for key in ("combinations", "start_hours", "durations_h", "samples", "iterations", "seed")
     }
-    scenario, areas = (
-        scenario_folder(shared, COTTBUS, folder / "cottbus"),
-        shared / "data/mobility/cottbus/areas.geojson",
-    )
-    wall_s, tables = {}, {}
+    scenario = scenario_folder(shared, COTTBUS, folder / "cottbus")
+    areas = shared / "data/mobility/cottbus/areas.geojson"
+    wall_s = {}
+    tables = {}
     for workers in ("1", "2"):
         (folder / workers).mkdir()
         with (
@@ -35,7 +34,8 @@ def run(shared, folder):
             began = time.perf_counter()
             with Meter(server.pid) as meter:
                 swept = client.call("mobility.Sweep", baseline=baseline, areas=areas, **design)
-            wall_s[workers], tables[workers] = time.perf_counter() - began, swept.runs.id
+            wall_s[workers] = time.perf_counter() - began
+            tables[workers] = swept.runs.id
             if workers == "2":
                 yield from ranking(client, baseline, swept)
     yield faster("The sweep on two workers", wall_s["2"], "on one", wall_s["1"], 1.8)
@@ -51,10 +51,8 @@ def run(shared, folder):
 
 def ranking(client, baseline, swept):
     model = client.call("surrogate.Train", runs=swept.runs.id, space=swept.space.id).model.id
-    goals, seeds = (
-        {"minimise": {"co2_extended_kg": 1}, "at_most": {"mean_travel_time_pct": 2}},
-        iter(range(100, 200)),
-    )
+    goals = {"minimise": {"co2_extended_kg": 1}, "at_most": {"mean_travel_time_pct": 2}}
+    seeds = iter(range(100, 200))
     assert len(client.call("surrogate.Rank", model=model, **goals).ranked.areas) == 1452
     rank_s = seconds(lambda: client.call("surrogate.Rank", model=model, **goals), 200)
     trial_s = seconds(

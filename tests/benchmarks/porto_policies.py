@@ -7,10 +7,8 @@ from tests.servers import urbanloom
 
 
 def run(shared, folder):
-    study, out = (
-        porto_study(shared, folder, residents=60_000, samples=192, iterations=200),
-        folder / "out",
-    )
+    study = porto_study(shared, folder, residents=60_000, samples=192, iterations=200)
+    out = folder / "out"
     done = urbanloom("run", study, "--out", out, home=folder / "home", timeout_s=3600)
     assert done.returncode == 0, done.stderr
     for row in (
@@ -19,10 +17,8 @@ def run(shared, folder):
         .itertuples()
     ):
         yield f"Porto, {row.kpi}, 30 or more cars: R² {row.strong_r2:.3f}, coverage {row.strong_coverage:.1%}"
-    swept, afresh = (
-        pd.read_csv(out / "sweep/runs.csv").query("mean_travel_time_pct <= 2"),
-        pd.read_csv(out / "check/runs.csv").iloc[0],
-    )
+    swept = pd.read_csv(out / "sweep/runs.csv").query("mean_travel_time_pct <= 2")
+    afresh = pd.read_csv(out / "check/runs.csv").iloc[0]
     best = f"{afresh['co2_extended_kg']:.0f} ± {afresh['co2_extended_kg_noise']:.0f} kg"
     yield f"Porto, the best recommendation afresh: {best}; best run in limits: {swept['co2_extended_kg'].min():.0f} kg"
     yield f"Porto, the inverse model: {pd.read_csv(out / 'model/inverse_scores.csv')['mae_h'][0]:.2f} h"

@@ -111,7 +111,8 @@ def test_an_unknown_crs_is_blamed_on_the_config_unless_the_network_is_given_one(
 
 def test_what_a_person_knows_is_no_part_of_the_day(grid):
     known = '<knowledge><activity type="shop"><location id="7"/></activity></knowledge>'
-    day = '<act type="home" link="00-10" end_time="8:00"/><leg mode="car"/><act type="work" link="30-40"/>'
+    home = '<act type="home" link="00-10" end_time="8:00"/>'
+    day = f'{home}<leg mode="car"/><act type="work" link="30-40"/>'
     persons = "".join(f'<person id="{name}">{known}<plan>{day}</plan></person>' for name in "ab")
     grid.write("plans.xml", "plans", "plans_v4", persons)
     assert run(grid.read()).day.trips["distance_m"].tolist() == [600, 600]
@@ -165,7 +166,8 @@ def ride(grid, *, boarding="", alighting="", between="", more=""):
         return f'<transitLine id="{name}"><transitRoute id="r">{route}</transitRoute></transitLine>'
 
     def calls(start, end, first="", last=""):
-        return f'<stop refId="{start}" departureOffset="0" {first}/><stop refId="{end}" arrivalOffset="0:02" {last}/>'
+        departure = f'<stop refId="{start}" departureOffset="0" {first}/>'
+        return f'{departure}<stop refId="{end}" arrivalOffset="0:02" {last}/>'
 
     places = {"a": (100, 0), "b": (1000, 0), "c": (1000, 900)}
     stops = "".join(
@@ -220,7 +222,8 @@ def compared(grid, source):
 
 def measurements(interval, values, mode="car", kind="volumes"):
     inside = "".join(f'<value t="{start_s}" val="{value}"/>' for start_s, value in values.items())
-    return f'<measurements type="{kind}" networkMode="{mode}" interval="{interval}">{inside}</measurements>'
+    opening = f'<measurements type="{kind}" networkMode="{mode}" interval="{interval}">'
+    return f"{opening}{inside}</measurements>"
 
 
 def counts_v2(grid, inside):

@@ -151,7 +151,8 @@ def test_whole_persons_meet_the_totals_and_go_where_the_matrix_says(grid, table)
         od=table("od.csv", "origin,destination,trips\nwest,east,10\neast,west,1\neast,east,0"),
         sample_share=0.5,
     )
-    persons, plans = made.persons, made.population.plans
+    persons = made.persons
+    plans = made.population.plans
     assert persons["zone"].value_counts().to_dict() == {"west": 500, "east": 200}
     assert (persons["group"] == "pupil").groupby(persons["zone"]).sum().to_dict() == pytest.approx(
         {"west": 50, "east": 150}, abs=2
@@ -169,7 +170,8 @@ def test_whole_persons_meet_the_totals_and_go_where_the_matrix_says(grid, table)
 
 def test_the_six_groups_have_the_papers_activities_and_modes(grid):
     made = synthesise(grid.read().roads, residents=20_000, sample_share=0.5)
-    steps, person = made.population.plans.steps[0], made.persons.iloc[made.population.plans.person]
+    steps = made.population.plans.steps[0]
+    person = made.persons.iloc[made.population.plans.person]
     done = person.assign(activity=np.array(made.population.activities)[steps["activity"]]).groupby(
         "group"
     )
@@ -181,11 +183,9 @@ def test_the_six_groups_have_the_papers_activities_and_modes(grid):
         "elderly": {"home", "leisure", "shopping", "other"},
     }
     modes = done["mode"].agg(set)
-    assert (modes["pupil"], modes["delivery_worker"], len(modes["worker"])) == (
-        {"pt", "bike", "walk"},
-        {"bike"},
-        4,
-    )
+    assert modes["pupil"] == {"pt", "bike", "walk"}
+    assert modes["delivery_worker"] == {"bike"}
+    assert len(modes["worker"]) == 4
     assert done["age"].max()[["pupil", "older_pupil", "student", "worker"]].tolist() == [
         15,
         17,
@@ -204,8 +204,10 @@ def test_gravity_draws_by_size_and_distance(grid, table):
         for x in range(0, 1001, 200)
         for y in range(0, 1001, 200)
     )
-    rows = f"x,y,use,weight\n{WEST},{SOUTH},home,1\n{WEST + 100},{SOUTH},school,1\n{WEST + 1000},{SOUTH},school,3\n{homes}"
-    buildings, sample = table("buildings.csv", rows, crs=CRS), table("sample.csv", "age\n10")
+    schools = f"{WEST + 100},{SOUTH},school,1\n{WEST + 1000},{SOUTH},school,3\n"
+    rows = f"x,y,use,weight\n{WEST},{SOUTH},home,1\n{schools}{homes}"
+    buildings = table("buildings.csv", rows, crs=CRS)
+    sample = table("sample.csv", "age\n10")
     steps = synthesise(
         grid.read().roads, sample=sample, buildings=buildings, residents=5000, sample_share=1
     ).population.plans.steps[0]

@@ -73,31 +73,22 @@ def test_waiting_for_a_closure_to_end_is_not_idling(grid):
     grid.plans([commuter("a", "00-10", "20-30")])
     scenario = grid.read()
     closures = [Closure(Zone.of_links(["20-30"], scenario.roads), 7 * 3600, 10 * 3600)]
-    before, after = tally(scenario), tally(scenario, closures)
+    before = tally(scenario)
+    after = tally(scenario, closures)
     assert after.grams.sum(axis=1) == pytest.approx(before.grams.sum(axis=1))
     check = verify(before, after, None)
-    assert (
-        check.entries_before,
-        check.entries_after,
-        check.held_trips,
-        check.trips_inside,
-        check.verified,
-    ) == (
-        1,
-        0,
-        1,
-        1,
-        True,
-    )
+    assert check.entries_before == 1
+    assert check.entries_after == 0
+    assert check.held_trips == 1
+    assert check.trips_inside == 1
+    assert check.verified
 
 
 def test_a_closure_that_leaks_is_an_error(grid):
     grid.plans(commuter(n, "00-10", "40-50") for n in range(5))
     scenario = grid.read()
-    closures, open_day = (
-        [Closure(Zone.of_links(["20-30"], scenario.roads), 0, 86_400)],
-        tally(scenario),
-    )
+    closures = [Closure(Zone.of_links(["20-30"], scenario.roads), 0, 86_400)]
+    open_day = tally(scenario)
     with pytest.raises(InternalError, match="leaked"):
         verify(
             open_day, LinkTraffic(open_day.day, scenario.roads, open_day.factors, closures), None
@@ -110,7 +101,8 @@ def test_hbefa_mixes_free_flow_and_stop_and_go_and_adds_cold_starts(shared, grid
         folder / f"sample_41_EFA_{name}_vehcat_2020average.csv.gz" for name in ("HOT", "ColdStart")
     )
     rows = pd.read_csv(hot, sep=";").query("VehCat == 'pass. car' and Component == 'NOx'")
-    (free_kmh, jam_kmh), (free, jam) = rows["V_weighted"], rows["EFA_weighted"]
+    (free_kmh, jam_kmh) = rows["V_weighted"]
+    (free, jam) = rows["EFA_weighted"]
     grid.plans([commuter("a", "00-10", "20-30")])
     scenario = grid.read()
     warm, with_starts = (

@@ -132,7 +132,8 @@ def test_an_activity_that_cars_cannot_leave_is_named(grid):
     grid.edit(
         "network.xml",
         "</links>",
-        '<link id="dead" from="00" to="end" length="1" freespeed="1" capacity="1" permlanes="1"/></links>',
+        '<link id="dead" from="00" to="end" length="1" freespeed="1" capacity="1" permlanes="1"/>'
+        "</links>",
     )
     grid.plans([commuter("a", "00-10", "dead")])
     with pytest.raises(

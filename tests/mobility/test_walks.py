@@ -55,7 +55,8 @@ def one_trip(name="a", legs='<leg mode="car"/>', leaves=EIGHT):
 
 def walked_legs(start="00-10", route="00-10 10-20 20-30"):
     def walk(seconds, metres):
-        return f'<leg mode="walk"><route type="generic" trav_time="{seconds}" distance="{metres}"/></leg>'
+        route = f'<route type="generic" trav_time="{seconds}" distance="{metres}"/>'
+        return f'<leg mode="walk">{route}</leg>'
 
     def stage(link):
         return f'<activity type="car interaction" link="{link}" max_dur="00:00:00"/>'
@@ -105,7 +106,10 @@ def test_links_may_state_the_time_to_a_parked_car(grid, kind, walks_s):
     grid.plans([one_trip()])
     with pytest.raises(InputError, match="it needs the attribute accesstime_car"):
         first_trip(grid.read())
-    times = '<attribute name="accesstime_car">60</attribute><attribute name="egresstime_car">180</attribute>'
+    times = (
+        '<attribute name="accesstime_car">60</attribute>'
+        '<attribute name="egresstime_car">180</attribute>'
+    )
     network = grid.folder / "network.xml"
     network.write_text(
         network.read_text().replace('"car"/>', f'"car"><attributes>{times}</attributes></link>'),

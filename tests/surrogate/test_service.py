@@ -34,7 +34,8 @@ def law(seed):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder, whole = tmp_path_factory.mktemp("law"), law(0)
+    folder = tmp_path_factory.mktemp("law")
+    whole = law(0)
     runs = whole.sample(150, random_state=0)
     pd.concat([runs, law(1).loc[runs.index[:20]]]).drop(columns="displaced_cars").to_csv(
         folder / "runs.csv", index=False
@@ -54,7 +55,8 @@ def test_predictions_and_intervals_hold_for_policies_never_seen(city, trained, f
     predictions = city.call(
         "surrogate.Predict", model=trained.model.id, table=folder / "space.csv"
     ).predictions
-    fresh, co2 = law(7), predictions.kpis["co2_kg"]
+    fresh = law(7)
+    co2 = predictions.kpis["co2_kg"]
     unseen = ~np.array(predictions.simulated) & (fresh["displaced_cars"] >= 30)
     assert np.array(co2.value)[unseen] == pytest.approx(
         -2 * fresh["displaced_cars"][unseen], rel=0.1
@@ -131,10 +133,8 @@ def test_infer_says_when_no_policy_gives_what_is_wanted(city, trained):
 
 def test_recommend_keeps_to_the_limits_and_agrees_with_rank(city, trained, fetch):
     goals = {"model": trained.model.id, "minimise": {"co2_kg": 1}, "at_most": {"delay_pct": 1.5}}
-    best, ranked = (
-        city.call("surrogate.Recommend", top=4, **goals),
-        city.call("surrogate.Rank", **goals),
-    )
+    best = city.call("surrogate.Recommend", top=4, **goals)
+    ranked = city.call("surrogate.Rank", **goals)
     policies, ranking, front, untried = map(
         fetch, (best.policies, best.ranking, best.front, best.next)
     )
