@@ -16,9 +16,12 @@ def run(shared, folder):
         .query("kpi.str.match('co2|nox_local|pm_local')")
         .itertuples()
     ):
-        yield f"Porto, {row.kpi}, 30 or more cars: R² {row.strong_r2:.3f}, coverage {row.strong_coverage:.1%}"
+        scores = f"R² {row.strong_r2:.3f}, coverage {row.strong_coverage:.1%}"
+        yield f"Porto, {row.kpi}, 30 or more cars: {scores}"
     swept = pd.read_csv(out / "sweep/runs.csv").query("mean_travel_time_pct <= 2")
     afresh = pd.read_csv(out / "check/runs.csv").iloc[0]
     best = f"{afresh['co2_extended_kg']:.0f} ± {afresh['co2_extended_kg_noise']:.0f} kg"
-    yield f"Porto, the best recommendation afresh: {best}; best run in limits: {swept['co2_extended_kg'].min():.0f} kg"
-    yield f"Porto, the inverse model: {pd.read_csv(out / 'model/inverse_scores.csv')['mae_h'][0]:.2f} h"
+    best_run = f"{swept['co2_extended_kg'].min():.0f} kg"
+    yield f"Porto, the best recommendation afresh: {best}; best run in limits: {best_run}"
+    inverse_scores = pd.read_csv(out / "model/inverse_scores.csv")
+    yield f"Porto, the inverse model: {inverse_scores['mae_h'][0]:.2f} h"

@@ -76,6 +76,20 @@ def test_buildings_have_courtyards_heights_and_uses(osm):
     assert table["has_homes"].tolist() == [True, True, False, False, True]
 
 
+def test_nobody_lives_in_an_untagged_warehouse_on_an_estate(osm):
+    osm.box(0, 0, 200, 100, landuse="industrial")
+    osm.box(10, 10, 20, 20, building="yes")
+    osm.box(50, 10, 60, 20, building="house")
+    osm.box(300, 0, 500, 100, landuse="retail")
+    osm.box(310, 10, 350, 50, building="yes")
+    osm.box(400, 10, 410, 20, building="yes")
+    osm.box(600, 10, 640, 50, building="yes")
+
+    table = read_buildings(osm.source(), CRS).table
+    assert table["use"].tolist() == ["work", "home", "shopping", "", ""]
+    assert table["has_homes"].tolist() == [False, True, False, True, True]
+
+
 def test_a_layer_of_buildings_may_state_storeys_or_heights(town):
     footprints = [shapely.box(0, 0, 20, 10), shapely.box(50, 0, 70, 10), shapely.Point(100, 0)]
     layer = town.layer(

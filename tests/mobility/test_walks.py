@@ -257,4 +257,4 @@ def test_a_jar_is_told_not_to_score_the_stop_between_a_walk_and_a_drive():
     config = translate(default_config(1), old_dialect=True, iterations=0, seed=1)
     (scoring,) = config["scoring"].named("scoringParameters")
     stage = {"activityType": "car interaction", "scoringThisActivityAtAll": "false"}
-    assert stage in [own.params for own in scoring.named("activityParams")]
+    assert stage in [activity.params for activity in scoring.named("activityParams")]

@@ -13,7 +13,7 @@ from urbanloom.city.osm import heights
 from urbanloom.formats.files import DataFile, open_data
 from urbanloom.formats.osm import OSM_KINDS
 from urbanloom.formats.osm.objects import Query
-from urbanloom.formats.osm.shapes import read_shapes
+from urbanloom.formats.osm.shapes import TaggedShapes, read_shapes
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import moved, read_features
 from urbanloom.formats.tables.reading import TABLE_KINDS
@@ -33,6 +33,14 @@ _WORDS_BY_USE = {
 }
 UNKNOWN_USE = ""
 _USE_KEYS = ("amenity", "leisure", "shop", "office")
+# By the landuse that it stands on, the use of a building whose tags give none, and the least
+# footprint in square metres for which that holds. Small ones in a business district may be homes.
+_USE_BY_LANDUSE = {
+    "commercial": ("work", 500),
+    "retail": ("shopping", 500),
+    "farmyard": ("work", 500),
+    "industrial": ("work", 0),
+}
 
 _STOREY_M = 3.0
 _USUAL_STOREYS = 2
@@ -101,9 +109,10 @@ def read_buildings(source: Source, crs: CRS) -> Buildings:
 
 
 def _from_osm(source: Source, data: DataFile, crs: CRS) -> Buildings:
-    query = Query(["building"], ["name", "height", "building:levels", *_USE_KEYS])
+    estates = [f"landuse={landuse}" for landuse in _USE_BY_LANDUSE]
+    query = Query(["building", *estates], ["name", "height", "building:levels", *_USE_KEYS])
     found = read_shapes(source, data, query)
-    is_building = (found.tags["building"] != "no").to_numpy()
+    is_building = ~found.tags["building"].isin(["", "no"]).to_numpy()
     tags = found.tags[is_building].reset_index(drop=True)
     footprints = moved(found.geometry[is_building], WGS84, crs)
 
@@ -114,13 +123,28 @@ def _from_osm(source: Source, data: DataFile, crs: CRS) -> Buildings:
     use = use.mask(tags["leisure"] != "", "leisure")
     amenity_use = _use_of(tags["amenity"])
     use = use.mask(amenity_use != UNKNOWN_USE, amenity_use)
-    is_plain = (tags["building"] == "yes") & (tags[list(_USE_KEYS)] == "").all(axis=1)
+    use = use.mask(use == UNKNOWN_USE, _use_by_land(footprints, found, crs))
+    is_untagged = (tags["building"] == "yes") & (tags[list(_USE_KEYS)] == "").all(axis=1)
+    is_plain = is_untagged & (use == UNKNOWN_USE)
 
     table = tags[["name", "osm_id"]].assign(use=use, has_homes=(built_for == "home") | is_plain)
     stated_storeys = _parsed(tags["building:levels"], heights.storeys)
     stated_m = _parsed(tags["height"], heights.height_m)
     sizes = _sizes(shapely.area(footprints), stated_storeys, stated_m, tags["building"])
     return Buildings(footprints, crs, table.join(sizes))
+
+
+def _use_by_land(footprints: Objects, found: TaggedShapes, crs: CRS) -> Objects:
+    """The use that its land suggests for each building, since many a warehouse is building=yes."""
+    centres = shapely.STRtree(shapely.centroid(footprints))
+    footprint_m2 = shapely.area(footprints)
+
+    uses = np.full(len(footprints), UNKNOWN_USE, object)
+    for landuse, (use, least_m2) in _USE_BY_LANDUSE.items():
+        land = found.geometry[(found.tags["landuse"] == landuse).to_numpy()]
+        _, inside = centres.query(moved(land, WGS84, crs), predicate="intersects")
+        uses[inside[footprint_m2[inside] >= least_m2]] = use
+    return uses
 
 
 def _from_layer(source: Source, data: DataFile, crs: CRS) -> Buildings:
