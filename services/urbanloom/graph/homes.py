@@ -98,8 +98,8 @@ def find_cut_off_places(source: Source, tables: dict[str, pd.DataFrame]) -> tupl
             distance = f"The main walking network is about {main_m[index]:,.0f} m away."
             if has_own_paths[index]:
                 problem = (
-                    f"Its nearest paths are cut off. {distance} Look for a gap in the map, a closed "
-                    "gate or a private way."
+                    f"Its nearest paths are cut off. {distance} Look for a gap in the map, a "
+                    "closed gate or a private way."
                 )
             else:
                 problem = f"No public path comes near it. {distance} Move it to its entrance."

@@ -54,7 +54,7 @@ def place_obstacles(segments: Segments, obstacles: pd.DataFrame) -> Segments:
 
 
 def _affected_arms(segments: Segments, arms: Arms, spans_road: Bools) -> Bools:
-    """The arms on which each obstacle stands: the lowest in rank, and first those that end there."""
+    """The arms on which an obstacle stands: the lowest in rank, and first those that end there."""
     at_arms = segments.only(arms.segment)
     ranks = {
         _CLOSED: ~at_arms.where("dropped", ""),
