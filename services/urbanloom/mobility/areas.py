@@ -8,6 +8,7 @@ import shapely
 
 from urbanloom.arrays import Ints
 from urbanloom.city.policies import AREA_JOINER, split_areas
+from urbanloom.city.street_changes import as_areas
 from urbanloom.errors import InputError, suggest
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import read_features
@@ -15,27 +16,43 @@ from urbanloom.mobility.closures import Closure, Zone
 from urbanloom.mobility.network import CAR, Network
 from urbanloom.spatial.crs import place
 
-_BESIDE_M = 10  # A line stands for the streets this near to it.
+_AREA_COLUMN = "area"
 
 
 def read_polygons(source: Source, roads: Network, name_column: str) -> dict[str, shapely.Geometry]:
-    """In the network's coordinates, by name. Rows with one name are one shape; without names, they count from 1."""
+    """Read named polygons.
+
+    Args:
+        source: A layer of polygons. A layer of areas may hold lines too, which become strips.
+        roads: The network, into whose coordinates they are projected.
+        name_column: The column of names. Without it, name or id serves, or else the rows count
+            from 1.
+
+    Returns:
+        The shapes by name. Rows that share a name are one shape.
+    """
     crs = roads.crs_for(source)
-    features = read_features(source).require("polygons", *["lines"] * (name_column == "area"))
-    table, shapes = features.table, shapely.make_valid(features.to(crs))
-    is_line = shapely.get_dimensions(shapes) == 1
-    shapes[is_line] = shapely.buffer(shapes[is_line], _BESIDE_M, cap_style="flat")
-    column = (
-        table.require(source.column) if source.column else table.find(name_column, "name", "id")
-    )
+    allowed = ("polygons", "lines") if name_column == _AREA_COLUMN else ("polygons",)
+    features = read_features(source).require(*allowed)
+    shapes = as_areas(features.to(crs))
+
+    table = features.table
+    if source.column:
+        column: str | None = table.require(source.column)
+    else:
+        column = table.find(name_column, "name", "id")
     names = table.text(column).to_numpy() if column else np.arange(1, len(table) + 1).astype(str)
-    if (names == "").any():
-        raise table.error(int((names == "").argmax()), f"it has no {column}.")
+    is_unnamed = names == ""
+    if is_unnamed.any():
+        raise table.error(int(is_unnamed.argmax()), f"it has no {column}.")
     return {str(name): shapely.union_all(shapes[names == name]) for name in dict.fromkeys(names)}
 
 
 def positions(names: Iterable[str], known: Iterable[str]) -> Ints:
-    """Where each name stands among the known ones, or -1. Letter case matters only where it tells two apart."""
+    """Where each name stands among the known ones, or -1.
+
+    Letter case matters only where it tells two known names apart.
+    """
     exact = {name: position for position, name in enumerate(known)}
     folded = {name.casefold(): position for name, position in exact.items()}
     return np.array([exact.get(name, folded.get(name.casefold(), -1)) for name in names], int)
@@ -43,44 +60,45 @@ def positions(names: Iterable[str], known: Iterable[str]) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Areas:
+    """The named areas of one file, in a network's coordinates."""
+
     source: Source
     roads: Network
     shapes: dict[str, shapely.Geometry]
 
     @classmethod
     def read(cls, source: Source, roads: Network) -> "Areas":
-        return cls(source, roads, read_polygons(source, roads, "area"))
+        return cls(source, roads, read_polygons(source, roads, _AREA_COLUMN))
 
     def named(self, combination: str) -> list[str]:
         """The areas in a text such as "1+4+8", as the file spells them."""
-        if joined := [name for name in self.shapes if AREA_JOINER in name]:
-            raise self.source.error(
-                f"the name '{joined[0]}' has a {AREA_JOINER}, which joins areas. Rename it."
-            )
+        known = list(self.shapes)
+        for name in known:
+            if AREA_JOINER in name:
+                raise self.source.error(
+                    f"the name '{name}' has a {AREA_JOINER}, which joins areas. Rename it."
+                )
+
         names = split_areas(combination) or [""]
-        if unknown := [
-            name for name, at in zip(names, positions(names, self.shapes), strict=True) if at < 0
-        ]:
-            raise self.source.error(
-                f"it has no area '{unknown[0]}'. Join areas with +. {suggest(unknown[0], self.shapes)}"
-            )
-        return [list(self.shapes)[at] for at in positions(names, self.shapes)]
+        found = positions(names, known)
+        for name, position in zip(names, found, strict=True):
+            if position < 0:
+                raise self.source.error(
+                    f"it has no area '{name}'. Join areas with +. {suggest(name, known)}"
+                )
+        return [known[position] for position in found]
 
     def zone(self, combination: str = "") -> Zone:
-        """Of all the areas, unless some are named."""
-        shape = shapely.union_all(
-            [
-                self.shapes[name]
-                for name in (self.named(combination) if combination else self.shapes)
-            ]
-        )
-        if not len((zone := Zone.of_area(shape, self.roads)).links):
-            assert self.roads.crs
-            here, there = (
-                place(xy, self.roads.crs) for xy in (shapely.get_coordinates(shape), self.roads.xy)
-            )
+        """The zone of the areas that are named, or else of them all."""
+        names = self.named(combination) if combination else self.shapes
+        shape = shapely.union_all([self.shapes[name] for name in names])
+        zone = Zone.of_area(shape, self.roads)
+        if not len(zone.links):
+            crs = self.roads.crs_for(self.source)
             raise self.source.error(
-                f"no link lies in the area {combination} at {here}. The network is at {there}."
+                f"no link lies in the area {combination} at "
+                f"{place(shapely.get_coordinates(shape), crs)}. "
+                f"The network is at {place(self.roads.xy, crs)}."
             )
         return zone
 
@@ -95,16 +113,32 @@ def make_closure(
     duration_h: float | None = None,
     modes: Sequence[str] = (CAR,),
 ) -> Closure:
-    """Of the named areas and links, or else of every known area. Without a duration, it lasts until midnight."""
-    if not known and (areas or not links):
+    """Make the closure that an entry of `closures`, or a sweep's policy, describes.
+
+    Args:
+        roads: The network.
+        known: The request's areas, if it has any.
+        areas: Names among those. With neither areas nor links, every known area is closed.
+        links: Ids of links.
+        start_hour: When it starts, such as 7.5 for half past seven.
+        duration_h: How many hours it lasts. None means until midnight.
+        modes: The modes that are barred.
+
+    Returns:
+        A closure at which drivers with no way round wait.
+    """
+    zones = []
+    uses_areas = bool(areas) or not links
+    if uses_areas and not known:
         raise InputError("closures: give areas, a file of polygons, or list the ids of links.")
-    zones = [Zone.of_links(links, roads)] if links else []
-    if known and (areas or not links):
+    if links:
+        zones.append(Zone.of_links(links, roads))
+    if uses_areas and known:
         zones.append(known.zone(AREA_JOINER.join(areas)))
-    start_s, end_s = (
-        round(start_hour * 3600),
-        round(3600 * (24 if duration_h is None else start_hour + duration_h)),
-    )
+
+    end_hour = 24 if duration_h is None else start_hour + duration_h
+    start_s = round(3600 * start_hour)
+    end_s = round(3600 * end_hour)
     if end_s <= start_s:
         raise InputError("closures: give a duration_h above 0.")
     return Closure(Zone.union(zones), start_s, end_s, modes)

@@ -1,4 +1,4 @@
-"""The space of policies: which to simulate, and what is known of each before it is."""
+"""A sweep of policies: which to simulate, and the tables of what they did."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,27 +8,18 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from urbanloom.arrays import Bools, Ints
-from urbanloom.city.policies import (
-    BASELINE,
-    MAX_POLICIES,
-    MAX_RUNS,
-    NOISE,
-    POLICY,
-    join_areas,
-    policies_in,
-)
+from urbanloom.arrays import Ints
+from urbanloom.city.policies import MAX_POLICIES, MAX_RUNS, NOISE, POLICY, join_areas, policies_in
 from urbanloom.errors import InputError, LimitError
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.reading import read_table
 from urbanloom.mobility.areas import Areas
-from urbanloom.mobility.closures import Zone
-from urbanloom.mobility.day import ridden_m
-from urbanloom.mobility.results import kpis
-from urbanloom.mobility.results.emissions import POLLUTANTS
+from urbanloom.mobility.policy_traffic import describe_policies
 from urbanloom.mobility.results.link_traffic import LinkTraffic
 from urbanloom.mobility.results.tables import link_table
 from urbanloom.mobility.scenario import Scenario
+
+_USUAL_SAMPLES = 192
 
 
 def design(
@@ -41,75 +32,94 @@ def design(
     samples: int | None = None,
     seed: int = 0,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The whole space, and the policies to simulate: those listed, or else a Latin hypercube."""
+    """Lay out the space of policies, and choose those to simulate.
 
-    def spelt(names: Iterable[str]) -> list[str]:
-        return [join_areas(areas.named(combination)) for combination in names]
+    Args:
+        areas: The areas that policies close.
+        listed: A table of policies to simulate. Without one, a Latin hypercube is drawn.
+        combinations: Sets of areas, such as "1+4". By default each area is one.
+        start_hours: The hours at which a policy may start.
+        durations_h: How many hours it may last.
+        samples: How many policies the hypercube has.
+        seed: For the hypercube.
 
+    Returns:
+        The whole space and the chosen policies, each with areas, start_hour and duration_h.
+    """
     axes = (
-        list(dict.fromkeys(spelt(combinations or areas.shapes))),
+        list(dict.fromkeys(_as_spelt(areas, combinations or areas.shapes))),
         sorted(set(start_hours)),
         sorted(set(durations_h)),
     )
-    if (size := math.prod(len(axis) for axis in axes)) > MAX_POLICIES:
+    size = math.prod(len(axis) for axis in axes)
+    if size > MAX_POLICIES:
         raise LimitError(f"That makes {size:,} policies, and a space may have {MAX_POLICIES:,}.")
-    space = pd.DataFrame(product(*axes), columns=POLICY).astype(dict.fromkeys(POLICY[1:], float))
-    if not listed:
-        policies = latin_hypercube(space, samples or 192, seed).reset_index(drop=True)
-    elif samples:
+    space = pd.DataFrame(product(*axes), columns=POLICY)
+    space = space.astype({"start_hour": float, "duration_h": float})
+
+    if listed and samples:
         raise InputError("Give policies or samples, not both.")
+    if not listed:
+        policies = latin_hypercube(space, samples or _USUAL_SAMPLES, seed).reset_index(drop=True)
     else:
-        policies = policies_in(read_table(listed))
-        policies = policies.assign(areas=spelt(policies["areas"])).drop_duplicates(
-            ignore_index=True
-        )
-        if not 0 < len(policies) <= MAX_RUNS:
-            raise listed.error(
-                f"it lists {len(policies):,} policies, and a sweep takes 1 to {MAX_RUNS:,}."
-            )
-        space = (
-            pd.concat([space, policies]).drop_duplicates(ignore_index=True)
-            if combinations
-            else policies
-        )
+        policies = _read_policies(listed, areas)
+        around = [space] if combinations else []
+        space = pd.concat([*around, policies]).drop_duplicates(ignore_index=True)
+
     for combination in space["areas"].unique():
-        areas.zone(combination)  # An area with no links fails now, and not after hours.
+        areas.zone(combination)  # An area with no links must fail now, and not after hours.
     return space, policies
 
 
 def latin_hypercube(space: pd.DataFrame, samples: int, seed: int) -> pd.DataFrame:
-    """Different policies, among which each combination, start and duration occurs as evenly as it can."""
+    """Draw distinct policies, among which each value of each axis occurs as evenly as it can.
+
+    Args:
+        space: Every policy, with the last axis varying fastest.
+        samples: How many to draw.
+        seed: The same seed gives the same policies.
+
+    Returns:
+        Those rows of the space, in its order.
+    """
     if samples >= len(space):
         return space
-    if 2 * samples > len(
-        space
-    ):  # What an even sample leaves is even too, and a small one is easier to find.
+    if 2 * samples > len(space):
+        # What an even sample leaves is even too, and a small one is easier to find.
         return space.drop(latin_hypercube(space, len(space) - samples, seed).index)
-    random, sizes = np.random.default_rng(seed), [space[name].nunique() for name in POLICY]
-    picks = np.array(
-        [random.permutation(np.resize(random.permutation(size), samples)) for size in sizes]
-    )
-    cells = np.ravel_multi_index(picks, sizes)
-    while len(again := np.flatnonzero(pd.Index(cells).duplicated())):
-        # Swapping a value between two picks keeps the balance.
-        axis, pair = (
-            random.integers(len(sizes)),
-            np.array([random.choice(again), random.integers(samples)]),
-        )
+
+    random = np.random.default_rng(seed)
+    sizes = [space[name].nunique() for name in POLICY]
+    picks = np.zeros((len(sizes), samples), int)
+    for axis, size in enumerate(sizes):
+        picks[axis] = random.permutation(np.resize(random.permutation(size), samples))
+    rows = np.ravel_multi_index(tuple(picks), sizes)
+
+    # Swapping one value between a repeated pick and any other keeps the balance.
+    while True:
+        repeated = np.flatnonzero(pd.Index(rows).duplicated())
+        if not len(repeated):
+            return space.iloc[np.sort(rows)]
+        axis = int(random.integers(len(sizes)))
+        pair = np.array([random.choice(repeated), random.integers(samples)])
         swapped = picks.copy()
         swapped[axis, pair] = picks[axis, pair[::-1]]
-        if len(pd.unique(moved := np.ravel_multi_index(swapped, sizes))) >= samples - len(again):
-            picks, cells = swapped, moved
-    return space.iloc[np.sort(cells)]
+        swapped_rows = np.ravel_multi_index(tuple(swapped), sizes)
+        if len(pd.unique(swapped_rows)) >= samples - len(repeated):
+            picks = swapped
+            rows = swapped_rows
 
 
 def to_repeat(policies: pd.DataFrame, areas: Areas, baseline: LinkTraffic, count: int) -> Ints:
-    """Rows spread evenly from the weakest policy to the strongest, since noise grows with the effect."""
-    order = (
-        describe(policies, areas, baseline, 1)["displaced_cars"].to_numpy().argsort(kind="stable")
-    )
-    count = min(count, len(order))
-    return np.asarray(order[(2 * np.arange(count) + 1) * len(order) // max(2 * count, 1)])
+    """The rows to run with more seeds.
+
+    Noise grows with the effect, so they are spread evenly from the weakest policy to the strongest.
+    """
+    displaced = describe_policies(policies, areas, baseline, 1)["displaced_cars"]
+    weakest_first = displaced.to_numpy().argsort(kind="stable")
+    count = min(count, len(policies))
+    middles = (2 * np.arange(count) + 1) * len(policies) // max(2 * count, 1)
+    return np.asarray(weakest_first[middles])
 
 
 def run_table(
@@ -117,27 +127,46 @@ def run_table(
     changes: Mapping[tuple[int, int], Mapping[str, float]],
     checks: Sequence[Mapping[str, float]],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """From the changes by row and seed: the runs, and each KPI's noise beside its effect."""
-    every = pd.DataFrame.from_dict(dict(changes), orient="index").sort_index(axis=1)
-    first, spread = every.xs(0, level=1), every.groupby(level=0).std().dropna(how="all")
-    noise, effect = (np.sqrt((table**2).mean()) for table in (spread, first.loc[spread.index]))
-    runs = policies.join(
-        [first, pd.DataFrame(checks), *[spread.rename(columns=NOISE.format)] * (not spread.empty)]
-    )
-    return runs, pd.DataFrame({"kpi": every.columns, "noise": noise, "effect": effect}).dropna()
+    """Put a sweep's results together.
+
+    Args:
+        policies: The simulated policies.
+        changes: Each KPI's change, by the policy's row and the seed's number from 0.
+        checks: Each policy's closure check with the first seed.
+
+    Returns:
+        The runs, with the first seed's changes, and a table of each KPI's root mean square noise
+        and effect among the repeated policies.
+    """
+    by_run = pd.DataFrame.from_dict(dict(changes), orient="index").sort_index(axis=1)
+    by_run = by_run.rename_axis(["row", "seed"])
+    first_seed = by_run.xs(0, level="seed").rename_axis(None)
+    deviations = by_run.groupby("row").std().dropna(how="all").rename_axis(None)
+
+    parts = [first_seed, pd.DataFrame(checks)]
+    if not deviations.empty:
+        parts.append(deviations.rename(columns=NOISE.format))
+    summary = {
+        "kpi": by_run.columns,
+        "noise": _root_mean_square(deviations),
+        "effect": _root_mean_square(first_seed.loc[deviations.index]),
+    }
+    return policies.join(parts), pd.DataFrame(summary).dropna()
 
 
 def warnings(runs: pd.DataFrame, scenario: Scenario) -> list[str]:
     found = []
-    if unverified := (~runs["verified"]).sum():
+    unverified = (~runs["verified"]).sum()
+    if unverified:
         found.append(
-            f"In {unverified} runs, entries into the closed links fell by less than 95%, or more persons were stuck "
-            "than in the baseline. The column verified marks them."
+            f"In {unverified} runs, entries into the closed links fell by less than 95%, or more "
+            "persons were stuck than in the baseline. The column verified marks them."
         )
     if not scenario.converged:
         found.append(
-            f"The baseline had not converged after its {scenario.iterations_done} iterations. Each effect is measured "
-            "against the same drift, but a settled city may respond differently."
+            f"The baseline had not converged after its {scenario.iterations_done} iterations. "
+            "Each effect is measured against the same drift, but a settled city may respond "
+            "differently."
         )
     return found
 
@@ -145,74 +174,31 @@ def warnings(runs: pd.DataFrame, scenario: Scenario) -> list[str]:
 def map_layers(
     areas: Areas, baseline: LinkTraffic, sample_share: float
 ) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
-    """The areas, and the links around them."""
+    """The areas' polygons, and the links around them with the baseline's traffic."""
     roads = areas.roads
-    shapes = gpd.GeoDataFrame(
+    polygons = gpd.GeoDataFrame(
         {"area": list(areas.shapes)}, geometry=list(areas.shapes.values()), crs=roads.crs
     )
-    streets = link_table(baseline, sample_share, None, None)[
-        ["link", "vehicles_per_day", "geometry"]
-    ]
-    return shapes, streets[areas.zone().surroundings(roads)]
+    links = link_table(baseline, sample_share, None, None)
+    is_near = areas.zone().surroundings(roads)
+    return polygons, links.loc[is_near, ["link", "vehicles_per_day", "geometry"]]
 
 
-def describe(
-    space: pd.DataFrame, areas: Areas, baseline: LinkTraffic, sample_share: float
-) -> pd.DataFrame:
-    """Each policy with the baseline traffic that it displaces, and the baseline's KPIs."""
-    described = []
-    for combination, policies in space.groupby("areas", sort=False):
-        zone = areas.zone(combination)
-        traffic, levels = _Traffic(baseline, zone, sample_share), kpis.levels(baseline.roads, zone)
-        rows = [
-            traffic.displaced(3600 * start, 3600 * (start + hours))
-            for start, hours in policies[POLICY[1:]].to_numpy()
-        ]
-        before = {
-            BASELINE.format(name): level
-            for name, level in kpis.measure(baseline, levels, sample_share).items()
-        }
-        described.append(pd.DataFrame(rows, policies.index).assign(**before))
-    return space.join(pd.concat(described))
+def _as_spelt(areas: Areas, combinations: Iterable[str]) -> list[str]:
+    """Each combination with its areas as the file spells them."""
+    return [join_areas(areas.named(combination)) for combination in combinations]
 
 
-class _Traffic:
-    """The baseline's cars in one zone."""
-
-    def __init__(self, baseline: LinkTraffic, zone: Zone, sample_share: float) -> None:
-        trips, cars, inside = baseline.day.trips, baseline.cars, zone.holds(baseline.roads)
-        self._cars, self._scale = cars[inside[cars["link"]]], 1 / 1000 / sample_share
-        self._person, self._length_m = (
-            trips["person"][self._cars["trip"]],
-            baseline.roads.length_m[self._cars["link"]],
+def _read_policies(listed: Source, areas: Areas) -> pd.DataFrame:
+    policies = policies_in(read_table(listed))
+    policies = policies.assign(areas=_as_spelt(areas, policies["areas"]))
+    policies = policies.drop_duplicates(ignore_index=True)
+    if not 0 < len(policies) <= MAX_RUNS:
+        raise listed.error(
+            f"it lists {len(policies):,} policies, and a sweep takes 1 to {MAX_RUNS:,}."
         )
-        self._is_bound = (inside[trips["from_link"]] | inside[trips["to_link"]])[self._cars["trip"]]
-        self._grams = [baseline.hot_grams(self._cars, number) for number in range(len(POLLUTANTS))]
-        self._persons, drives = len(baseline.day.persons), trips["passages"] > 0
-        self._day_m = np.bincount(trips["person"][drives], ridden_m(trips)[drives], self._persons)
+    return policies
 
-    def displaced(self, start_s: float, end_s: float) -> dict[str, float]:
-        """A trapped trip starts or ends inside, so its driver cannot just go round."""
-        during = (self._cars["entered_s"] >= start_s) & (self._cars["entered_s"] < end_s)
-        trapped = during & self._is_bound
-        first = np.unique(self._cars["trip"][trapped], return_index=True)[1]
-        found = {
-            "displaced_cars": len(np.unique(self._cars["trip"][during])),
-            **{
-                f"displaced_{name}_kg": grams[during].sum() * self._scale
-                for name, grams in zip(POLLUTANTS, self._grams, strict=True)
-            },
-            "trapped_trips": len(first),
-            "trapped_wait_h": (end_s - self._cars["entered_s"][trapped][first]).sum() / 3600,
-        }
-        for name, chosen in (("through", during & ~trapped), ("trapped", trapped)):
-            drivers = self._drivers(chosen)
-            found[f"{name}_km"] = self._length_m[chosen].sum() * self._scale
-            found[f"{name}_other_hours_km"] = (
-                self._length_m[drivers[self._person] & ~during].sum() * self._scale
-            )
-            found[f"{name}_whole_day_km"] = self._day_m[drivers].sum() * self._scale
-        return found
 
-    def _drivers(self, passages: Bools) -> Bools:
-        return np.bincount(self._person[passages], minlength=self._persons) > 0
+def _root_mean_square(table: pd.DataFrame) -> pd.Series:
+    return np.sqrt((table**2).mean())

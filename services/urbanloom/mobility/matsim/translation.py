@@ -9,8 +9,12 @@ from urbanloom.mobility.settings import network_modes
 from urbanloom.mobility.walks import access_type
 
 OUTPUT = "output"
+
+# These modules only steer outputs that nobody here reads.
 _ONLY_OUTPUTS = ("counts", "ptCounts", "linkStats", "planInheritance", "eventsManager")
-# Settings that one dialect lacks, with the value at which they do nothing. At any other, MATSim names them.
+
+# These settings exist in one dialect only. Each has the value at which it does nothing, and at
+# which it is dropped for the other dialect. At any other value it stays, and MATSim refuses it.
 _ONLY_NEW = {
     "facilities": {"insistingOnUsingDeprecatedFacilitiesAttributeFile": "false"},
     "global": {"defaultDelimiter": ";"},
@@ -59,64 +63,88 @@ _IS_A_PATH = re.compile(r"^[/\\~]|://|\.\.[/\\]|^file:|^jar:")
 
 
 def translate(config: Config, *, old_dialect: bool, iterations: int, seed: int) -> Config:
-    """The config's files must already be those beside it. Only the last day is written."""
-    stated, config = config["controller"], config.copy()
-    for name in (*_ONLY_OUTPUTS, "controller", *["hermes"] * (stated.get("mobsim") != "hermes")):
+    """Make a config that the jar can run, and that writes only the last day.
+
+    Args:
+        config: The user's config. The files that it names must already be those beside it.
+        old_dialect: Whether the jar has the old names of modules.
+        iterations: How many days follow the first.
+        seed: MATSim's random seed.
+
+    Returns:
+        A new config. The user's is left as it is.
+    """
+    controller = config["controller"]
+    config = config.copy()
+    for name in (*_ONLY_OUTPUTS, "controller"):
         config.modules.pop(name, None)
-    config["routing"].params["accessEgressType"] = access_type(
-        config,
-    )  # Never the jar's own default.
-    for name, idle in (_ONLY_NEW if old_dialect else _ONLY_OLD).items():
-        config[name].params = {
-            key: value for key, value in config[name].params.items() if idle.get(key) != value
-        }
+    if controller.get("mobsim") != "hermes":
+        config.modules.pop("hermes", None)
+
+    # Releases differ in their default, so the type is always stated.
+    config["routing"].params["accessEgressType"] = access_type(config)
+    for name, idle_values in (_ONLY_NEW if old_dialect else _ONLY_OLD).items():
+        stated = config[name].params.items()
+        config[name].params = {key: value for key, value in stated if idle_values.get(key) != value}
     for module in config.modules.values():
         module.params = {key: value for key, value in module.params.items() if key not in _CRS_KEYS}
         _refuse_paths(config, module)
-    first = int(stated.get("firstIteration", "0"))
-    kept = {
-        key: stated.get(key) for key in ("mobsim", "enableLinkToLinkRouting") if stated.get(key)
-    }
-    config["controller"].params = kept | {
-        "firstIteration": str(first),
-        "lastIteration": str(first + iterations),
-        "outputDirectory": OUTPUT,
-        "writeEventsInterval": str(max(first + iterations, 1)),
-        "writePlansInterval": "0",
-        **({"createGraphs": "false"} if old_dialect else {"createGraphsInterval": "0"}),
-    }
-    if old_dialect and "enableLinkToLinkRouting" not in kept:
-        config["controller"].params["routingAlgorithmType"] = "FastAStarLandmarks"
+
+    config["controller"].params = _controller_params(controller, old_dialect, iterations)
     config["global"].params["randomSeed"] = str(seed)
     config["global"].params.setdefault("numberOfThreads", "1")
     config["linkStats"].params["writeLinkStatsInterval"] = "0"
-    # By default MATSim's event thread spins while it waits, which takes a core from the other jobs.
+    # By default MATSim's event thread spins while it waits, which takes a core from other jobs.
     config["eventsManager"].params = {"numberOfThreads": "1", "synchronizeOnSimSteps": "false"}
     _add_stage_activities(config)
     config.old_dialect = old_dialect
     return config
 
 
+def _controller_params(stated: Group, old_dialect: bool, iterations: int) -> dict[str, str]:
+    """Only what bears on the result is kept from the user's controller."""
+    kept_keys = ("mobsim", "enableLinkToLinkRouting")
+    params = {key: stated.get(key) for key in kept_keys if stated.get(key)}
+    first = int(stated.get("firstIteration", "0"))
+    params |= {
+        "firstIteration": str(first),
+        "lastIteration": str(first + iterations),
+        "outputDirectory": OUTPUT,
+        "writeEventsInterval": str(max(first + iterations, 1)),
+        "writePlansInterval": "0",
+    }
+    if not old_dialect:
+        params["createGraphsInterval"] = "0"
+        return params
+
+    params["createGraphs"] = "false"
+    if "enableLinkToLinkRouting" not in params:
+        params["routingAlgorithmType"] = "FastAStarLandmarks"
+    return params
+
+
 def _add_stage_activities(config: Config) -> None:
     """Older releases forget these where a config states its own sets, and then fail on any walk."""
     for parameters in config["scoring"].named("scoringParameters"):
-        stated = {own.get("activityType") for own in parameters.named("activityParams")}
+        stated = {group.get("activityType") for group in parameters.named("activityParams")}
         for mode in network_modes(config):
-            stage = {"activityType": f"{mode} interaction", "scoringThisActivityAtAll": "false"}
-            if stage["activityType"] not in stated:
-                parameters.sets.append(Group("activityParams", stage))
+            activity = f"{mode} interaction"
+            if activity not in stated:
+                params = {"activityType": activity, "scoringThisActivityAtAll": "false"}
+                parameters.sets.append(Group("activityParams", params))
 
 
 def _refuse_paths(config: Config, group: Group) -> None:
+    """A request may name no file, class or program on the server."""
     for key in group.params:
         value = group.get(key)
-        is_path = (
-            _NAMES_A_PATH.search(key) and value not in ("", "true", "false")
-        ) or _IS_A_PATH.search(value)
+        names_a_path = _NAMES_A_PATH.search(key) and value not in ("", "true", "false")
+        is_path = names_a_path or _IS_A_PATH.search(value)
         is_program = key == "strategyName" and ("." in value or value == "ExternalModule")
         if (is_path or is_program) and (group.name, key) not in FILES.values():
             raise InputError(
-                f"{config.name}: {group.name}.{key} names a file or a program on the server. Remove it."
+                f"{config.name}: {group.name}.{key} names a file or a program on the server. "
+                "Remove it."
             )
-    for inner in group.sets:
-        _refuse_paths(config, inner)
+    for parameter_set in group.sets:
+        _refuse_paths(config, parameter_set)
