@@ -170,6 +170,7 @@ def _network(
         drawn=drawn,
         crs=crs,
         turn_restrictions=tuple(turn_restrictions),
+        speed_factor=speed_factor,
         name=streets["name"].to_numpy(object),
         osm_id=streets["osm_id"].to_numpy(),
         highway=streets["highway"].to_numpy(object),

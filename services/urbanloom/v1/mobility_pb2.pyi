@@ -93,6 +93,20 @@ class ClosureCheck(_message.Message):
     transit_lines: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, verified: _Optional[bool] = ..., links: _Optional[int] = ..., entries_before: _Optional[int] = ..., entries_after: _Optional[int] = ..., held_trips: _Optional[int] = ..., stuck_before: _Optional[int] = ..., stuck_after: _Optional[int] = ..., trips_inside: _Optional[int] = ..., transit_lines: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class ChangeCheck(_message.Message):
+    __slots__ = ("change", "verified", "links", "entries_before", "entries_after")
+    CHANGE_FIELD_NUMBER: _ClassVar[int]
+    VERIFIED_FIELD_NUMBER: _ClassVar[int]
+    LINKS_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_AFTER_FIELD_NUMBER: _ClassVar[int]
+    change: str
+    verified: bool
+    links: int
+    entries_before: int
+    entries_after: int
+    def __init__(self, change: _Optional[str] = ..., verified: _Optional[bool] = ..., links: _Optional[int] = ..., entries_before: _Optional[int] = ..., entries_after: _Optional[int] = ...) -> None: ...
+
 class CountsMatch(_message.Message):
     __slots__ = ("counts", "links", "bias_pct", "error_pct", "geh_under_5_share")
     COUNTS_FIELD_NUMBER: _ClassVar[int]
@@ -285,7 +299,7 @@ class MobilityServiceSimulateRequest(_message.Message):
     def __init__(self, scenario: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., config: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., network: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., plans: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., facilities: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., schedule: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., transit_vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., vehicles: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., changes: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., sample_share: _Optional[float] = ..., engine: _Optional[_Union[Engine, str]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., areas: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., closures: _Optional[_Iterable[_Union[Closure, _Mapping]]] = ..., seeds: _Optional[int] = ..., counts: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., emissions: _Optional[_Union[Emissions, _Mapping]] = ..., write_events: _Optional[bool] = ..., write_trips: _Optional[bool] = ..., place_weight: _Optional[float] = ..., rules: _Optional[_Union[Rules, str]] = ..., street_changes: _Optional[_Iterable[_Union[_changes_pb2.Change, _Mapping]]] = ...) -> None: ...
 
 class MobilityServiceSimulateResponse(_message.Message):
-    __slots__ = ("legs", "iterations", "links", "link_hours", "kpis", "counts", "trips", "persons", "stuck", "sample_share", "mean_score", "co2_kg", "nox_kg", "pm_kg", "mode_shares", "values", "changes", "convergence", "counts_match", "warnings", "scenario", "events", "engine", "closure", "noise", "indicators")
+    __slots__ = ("legs", "iterations", "links", "link_hours", "kpis", "counts", "trips", "persons", "stuck", "sample_share", "mean_score", "co2_kg", "nox_kg", "pm_kg", "mode_shares", "values", "changes", "convergence", "counts_match", "warnings", "scenario", "events", "engine", "closure", "noise", "indicators", "street_checks")
     class ModeSharesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -340,6 +354,7 @@ class MobilityServiceSimulateResponse(_message.Message):
     CLOSURE_FIELD_NUMBER: _ClassVar[int]
     NOISE_FIELD_NUMBER: _ClassVar[int]
     INDICATORS_FIELD_NUMBER: _ClassVar[int]
+    STREET_CHECKS_FIELD_NUMBER: _ClassVar[int]
     legs: _common_pb2.Artifact
     iterations: _common_pb2.Artifact
     links: _common_pb2.Artifact
@@ -366,7 +381,8 @@ class MobilityServiceSimulateResponse(_message.Message):
     closure: ClosureCheck
     noise: _containers.ScalarMap[str, float]
     indicators: _common_pb2.Artifact
-    def __init__(self, legs: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., iterations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., links: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., link_hours: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., kpis: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., counts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., trips: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., persons: _Optional[int] = ..., stuck: _Optional[int] = ..., sample_share: _Optional[float] = ..., mean_score: _Optional[float] = ..., co2_kg: _Optional[float] = ..., nox_kg: _Optional[float] = ..., pm_kg: _Optional[float] = ..., mode_shares: _Optional[_Mapping[str, float]] = ..., values: _Optional[_Mapping[str, float]] = ..., changes: _Optional[_Mapping[str, float]] = ..., convergence: _Optional[_Union[Convergence, _Mapping]] = ..., counts_match: _Optional[_Union[CountsMatch, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., scenario: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., events: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., engine: _Optional[_Union[Engine, str]] = ..., closure: _Optional[_Union[ClosureCheck, _Mapping]] = ..., noise: _Optional[_Mapping[str, float]] = ..., indicators: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
+    street_checks: _containers.RepeatedCompositeFieldContainer[ChangeCheck]
+    def __init__(self, legs: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., iterations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., links: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., link_hours: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., kpis: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., counts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., trips: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., persons: _Optional[int] = ..., stuck: _Optional[int] = ..., sample_share: _Optional[float] = ..., mean_score: _Optional[float] = ..., co2_kg: _Optional[float] = ..., nox_kg: _Optional[float] = ..., pm_kg: _Optional[float] = ..., mode_shares: _Optional[_Mapping[str, float]] = ..., values: _Optional[_Mapping[str, float]] = ..., changes: _Optional[_Mapping[str, float]] = ..., convergence: _Optional[_Union[Convergence, _Mapping]] = ..., counts_match: _Optional[_Union[CountsMatch, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., scenario: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., events: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., engine: _Optional[_Union[Engine, str]] = ..., closure: _Optional[_Union[ClosureCheck, _Mapping]] = ..., noise: _Optional[_Mapping[str, float]] = ..., indicators: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., street_checks: _Optional[_Iterable[_Union[ChangeCheck, _Mapping]]] = ...) -> None: ...
 
 class MobilityServiceAnalyseRequest(_message.Message):
     __slots__ = ("output", "sample_share", "baseline", "areas", "counts", "emissions", "write_trips")
@@ -510,7 +526,7 @@ class MobilityServiceSweepResponse(_message.Message):
     def __init__(self, runs: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., space: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., noise: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., areas: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., streets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., run_count: _Optional[int] = ..., policy_count: _Optional[int] = ..., unverified: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., warnings: _Optional[_Iterable[str]] = ..., repeated_count: _Optional[int] = ...) -> None: ...
 
 class MobilityServiceTrialRequest(_message.Message):
-    __slots__ = ("scenario", "iterations", "seed", "engine", "emissions", "areas", "closure", "baseline_day")
+    __slots__ = ("scenario", "iterations", "seed", "engine", "emissions", "areas", "closure", "baseline_day", "selected_plans")
     SCENARIO_FIELD_NUMBER: _ClassVar[int]
     ITERATIONS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
@@ -519,6 +535,7 @@ class MobilityServiceTrialRequest(_message.Message):
     AREAS_FIELD_NUMBER: _ClassVar[int]
     CLOSURE_FIELD_NUMBER: _ClassVar[int]
     BASELINE_DAY_FIELD_NUMBER: _ClassVar[int]
+    SELECTED_PLANS_FIELD_NUMBER: _ClassVar[int]
     scenario: _common_pb2.Source
     iterations: int
     seed: int
@@ -527,10 +544,11 @@ class MobilityServiceTrialRequest(_message.Message):
     areas: _common_pb2.Source
     closure: Closure
     baseline_day: _common_pb2.Source
-    def __init__(self, scenario: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., emissions: _Optional[_Union[Emissions, _Mapping]] = ..., areas: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., closure: _Optional[_Union[Closure, _Mapping]] = ..., baseline_day: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
+    selected_plans: bool
+    def __init__(self, scenario: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., engine: _Optional[_Union[Engine, str]] = ..., emissions: _Optional[_Union[Emissions, _Mapping]] = ..., areas: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., closure: _Optional[_Union[Closure, _Mapping]] = ..., baseline_day: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., selected_plans: _Optional[bool] = ...) -> None: ...
 
 class MobilityServiceTrialResponse(_message.Message):
-    __slots__ = ("day", "changes", "closure")
+    __slots__ = ("day", "changes", "closure", "plans")
     class ChangesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -541,7 +559,9 @@ class MobilityServiceTrialResponse(_message.Message):
     DAY_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
     CLOSURE_FIELD_NUMBER: _ClassVar[int]
+    PLANS_FIELD_NUMBER: _ClassVar[int]
     day: _common_pb2.Artifact
     changes: _containers.ScalarMap[str, float]
     closure: ClosureCheck
-    def __init__(self, day: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., changes: _Optional[_Mapping[str, float]] = ..., closure: _Optional[_Union[ClosureCheck, _Mapping]] = ...) -> None: ...
+    plans: _common_pb2.Artifact
+    def __init__(self, day: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., changes: _Optional[_Mapping[str, float]] = ..., closure: _Optional[_Union[ClosureCheck, _Mapping]] = ..., plans: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...

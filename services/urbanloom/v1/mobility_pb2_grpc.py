@@ -99,7 +99,7 @@ class MobilityServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Simulate(self, request, context):
-        """Run a MATSim scenario, with or without closures.
+        """Run a MATSim scenario, with or without changes to its streets.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -120,7 +120,7 @@ class MobilityServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Trial(self, request, context):
-        """One run of a sweep: a policy, or the baseline that its policies share.
+        """A child job of Sweep or Simulate: a policy, or the baseline that several runs share.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -193,7 +193,7 @@ class Adaptation:
         return np.bincount(record.link, minlength=len(self._today.roads))
 
     def _switch_plans(self, plans: Plans, seed: int) -> Plans:
-        """Stage 3. It overwrites the two slots of routed plans with one alternative after another."""
+        """Stage 3. One alternative after another overwrites the two slots of routed plans."""
         assert self._rules
         everyone = np.ones(len(plans.count), bool)
         today_before = self._before.expected_scores(plans, _ROUTED_BEFORE, everyone)
