@@ -1,4 +1,4 @@
-"""A generated city whose hourly temperature is known, written as UrbClim and a weather station would write it."""
+"""A generated city of known hourly temperature, in the files of UrbClim and a weather station."""
 
 import numpy as np
 import pandas as pd
@@ -14,18 +14,9 @@ CLASSES = {"built": [1], "tree": [2], "grass": [3]}
 def write_tif(path, values, cell_m=CELL_M, crs=CRS, corner=(WEST, NORTH), nodata=None):
     values = values.reshape(-1, *values.shape[-2:])
     transform = Affine(cell_m, 0, corner[0], 0, -cell_m, corner[1])
-    with rasterio.open(
-        path,
-        "w",
-        "GTiff",
-        values.shape[2],
-        values.shape[1],
-        len(values),
-        crs,
-        transform,
-        values.dtype,
-        nodata,
-    ) as file:
+    bands, rows, columns = values.shape
+    layout = (columns, rows, bands, crs, transform, values.dtype, nodata)
+    with rasterio.open(path, "w", "GTiff", *layout) as file:
         file.write(values)
     return path
 
@@ -36,7 +27,7 @@ def read_tif(path):
 
 
 class HotCity:
-    """Built land stores the day's sun and gives it off on calm nights, the wind carries that east, and trees shade."""
+    """Built land is warm on calm nights, the wind carries that heat along, and trees shade."""
 
     def __init__(self, folder, side=96, days=24):
         self.folder, random = folder, np.random.default_rng(0)

@@ -19,6 +19,7 @@ from tests.scenarios import Grid
 from urbanloom.air.measurements.reading import read_measurements
 from urbanloom.city.osm.speed_limits import speed_kmh
 from urbanloom.city.policies import join_areas, split_areas
+from urbanloom.city.weather.reading import read_weather
 from urbanloom.errors import InputError
 from urbanloom.formats.files import open_data
 from urbanloom.formats.osm import OSM_KINDS
@@ -36,8 +37,7 @@ from urbanloom.mobility.formats import markup
 from urbanloom.mobility.formats.config import Config, Group, read_config, write_config
 from urbanloom.mobility.results.hbefa import read_hbefa
 from urbanloom.schema.studies import parse_study
-from urbanloom.thermal.surface.landsat import parse_metadata
-from urbanloom.thermal.weather.reading import read_weather
+from urbanloom.thermal.surface.landsat_product import parse_metadata
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 TEXT = st.text(st.characters(exclude_categories=["Cc", "Cs", "Cn", "Co"]), max_size=12)

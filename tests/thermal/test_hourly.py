@@ -18,7 +18,7 @@ from tests.servers import urbanloom
 from urbanloom.errors import InputError, LimitError
 from urbanloom.formats.source import Source
 from urbanloom.thermal import predictors
-from urbanloom.thermal.forecast import Town
+from urbanloom.thermal.forecast import LoadedModel
 from urbanloom.thermal.model import read_model
 
 DAY = {"start": datetime(2020, 7, 10, tzinfo=UTC), "end": datetime(2020, 7, 11, 23, tzinfo=UTC)}
@@ -69,17 +69,10 @@ def test_map_points_and_stream_agree_with_each_other_and_the_truth(city, trained
     maps = read_tif(fetch(mapped.temperature))
     assert np.sqrt(np.mean((maps - hot.truth()[HOURS]) ** 2)) < trained.rmse_k
     pieces = list(city.stream("thermal.PredictGrid", model=trained.model.id, **DAY))
-    assert (
-        np.frombuffer(b"".join(piece.temperature_c for piece in pieces), "<f4")
-        .reshape(maps.shape)
-        .tolist()
-        == maps.tolist()
-    )
-    assert (pieces[-1].time.ToDatetime(UTC), pieces[0].crs, pieces[0].transform[2]) == (
-        DAY["end"],
-        CRS,
-        WEST,
-    )
+    streamed = np.frombuffer(b"".join(piece.temperature_c for piece in pieces), "<f4")
+    assert streamed.reshape(maps.shape).tolist() == maps.tolist()
+    assert pieces[-1].time.ToDatetime(UTC) == DAY["end"]
+    assert (pieces[0].crs, pieces[0].transform[2]) == (CRS, WEST)
     found = city.call(
         "thermal.Predict",
         model=trained.model.id,
@@ -101,9 +94,8 @@ def test_heat_stress_follows_its_definitions(city, trained, hot, fetch):
     with rasterio.open(fetch(mapped.stress)) as file:
         stress = dict(zip(file.descriptions, file.read(), strict=True))
     assert mapped.nights == 1
-    assert (
-        stress["tropical_nights"] == (maps[17:30] >= 20).all(axis=0)
-    ).all()  # The sun is an hour ahead of UTC.
+    night = maps[17:30]  # The sun is an hour ahead of UTC.
+    assert (stress["tropical_nights"] == (night >= 20).all(axis=0)).all()
     dew_k = hot.weather["dew_point_c"].to_numpy()[HOURS, None, None] + 273.15
     humidex = maps + 0.5555 * (6.11 * np.exp(5417.753 * (1 / 273.16 - 1 / dew_k)) - 10)
     assert stress["max_humidex"] == pytest.approx(humidex.max(axis=0), abs=0.05)
@@ -124,11 +116,38 @@ def test_a_park_cools_as_the_truth_says(city, trained, hot, fetch, tmp_path):
     assert fetch(compared.summary).iloc[0][["where", "cells"]].tolist() == ["inside", 144]
 
 
+def test_a_change_is_mapped_as_an_edit_is_and_its_margin_holds_the_truth(
+    city, trained, hot, fetch, tmp_path
+):
+    park = square(tmp_path, 40, 40, 12)
+    fields = {"model": trained.model.id, **DAY}
+    today = city.call("thermal.Map", **fields)
+    edited = city.call("thermal.Map", edits=[{"area": park, "cover": "tree"}], **fields)
+    change = {"kind": "cover", "place": park, "settings": {"cover": "tree"}}
+    changed = city.call("thermal.Map", changes=[change], **fields)
+    assert changed.mean.id == edited.mean.id
+    assert not today.HasField("change_margin")
+
+    built = hot.built.copy()
+    tree = hot.tree.copy()
+    built[40:52, 40:52] = 0
+    tree[40:52, 40:52] = 1
+    truth_k = (hot.truth(built, tree) - hot.truth())[HOURS].mean(axis=0)
+    (change_k,) = read_tif(fetch(changed.mean)) - read_tif(fetch(today.mean))
+    (margin_k,) = read_tif(fetch(changed.change_margin))
+    assert (np.abs(change_k - truth_k) <= margin_k)[40:52, 40:52].mean() > 0.8
+    assert change_k[46, 46] + margin_k[46, 46] < 0
+
+    before = fetch(today.indicators).set_index("name").loc["air_temperature_c"]
+    after = fetch(changed.indicators).set_index("name").loc["air_temperature_c"]
+    assert after["value"] - before["value"] == pytest.approx(truth_k.mean(), abs=after["margin"])
+
+
 def test_tiles_leave_no_seam(trained, fetch, monkeypatch):
     model = read_model(Source(fetch(trained.model)))
-    whole = Town.of(model, "cpu").predictor.maps
+    whole = LoadedModel.of(model, "cpu").predictor.patterns
     monkeypatch.setattr(predictors, "TILE_CELLS", 24)
-    assert Town.of(model, "cpu").predictor.maps == pytest.approx(whole, abs=1e-4)
+    assert LoadedModel.of(model, "cpu").predictor.patterns == pytest.approx(whole, abs=1e-4)
 
 
 def test_another_area_needs_its_layers_and_is_flagged(city, trained, hot, fetch, tmp_path):
@@ -223,12 +242,8 @@ def test_training_keeps_to_one_weather_type_and_repeats_exactly(city, hot, fetch
     days = fetch(types.days)
     assert first.hours == 24 * days["hot"].sum() - 12 * days["hot"][0]
     pd.concat([days, days]).to_csv(tmp_path / "again.csv")
-    assert (
-        city.call(
-            "thermal.Train", weather_types=tmp_path / "again.csv", steps=3, **hot.inputs
-        ).model.id
-        == first.model.id
-    )
+    again = city.call("thermal.Train", weather_types=tmp_path / "again.csv", steps=3, **hot.inputs)
+    assert again.model.id == first.model.id
 
 
 def test_the_thesis_network_trains_and_serves(city, tmp_path, fetch):
@@ -251,14 +266,13 @@ def test_serving_imports_no_torch_and_the_model_names_no_path(trained, fetch):
     folder = fetch(trained.model)
     script = (
         "import sys, pathlib; from urbanloom.thermal import service as s\n"
-        "print(s._read_own_forecast(s.Source(pathlib.Path(sys.argv[1]))).state.shape[0], {'torch', 'onnx'} & "
-        "set(sys.modules))"
+        "forecast = s._forecast_with_learnt_weather(s.Source(pathlib.Path(sys.argv[1])))\n"
+        "print(len(forecast.state), {'torch', 'onnx', 'sklearn'} & set(sys.modules))"
     )
-    assert (
-        subprocess.check_output([sys.executable, "-c", script, folder], text=True) == "576 set()\n"
-    )
+    printed = subprocess.check_output([sys.executable, "-c", script, folder], text=True)
+    assert printed == "576 set()\n"
     assert not any(b".py" in path.read_bytes() for path in folder.glob("*.onnx"))
-    assert json.loads((folder / "model.json").read_text())["format"] == 1
+    assert json.loads((folder / "model.json").read_text())["format"] == 2
 
 
 def test_a_server_that_cannot_use_the_gpu_it_was_told_to_refuses_to_start(tmp_path):

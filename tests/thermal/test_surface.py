@@ -147,14 +147,8 @@ def test_level_1_clouds_are_masked_and_two_scenes_are_not_mixed(shared, tmp_path
         quality.write(np.where(np.indices(quality.shape)[0] < 10, 2800, 2720), 1)
     with pytest.raises(InputError, match="Pick one with layer"):
         retrieve(Source(tmp_path / "both"))
-    assert (
-        np.isnan(
-            retrieve(
-                Source(tmp_path / "both", layer="LC08_L1TP_195025_20130707_20170503_01_T1")
-            ).kelvin
-        ).sum()
-        == 410
-    )
+    scene = retrieve(Source(tmp_path / "both", layer="LC08_L1TP_195025_20130707_20170503_01_T1"))
+    assert np.isnan(scene.kelvin).sum() == 410
 
 
 def test_factors_and_coefficients_are_recovered_for_each_land_use(city, fetch, tmp_path):

@@ -8,12 +8,13 @@ import xarray as xr
 from pyproj import CRS as Crs  # noqa: N811
 
 from tests.heat import CRS, NORTH, WEST, write_tif
+from urbanloom.city.layers import Layer, LayerStack
 from urbanloom.errors import InputError
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.features import read_features
 from urbanloom.spatial.grids import Grid
 from urbanloom.thermal.hotspots import read_heat
-from urbanloom.thermal.layers import Layers, LayerSources, read_layers
+from urbanloom.thermal.layers import LayerSources, read_layers
 from urbanloom.thermal.stations import read_stations
 from urbanloom.thermal.surface.retrieval import retrieve
 
@@ -87,8 +88,8 @@ def test_a_new_map_of_land_cover_is_read_by_its_own_legend(tmp_path):
     path = write_tif(tmp_path / "cover.tif", np.ones((1, 14), "uint8"))
     with rasterio.open(path, "r+") as file:
         file.update_tags(URBANLOOM_LEGEND='{"tree": [1], "built": [2]}')
-    blank = np.zeros(GRID.shape)
-    learnt = Layers(GRID, {"built": blank, "tree": blank}, {"built": [1], "tree": [2]})
+    blank = Layer(np.zeros(GRID.shape))
+    learnt = LayerStack(GRID, {"built": blank, "tree": blank}, {"built": [1], "tree": [2]})
     assert read_layers(LayerSources(Source(path)), GRID, learnt).values["tree"].mean() == 1
 
 
@@ -99,10 +100,8 @@ def test_a_vast_terrain_is_cut_down_to_the_other_layers_or_the_stations(tmp_path
         write_tif(tmp_path / "built.tif", np.zeros((90, 90), "uint8"), 50, corner=corner)
     )
     places = (corner + np.array([[100, -100], [2100, -2100]]), Crs(CRS))
-    assert LayerSources(others={"built": built, "elevation": terrain}).grid(places).shape == (
-        50,
-        50,
-    )
+    both = LayerSources(others={"built": built, "elevation": terrain})
+    assert both.grid(places).shape == (50, 50)
     assert LayerSources(others={"elevation": terrain}).grid(places).shape == (134, 134)
 
 

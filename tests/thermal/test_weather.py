@@ -7,12 +7,12 @@ import pytest
 import thermofeel
 import xarray as xr
 
+from urbanloom.city.weather.reading import read_weather
 from urbanloom.errors import InputError
 from urbanloom.formats.source import Source
 from urbanloom.formats.tables.reading import read_table
 from urbanloom.formats.tables.series import timed
-from urbanloom.thermal.weather.kinds import classify
-from urbanloom.thermal.weather.reading import read_weather
+from urbanloom.thermal.weather_types import classify
 
 BERN = {
     "temperature_c": "Temperature (°C)",

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from urbanloom.city.weather.reading import read_weather
 from urbanloom.errors import InputError
 from urbanloom.formats.source import Source
-from urbanloom.thermal.weather.kinds import classify
-from urbanloom.thermal.weather.reading import read_weather
+from urbanloom.thermal.weather_types import classify
 
 HOURS = pd.date_range("2022-12-01", periods=24 * 6, freq="h")
 HOUR = HOURS.hour.to_numpy()
@@ -171,7 +171,8 @@ def test_open_meteo_states_its_clock_above_the_table(tmp_path):
 def test_an_epw_may_have_several_records_an_hour(tmp_path):
     header = "LOCATION,Town,,,,1,45,9,1.0,100\nDESIGN CONDITIONS,0\n" + "COMMENTS,\n" * 6
     rows = [
-        f"2022,12,3,{hour},{minute},?,{hour - 1 + minute / 60},99.9,50,100000,0,0,0,0,0,0,0,0,0,0,90,2\n"
+        f"2022,12,3,{hour},{minute},?,{hour - 1 + minute / 60},99.9,50,100000,"
+        "0,0,0,0,0,0,0,0,0,0,90,2\n"
         for hour in range(1, 25)
         for minute in (30, 60)
     ]

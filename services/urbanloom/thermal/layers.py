@@ -1,136 +1,152 @@
-"""What does not change from hour to hour: land cover as shares, elevation, and any other layers."""
+"""Reads what does not change from hour to hour: land cover, elevation and any other layers."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from pyproj import CRS
-from scipy import ndimage
 
-from urbanloom.arrays import Bools, Floats
+from urbanloom.arrays import Floats
 from urbanloom.city.cover import Classes, cover_shares
+from urbanloom.city.layers import SHARE, Layer, LayerStack
 from urbanloom.errors import InputError, LimitError, some
 from urbanloom.formats.files import RASTER_KINDS, open_all
-from urbanloom.formats.gaps import filled
 from urbanloom.formats.rasters.mosaic import open_mosaic
 from urbanloom.formats.rasters.reading import read_onto
 from urbanloom.formats.source import Source
 from urbanloom.formats.units import HEIGHT
-from urbanloom.spatial.crs import WGS84, project
+from urbanloom.spatial.crs import project
 from urbanloom.spatial.grids import Grid
 
 MAX_CELLS = 9_000_000
 ELEVATION = "elevation"
-_RELIEF_M = (200, 600)
-_LEAST_COVERED = 0.5
-_FINEST_M = 50
-_MOST_WHOLE_CELLS = 1_000_000
+_LEAST_SHARE_COVERED = 0.5
+_FINEST_CELL_M = 50
+# A grid of more cells than this is cut down to the stations and their surroundings.
+_MOST_UNCUT_CELLS = 1_000_000
 _AROUND_STATIONS_M = 5000
 _NO_LAYERS = "Give land_cover, elevation or layers: something must tell one place from another."
 
 
 @dataclass(frozen=True)
 class LayerSources:
+    """The files that a model's layers are read from.
+
+    Attributes:
+        land_cover: A raster of codes, polygons or an OSM extract.
+        classes: The codes in each class of land cover.
+        others: Rasters by name. The one called elevation holds heights above the sea.
+    """
+
     land_cover: Source | None = None
     classes: Classes = field(default_factory=dict)
-    others: Mapping[str, Source] = field(default_factory=dict)  # Elevation among them.
+    others: Mapping[str, Source] = field(default_factory=dict)
 
     def grid(self, stations: tuple[Floats, CRS], cell_m: float | None = None) -> Grid:
-        """That of the elevation, or else of another layer, in metres and with cells of 50 m or more.
+        """Choose the grid of a model that learns from stations.
 
-        Terrain comes in tiles far larger than a city, so other layers and the stations may narrow it.
+        It covers the elevation, or else the first layer. Terrain comes in tiles far larger than a
+        city, so the other layers and the stations may narrow it.
+
+        Args:
+            stations: Their coordinates, of shape (stations, 2), and the CRS of those.
+            cell_m: The side of a cell. By default it is that of the layer, and at least 50 m.
+
+        Returns:
+            A grid in true metres.
         """
-        sources = sorted(self.others.items(), key=lambda item: item[0] != ELEVATION)
-        extents = [_extent(source) for _, source in sources]
-        if self.land_cover and (not extents or _is_raster(self.land_cover)):
-            extents.append(_extent(self.land_cover))
-        if not extents:
-            raise InputError(_NO_LAYERS)
-        first = extents[0]
-        in_metres = first.crs.axis_info[0].unit_name == "metre"
-        own_m = first.transform.a if in_metres else first.cell_m
-        grid = Grid.over(first.corners, first.crs, cell_m or max(own_m, _FINEST_M))
-        for other in extents[1:]:
-            part = grid.part(grid.window(project(other.corners, other.crs, grid.crs)))
-            if 0 < part.size < _LEAST_COVERED * grid.size:
-                grid = part
-        xy = project(*stations, grid.crs)[grid.cells(*stations) >= 0]
-        if grid.size > _MOST_WHOLE_CELLS and len(xy):
-            box = np.array(
-                [xy.min(axis=0) - _AROUND_STATIONS_M, xy.max(axis=0) + _AROUND_STATIONS_M]
-            )
-            grid = grid.part(grid.window(box))
+        first, *others = self._extents()
+        is_in_metres = first.crs.axis_info[0].unit_name == "metre"
+        first_cell_m = first.transform.a if is_in_metres else first.cell_m
+        grid = Grid.over(first.corners, first.crs, cell_m or max(first_cell_m, _FINEST_CELL_M))
+
+        for other in others:
+            overlap = grid.part(grid.window(project(other.corners, other.crs, grid.crs)))
+            if 0 < overlap.size < _LEAST_SHARE_COVERED * grid.size:
+                grid = overlap
+
+        is_on_grid = grid.cells(*stations) >= 0
+        xy = project(*stations, grid.crs)[is_on_grid]
+        if grid.size > _MOST_UNCUT_CELLS and len(xy):
+            south_west = xy.min(axis=0) - _AROUND_STATIONS_M
+            north_east = xy.max(axis=0) + _AROUND_STATIONS_M
+            grid = grid.part(grid.window(np.array([south_west, north_east])))
         return grid
 
-
-@dataclass(frozen=True, eq=False)
-class Layers:
-    grid: Grid
-    values: dict[str, Floats]  # NaN where a layer has no data.
-    classes: Classes  # The layers that are shares of land cover, and their codes.
-
-    @property
-    def known(self) -> Bools:
-        return np.asarray(np.isfinite(self.stack()).all(axis=0))
-
-    @property
-    def lonlat(self) -> Floats:
-        return np.asarray(
-            project(self.grid.corners.mean(axis=0, keepdims=True), self.grid.crs, WGS84)[0]
-        )
-
-    def stack(self) -> Floats:
-        return np.array([self.values[name] for name in sorted(self.values)])
-
-    def context(self, origin: Grid) -> Floats:
-        """Each layer, the height over the surroundings, and the position in the grid that the model learnt on.
-
-        Blurs of the other layers would only let a network recognise places, and so overfit.
-        """
-        whole = {name: filled(self.values[name]) for name in sorted(self.values)}
-        reaches = [reach_m / self.grid.cell_m for reach_m in _RELIEF_M if ELEVATION in whole]
-        relief = [whole[ELEVATION] - _blur(whole[ELEVATION], reach) for reach in reaches]
-        rows, columns = np.indices(self.grid.shape) + 0.5
-        across, down = (~origin.transform @ self.grid.transform) @ (columns, rows)
-        position = [np.clip(down / origin.shape[0], 0, 1), np.clip(across / origin.shape[1], 0, 1)]
-        return np.array([*whole.values(), *relief, *position], np.float32)
+    def _extents(self) -> list[Grid]:
+        """The grid of each raster, with the elevation's first."""
+        names = sorted(self.others, key=lambda name: name != ELEVATION)
+        extents = [_grid_of(self.others[name]) for name in names]
+        if self.land_cover and (not extents or _is_raster(self.land_cover)):
+            extents.append(_grid_of(self.land_cover))
+        if not extents:
+            raise InputError(_NO_LAYERS)
+        return extents
 
 
-def read_layers(sources: LayerSources, grid: Grid, base: Layers | None = None) -> Layers:
-    """On a grid. With `base`, they take the place of its layers."""
+def read_layers(sources: LayerSources, grid: Grid, learnt: LayerStack | None = None) -> LayerStack:
+    """Read layers onto a grid.
+
+    Args:
+        sources: The files.
+        grid: The cells.
+        learnt: The layers of a trained model, which those that are read replace. On another grid
+            than the model's, all of them must be given.
+
+    Returns:
+        The layers in the order of their names, which is that of a network's channels. Each is NaN
+        where it has no data.
+    """
     if grid.size > MAX_CELLS:
         raise LimitError(
-            f"A grid may have {MAX_CELLS:,} cells, not {grid.size:,}. Use larger cells or a smaller area."
+            f"A grid may have {MAX_CELLS:,} cells, not {grid.size:,}. "
+            "Use larger cells or a smaller area."
         )
-    values, classes = {}, sources.classes or (base.classes if base else {})
+
+    layers = {}
     for name, source in sources.others.items():
-        quantity = HEIGHT if name == ELEVATION else None
-        values[name] = _covering(read_onto(grid, source, quantity=quantity), source)
-    if sources.land_cover:
-        shares, classes = cover_shares(
-            sources.land_cover, classes, grid, are_inherited=not sources.classes
-        )
-        if twice := set(classes) & set(values):
+        values = read_onto(grid, source, quantity=HEIGHT if name == ELEVATION else None)
+        _require_coverage(values, source)
+        layers[name] = Layer(values, HEIGHT.unit if name == ELEVATION else "")
+
+    shares, classes = _read_cover(sources, grid, learnt.classes if learnt else {})
+    in_both = sorted(set(shares) & set(layers))
+    if in_both:
+        raise InputError(f"{some(in_both)} is the name of both a class and a layer. Rename one.")
+    layers |= shares
+
+    if learnt:
+        classes = learnt.classes
+        if grid == learnt.grid:
+            layers = {**learnt.layers, **layers}
+        if set(layers) != set(learnt.layers):
             raise InputError(
-                f"{some(sorted(twice))} is the name of both a class and a layer. Rename one."
+                f"The model needs the layers {some(learnt.layers, 40)}, "
+                f"but would get {some(sorted(layers), 40) or 'none'}."
             )
-        values |= {name: _covering(share, sources.land_cover) for name, share in shares.items()}
-    elif sources.classes:
-        raise InputError("classes are given, but no land_cover.")
-    if not base:
-        if not values:
-            raise InputError(_NO_LAYERS)
-        return Layers(grid, values, classes)
-    values = (base.values if grid == base.grid else {}) | values
-    if set(values) != set(base.values):
-        raise InputError(
-            f"The model needs the layers {some(sorted(base.values), 40)}, but would get "
-            f"{some(sorted(values), 40) or 'none'}."
-        )
-    return Layers(grid, values, base.classes)
+    if not layers:
+        raise InputError(_NO_LAYERS)
+    return LayerStack(grid, dict(sorted(layers.items())), dict(sorted(classes.items())))
 
 
-def _extent(source: Source) -> Grid:
+def _read_cover(
+    sources: LayerSources, grid: Grid, inherited: Classes
+) -> tuple[dict[str, Layer], Classes]:
+    """A layer for each class of land cover, and the classes."""
+    if not sources.land_cover:
+        if sources.classes:
+            raise InputError("classes are given, but no land_cover.")
+        return {}, {}
+
+    shares, classes = cover_shares(
+        sources.land_cover, sources.classes or inherited, grid, are_inherited=not sources.classes
+    )
+    for share in shares.values():
+        _require_coverage(share, sources.land_cover)
+    return {name: Layer(share, SHARE) for name, share in shares.items()}, classes
+
+
+def _grid_of(source: Source) -> Grid:
     with open_mosaic(source) as mosaic:
         return mosaic.grid
 
@@ -140,16 +156,9 @@ def _is_raster(source: Source) -> bool:
         return any(data.kind in RASTER_KINDS for data in files.values())
 
 
-def _covering(values: Floats, source: Source) -> Floats:
-    if (share := np.isfinite(values).mean()) < _LEAST_COVERED:
+def _require_coverage(values: Floats, source: Source) -> None:
+    share = np.isfinite(values).mean()
+    if share < _LEAST_SHARE_COVERED:
         raise source.error(
             f"it covers only {share:.0%} of the area. Is it the right file, and is its crs right?"
         )
-    return values
-
-
-def _blur(layer: Floats, sigma_cells: float) -> Floats:
-    """Three box filters come close to a Gaussian, in a time that does not grow with the reach."""
-    for _ in range(3):
-        layer = ndimage.uniform_filter(layer, 2 * round(sigma_cells - 0.25) + 1, mode="reflect")
-    return layer

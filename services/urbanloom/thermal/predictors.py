@@ -1,4 +1,4 @@
-"""Networks applied to a whole grid, with no seams."""
+"""Applies networks to a whole grid, with no seams."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,106 +9,112 @@ import numpy as np
 
 from urbanloom.arrays import Floats, Ints
 
+# A network in torch or in ONNX, as a function of arrays.
 Network = Callable[..., Floats]
-PATCH_CELLS = 32
+
 TILE_CELLS = 512
-_HALO_CELLS = 32  # Beyond the slim U-Net's reach, and a multiple of its coarsest cell.
-_PATCHES_AT_ONCE = 64
+# The slim U-Net halves its maps three times, so their sides must be multiples of this.
+SIDE_MULTIPLE = 8
+_LEAST_SIDE = 2 * SIDE_MULTIPLE
+# The halo around a tile is wider than the slim U-Net's reach, and is such a multiple.
+_HALO_CELLS = 32
 
 
 class Predictor(Protocol):
+    """A model that is ready to give temperatures on one grid."""
+
     @property
     def affordable_hours(self) -> int:
         """How many whole maps it makes in a short while."""
 
     def state(self, features: Floats, base_c: Floats) -> Floats:
-        """All that it needs of each hour."""
+        """Work out all that the model needs of each hour.
+
+        Args:
+            features: Those of the weather, of shape (hours, features).
+            base_c: The weather's temperature in each hour, in °C.
+
+        Returns:
+            A row for each hour, for the other two methods.
+        """
 
     def at(self, state: Floats, cells: Ints | slice) -> Floats:
-        """Temperatures by hour and cell."""
+        """Temperatures in °C, of shape (hours, cells)."""
 
     def member_means(self, state: Floats, members: int) -> Floats:
-        """The mean map of some hours by each network that it averages, up to a constant."""
+        """The mean map of some hours by each network of the ensemble, of shape (members, cells).
+
+        Each map is in kelvin from a level of its own, so only differences of them have a meaning.
+        """
 
 
 @dataclass(frozen=True, eq=False)
-class Factored:
-    """The static part runs once. An hour is then a weighted sum of a few maps."""
+class FactoredPredictor:
+    """Gives the temperature of an hour h in a cell c as base(h) + Σₖ weightₖ(h) patternₖ(c).
 
-    maps: Floats  # By pattern and cell. The first is all ones.
+    The patterns depend on the ground alone, so their network runs only once. The methods are
+    those of `Predictor`.
+
+    Attributes:
+        patterns: Of shape (patterns, cells). The first is all ones.
+        weights: The network from the features of hours to weights, of shape (hours, patterns).
+    """
+
+    patterns: Floats
     weights: Network
     affordable_hours: int = 10**9
 
     @classmethod
-    def over(cls, context: Floats, patterns: Network, weights: Network) -> "Factored":
-        rows, columns = context.shape[1:]
+    def over(cls, static: Floats, patterns: Network, weights: Network) -> "FactoredPredictor":
+        """Run the network of patterns over static features of shape (channels, rows, columns)."""
+        _, rows, columns = static.shape
         maps = None
         for top, left in product(range(0, rows, TILE_CELLS), range(0, columns, TILE_CELLS)):
-            above, before = min(top, _HALO_CELLS), min(left, _HALO_CELLS)
-            tile = context[
-                :,
-                top - above : top + TILE_CELLS + _HALO_CELLS,
-                left - before : left + TILE_CELLS + _HALO_CELLS,
-            ]
-            padding = [(0, 0), *((0, max(-size % 8, 16 - size)) for size in tile.shape[1:])]
-            made = patterns(np.pad(tile, padding, "edge")[None])[0]
-            maps = np.empty((len(made), rows, columns), np.float32) if maps is None else maps
-            target = maps[:, top : top + TILE_CELLS, left : left + TILE_CELLS]
-            target[:] = made[:, above : above + target.shape[1], before : before + target.shape[2]]
+            tile = _patterns_of_tile(static, patterns, top, left)
+            if maps is None:
+                maps = np.empty((len(tile), rows, columns), np.float32)
+            maps[:, top : top + TILE_CELLS, left : left + TILE_CELLS] = tile
         assert maps is not None
         return cls(maps.reshape(len(maps), -1), weights)
 
     def state(self, features: Floats, base_c: Floats) -> Floats:
-        weights = self.weights(features).copy()
-        weights[:, 0] += base_c
-        return weights
+        return with_base(self.weights(features), base_c)
 
     def at(self, state: Floats, cells: Ints | slice) -> Floats:
-        return state @ self.maps[:, cells]
+        return state @ self.patterns[:, cells]
 
     def member_means(self, state: Floats, members: int) -> Floats:
-        weights, maps = (
-            state.mean(axis=0).reshape(members, -1),
-            self.maps.reshape(members, -1, self.maps.shape[1]),
-        )
-        return np.asarray(members * np.einsum("mp,mpc->mc", weights, maps))
+        _, cells = self.patterns.shape
+        weights = state.mean(axis=0).reshape(members, -1)
+        patterns = self.patterns.reshape(members, -1, cells)
+        # The stored weights are divided by the number of members, so that their sum is a mean.
+        return np.asarray(members * np.einsum("mp,mpc->mc", weights, patterns))
 
 
-@dataclass(frozen=True, eq=False)
-class Patched:
-    """The thesis's network, on patches that overlap by half and fade into each other."""
+def with_base(weights: Floats, base_c: Floats) -> Floats:
+    """Add each hour's base temperature to the weight of the first pattern, which is all ones.
 
-    layers: Floats
-    network: Network
-    affordable_hours: int = 8
+    Args:
+        weights: Of shape (..., hours, patterns).
+        base_c: For each hour, in °C.
+    """
+    state = weights.copy()
+    state[..., 0] += base_c
+    return state
 
-    def state(self, features: Floats, base_c: Floats) -> Floats:
-        return features
 
-    def at(self, state: Floats, cells: Ints | slice) -> Floats:
-        (rows, columns), half = self.layers.shape[1:], PATCH_CELLS // 2
-        down, across = np.divmod(np.arange(rows * columns)[cells], columns)
-        padded = np.pad(self.layers, [(0, 0), (half, PATCH_CELLS), (half, PATCH_CELLS)], "edge")
-        quarters = np.unique(np.column_stack([down, across]) // half, axis=0)
-        corners = half * np.unique(
-            np.concatenate([quarters + step for step in product((0, 1), repeat=2)]), axis=0
-        )
-        fade = np.sin(np.pi * (np.arange(PATCH_CELLS) + 0.5) / PATCH_CELLS) ** 2
-        values = np.empty((len(state), len(down)), np.float32)
-        for hour, weather in enumerate(state):
-            total = np.zeros(padded.shape[1:])
-            for batch in np.array_split(corners, len(corners) // _PATCHES_AT_ONCE + 1):
-                windows = [
-                    np.s_[top : top + PATCH_CELLS, left : left + PATCH_CELLS] for top, left in batch
-                ]
-                made = self.network(
-                    np.array([padded[:, *window] for window in windows]),
-                    np.tile(weather, (len(batch), 1)),
-                )
-                for window, patch in zip(windows, made, strict=True):
-                    total[window] += patch * np.outer(fade, fade)
-            values[hour] = total[down + half, across + half]
-        return values
+def _patterns_of_tile(static: Floats, network: Network, top: int, left: int) -> Floats:
+    """The network sees a halo around the tile, which is cut off its output again."""
+    _, rows, columns = static.shape
+    height = min(TILE_CELLS, rows - top)
+    width = min(TILE_CELLS, columns - left)
+    halo_above = min(top, _HALO_CELLS)
+    halo_left = min(left, _HALO_CELLS)
 
-    def member_means(self, state: Floats, members: int) -> Floats:
-        return np.asarray(sum(self.at(hour[None], slice(None)) for hour in state) / len(state))
+    seen_rows = slice(top - halo_above, top + TILE_CELLS + _HALO_CELLS)
+    seen_columns = slice(left - halo_left, left + TILE_CELLS + _HALO_CELLS)
+    seen = static[:, seen_rows, seen_columns]
+    padding = [(0, max(-side % SIDE_MULTIPLE, _LEAST_SIDE - side)) for side in seen.shape[1:]]
+
+    (patterns,) = network(np.pad(seen, [(0, 0), *padding], "edge")[None])
+    return np.asarray(patterns[:, halo_above : halo_above + height, halo_left : halo_left + width])

@@ -1,112 +1,127 @@
 """What a change to the ground does to the air: the same model and weather, before and after."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from scipy.ndimage import distance_transform_edt
 
-from urbanloom.arrays import Floats
-from urbanloom.errors import InputError, suggest
-from urbanloom.formats.source import Source
-from urbanloom.formats.tables.features import read_area
-from urbanloom.spatial.rasterising import covered_shares
-from urbanloom.thermal.forecast import Forecast
-from urbanloom.thermal.layers import Layers
+from urbanloom.arrays import Bools, Floats
+from urbanloom.city.changes import Change
+from urbanloom.city.cover_changes import apply_cover_changes
+from urbanloom.thermal.forecast import Forecast, LoadedModel
 
-_RINGS_M = (0, 250, 500, 1000, 2000)
-
-
-@dataclass(frozen=True)
-class Edit:
-    area: Source
-    cover: str = ""
-    layers: Mapping[str, float] = field(default_factory=dict)
+_RING_EDGES_M = (0, 250, 500, 1000, 2000)
+_RING_NAMES = (
+    "inside",
+    *(f"{near} to {far} m" for near, far in pairwise(_RING_EDGES_M)),
+    f"beyond {_RING_EDGES_M[-1]} m",
+)
 
 
 @dataclass(frozen=True)
-class Effect:
-    change_k: Floats  # Each cell's mean over the hours.
+class ScenarioEffect:
+    """What some changes do to the air temperature.
+
+    Attributes:
+        change_k: The change in each cell's mean over the hours, in the grid's shape.
+        rings: A row for the changed cells, and one for each ring of distance around them. The
+            columns are where, cells, change_k, day_change_k and night_change_k where the hours
+            allow, and spread_k, the standard deviation between the model's networks.
+        outside_share: The share of changed cells that are unlike any that the model learnt from.
+    """
+
+    change_k: Floats
     rings: pd.DataFrame
-    outside_share: float  # Of the edited cells.
+    outside_share: float
+
+    @property
+    def inside(self) -> pd.Series:
+        """The row of `rings` for the changed cells themselves."""
+        return self.rings.set_index("where").loc["inside"]
 
 
-def compare(forecast: Forecast, rows: Sequence[int], edits: Sequence[Edit]) -> Effect:
-    town, members = forecast.town, forecast.town.model.notes.members
-    layers, touched = edited(town.layers, edits)
-    after, known, state = town.having(layers), town.known, forecast.state[list(rows)]
-    parts = {"change_k": state}
-    if town.model.is_timed:
-        by_day = np.asarray(
-            np.abs((forecast.weather.index[list(rows)].hour + layers.lonlat[0] / 15) % 24 - 12) < 6
-        )
-        parts |= {
-            name: state[own]
-            for name, own in (("day_change_k", by_day), ("night_change_k", ~by_day))
-            if own.any()
-        }
-    changes = {
-        name: after.predictor.member_means(own, members) - town.predictor.member_means(own, members)
-        for name, own in parts.items()
-    }
-    # A cell is inside if it is at least half as edited as the most edited one.
-    inside = touched >= touched.max() / 2
-    ring, rings = (
-        np.digitize(
-            distance_transform_edt(~inside).ravel() * layers.grid.cell_m, _RINGS_M, right=True
-        ),
-        [],
+def compare(forecast: Forecast, rows: Sequence[int], changes: Sequence[Change]) -> ScenarioEffect:
+    """Map the city with and without some changes of cover, and take the difference.
+
+    Args:
+        forecast: The model, the ground as it is, and the weather.
+        rows: The hours of the forecast to average over.
+        changes: Of the kind cover. They are made together, in their order.
+
+    Returns:
+        The mean change in kelvin, as a map and by distance.
+    """
+    before = forecast.loaded
+    changed = apply_cover_changes(before.layers, changes)
+    after = before.on(changed.stack)
+
+    members = before.model.notes.members
+    changes_k: dict[str, Floats] = {}
+    for column, state in _states_by_part_of_day(forecast, rows).items():
+        means_after_k = after.predictor.member_means(state, members)
+        changes_k[column] = means_after_k - before.predictor.member_means(state, members)
+
+    is_inside = mostly_changed(changed.share)
+    mean_change_k = np.where(before.known, changes_k["change_k"].mean(axis=0), np.nan)
+    return ScenarioEffect(
+        change_k=mean_change_k.reshape(before.layers.grid.shape),
+        rings=_by_ring(before, is_inside, changes_k),
+        outside_share=float(after.outside[is_inside.ravel()].mean()),
     )
-    names = [
-        "inside",
-        *(f"{near} to {far} m" for near, far in pairwise(_RINGS_M)),
-        f"beyond {_RINGS_M[-1]} m",
-    ]
-    for number in np.unique(ring[known]):
-        means = {
-            name: change[:, known & (ring == number)].mean(axis=1)
-            for name, change in changes.items()
-        }
-        spread_k = means["change_k"].std(ddof=1) if members > 1 else np.nan
-        rings.append(
-            {
-                "where": names[number],
-                "cells": (known & (ring == number)).sum(),
-                **{k: v.mean() for k, v in means.items()},
-                "spread_k": spread_k,
-            }
-        )
-    change_k = np.where(known, changes["change_k"].mean(axis=0), np.nan).reshape(layers.grid.shape)
-    return Effect(change_k, pd.DataFrame(rings), float(after.outside[inside.ravel()].mean()))
 
 
-def edited(layers: Layers, edits: Sequence[Edit]) -> tuple[Layers, Floats]:
-    """Each edit replaces its share of each cell. Also returns the greatest share that any has of each."""
-    values, touched = (
-        {name: layer.copy() for name, layer in layers.values.items()},
-        np.zeros(layers.grid.shape),
-    )
-    plain = [name for name in values if name not in layers.classes]
-    for edit in edits:
-        if edit.cover and edit.cover not in layers.classes:
-            raise InputError(
-                f"cover: the model has no class '{edit.cover}'. {suggest(edit.cover, layers.classes)}"
-            )
-        if unknown := [name for name in edit.layers if name not in plain]:
-            raise InputError(
-                f"layers: the model has no layer '{unknown[0]}'. {suggest(unknown[0], plain)}"
-            )
-        if not (edit.cover or edit.layers):
-            raise InputError("Each edit needs a cover, or new values for some layers.")
-        window, share = covered_shares(read_area(edit.area, layers.grid.crs), layers.grid)
-        if not (share := share * layers.known[window]).any():
-            raise edit.area.error("it covers none of the model's layers. Is its crs right?")
-        for name, value in (
-            {name: float(name == edit.cover) for name in layers.classes if edit.cover}
-            | dict(edit.layers)
-        ).items():
-            values[name][window] += share * (value - values[name][window])
-        touched[window] = np.maximum(touched[window], share)
-    return replace(layers, values=values), touched
+def mostly_changed(share: Floats) -> Bools:
+    """The cells of which a change takes at least half as much as it takes of any."""
+    return np.asarray(share >= share.max() / 2)
+
+
+def comparison_warnings(effects: dict[str, ScenarioEffect]) -> list[str]:
+    """Say which of some named scenarios the model is unsure of."""
+    unlike = []
+    unsure = []
+    for name, effect in effects.items():
+        if effect.outside_share > 0:
+            unlike.append(f"{name}: some edited cells are unlike any that the model learnt from.")
+        if effect.inside["spread_k"] > abs(effect.inside["change_k"]) / 2:
+            unsure.append(f"{name}: the model's networks disagree by over half of the change.")
+    return unlike + unsure
+
+
+def _states_by_part_of_day(forecast: Forecast, rows: Sequence[int]) -> dict[str, Floats]:
+    """The predictor's state in all the hours, and in those from 06:00 and from 18:00 by the sun."""
+    state = forecast.state[list(rows)]
+    states = {"change_k": state}
+    if not forecast.is_timed:
+        return states
+
+    lon, _ = forecast.loaded.layers.lonlat
+    solar_hour = (forecast.weather_in(rows).index.hour + lon / 15) % 24
+    is_day = np.asarray(np.abs(solar_hour - 12) < 6)
+    if is_day.any():
+        states["day_change_k"] = state[is_day]
+    if not is_day.all():
+        states["night_change_k"] = state[~is_day]
+    return states
+
+
+def _by_ring(loaded: LoadedModel, is_inside: Bools, changes_k: dict[str, Floats]) -> pd.DataFrame:
+    """Average changes of shape (members, cells) over each ring around the changed cells."""
+    distance_m = distance_transform_edt(~is_inside).ravel() * loaded.layers.grid.cell_m
+    ring_of_cell = np.digitize(distance_m, _RING_EDGES_M, right=True)
+
+    rings = []
+    for ring in np.unique(ring_of_cell[loaded.known]):
+        is_in_ring = loaded.known & (ring_of_cell == ring)
+        row = {"where": _RING_NAMES[ring], "cells": is_in_ring.sum()}
+        by_member = {}
+        for column, change_k in changes_k.items():
+            by_member[column] = change_k[:, is_in_ring].mean(axis=1)
+            row[column] = by_member[column].mean()
+
+        is_ensemble = loaded.model.notes.members > 1
+        row["spread_k"] = by_member["change_k"].std(ddof=1) if is_ensemble else np.nan
+        rings.append(row)
+    return pd.DataFrame(rings)

@@ -297,7 +297,7 @@ class ThermalServiceMapRequest(_message.Message):
     def __init__(self, model: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., start: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., area: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., edits: _Optional[_Iterable[_Union[GroundEdit, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_changes_pb2.Change, _Mapping]]] = ...) -> None: ...
 
 class ThermalServiceMapResponse(_message.Message):
-    __slots__ = ("temperature", "mean", "outside", "stress", "hours", "mean_c", "half_interval_k", "outside_share", "outside_hours", "nights", "greatest", "indicators", "change_margin")
+    __slots__ = ("temperature", "mean", "outside", "stress", "hours", "mean_c", "half_interval_k", "outside_share", "outside_hours", "nights", "greatest", "indicators", "change_margin", "warnings")
     class GreatestEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -318,6 +318,7 @@ class ThermalServiceMapResponse(_message.Message):
     GREATEST_FIELD_NUMBER: _ClassVar[int]
     INDICATORS_FIELD_NUMBER: _ClassVar[int]
     CHANGE_MARGIN_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     temperature: _common_pb2.Artifact
     mean: _common_pb2.Artifact
     outside: _common_pb2.Artifact
@@ -331,7 +332,8 @@ class ThermalServiceMapResponse(_message.Message):
     greatest: _containers.ScalarMap[str, float]
     indicators: _common_pb2.Artifact
     change_margin: _common_pb2.Artifact
-    def __init__(self, temperature: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., outside: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., stress: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., hours: _Optional[int] = ..., mean_c: _Optional[float] = ..., half_interval_k: _Optional[float] = ..., outside_share: _Optional[float] = ..., outside_hours: _Optional[int] = ..., nights: _Optional[int] = ..., greatest: _Optional[_Mapping[str, float]] = ..., indicators: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., change_margin: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, temperature: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., mean: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., outside: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., stress: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., hours: _Optional[int] = ..., mean_c: _Optional[float] = ..., half_interval_k: _Optional[float] = ..., outside_share: _Optional[float] = ..., outside_hours: _Optional[int] = ..., nights: _Optional[int] = ..., greatest: _Optional[_Mapping[str, float]] = ..., indicators: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., change_margin: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ThermalServiceFindHotspotsRequest(_message.Message):
     __slots__ = ("temperature", "hours_utc", "radius_m", "threshold_k", "least_cells", "population")

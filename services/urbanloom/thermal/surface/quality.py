@@ -4,6 +4,7 @@ import numpy as np
 
 from urbanloom.arrays import Bools, Ints
 
+# The reasons to leave a pixel out.
 CLOUD = "cloud"
 CIRRUS = "cirrus"
 SHADOW = "cloud_shadow"
@@ -11,46 +12,57 @@ SNOW = "snow"
 SATURATED = "saturated"
 NO_DATA = "no_data"
 CLOUDY = (CLOUD, CIRRUS, SHADOW)
+
+# Levels of confidence, which take two bits.
 _MEDIUM = 2
 _HIGH = 3
 
 
 def flags(bits: Ints, collection: int) -> dict[str, Bools]:
-    """The reasons not to use each pixel. Collection 0 is the scenes from before the collections."""
+    """Decode a scene's main quality band.
 
-    def is_set(bit: int) -> Bools:
-        return np.asarray(bits & (1 << bit) != 0)
+    Args:
+        bits: The band's values.
+        collection: 1 or 2, or 0 for a scene from before the collections.
 
-    def confidence(first_bit: int) -> Ints:
-        return (bits >> first_bit) & 3
-
+    Returns:
+        For each reason to leave pixels out, a mask of those pixels.
+    """
     if collection == 0:
         return {
-            NO_DATA: is_set(0) | is_set(1) | is_set(2),
-            CLOUD: confidence(14) >= _MEDIUM,
-            CIRRUS: confidence(12) == _HIGH,
-            SNOW: confidence(10) == _HIGH,
+            NO_DATA: _is_set(bits, 0) | _is_set(bits, 1) | _is_set(bits, 2),
+            CLOUD: _confidence(bits, 14) >= _MEDIUM,
+            CIRRUS: _confidence(bits, 12) == _HIGH,
+            SNOW: _confidence(bits, 10) == _HIGH,
         }
     if collection == 1:
         return {
-            NO_DATA: is_set(0) | is_set(1),
-            CLOUD: is_set(4),
-            CIRRUS: confidence(11) == _HIGH,
-            SHADOW: confidence(7) == _HIGH,
-            SNOW: confidence(9) == _HIGH,
+            NO_DATA: _is_set(bits, 0) | _is_set(bits, 1),
+            CLOUD: _is_set(bits, 4),
+            CIRRUS: _confidence(bits, 11) == _HIGH,
+            SHADOW: _confidence(bits, 7) == _HIGH,
+            SNOW: _confidence(bits, 9) == _HIGH,
         }
-    # Bit 6, "clear", says only that there is no cloud, and no margin of one.
+    # Bit 6 is called "clear", but says only that the pixel is not in a cloud or at its edge.
     return {
-        NO_DATA: is_set(0),
-        CLOUD: ~is_set(6),
-        CIRRUS: is_set(2),
-        SHADOW: is_set(4),
-        SNOW: is_set(5),
+        NO_DATA: _is_set(bits, 0),
+        CLOUD: ~_is_set(bits, 6),
+        CIRRUS: _is_set(bits, 2),
+        SHADOW: _is_set(bits, 4),
+        SNOW: _is_set(bits, 5),
     }
 
 
 def saturation_flags(bits: Ints, mission: str) -> dict[str, Bools]:
-    """From Collection 2's QA_RADSAT. Landsat 8 and 9 do not flag their thermal band there."""
+    """Decode Collection 2's QA_RADSAT, where Landsat 8 and 9 do not flag their thermal band."""
     if mission in ("8", "9"):
-        return {NO_DATA: bits & (1 << 11) != 0}
-    return {NO_DATA: bits & (1 << 9) != 0, SATURATED: bits & (1 << 5) != 0}
+        return {NO_DATA: _is_set(bits, 11)}
+    return {NO_DATA: _is_set(bits, 9), SATURATED: _is_set(bits, 5)}
+
+
+def _is_set(bits: Ints, bit: int) -> Bools:
+    return np.asarray((bits & (1 << bit)) != 0)
+
+
+def _confidence(bits: Ints, first_bit: int) -> Ints:
+    return (bits >> first_bit) & 0b11

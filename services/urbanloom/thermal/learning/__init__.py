@@ -1,1 +1,0 @@
-"""Training. Only these modules import torch."""

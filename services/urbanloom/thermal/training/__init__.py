@@ -1,0 +1,1 @@
+"""Trains the models of air temperature. No module outside this package imports torch."""

@@ -1,1 +1,0 @@
-"""The weather that drives a city's temperature."""
