@@ -226,8 +226,9 @@ def _with_plan_columns(persons: pd.DataFrame, days: DayPlans) -> pd.DataFrame:
 
 
 def _population(persons: pd.DataFrame, days: DayPlans) -> Population:
+    columns = [persons[name].tolist() for name in ("age", "group", "has_car")]
     attributes = []
-    for age, group, has_car in persons[["age", "group", "has_car"]].itertuples(index=False):
+    for age, group, has_car in zip(*columns, strict=True):
         stated = {
             "age": (str(age), "java.lang.Integer"),
             "group": (group, _JAVA_STRING),
