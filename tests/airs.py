@@ -35,10 +35,8 @@ _to_degrees = Transformer.from_crs(CRS, 4326, always_xy=True).transform
 
 
 def bradford(shared):
-    folder, columns = (
-        shared / "data/air/bradford",
-        {"highway": "TYPE", "vehicles_per_day": "ALLMV", "heavy_per_day": "HEAVY"},
-    )
+    folder = shared / "data/air/bradford"
+    columns = {"highway": "TYPE", "vehicles_per_day": "ALLMV", "heavy_per_day": "HEAVY"}
     return {
         "measurements": {"file": folder / "NO2_sites.zip", "column": "NO2conc"},
         "roads": {"file": folder / "RoadsOSM_routed.zip", "columns": columns},
@@ -67,17 +65,15 @@ def manchester(shared):
 
 
 def four_data_sets(shared, folder):
-    """The second is Bradford's tubes that have nine months of 2023, and lie a kilometre inside the layers."""
-    tubes = pd.read_csv(shared / "data/air/bradford_2022_25/dt_brd.csv.gz").query(
-        "year_of_measurement == 2023"
-    )
+    """The second is Bradford's tubes with nine months of 2023, a kilometre inside the layers."""
+    tubes = pd.read_csv(shared / "data/air/bradford_2022_25/dt_brd.csv.gz")
+    tubes = tubes.query("year_of_measurement == 2023")
     x, y = Transformer.from_crs(4326, 27700, always_xy=True).transform(
         tubes["longitude"], tubes["latitude"]
     )
     inside = (x > 403_361) & (x < 422_800) & (y > 426_194) & (y < 443_837)
-    tubes[
-        inside & (tubes.groupby(["latitude", "longitude"])["month"].transform("nunique") >= 9)
-    ].to_csv(folder / "2023.csv", index=False)
+    months = tubes.groupby(["latitude", "longitude"])["month"].transform("nunique")
+    tubes[inside & (months >= 9)].to_csv(folder / "2023.csv", index=False)
     german = {
         "file": shared / "data/air/germany/DATA_MonitoringSites_DE.csv",
         "column": "Y",
@@ -124,7 +120,7 @@ def write_shapes(path, shapes, **columns):
 
 
 class SmokyTown:
-    """Streets every 200 m over 4 km. Each road's exhaust fades within some 50 m, and trees take a little out."""
+    """Streets every 200 m over 4 km. Exhaust fades within some 50 m, and trees take some out."""
 
     def __init__(self, folder):
         random, self.folder = np.random.default_rng(0), folder

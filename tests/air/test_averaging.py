@@ -59,21 +59,18 @@ def test_triplicates_days_bias_and_annualisation(tmp_path, layout):
 
 def test_a_short_campaign_is_annualised_against_a_background_station(tmp_path):
     hours = pd.date_range("2023-01-01", "2023-12-31 23:00", freq="h")
-    pd.DataFrame({"time": hours, "park": 10 * SEASON[hours.month - 1]}).to_csv(
-        tmp_path / "park.csv", index=False
-    )
+    park = pd.DataFrame({"time": hours, "park": 10 * SEASON[hours.month - 1]})
+    park.to_csv(tmp_path / "park.csv", index=False)
     summer = tubes().query("site == 'B'")
-    assert means(summer, tmp_path, background=Source(tmp_path / "park.csv"))[0] == pytest.approx(
-        {"B": 30 * YEAR}
-    )
+    found, _ = means(summer, tmp_path, background=Source(tmp_path / "park.csv"))
+    assert found == pytest.approx({"B": 30 * YEAR})
     assert "not annual" in means(summer, tmp_path)[1][0]
 
 
 def test_limits_of_detection_noise_and_bad_values(tmp_path):
     table = pd.DataFrame({"site": ["a", "a", "b"], "value": ["<4", "6", "5"]})
     assert means(table, tmp_path)[0] == {"a": 4, "b": 5}
-    assert means(table.assign(value=[60, 70, 50]), tmp_path, "noise")[0] == pytest.approx(
-        {"a": 67.404, "b": 50}, abs=1e-3
-    )
+    noise, _ = means(table.assign(value=[60, 70, 50]), tmp_path, "noise")
+    assert noise == pytest.approx({"a": 67.404, "b": 50}, abs=1e-3)
     with pytest.raises(InputError, match=r'row 3: a level cannot be -99.*missing = \["-99"\]'):
         means(table.assign(value=[1, -99, 2]), tmp_path)

@@ -63,9 +63,8 @@ def uk_air(values, unit="ugm-3"):
 
 
 def test_eea_hours_of_two_stations_with_invalid_rows_in_any_order(average):
-    invalid = eea("P1", 0, times=HOURS + pd.Timedelta(days=20))[:100].assign(
-        Value=[0, -999] * 50, Validity=-1
-    )
+    later = eea("P1", 0, times=HOURS + pd.Timedelta(days=20))
+    invalid = later[:100].assign(Value=[0, -999] * 50, Validity=-1)
     table = pd.concat([eea("P1", 35), invalid, eea("P2", 12)]).sample(frac=1, random_state=0)
     assert average(table) == pytest.approx({"P1": 35, "P2": 12})
     assert (average.done.pollutant, average.done.unit) == ("no2", "µg/m³")
@@ -88,14 +87,13 @@ def test_small_negatives_count_and_codes_do_not(average):
     table.loc[[5, 9], "Value"] = [-0.7, -2]
     assert average(table) == pytest.approx({"P1": table["Value"].mean()})
     for code in (9999, 999, -999, -99):
-        with pytest.raises(
-            InputError, match=rf'row 22: a level cannot be {code}.*missing = \["{code}"\]'
-        ):
+        message = rf'row 22: a level cannot be {code}.*missing = \["{code}"\]'
+        with pytest.raises(InputError, match=message):
             average(table.assign(Value=table["Value"].mask(table.index == 20, code)))
+    hours = eea("P1", 30)
+    hours.loc[::9, "Value"] = -1
     with pytest.raises(InputError, match="a level cannot be -1"):
-        average(
-            eea("P1", 30).assign(Value=lambda rows: rows["Value"].mask(rows.index % 9 == 0, -1))
-        )
+        average(hours)
 
 
 def test_openaq_has_several_pollutants_in_several_units(average):
@@ -128,16 +126,14 @@ def test_openair_days_belong_to_their_year(average, name):
 def test_a_date_for_each_month_covers_that_month(average):
     months = pd.date_range("2021-01-01", periods=12, freq="MS")
     table = pd.DataFrame({"site": "A", "date": months, "no2": np.arange(12.0) + 20})
-    assert average(table)["A"] == pytest.approx(
-        np.average(table["no2"], weights=months.days_in_month)
-    )
+    by_days = np.average(table["no2"], weights=months.days_in_month)
+    assert average(table)["A"] == pytest.approx(by_days)
     assert average.sites["months"].item() == 12
 
 
 def test_uk_air_hours_end_at_24_00(average):
-    assert average(uk_air(levels(20), "ppb"), pollutant="no2") == pytest.approx(
-        {"Mill Lane": 38.26}, abs=0.01
-    )
+    found = average(uk_air(levels(20), "ppb"), pollutant="no2")
+    assert found == pytest.approx({"Mill Lane": 38.26}, abs=0.01)
     assert "span 20 days" in average.done.warnings[-1]
 
 
@@ -153,9 +149,8 @@ def test_uk_air_with_a_column_for_each_hour(average):
 
 def test_25_ppb_is_over_the_eus_limit(average):
     assert average("site,no2_ppb\nA,25\n") == pytest.approx({"A": 25 * NO2_PER_PPB}, rel=1e-3)
-    assert average("site,no2,unit\nA,0.025,ppm\nB,30,µg/m³\n") == pytest.approx(
-        {"A": 47.8, "B": 30}, abs=0.1
-    )
+    mixed = average("site,no2,unit\nA,0.025,ppm\nB,30,µg/m³\n")
+    assert mixed == pytest.approx({"A": 47.8, "B": 30}, abs=0.1)
     with pytest.raises(InputError, match="does not say of which gas"):
         average("site,value,unit\nA,25,ppb\n")
 
@@ -168,14 +163,12 @@ def test_a_count_of_particles_keeps_its_own_unit(average):
 def test_a_column_that_splits_the_rows_is_named(average):
     with pytest.raises(InputError, match="column AggType splits"):
         average(pd.concat([eea("P1", 30), eea("P1", 20, times=HOURS[::24], step="1D")]))
-    stations = pd.concat([eea("P1", 30), eea("P2", 20)]).rename(
-        columns={"Samplingpoint": "Meetpunt"}
-    )
+    stations = pd.concat([eea("P1", 30), eea("P2", 20)])
+    stations = stations.rename(columns={"Samplingpoint": "Meetpunt"})
     with pytest.raises(InputError, match=r'columns = \{ site = "Meetpunt" \}'):
         average(stations)
-    assert average(stations, {"columns": {"site": "Meetpunt"}}) == pytest.approx(
-        {"P1": 30, "P2": 20}
-    )
+    found = average(stations, {"columns": {"site": "Meetpunt"}})
+    assert found == pytest.approx({"P1": 30, "P2": 20})
     annual = "site,statistic,no2\nA,mean,30\nA,max,120\n"
     with pytest.raises(InputError, match="column statistic splits"):
         average(annual)
@@ -187,9 +180,8 @@ def test_a_flag_of_unknown_meaning_is_asked_about(average):
     table = eea("P1", 30).drop(columns="Validity").assign(flag=[0, 0, 0, 1] * 120)
     with pytest.raises(InputError, match="column flag flags its values as '0', '1'"):
         average(table)
-    assert average(table, {"keep": {"flag": 0}})["P1"] == pytest.approx(
-        table.query("flag == 0")["Value"].mean()
-    )
+    expected = table.query("flag == 0")["Value"].mean()
+    assert average(table, {"keep": {"flag": 0}})["P1"] == pytest.approx(expected)
 
 
 def test_faulty_monitors_are_left_out_and_listed(average):
@@ -199,11 +191,8 @@ def test_faulty_monitors_are_left_out_and_listed(average):
     stations["C"]["Value"] *= 30
     found = average(pd.concat(stations.values()))
     assert found == pytest.approx(dict.fromkeys("ABDEFG", 30), abs=0.2)
-    assert [warning[:9] for warning in average.done.warnings[:3]] == [
-        "Station A",
-        "Station B",
-        "Station C",
-    ]
+    listed = [warning[:9] for warning in average.done.warnings[:3]]
+    assert listed == ["Station A", "Station B", "Station C"]
 
 
 def test_a_trusted_monitor_keeps_a_plume_that_no_other_sees(average):
@@ -220,22 +209,19 @@ def test_a_trusted_monitor_keeps_a_plume_that_no_other_sees(average):
 def test_a_background_in_an_agencys_layout(average, tmp_path):
     season = np.where(DAYS.month <= 6, 2.0, 1.0) * levels(10, 365)
     park = eea("Park", 1, times=DAYS, step="1D").assign(Value=season)
-    pd.concat([park, eea("Park", 50, code=7, times=DAYS, step="1D")]).to_csv(
-        tmp_path / "park.csv", index=False
-    )
+    ozone = eea("Park", 50, code=7, times=DAYS, step="1D")
+    pd.concat([park, ozone]).to_csv(tmp_path / "park.csv", index=False)
     tubes = "site,start,end,no2\nA,2021-01-01,2021-07-01,40\n"
     expected = 40 * season.mean() / season[DAYS.month <= 6].mean()
-    assert average(tubes, averaging={"background": tmp_path / "park.csv"}) == pytest.approx(
-        {"A": expected}
-    )
+    found = average(tubes, averaging={"background": tmp_path / "park.csv"})
+    assert found == pytest.approx({"A": expected})
 
 
 def test_a_column_for_each_of_the_sites(average, tmp_path):
     (tmp_path / "sites.csv").write_text("site,lat,lon\nPark,50,4\nKerb,50.1,4\n")
     table = pd.DataFrame({"date": HOURS, "Park": levels(10), "Kerb": levels(40)})
-    assert average(table, averaging={"sites": tmp_path / "sites.csv"}) == pytest.approx(
-        {"Park": 10, "Kerb": 40}
-    )
+    found = average(table, averaging={"sites": tmp_path / "sites.csv"})
+    assert found == pytest.approx({"Park": 10, "Kerb": 40})
 
 
 @pytest.mark.parametrize("shift", [{}, {"reference_shift_h": -1}])
@@ -288,9 +274,8 @@ def test_an_eea_reference_must_be_one_stations_hours(tmp_path):
             "Calibrate", readings=tmp_path / "sensor.csv", channels=["raw"], reference=reference
         )
 
-    pd.DataFrame({"time_utc": HOURS, "raw": 2 * levels(30)}).to_csv(
-        tmp_path / "sensor.csv", index=False
-    )
+    sensor = pd.DataFrame({"time_utc": HOURS, "raw": 2 * levels(30)})
+    sensor.to_csv(tmp_path / "sensor.csv", index=False)
     hours = eea("P1", 30)
     hours.loc[::10, ["Value", "Validity"]] = [0, -1]
     days = eea("P1", 20, times=HOURS[::24], step="1D")
@@ -302,7 +287,8 @@ def test_an_eea_reference_must_be_one_stations_hours(tmp_path):
 
 
 def test_columns_of_units_flags_and_pollutants_are_known_by_what_they_hold(average):
-    table = "site,stof,eenheid,oordeel,value\nA,NO2,ppb,valid,10\nB,O3,ppb,valid,30\nC,NO2,ppb,invalid,0\n"
+    rows = "A,NO2,ppb,valid,10\nB,O3,ppb,valid,30\nC,NO2,ppb,invalid,0\n"
+    table = "site,stof,eenheid,oordeel,value\n" + rows
     assert average(table, pollutant="no2") == pytest.approx({"A": 10 * NO2_PER_PPB}, rel=1e-3)
     with pytest.raises(InputError, match="column stof holds several pollutants"):
         average(table)

@@ -38,25 +38,24 @@ def test_one_set_of_defaults_on_four_data_sets(city, shared, fetch, tmp_path):
     done = [
         city.call("air.Train", **request) for request in four_data_sets(shared, tmp_path).values()
     ]
-    assert [own.site_count for own in done] == [48, 120, 318, 246]
+    assert [model.site_count for model in done] == [48, 120, 318, 246]
     scores = [done[0].r2]  # Leaving one out has no seed.
     with threadpool_limits(1):
-        for own in done[1:]:
-            sites = read_model(Source(fetch(own.model))).sites
+        for model in done[1:]:
+            sites = read_model(Source(fetch(model.model))).sites
             predicted = (
                 cross_validate(sites, validation_folds(sites, seed), METHODS["best"].learn, seed)[0]
                 for seed in range(1, 5)
             )
             scores.append(
-                np.mean([own.r2, *(r2_score(sites.values, values) for values in predicted)])
+                np.mean([model.r2, *(r2_score(sites.values, values) for values in predicted)])
             )
-    print(scores, np.mean(scores), [own.coverage for own in done])
+    print(scores, np.mean(scores), [model.coverage for model in done])
     assert np.mean(scores) >= 0.60
-    assert (
-        0.85
-        <= np.average([own.coverage for own in done], weights=[own.site_count for own in done])
-        <= 0.95
+    coverage = np.average(
+        [model.coverage for model in done], weights=[model.site_count for model in done]
     )
+    assert 0.85 <= coverage <= 0.95
     assert done[1].period_agreement > 0.7
 
 
@@ -77,17 +76,15 @@ def test_shuffled_measurements_teach_nothing(city, shared, tmp_path, method):
 
 
 def test_buffers_match_rlurs(trained, shared, fetch):
-    ours, theirs = (
-        fetch(trained.predictors),
-        pd.read_csv(shared / "data/air/bradford/bradford_NO2_trainingset.csv"),
-    )
-    for own, other in (
+    ours = fetch(trained.predictors)
+    theirs = pd.read_csv(shared / "data/air/bradford/bradford_NO2_trainingset.csv")
+    for name, other in (
         ("road_length", "ROADLENGTH"),
         ("traffic_load", "TRAFLOAD"),
         ("heavy_load", "HEAVYTRAFLOAD"),
     ):
         for radius in (25, 50, 100, 300, 500, 1000):
-            assert ours[f"{own}_{radius}"].corr(theirs[f"{other}_{radius}"]) > 0.999
+            assert ours[f"{name}_{radius}"].corr(theirs[f"{other}_{radius}"]) > 0.999
     assert (ours["industry_500"] * np.pi * 500**2).to_numpy() == pytest.approx(
         theirs["INDUSTRY_500"], rel=0.03, abs=3000
     )
@@ -95,10 +92,8 @@ def test_buffers_match_rlurs(trained, shared, fetch):
 
 
 def test_rlurs_published_model(city, shared, fetch):
-    path, names = (
-        shared / "data/air/bradford/bradford_NO2_trainingset.csv",
-        ["HEAVYTRAFLOAD_300", "LDRES_1000", "TRAFNEAR"],
-    )
+    path = shared / "data/air/bradford/bradford_NO2_trainingset.csv"
+    names = ["HEAVYTRAFLOAD_300", "LDRES_1000", "TRAFNEAR"]
     measurements = {"file": path, "column": "NO2conc", "crs": "EPSG:27700"}
     done = city.call("air.Train", measurements=measurements, predictors=names, method="linear")
     assert done.fitted_r2 == pytest.approx(0.7146, abs=5e-5)
@@ -134,20 +129,17 @@ def test_xlurs_published_model(city, shared):
 
 
 def test_planting_trees_in_bradford_is_unknown(city, trained, fetch, tmp_path):
-    gpd.GeoSeries([shapely.box(416_000, 432_800, 416_400, 433_200)], crs=27700).to_file(
-        area := tmp_path / "centre.gpkg"
-    )
+    area = tmp_path / "centre.gpkg"
+    gpd.GeoSeries([shapely.box(416_000, 432_800, 416_400, 433_200)], crs=27700).to_file(area)
     edits = [
         {"area": area, "cover": "tree", "scenario": "trees"},
         {"area": area, "traffic_factor": 0.5, "scenario": "calm"},
     ]
     done = city.call("air.CompareScenarios", model=trained.model.id, edits=edits)
     (trees, calm), change = done.scenarios, read_tif(fetch(done.change))
-    assert (trees.known, trees.HasField("mean_change"), np.isnan(change[0]).all()) == (
-        False,
-        False,
-        True,
-    )
+    assert not trees.known
+    assert not trees.HasField("mean_change")
+    assert np.isnan(change[0]).all()
     assert "effect of tree is unknown" in trees.unknown[0]
     assert calm.known
     assert calm.greatest_fall > 2
@@ -215,19 +207,14 @@ def test_councils_tube_sheets_load_as_they_are(city, shared, fetch):
     assert "left out as blanks" in warnings[0]
     assert antwerp["value"].min() > 10
     for month in ("05", "08"):
-        assert (
-            means(folder / f"antwerp_Rapportage_2021_{month}.xlsx")[0]["value"]
-            .between(10, 80)
-            .all()
-        )
+        sites, _ = means(folder / f"antwerp_Rapportage_2021_{month}.xlsx")
+        assert sites["value"].between(10, 80).all()
     bristol = {"file": folder / "bristol_asr2025_table.csv", "crs": "EPSG:27700"}
     assert means(bristol, year=2023)[0]["value"]["3"] == pytest.approx(47.7)
     with pytest.raises(InputError, match=r"Pick one with averaging.year = 2024"):
         means(bristol)
-    assert means(folder / "bristol_portal_export.csv")[0].loc[
-        "254", ["value", "lat"]
-    ].to_list() == pytest.approx([31.066409, 51.449213])
-    assert means(folder / "antwerp_rol_measurements_yearly.csv")[0]["value"][
-        "Deurnsebaan Zuid"
-    ] == pytest.approx(41.8)
+    portal, _ = means(folder / "bristol_portal_export.csv")
+    assert portal.loc["254", ["value", "lat"]].to_list() == pytest.approx([31.066409, 51.449213])
+    yearly, _ = means(folder / "antwerp_rol_measurements_yearly.csv")
+    assert yearly["value"]["Deurnsebaan Zuid"] == pytest.approx(41.8)
     assert "DT214" in means(shared / "data/air/bradford_2022_25/dt_brd.csv.gz", year=2023)[0].index

@@ -39,10 +39,8 @@ def test_queries_and_maps_agree_with_each_other_and_the_truth(city, smoky, train
     answer = city.call(
         "air.Predict", model=trained.model.id, points=[degrees(*place) for place in PLACES]
     )
-    truth, mapped = (
-        smoky.truth(PLACES),
-        city.call("air.Map", model=trained.model.id, cell_m=4, limits={"own": 25}),
-    )
+    truth = smoky.truth(PLACES)
+    mapped = city.call("air.Map", model=trained.model.id, cell_m=4, limits={"local": 25})
     assert np.sqrt(np.square(answer.value - truth).mean()) < 0.3 * truth.std()
     assert ((answer.low <= truth) & (truth <= answer.high)).mean() > 0.85
     assert np.abs(sample(fetch(mapped.concentration), PLACES) - answer.value).mean() < 0.15
@@ -51,10 +49,9 @@ def test_queries_and_maps_agree_with_each_other_and_the_truth(city, smoky, train
     )
     assert (sample(fetch(mapped.applicable), PLACES) != answer.outside).mean() > 0.9
     assert mapped.people == pytest.approx(20_000, rel=0.02)
-    assert mapped.people_above["own"] / 20_000 == pytest.approx((truth > 25).mean(), abs=0.08)
-    assert city.call("air.Map", model=trained.model.id, cell_m=35).people == pytest.approx(
-        20_000, rel=0.02
-    )
+    assert mapped.people_above["local"] / 20_000 == pytest.approx((truth > 25).mean(), abs=0.08)
+    coarse = city.call("air.Map", model=trained.model.id, cell_m=35)
+    assert coarse.people == pytest.approx(20_000, rel=0.02)
     with pytest.raises(InputError, match="Point 2 is off the model's ground"):
         city.call("air.Predict", model=trained.model.id, points=[degrees(9, 9), degrees(9000, 9)])
 
@@ -80,10 +77,8 @@ def test_scenarios(city, smoky, trained, fetch, tmp_path):
         {"scenario": "lake", "area": park, "cover": "water"},
     ]
     done = city.call("air.CompareScenarios", model=trained.model.id, edits=edits, receptors=schools)
-    change, at = (
-        read_tif(fetch(done.change)),
-        fetch(done.receptors).set_index(["scenario", "name"])["change"],
-    )
+    change = read_tif(fetch(done.change))
+    at = fetch(done.receptors).set_index(["scenario", "name"])["change"]
     kerb = np.array([[1900, 2015]])
     assert at["closed", "'=kerb"] == pytest.approx(
         (smoky.truth(kerb, smoky.traffic * ~smoky.high_street) - smoky.truth(kerb))[0], rel=0.25
@@ -92,16 +87,15 @@ def test_scenarios(city, smoky, trained, fetch, tmp_path):
     assert at["new layer", "'=kerb"] == pytest.approx(at["closed", "'=kerb"], abs=0.5)
     assert np.nanmax(change[:3]) < 1e-3
     assert at["trees", "park"] < -1
-    assert [own.known for own in done.scenarios] == [True] * 4 + [False]
+    assert [effect.known for effect in done.scenarios] == [True] * 4 + [False]
     assert np.isnan(at["lake", "park"])
     assert (
         done.scenarios[0].people_above_after["eu_2030"]
         < done.scenarios[0].people_above_before["eu_2030"]
     )
 
-    before, after = (
-        city.call("air.Map", model=trained.model.id, edits=own) for own in ([], edits[:1])
-    )
+    before = city.call("air.Map", model=trained.model.id)
+    after = city.call("air.Map", model=trained.model.id, edits=edits[:1])
     whole = read_tif(fetch(after.concentration)) - read_tif(fetch(before.concentration))
     assert np.nansum(change[0]) == pytest.approx(np.nansum(whole), rel=0.001)
     assert change[0].size < whole.size / 2
@@ -145,10 +139,8 @@ def test_the_thesis_pipeline(city, smoky, fetch, tmp_path):
     assert done.predictor_count == 243
     assert 0.4 < done.r2 < done.fitted_r2
     area = write_shapes(tmp_path / "area.gpkg", [shapely.box(1700, 1800, 2100, 2200)])
-    mapped, places = (
-        city.call("air.Map", model=done.model.id, area=area, cell_m=5),
-        [(1900, 2005), (1900, 2100)],
-    )
+    mapped = city.call("air.Map", model=done.model.id, area=area, cell_m=5)
+    places = [(1900, 2005), (1900, 2100)]
     kerb, garden = city.call(
         "air.Predict", model=done.model.id, points=[degrees(*place) for place in places]
     ).value
@@ -181,11 +173,8 @@ def test_an_osm_extract_alone_gives_predictors(city, smoky, fetch, tmp_path):
         '<node id="{}" lon="{lon}" lat="{lat}"/>'.format(number, **degrees(*xy))
         for xy, number in nodes.items()
     ]
-    points.append(
-        '<node id="99999" lon="{lon}" lat="{lat}"><tag k="amenity" v="school"/><tag k="name" v="Hill"/></node>'.format(
-            **degrees(1900, 2020)
-        )
-    )
+    points.append('<node id="99999" lon="{lon}" lat="{lat}">'.format(**degrees(1900, 2020)))
+    points.append('<tag k="amenity" v="school"/><tag k="name" v="Hill"/></node>')
     (osm := tmp_path / "town.osm").write_text(f'<osm version="0.6">{"".join(points + ways)}</osm>')
     done = city.call(
         "air.Train", measurements=smoky.inputs["measurements"], roads=osm, land_cover=osm
@@ -197,9 +186,6 @@ def test_an_osm_extract_alone_gives_predictors(city, smoky, fetch, tmp_path):
         "area": write_shapes(tmp_path / "zone.gpkg", [shapely.box(1590, 1990, 2410, 2010)]),
         "highway": "residential",
     }
-    (school,) = fetch(
-        city.call(
-            "air.CompareScenarios", model=done.model.id, edits=[edit], receptors=osm
-        ).receptors
-    ).itertuples()
+    compared = city.call("air.CompareScenarios", model=done.model.id, edits=[edit], receptors=osm)
+    (school,) = fetch(compared.receptors).itertuples()
     assert (school.name, school.kind, school.change < -3) == ("Hill", "school", True)

@@ -1,4 +1,4 @@
-"""The sky view beside rvt-py's, a city's map, a local scenario, and a point query beside MLServer."""
+"""The sky view beside rvt-py's, a map, a local scenario, and a point query beside MLServer."""
 
 import sys
 import warnings
@@ -44,7 +44,8 @@ def run(shared, folder):
         area = shape("area.gpkg", shapely.box(409_000, 430_000, 421_000, 436_000))
         with Meter(server.pid) as meter:
             spent_s = seconds(lambda: client.call("air.Map", model=model, area=area, cell_m=5))
-        yield f"A 2,400 x 1,200 map: {spent_s:.1f} s, {meter.peak_mb:,.0f} MB for server and worker (limit 1,000)"
+        memory = f"{meter.peak_mb:,.0f} MB for server and worker (limit 1,000)"
+        yield f"A 2,400 x 1,200 map: {spent_s:.1f} s, {memory}"
         whole_s = seconds(lambda: client.call("air.Map", model=model))
         yield faster(
             "A local scenario", seconds(lambda: scenario(0.5)), "Bradford's whole map", whole_s, 10
