@@ -10,11 +10,12 @@ from affine import Affine
 from pyproj import CRS
 
 from urbanloom.city.layers import SHARE, Layer, LayerStack
+from urbanloom.formats.source import Source
 from urbanloom.spatial.grids import Grid
 from urbanloom.thermal.features import static_features, weather_features
 from urbanloom.thermal.forecast import Forecast, LoadedModel
 from urbanloom.thermal.margins import change_margins
-from urbanloom.thermal.model import LINEAR, ModelNotes, TemperatureModel
+from urbanloom.thermal.model import LINEAR, ModelNotes, TemperatureModel, read_model, write_model
 from urbanloom.thermal.observations import Observations
 from urbanloom.thermal.training.training_set import TrainingSet
 
@@ -33,7 +34,7 @@ def network(path, seed, stations=60, days=2):
     cells = np.sort(random.choice(GRID.size, stations, replace=False))
     offsets_k = TREE_EFFECT_K * np.sqrt(trees.ravel()[cells]) + random.normal(0, 0.5, stations)
 
-    times = pd.date_range("2020-07-01", periods=24 * days, freq="h", tz="UTC")
+    times = pd.date_range("2020-07-01", periods=24 * days, freq="h", tz="UTC", name="time")
     base_c = 20 + 5 * np.sin(2 * np.pi * times.hour.to_numpy(np.float32) / 24)
     weather = pd.DataFrame({"temperature_c": base_c}, times)
     observed_c = base_c[:, None] + offsets_k + random.normal(0, 0.1, (len(times), stations))
@@ -64,12 +65,15 @@ def effect_of_a_wood(training_set):
     notes = ModelNotes(LINEAR, 1, [1] * 8, 20, *ranges, groups)
     model = TemperatureModel(notes, training_set.layers, training_set.weather, {})
     networks = {name: in_torch(module) for name, module in fitted.items()}
-    before = LoadedModel(model, model.layers, networks)
+    return wood_in_a_corner(LoadedModel(model, model.layers, networks))
 
+
+def wood_in_a_corner(before):
+    model = before.model
     trees = model.layers.values["tree"].copy()
     trees[0, 0] = 1
     after = Forecast.of(before.on(model.layers.with_values({"tree": trees})))
-    rows = training_set.hours.tolist()
+    rows = list(range(len(model.weather)))
     change_k = np.mean(list(after.maps(rows)), 0) - np.mean(list(Forecast.of(before).maps(rows)), 0)
     margins_k = change_margins(before, after, rows).cells_k
     assert np.count_nonzero(margins_k) == 1
@@ -105,3 +109,14 @@ def test_each_fold_is_a_region_with_data(tmp_path):
     points = GRID.middles()
     hulls = [shapely.multipoints(points[split.held_places]).convex_hull for split in splits]
     assert shapely.union_all(hulls).area == pytest.approx(sum(hull.area for hull in hulls))
+
+
+def test_a_stored_linear_model_keeps_its_refits(tmp_path):
+    from urbanloom.thermal.training.cross_validation import train
+
+    stations = network(tmp_path / "observed", 0)
+    trained = train(stations, architecture=LINEAR).model
+    stored = read_model(Source(write_model(trained, tmp_path / "model")))
+    assert stored.notes.jackknife_groups == 20
+    found = wood_in_a_corner(LoadedModel.of(stored, "cpu"))
+    assert found == pytest.approx(effect_of_a_wood(stations), abs=1e-3)

@@ -18,7 +18,8 @@ from urbanloom.thermal.scenarios import mostly_changed
 # that the class had in any place that the model learnt from.
 _MOST_EXTRAPOLATION = 2
 
-# By the name of the map that each is the mean of.
+# By the name of the map that each is the mean of. The least changes are small, because a mean over
+# a whole city dilutes even a large park to some thousandths of a degree.
 _MEASURES = {
     "mean_c": Measure(
         name="air_temperature_c",
@@ -27,7 +28,7 @@ _MEASURES = {
         better="lower",
         value=None,
         basis="The mean of every cell and hour.",
-        least_change=0.01,
+        least_change=0.001,
         rests_on="heat",
     ),
     "max_c": Measure(
@@ -37,7 +38,7 @@ _MEASURES = {
         better="lower",
         value=None,
         basis="The hottest hour of each cell.",
-        least_change=0.01,
+        least_change=0.001,
     ),
     "tropical_nights": Measure(
         name="tropical_nights",
@@ -46,7 +47,7 @@ _MEASURES = {
         better="lower",
         value=None,
         basis="Nights that stay at 20 °C or more from 18:00 to 06:00 by the sun.",
-        least_change=0.01,
+        least_change=0.001,
     ),
     "discomfort_hours": Measure(
         name="discomfort_hours",
@@ -55,7 +56,7 @@ _MEASURES = {
         better="lower",
         value=None,
         basis="Hours with a humidex of 40 or more, at the weather's humidity.",
-        least_change=0.1,
+        least_change=0.01,
     ),
 }
 
@@ -141,7 +142,7 @@ def heat_indicators(
 
 def _source_of_margins(notes: ModelNotes) -> str:
     if notes.architecture == SLIM:
-        return f"The interval comes from {notes.members} networks, each blind to one region."
+        return f"The interval comes from {notes.members} networks, each without one spatial fold."
     if notes.jackknife_groups:
         groups = notes.jackknife_groups
         return f"The interval comes from {groups} refits, each without one group of stations."

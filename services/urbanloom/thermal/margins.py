@@ -13,7 +13,7 @@ import numpy as np
 from urbanloom.arrays import Floats, Ints, evenly
 from urbanloom.learning.jackknife import jackknife_margin
 from urbanloom.thermal.forecast import Forecast, LoadedModel
-from urbanloom.thermal.model import JACKKNIFE, WEIGHTS
+from urbanloom.thermal.model import WEIGHTS
 from urbanloom.thermal.predictors import FactoredPredictor, with_base
 from urbanloom.thermal.stress import HeatStress
 
@@ -86,21 +86,19 @@ def _margin(changes: Floats) -> Floats:
 def _states_of_refits(forecast: Forecast, rows: Sequence[int]) -> Floats | None:
     """The weight of each pattern in each refit, of shape (refits, hours, patterns)."""
     notes = forecast.loaded.model.notes
-    networks = forecast.loaded.networks
-    features = forecast.features[list(rows)]
+    if not notes.jackknife_groups and notes.members == 1:
+        return None
 
+    side_by_side = forecast.loaded.networks[WEIGHTS](forecast.features[list(rows)])
     if notes.jackknife_groups:
-        side_by_side = networks[JACKKNIFE](features)
-        weights = np.stack(np.hsplit(side_by_side, notes.jackknife_groups))
-    elif notes.members > 1:
+        _, *refits = np.hsplit(side_by_side, 1 + notes.jackknife_groups)
+        weights = np.array(refits)
+    else:
         # Each member has patterns of its own, and gives no weight to those of the others.
-        side_by_side = networks[WEIGHTS](features)
         weights = np.zeros((notes.members, *side_by_side.shape), np.float32)
         _, patterns = side_by_side.shape
         for member, columns in enumerate(np.split(np.arange(patterns), notes.members)):
             weights[member][:, columns] = notes.members * side_by_side[:, columns]
-    else:
-        return None
     return with_base(weights, forecast.base_c[list(rows)])
 
 

@@ -32,7 +32,6 @@ THESIS = "thesis"
 # The networks, by the names of their files. The thesis's architecture has only the last.
 PATTERNS = "patterns"
 WEIGHTS = "weights"
-JACKKNIFE = "jackknife"
 PATCH_NETWORK = "network"
 
 DAY_PARTS = 8
@@ -51,8 +50,8 @@ class ModelNotes:
         mean_c: The level that a model of a lone map adds its residual to.
         layer_ranges: The least and the greatest value of each layer in the places learnt from.
         weather_ranges: The same of each variable of the weather. A lone map has none.
-        jackknife_groups: For a linear model, how many refits its jackknife network holds. It is 0
-            where there is no such network.
+        jackknife_groups: For a linear model, how many refits it keeps. Its network gives their
+            weights after the model's own.
     """
 
     architecture: str
@@ -65,11 +64,7 @@ class ModelNotes:
 
     def network_names(self) -> list[str]:
         """The networks that such a model has."""
-        if self.architecture == THESIS:
-            return [PATCH_NETWORK]
-        if self.jackknife_groups:
-            return [PATTERNS, WEIGHTS, JACKKNIFE]
-        return [PATTERNS, WEIGHTS]
+        return [PATCH_NETWORK] if self.architecture == THESIS else [PATTERNS, WEIGHTS]
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,7 +57,8 @@ class FactoredPredictor:
 
     Attributes:
         patterns: Of shape (patterns, cells). The first is all ones.
-        weights: The network from the features of hours to weights, of shape (hours, patterns).
+        weights: The network from the features of hours to weights, of shape (hours, patterns). Any
+            further columns are those of refits, which only `margins` uses.
     """
 
     patterns: Floats
@@ -78,7 +79,8 @@ class FactoredPredictor:
         return cls(maps.reshape(len(maps), -1), weights)
 
     def state(self, features: Floats, base_c: Floats) -> Floats:
-        return with_base(self.weights(features), base_c)
+        weights = self.weights(features)[:, : len(self.patterns)]
+        return with_base(weights, base_c)
 
     def at(self, state: Floats, cells: Ints | slice) -> Floats:
         return state @ self.patterns[:, cells]

@@ -95,6 +95,11 @@ def explain(plots: gpd.GeoDataFrame, seed: int = 0) -> Explanation:
         notes.append(f"Too few plots for a regression of their own: {', '.join(small_uses)}.")
 
     plots, held_out_scores = _cross_validate(plots, factors, seed)
+    if held_out_scores["r2"] <= 0:
+        notes.append(
+            "In regions that it has not seen, the regression does no better than the mean "
+            "temperature. Do not carry its coefficients to other ground."
+        )
     left_out = {name: needs for name, needs in FACTORS.items() if name not in factors}
     return Explanation(plots, tables, held_out_scores, left_out, notes)
 

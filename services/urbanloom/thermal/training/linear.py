@@ -5,8 +5,6 @@ and those hourly coefficients are then regressed on the weather. So it has the s
 model: the covariates are its patterns, and the coefficients its weights.
 """
 
-from copy import deepcopy
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -14,7 +12,7 @@ from torch import Tensor, nn
 from urbanloom.arrays import Bools, Floats, Ints, evenly
 from urbanloom.learning.folds import spatial_clusters
 from urbanloom.thermal.layers import ELEVATION
-from urbanloom.thermal.model import JACKKNIFE, PATTERNS, WEIGHTS
+from urbanloom.thermal.model import PATTERNS, WEIGHTS
 from urbanloom.thermal.training.networks import Scale, with_constant
 from urbanloom.thermal.training.splits import place_positions
 from urbanloom.thermal.training.training_set import TrainingSet
@@ -109,15 +107,12 @@ class WeatherRegression(nn.Module):
         squared_distances = squared_lengths - products + self.centres.square().sum(dim=1)
         return torch.exp(-squared_distances / (_KERNEL_WIDTH * feature_count))
 
-    def fitted(self, features: Floats, hourly: Floats) -> "WeatherRegression":
-        """Fit a copy by penalised least squares.
+    def fit(self, features: Floats, hourly: Floats) -> None:
+        """Fit by penalised least squares. The output then has one fit after the other.
 
         Args:
             features: Of shape (hours, features).
             hourly: Coefficients of shape (hours, fits, covariates), with the constant's first.
-
-        Returns:
-            A network whose output has the coefficients of one fit after the other.
         """
         basis = self.basis(torch.tensor(features)).double().numpy()
         gram = basis.T @ basis
@@ -131,9 +126,7 @@ class WeatherRegression(nn.Module):
         level = solve(_LEVEL_PENALTY, hourly[..., :1])
         effects = solve(_EFFECT_PENALTY, hourly[..., 1:])
         coefficients = np.concatenate([level, effects], axis=-1).reshape(len(gram), -1)
-        network = deepcopy(self)
-        network.coefficients = torch.tensor(coefficients, dtype=torch.float32)
-        return network
+        self.coefficients = torch.tensor(coefficients, dtype=torch.float32)
 
     def _prior(self) -> Floats:
         """The constant is free. With this penalty the kernels act as a Gaussian process."""
@@ -160,7 +153,7 @@ def train_linear(
             stages are refitted without each.
 
     Returns:
-        The networks by name, and the number of refits that the jackknife's network holds, or 0.
+        The networks by name, and the number of refits whose weights follow the model's own.
     """
     hours = hours[evenly(len(hours), _MOST_HOURS)]
     residuals_k = training_set.residuals(hours)
@@ -175,16 +168,15 @@ def train_linear(
     design = _at_cells(covariates(torch.tensor(training_set.static[None])), cells).double().numpy()
     hourly = _hourly_coefficients(design, residuals_k)
 
-    regression = WeatherRegression(features)
-    networks = {PATTERNS: covariates, WEIGHTS: regression.fitted(features, hourly[:, None])}
-    if jackknife_seed is None:
-        return networks, 0
+    refits = []
+    if jackknife_seed is not None:
+        positions = place_positions(training_set)[places]
+        group = spatial_clusters(positions, _MOST_JACKKNIFE_GROUPS, jackknife_seed)
+        refits = _refits_without_each_group(design, residuals_k, group, hourly)
 
-    positions = place_positions(training_set)[places]
-    group = spatial_clusters(positions, _MOST_JACKKNIFE_GROUPS, jackknife_seed)
-    refits = _refits_without_each_group(design, residuals_k, group, hourly)
-    networks[JACKKNIFE] = regression.fitted(features, np.stack(refits, axis=1))
-    return networks, len(refits)
+    regression = WeatherRegression(features)
+    regression.fit(features, np.stack([hourly, *refits], axis=1))
+    return {PATTERNS: covariates, WEIGHTS: regression}, len(refits)
 
 
 def _at_cells(maps: Tensor, cells: Ints) -> Tensor:
