@@ -24,12 +24,13 @@ from urbanloom.air.regression.land_use import LandUseSources
 from urbanloom.air.regression.model import LandUseRegression
 from urbanloom.air.regression.receptors import read_receptors
 from urbanloom.air.regression.storage import read_model, write_model
-from urbanloom.air.regression.training_set import build_training_set
+from urbanloom.air.regression.training_set import areas_to_cover, build_training_set
 from urbanloom.air.sensors import calibration
 from urbanloom.air.sensors.colocation import read_colocation
 from urbanloom.air.sensors.correction import write_calibration
 from urbanloom.arrays import Floats
 from urbanloom.city.changes import Change
+from urbanloom.city.coverage import write_gaps
 from urbanloom.errors import InputError
 from urbanloom.formats.tables.features import read_area
 from urbanloom.formats.tables.series import stamp
@@ -84,7 +85,9 @@ def train(request: pb.AirServiceTrainRequest, job: Job) -> pb.AirServiceTrainRes
     )
     model = trained.model
     figures: dict[str, Any] = trained.figures
+    gaps = write_gaps(sources.files, areas_to_cover(training_set, means), job.folder)
     return pb.AirServiceTrainResponse(
+        data_check=job.keep(gaps) if gaps else None,
         model=job.keep(write_model(model, job.folder / "model")),
         **_keep_tables(job, **trained.tables, periods=means.periods),
         **figures,

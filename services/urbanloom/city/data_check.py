@@ -38,6 +38,26 @@ class Doubt:
     row: int | None = None
 
 
+def doubt_about_gap(
+    layer: str, share: float, area: str, outcome: str, gap: shapely.Geometry, osm_id: str = ""
+) -> Doubt:
+    """The doubt about a layer that does not cover all of an area.
+
+    Args:
+        layer: The field of the request that holds it, such as "terrain".
+        share: How much of the area it leaves out, from 0 to 1.
+        area: What should be covered, such as "the streets".
+        outcome: A sentence that says what follows for the answers.
+        gap: What it leaves out.
+        osm_id: Of a way that lies in the gap.
+    """
+    problem = (
+        f"It does not cover {100 * share:.3g}% of {area}. {outcome} "
+        "Give a layer that covers the whole area."
+    )
+    return Doubt("not covered", problem, gap, name=layer, osm_id=osm_id, file=layer)
+
+
 def write_data_check(doubts: Sequence[Doubt], crs: CRS | None, folder: Path) -> Path:
     """Writes data_check.gpkg, with a row for each doubt. `crs` is that of their geometries."""
     columns = {

@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 
 from urbanloom.arrays import Bools, Floats, Ints
-from urbanloom.city.data_check import Doubt
+from urbanloom.city.data_check import Doubt, doubt_about_gap
 from urbanloom.city.osm.path_tags import MAIN_ROADS, VEHICLES
 from urbanloom.graph.network import WalkableNetwork
 from urbanloom.graph.segments import Segments
@@ -17,6 +17,7 @@ from urbanloom.spatial.lines import Lines
 # Less of a main road, or of a part of the network, is not worth a planner's time.
 LEAST_MAIN_ROAD_M = 50.0
 LEAST_CUT_OFF_M = 500.0
+LEAST_UNCOVERED_SHARE = 0.001
 
 _EXPLANATIONS = {
     "not_for_walking": "it is tagged as a road for motor vehicles only. If people walk there, tag "
@@ -47,7 +48,7 @@ def doubts_about_network(network: WalkableNetwork) -> list[Doubt]:
 def doubt_about_coverage(
     streets: Streets, is_known: Bools, layer: str, outcome: str
 ) -> list[Doubt]:
-    """One doubt for all the streets that a layer does not cover, or none if it covers them all.
+    """One doubt for all the streets that a layer does not cover, or none if they are very few.
 
     Args:
         streets: The graph.
@@ -61,14 +62,14 @@ def doubt_about_coverage(
         return []
 
     gap_m = street_m[rows].sum()
-    percent = 100 * gap_m / street_m.sum()
-    problem = (
-        f"It does not cover {percent:.3g}% of the streets ({gap_m / 1000:,.1f} km). "
-        f"{outcome} Give a layer that covers them."
-    )
+    share = gap_m / street_m.sum()
+    if share < LEAST_UNCOVERED_SHARE:
+        return []
+
+    area = f"the streets ({gap_m / 1000:,.1f} km)"
     geometry = _as_one_shape(streets.geometry.take(rows))
     osm_id = _longest(streets.table["osm_id"].array[rows], street_m[rows])
-    return [Doubt("not covered", problem, geometry, name=layer, osm_id=osm_id, file=layer)]
+    return [doubt_about_gap(layer, share, area, outcome, geometry, osm_id)]
 
 
 def _idle_lifts(network: WalkableNetwork) -> Iterator[Doubt]:

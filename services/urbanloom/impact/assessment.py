@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from urbanloom.arrays import Floats
+from urbanloom.city.coverage import Area
 from urbanloom.formats.source import Source
 from urbanloom.impact.comparison import Comparison, Subject, subjects_of
 from urbanloom.impact.indicators import Indicator, Measures, compare_measures
@@ -32,6 +33,7 @@ class Impact:
         districts: A row for each district.
         ages: A row for each age group.
         warnings: What could not be told, and what it needs.
+        street_area: The ground that the people and the districts should cover.
     """
 
     indicators: list[Indicator]
@@ -41,6 +43,7 @@ class Impact:
     districts: gpd.GeoDataFrame | None = None
     ages: pd.DataFrame | None = None
     warnings: list[str] = field(default_factory=list)
+    street_area: Area | None = None
 
 
 def assess(
@@ -112,6 +115,7 @@ def assess(
         districts=by_districts,
         ages=by_ages,
         warnings=warnings + area.warnings,
+        street_area=Area.of_streets(area.sections.lines, area.crs) if area.sections else None,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from urbanloom.arrays import Floats
+from urbanloom.city.coverage import write_gaps
 from urbanloom.errors import InputError
 from urbanloom.formats.writers import write_table, write_vectors
 from urbanloom.impact.assessment import Impact, assess
@@ -39,7 +40,10 @@ def compare(request: pb.ImpactServiceCompareRequest, job: Job) -> pb.ImpactServi
     indicators = [indicator for indicator in impact.indicators if indicator.measure.name != _COST]
     verdicts = [indicator.verdict for indicator in indicators]
     table = indicator_table(request.scenario, indicators)
+    areas = [impact.street_area] if impact.street_area else []
+    gaps = write_gaps(job.inputs(request, "people", "districts"), areas, job.folder)
     return pb.ImpactServiceCompareResponse(
+        data_check=job.keep(gaps) if gaps else None,
         table=job.keep(write_table(table, job.folder / "table")),
         maps=job.keep(maps) if maps.exists() else None,
         scenario=request.scenario,

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from urbanloom.city.coverage import Area, write_gaps
 from urbanloom.city.data_check import write_data_check
 from urbanloom.city.indicators import write_indicators
 from urbanloom.city.policies import CHECKS, split_areas
@@ -124,8 +125,14 @@ def synthesise(
     plans_writer = partial(write_plans, synthetic.population, network)
     folder = write_scenario(scenario, job.folder / "scenario", plans_writer)
 
+    gaps = None
+    layers = job.inputs(request, "zones", "buildings")
+    if layers and network.crs:
+        gaps = write_gaps(layers, [Area.of_streets(network.shapes, network.crs)], job.folder)
+
     fitted = synthetic.fit
     return pb.MobilityServiceSynthesiseResponse(
+        data_check=job.keep(gaps) if gaps else None,
         plans=job.keep(folder / "plans.xml.gz"),
         scenario=job.keep(folder),
         persons=job.keep(write_table(synthetic.persons, job.folder / "persons")),

@@ -28,7 +28,7 @@ _STREET_OUTPUTS = {"mobility.BuildNetwork": "links", "graph.Build": "graph"}
 
 def prepare_doubts(steps: list[StepFolder]) -> dict[str, object] | None:
     """None if no step has any doubt."""
-    checked = [step for step in steps if "data_check" in step.outputs and not step.scenario]
+    checked = [step for step in steps if "data_check" in step.outputs and not step.is_repeated]
     if not checked:
         return None
     doubts = gather_doubts({step.step: step.path("data_check") for step in checked})

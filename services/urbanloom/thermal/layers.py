@@ -42,6 +42,14 @@ class LayerSources:
     classes: Classes = field(default_factory=dict)
     others: Mapping[str, Source] = field(default_factory=dict)
 
+    @property
+    def files(self) -> dict[str, Source]:
+        """All of them, by their keys in a study."""
+        files = {"land_cover": self.land_cover} if self.land_cover else {}
+        for name, source in self.others.items():
+            files[name if name == ELEVATION else f"layers.{name}"] = source
+        return files
+
     def grid(self, stations: tuple[Floats, CRS], cell_m: float | None = None) -> Grid:
         """Choose the grid of a model that learns from stations.
 

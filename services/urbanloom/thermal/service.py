@@ -14,6 +14,7 @@ import pandas as pd
 from urbanloom.arrays import Floats
 from urbanloom.city.changes import Change
 from urbanloom.city.cover_changes import COVER, apply_cover_changes
+from urbanloom.city.coverage import write_gaps
 from urbanloom.city.people import read_people
 from urbanloom.city.weather.reading import read_weather
 from urbanloom.errors import InputError, LimitError
@@ -73,9 +74,10 @@ def train(request: pb.ThermalServiceTrainRequest, job: Job) -> pb.ThermalService
         raise InputError("The linear model is fitted at once, so it takes no steps.")
 
     job.progress(0, "Reading")
+    sources = _layer_sources(request, job)
     training_set, warnings = gathering.gather(
         job.input(request.temperature),
-        _layer_sources(request, job),
+        sources,
         job.folder,
         architecture=architecture,
         **job.inputs(request, "stations", "weather", "weather_types"),
@@ -88,7 +90,10 @@ def train(request: pb.ThermalServiceTrainRequest, job: Job) -> pb.ThermalService
         progress=job.progress,
         **given(request, "steps", "seed"),
     )
+    areas = gathering.areas_to_cover(training_set, job.optional_input(request.stations))
+    gaps = write_gaps(sources.files, areas, job.folder)
     return pb.ThermalServiceTrainResponse(
+        data_check=job.keep(gaps) if gaps else None,
         model=job.keep(write_model(result.model, job.folder / "model")),
         **_keep_tables(job, result.tables),
         **_defined(result.scores),

@@ -205,7 +205,7 @@ class AirServiceTrainRequest(_message.Message):
     def __init__(self, measurements: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., averaging: _Optional[_Union[Averaging, _Mapping]] = ..., roads: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., population: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., heights: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., predictors: _Optional[_Iterable[str]] = ..., signs: _Optional[_Mapping[str, int]] = ..., fill: _Optional[float] = ..., method: _Optional[_Union[Regression, str]] = ..., predictor_set: _Optional[_Union[PredictorSet, str]] = ..., pollutant: _Optional[str] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class AirServiceTrainResponse(_message.Message):
-    __slots__ = ("model", "validation", "ranking", "coefficients", "predictors", "periods", "r2", "rmse", "mae", "baseline_rmse", "spatial_r2", "spatial_rmse", "fitted_r2", "coverage", "morans_i", "morans_p", "period_agreement", "contenders", "regressor", "used", "site_count", "predictor_count", "pollutant", "unit", "warnings")
+    __slots__ = ("model", "validation", "ranking", "coefficients", "predictors", "periods", "r2", "rmse", "mae", "baseline_rmse", "spatial_r2", "spatial_rmse", "fitted_r2", "coverage", "morans_i", "morans_p", "period_agreement", "contenders", "regressor", "used", "site_count", "predictor_count", "pollutant", "unit", "warnings", "data_check")
     class ContendersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -238,6 +238,7 @@ class AirServiceTrainResponse(_message.Message):
     POLLUTANT_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     model: _common_pb2.Artifact
     validation: _common_pb2.Artifact
     ranking: _common_pb2.Artifact
@@ -263,7 +264,8 @@ class AirServiceTrainResponse(_message.Message):
     pollutant: str
     unit: str
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, model: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., validation: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., ranking: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., coefficients: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., predictors: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., periods: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., r2: _Optional[float] = ..., rmse: _Optional[float] = ..., mae: _Optional[float] = ..., baseline_rmse: _Optional[float] = ..., spatial_r2: _Optional[float] = ..., spatial_rmse: _Optional[float] = ..., fitted_r2: _Optional[float] = ..., coverage: _Optional[float] = ..., morans_i: _Optional[float] = ..., morans_p: _Optional[float] = ..., period_agreement: _Optional[float] = ..., contenders: _Optional[_Mapping[str, float]] = ..., regressor: _Optional[str] = ..., used: _Optional[_Iterable[str]] = ..., site_count: _Optional[int] = ..., predictor_count: _Optional[int] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    data_check: _common_pb2.Artifact
+    def __init__(self, model: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., validation: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., ranking: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., coefficients: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., predictors: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., periods: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., r2: _Optional[float] = ..., rmse: _Optional[float] = ..., mae: _Optional[float] = ..., baseline_rmse: _Optional[float] = ..., spatial_r2: _Optional[float] = ..., spatial_rmse: _Optional[float] = ..., fitted_r2: _Optional[float] = ..., coverage: _Optional[float] = ..., morans_i: _Optional[float] = ..., morans_p: _Optional[float] = ..., period_agreement: _Optional[float] = ..., contenders: _Optional[_Mapping[str, float]] = ..., regressor: _Optional[str] = ..., used: _Optional[_Iterable[str]] = ..., site_count: _Optional[int] = ..., predictor_count: _Optional[int] = ..., pollutant: _Optional[str] = ..., unit: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class AirServiceMapRequest(_message.Message):
     __slots__ = ("model", "cell_m", "area", "edits", "limits", "leave_out_unknown", "changes", "roads")

@@ -21,12 +21,16 @@ DESCRIBES_FIELD_NUMBER: _ClassVar[int]
 describes: _descriptor.FieldDescriptor
 MAY_LACK_FIELD_NUMBER: _ClassVar[int]
 may_lack: _descriptor.FieldDescriptor
+SHOULD_COVER_FIELD_NUMBER: _ClassVar[int]
+should_cover: _descriptor.FieldDescriptor
 FOLLOWS_FIELD_NUMBER: _ClassVar[int]
 follows: _descriptor.FieldDescriptor
 SCORED_BY_FIELD_NUMBER: _ClassVar[int]
 scored_by: _descriptor.FieldDescriptor
 COMPARES_FIELD_NUMBER: _ClassVar[int]
 compares: _descriptor.FieldDescriptor
+RUN_BY_CHECK_FIELD_NUMBER: _ClassVar[int]
+run_by_check: _descriptor.FieldDescriptor
 
 class Change(_message.Message):
     __slots__ = ("kind", "place", "streets", "start_hour", "duration_h", "price_eur", "settings")

@@ -78,7 +78,7 @@ class ImpactServiceCompareRequest(_message.Message):
     def __init__(self, scenario: _Optional[str] = ..., description: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[_changes_pb2.Change, _Mapping]]] = ..., indicators: _Optional[_Iterable[_Union[Comparison, _Mapping]]] = ..., levels: _Optional[_Iterable[_Union[Comparison, _Mapping]]] = ..., traffic: _Optional[_Iterable[_Union[Comparison, _Mapping]]] = ..., people: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., districts: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., osm: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., least_changes: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class ImpactServiceCompareResponse(_message.Message):
-    __slots__ = ("table", "streets", "districts", "ages", "maps", "scenario", "description", "changes", "price_eur", "indicators", "winners", "people", "better_count", "worse_count", "unknown_count", "warnings")
+    __slots__ = ("table", "streets", "districts", "ages", "maps", "scenario", "description", "changes", "price_eur", "indicators", "winners", "people", "better_count", "worse_count", "unknown_count", "warnings", "data_check")
     TABLE_FIELD_NUMBER: _ClassVar[int]
     STREETS_FIELD_NUMBER: _ClassVar[int]
     DISTRICTS_FIELD_NUMBER: _ClassVar[int]
@@ -95,6 +95,7 @@ class ImpactServiceCompareResponse(_message.Message):
     WORSE_COUNT_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_COUNT_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     table: _common_pb2.Artifact
     streets: _common_pb2.Artifact
     districts: _common_pb2.Artifact
@@ -111,4 +112,5 @@ class ImpactServiceCompareResponse(_message.Message):
     worse_count: int
     unknown_count: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, table: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., streets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., districts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., ages: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., maps: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., scenario: _Optional[str] = ..., description: _Optional[str] = ..., changes: _Optional[_Iterable[str]] = ..., price_eur: _Optional[float] = ..., indicators: _Optional[_Iterable[_Union[_indicators_pb2.Indicator, _Mapping]]] = ..., winners: _Optional[_Iterable[_Union[Winners, _Mapping]]] = ..., people: _Optional[float] = ..., better_count: _Optional[int] = ..., worse_count: _Optional[int] = ..., unknown_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    data_check: _common_pb2.Artifact
+    def __init__(self, table: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., streets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., districts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., ages: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., maps: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., scenario: _Optional[str] = ..., description: _Optional[str] = ..., changes: _Optional[_Iterable[str]] = ..., price_eur: _Optional[float] = ..., indicators: _Optional[_Iterable[_Union[_indicators_pb2.Indicator, _Mapping]]] = ..., winners: _Optional[_Iterable[_Union[Winners, _Mapping]]] = ..., people: _Optional[float] = ..., better_count: _Optional[int] = ..., worse_count: _Optional[int] = ..., unknown_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...

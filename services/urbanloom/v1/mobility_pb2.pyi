@@ -216,7 +216,7 @@ class MobilityServiceSynthesiseRequest(_message.Message):
     def __init__(self, network: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., sample: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., totals: _Optional[_Iterable[_Union[_common_pb2.Source, _Mapping]]] = ..., categories: _Optional[_Mapping[str, str]] = ..., zones: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., od: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., buildings: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., residents: _Optional[int] = ..., sample_share: _Optional[float] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class MobilityServiceSynthesiseResponse(_message.Message):
-    __slots__ = ("plans", "scenario", "persons", "zones", "person_count", "sample_share", "groups", "inconsistent_zones", "assumptions", "warnings", "homes")
+    __slots__ = ("plans", "scenario", "persons", "zones", "person_count", "sample_share", "groups", "inconsistent_zones", "assumptions", "warnings", "homes", "data_check")
     class GroupsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -235,6 +235,7 @@ class MobilityServiceSynthesiseResponse(_message.Message):
     ASSUMPTIONS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     HOMES_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     plans: _common_pb2.Artifact
     scenario: _common_pb2.Artifact
     persons: _common_pb2.Artifact
@@ -246,7 +247,8 @@ class MobilityServiceSynthesiseResponse(_message.Message):
     assumptions: _containers.RepeatedScalarFieldContainer[str]
     warnings: _containers.RepeatedScalarFieldContainer[str]
     homes: _common_pb2.Artifact
-    def __init__(self, plans: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., scenario: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., persons: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., zones: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., person_count: _Optional[int] = ..., sample_share: _Optional[float] = ..., groups: _Optional[_Mapping[str, int]] = ..., inconsistent_zones: _Optional[_Iterable[str]] = ..., assumptions: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., homes: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
+    data_check: _common_pb2.Artifact
+    def __init__(self, plans: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., scenario: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., persons: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., zones: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., person_count: _Optional[int] = ..., sample_share: _Optional[float] = ..., groups: _Optional[_Mapping[str, int]] = ..., inconsistent_zones: _Optional[_Iterable[str]] = ..., assumptions: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., homes: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class MobilityServiceSimulateRequest(_message.Message):
     __slots__ = ("scenario", "config", "network", "plans", "facilities", "schedule", "transit_vehicles", "vehicles", "changes", "sample_share", "engine", "iterations", "seed", "areas", "closures", "seeds", "counts", "emissions", "write_events", "write_trips", "place_weight", "rules", "street_changes")

@@ -142,7 +142,7 @@ class ThermalServiceTrainRequest(_message.Message):
     def __init__(self, temperature: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., stations: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., land_cover: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., classes: _Optional[_Mapping[str, _common_pb2.Codes]] = ..., elevation: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., layers: _Optional[_Mapping[str, _common_pb2.Source]] = ..., architecture: _Optional[_Union[Architecture, str]] = ..., weather_types: _Optional[_Union[_common_pb2.Source, _Mapping]] = ..., weather_type: _Optional[int] = ..., cell_m: _Optional[float] = ..., steps: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class ThermalServiceTrainResponse(_message.Message):
-    __slots__ = ("model", "folds", "stations", "held_out", "architecture", "rmse_k", "mean_fold_rmse_k", "mae_k", "bias_k", "mape_pct", "pearson", "baseline_rmse_k", "baseline_mae_k", "coverage", "values", "contenders", "hours", "layers", "weather_variables", "warnings", "station_faults")
+    __slots__ = ("model", "folds", "stations", "held_out", "architecture", "rmse_k", "mean_fold_rmse_k", "mae_k", "bias_k", "mape_pct", "pearson", "baseline_rmse_k", "baseline_mae_k", "coverage", "values", "contenders", "hours", "layers", "weather_variables", "warnings", "station_faults", "data_check")
     class ContendersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -171,6 +171,7 @@ class ThermalServiceTrainResponse(_message.Message):
     WEATHER_VARIABLES_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     STATION_FAULTS_FIELD_NUMBER: _ClassVar[int]
+    DATA_CHECK_FIELD_NUMBER: _ClassVar[int]
     model: _common_pb2.Artifact
     folds: _common_pb2.Artifact
     stations: _common_pb2.Artifact
@@ -192,7 +193,8 @@ class ThermalServiceTrainResponse(_message.Message):
     weather_variables: _containers.RepeatedScalarFieldContainer[str]
     warnings: _containers.RepeatedScalarFieldContainer[str]
     station_faults: _containers.RepeatedCompositeFieldContainer[StationFault]
-    def __init__(self, model: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., folds: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., stations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., held_out: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., architecture: _Optional[_Union[Architecture, str]] = ..., rmse_k: _Optional[float] = ..., mean_fold_rmse_k: _Optional[float] = ..., mae_k: _Optional[float] = ..., bias_k: _Optional[float] = ..., mape_pct: _Optional[float] = ..., pearson: _Optional[float] = ..., baseline_rmse_k: _Optional[float] = ..., baseline_mae_k: _Optional[float] = ..., coverage: _Optional[float] = ..., values: _Optional[int] = ..., contenders: _Optional[_Mapping[str, float]] = ..., hours: _Optional[int] = ..., layers: _Optional[_Iterable[str]] = ..., weather_variables: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., station_faults: _Optional[_Iterable[_Union[StationFault, _Mapping]]] = ...) -> None: ...
+    data_check: _common_pb2.Artifact
+    def __init__(self, model: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., folds: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., stations: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., held_out: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., architecture: _Optional[_Union[Architecture, str]] = ..., rmse_k: _Optional[float] = ..., mean_fold_rmse_k: _Optional[float] = ..., mae_k: _Optional[float] = ..., bias_k: _Optional[float] = ..., mape_pct: _Optional[float] = ..., pearson: _Optional[float] = ..., baseline_rmse_k: _Optional[float] = ..., baseline_mae_k: _Optional[float] = ..., coverage: _Optional[float] = ..., values: _Optional[int] = ..., contenders: _Optional[_Mapping[str, float]] = ..., hours: _Optional[int] = ..., layers: _Optional[_Iterable[str]] = ..., weather_variables: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., station_faults: _Optional[_Iterable[_Union[StationFault, _Mapping]]] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
 
 class ThermalServicePredictRequest(_message.Message):
     __slots__ = ("model", "weather", "points", "times")

@@ -52,8 +52,16 @@ class LandUseSources:
     signs: Mapping[str, int] = field(default_factory=dict)
 
     @property
-    def has_files(self) -> bool:
-        return any((self.roads, self.land_cover, self.population, self.heights, self.layers))
+    def files(self) -> dict[str, Source]:
+        """Those that are given, by their keys in a study."""
+        named = {
+            ROADS: self.roads,
+            "land_cover": self.land_cover,
+            POPULATION: self.population,
+            "heights": self.heights,
+        }
+        named |= {f"layers.{name}": source for name, source in self.layers.items()}
+        return {name: source for name, source in named.items() if source}
 
 
 @dataclass(frozen=True, eq=False)

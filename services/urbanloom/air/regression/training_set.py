@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from urbanloom.air.measurements.averaging import SiteMeans
 from urbanloom.air.measurements.reading import Measurements
@@ -15,6 +16,7 @@ from urbanloom.air.regression import zambelli_windows
 from urbanloom.air.regression.land_use import LandUse, LandUseSources, read_land_use
 from urbanloom.air.regression.model import PREDICTOR_SETS
 from urbanloom.air.regression.sites import Predictor, Sites
+from urbanloom.city.coverage import Area
 from urbanloom.errors import InputError, LimitError, some, suggest
 from urbanloom.formats.gaps import refuse_codes
 from urbanloom.formats.tables.table import Table
@@ -75,7 +77,7 @@ def build_training_set(
     if not predictor_set:
         predictor_set = "thesis" if method == "thesis" else "buffers"
     _refuse_idle_inputs(sources, predictor_set, fill)
-    if sources.has_files:
+    if sources.files:
         return _from_layers(measured, means, sources, predictor_set, patterns)
 
     _require_site_count(len(means.sites))
@@ -97,6 +99,18 @@ def build_training_set(
             f"{some(unsigned)}. These may move the level either way."
         )
     return TrainingSet(measured, list(means.sites["site"]), sites, predictor_set, None, warnings)
+
+
+def areas_to_cover(training_set: TrainingSet, means: SiteMeans) -> list[Area]:
+    """The streets on the model's map, and all the sites. A ready table has no layers to check."""
+    land_use = training_set.land_use
+    if land_use is None:
+        return []
+    grid = land_use.grid
+    bounds = shapely.Polygon(grid.corners).bounds
+    streets = shapely.clip_by_rect(np.asarray(land_use.roads.geometry), *bounds)
+    sites = means.sites[["x", "y"]].to_numpy()
+    return [Area.of_streets(streets, grid.crs), Area.of_sites("the sites", sites, grid.crs)]
 
 
 def predictor_columns(table: Table, columns: Sequence[str], fill: float | None) -> pd.DataFrame:

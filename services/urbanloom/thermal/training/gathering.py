@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from urbanloom.city.coverage import Area, read_area_to_cover
 from urbanloom.city.layers import LayerStack
 from urbanloom.city.weather.reading import read_weather
 from urbanloom.errors import InputError
@@ -96,6 +97,19 @@ def gather(
         weather=hourly,
     )
     return training_set, warnings
+
+
+def areas_to_cover(training_set: TrainingSet, stations: Source | None) -> list[Area]:
+    """The cells with a temperature; or the cells that any layer covers, and all the stations."""
+    grid = training_set.layers.grid
+    is_inside = np.zeros(grid.shape, bool)
+    if stations is None:
+        is_inside.flat[training_set.observed.cells] = True
+        return [Area.of_cells(is_inside, grid)]
+
+    for layer in training_set.layers.layers.values():
+        is_inside |= layer.known
+    return [Area.of_cells(is_inside, grid), read_area_to_cover(stations, "the stations")]
 
 
 def _read_maps(temperature: Source, copy: Path) -> Observations:
