@@ -222,7 +222,7 @@ def _simulate_street_changes(
     counts = _counts(request.counts, roads, job)
     baseline = street_effects.Baseline(
         scenario,
-        street_effects.read_flows(job.input(_source(today.links))),
+        street_effects.read_flows(job.input(_source(today.links)), len(roads)),
         dict(today.values),
         dict(sorted(today.mode_shares.items())),
         _factors(request.emissions, roads, job),

@@ -5,13 +5,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from urbanloom.arrays import Ints
+from urbanloom.arrays import Bools, Ints
 from urbanloom.city.changes import Change
 from urbanloom.city.street_changes import PickedStreet, StreetLines, pick_streets
 from urbanloom.errors import some, suggest
-from urbanloom.mobility.closures import ACCESS_ONLY, DIVERT, END_OF_DAY_S, Closure, Zone
+from urbanloom.mobility.closures import (
+    ACCESS_ONLY,
+    DIVERT,
+    END_OF_DAY_S,
+    Closure,
+    Zone,
+    closed_links,
+)
 from urbanloom.mobility.engine.parking import find_cut_off
-from urbanloom.mobility.network import CAR
+from urbanloom.mobility.network import CAR, Network
 from urbanloom.mobility.one_way import AcrossStreetError, already_opposed, links_against
 from urbanloom.mobility.scenario import Scenario
 from urbanloom.mobility.settings import network_modes
@@ -24,6 +31,7 @@ _OTHER_USERS = ("taxi", "emergency")
 
 _MOST_OPPOSED_SHARE = 0.1
 _LONG_WALK_M = 500
+_MANY_SIDE_STREETS_KM = 5
 _SAME_SPEED_MS = 1e-6
 
 
@@ -99,7 +107,8 @@ def apply_changes(changes: Sequence[Change], scenario: Scenario) -> StreetChange
         lets_transit_pass = not _excepted(change).isdisjoint(TRANSIT_MODES)
         result.applied.append(AppliedChange(label, rule, lets_transit_pass))
 
-    result.warnings += _about_long_walks(result.applied, scenario, lines)
+    result.warnings += _about_long_walks(result.closures, roads, lines)
+    result.warnings += _about_only_ways(result.closures, roads, lines)
     return result
 
 
@@ -184,18 +193,13 @@ def _barred_modes(change: Change, scenario: Scenario) -> list[str]:
     return barred
 
 
-def _about_long_walks(
-    applied: Sequence[AppliedChange], scenario: Scenario, lines: StreetLines
-) -> list[str]:
+def _about_long_walks(closures: Sequence[Closure], roads: Network, lines: StreetLines) -> list[str]:
     """A warning if the changes leave doors far from any street that a car can reach."""
-    is_closed = np.zeros(len(scenario.roads), bool)
-    for change in applied:
-        if isinstance(change.rule, Closure) and change.rule.rule == DIVERT:
-            is_closed[change.rule.zone.links] = True
+    is_closed = closed_links([closure for closure in closures if closure.rule == DIVERT], roads)
     if not is_closed.any():
         return []
 
-    cut_off = find_cut_off(scenario.roads, CAR, is_closed)
+    cut_off = find_cut_off(roads, CAR, is_closed)
     far = cut_off.links[cut_off.walk_m > _LONG_WALK_M]
     if not len(far):
         return []
@@ -204,3 +208,27 @@ def _about_long_walks(
         f"Drivers to them park outside and walk up to {cut_off.walk_m.max():,.0f} m. "
         "A filter would keep every door within reach."
     ]
+
+
+def _about_only_ways(closures: Sequence[Closure], roads: Network, lines: StreetLines) -> list[str]:
+    """A warning if a filter lies on the only way to more than a few side streets."""
+    if all(closure.rule != ACCESS_ONLY for closure in closures):
+        return []
+    closed = [closure for closure in closures if closure.rule == DIVERT]
+    is_behind = doors_behind(closures, roads) & ~doors_behind(closed, roads)
+    behind = np.flatnonzero(is_behind & ~closed_links(closures, roads))
+    behind_km = roads.length_m[behind].sum() / 1000
+    if behind_km < _MANY_SIDE_STREETS_KM:
+        return []
+    return [
+        f"filter: {behind_km:,.1f} km of links around {lines.where(behind)} can be reached only "
+        "through the filtered streets, so the traffic to them still passes."
+    ]
+
+
+def doors_behind(closures: Sequence[Closure], roads: Network) -> Bools:
+    """The links of some closures, and those that cars could reach or leave only along them."""
+    is_behind = closed_links(closures, roads)
+    if closures:
+        is_behind[find_cut_off(roads, CAR, is_behind).links] = True
+    return is_behind

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyogrio
 
 from urbanloom.arrays import Bools
 from urbanloom.city.indicators import Measure
 from urbanloom.errors import some
 from urbanloom.formats.source import Source
-from urbanloom.formats.tables.reading import read_table
+from urbanloom.formats.writers import LARGE_ROWS
 from urbanloom.mobility.closures import ACCESS_ONLY, DIVERT, Closure, Zone, closed_links
 from urbanloom.mobility.day import Day
 from urbanloom.mobility.engine.adaptation import PairedDays
-from urbanloom.mobility.engine.parking import find_cut_off
 from urbanloom.mobility.engines import Engine
 from urbanloom.mobility.network import CAR, Network
 from urbanloom.mobility.results import kpis, tables, verification
@@ -26,7 +26,7 @@ from urbanloom.mobility.results.link_traffic import LinkTraffic
 from urbanloom.mobility.results.verification import ChangeCheck, ClosureCheck
 from urbanloom.mobility.scenario import Scenario
 from urbanloom.mobility.speed_changes import SpeedLimit, top_speeds, with_speed_limits
-from urbanloom.mobility.street_changes import StreetChanges
+from urbanloom.mobility.street_changes import StreetChanges, doors_behind
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +99,12 @@ class _DaySummary:
         return np.array(indicator_values(self.kpis, self.mode_shares))
 
 
-def read_flows(links: Source) -> pd.DataFrame:
-    """FLOW_COLUMNS from the table of links that a run wrote."""
-    table = read_table(links)
-    return pd.DataFrame({column: table.numbers(column) for column in tables.FLOW_COLUMNS})
+def read_flows(links: Source, link_count: int) -> pd.DataFrame:
+    """FLOW_COLUMNS from the links that a run wrote: a GeoPackage, or Parquet if they are many."""
+    columns = list(tables.FLOW_COLUMNS)
+    if link_count > LARGE_ROWS:
+        return pd.read_parquet(links.path, columns=columns)
+    return pyogrio.read_dataframe(links.path, columns=columns, read_geometry=False)
 
 
 def continued_days(
@@ -237,7 +239,6 @@ def _check_closures(
 def _check_changes(
     changes: StreetChanges, before: LinkTraffic, after: LinkTraffic
 ) -> list[ChangeCheck]:
-    roads = before.roads
     checks = []
     for change in changes.applied:
         rule = change.rule
@@ -245,11 +246,7 @@ def _check_changes(
             checks.append(verification.check_speed_limit(change.label, rule, before, after))
             continue
 
-        doors = None
-        if rule.rule == ACCESS_ONLY:
-            doors = closed_links(changes.closures, roads)
-            if not doors[roads.allows(CAR)].all():
-                doors[find_cut_off(roads, CAR, doors).links] = True
+        doors = doors_behind(changes.closures, before.roads) if rule.rule == ACCESS_ONLY else None
         checks.append(verification.check_closure(change.label, rule, doors, before, after))
     return checks
 

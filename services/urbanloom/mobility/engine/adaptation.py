@@ -145,7 +145,7 @@ class Adaptation:
         """Those whose routes the changes can alter. A best route that they spare stays the best."""
         if self._attracts:
             return self._persons_with(self._has_trip)
-        rows = crosses(plans, plans.steps[_ROUTED_BEFORE], self._is_barred | self._is_slowed)
+        rows = crosses(plans, self._is_barred | self._is_slowed, [_ROUTED_BEFORE])
         if self._is_slowed.any():
             rows |= self._kind == FREE_FLOW
         return self._persons_with(rows)
@@ -157,9 +157,7 @@ class Adaptation:
         responds = before["distance_m"] != after["distance_m"]
         responds |= before["links"] != after["links"]
         responds |= (self._kind != DRIVEN) & (before["travel_s"] != after["travel_s"])
-        for slot in (_TODAY, _ROUTED_AFTER):
-            responds |= crosses(plans, plans.steps[slot], self._is_barred)
-        responds |= crosses(plans, before, self._is_barred)
+        responds |= crosses(plans, self._is_barred, [_TODAY, _ROUTED_BEFORE, _ROUTED_AFTER])
 
         for routed, slot in ((_ROUTED_BEFORE, _CONTROL), (_ROUTED_AFTER, _CHANGED)):
             copy_steps(plans, _TODAY, slot)
@@ -177,14 +175,18 @@ class Adaptation:
             added_s = _lasting_delays(
                 self._after.delays_s(changed) - control_delay_s, self._cars(changed) - control_cars
             )
-            expected_s += step_size * (added_s - expected_s)
-            is_delayed = expected_s.any(axis=0)
-            if not is_delayed.any():
+            step_s = step_size * (added_s - expected_s)
+            is_slower = (step_s >= _LEAST_DELAY_S).any(axis=0)
+            is_quicker = (step_s <= -_LEAST_DELAY_S).any(axis=0)
+            if not (is_slower | is_quicker).any():
                 break
 
+            # Drivers leave a link that has become slower, and may return to one that is quicker.
+            expected_s += step_s
             self._after.expect_delays(self._usual_delay_s + expected_s)
-            rows = crosses(plans, plans.steps[_ROUTED_BEFORE], is_delayed)
-            rows |= crosses(plans, plans.steps[_ROUTED_AFTER], is_delayed)
+            rows = crosses(plans, is_slower, [_ROUTED_AFTER])
+            has_left = ~crosses(plans, is_quicker, [_ROUTED_AFTER])
+            rows |= has_left & crosses(plans, is_quicker, [_ROUTED_BEFORE])
             plans = self._after.route(plans, _ROUTED_AFTER, self._persons_with(rows), route_key)
             self._adopt_routes(plans)
         return plans
@@ -198,7 +200,9 @@ class Adaptation:
         everyone = np.ones(len(plans.count), bool)
         today_before = self._before.expected_scores(plans, _ROUTED_BEFORE, everyone)
         today_after = self._after.expected_scores(plans, _ROUTED_AFTER, everyone)
-        undecided = everyone if self._attracts else today_after < today_before
+        undecided = everyone
+        # Unless some alternative gains, this is the most that a person's chance to switch can be.
+        greatest_chance = -np.expm1(self._rules.beta * np.minimum(today_after - today_before, 0))
         random = np.random.default_rng(self._key(seed, SWITCH))
         plan_key = self._key(seed, PLAN)
         route_key = self._key(seed, ROUTE)
@@ -207,17 +211,18 @@ class Adaptation:
         for choice_set in choice_sets(self._rules, subpopulation, with_times=self._is_timed):
             plan_key = mix(plan_key, 0)
             keys = [mix(plan_key, number + 1) for number in range(len(choice_set))]
+            draws = random.random(len(undecided))
+            may_switch = undecided & (self._attracts | (draws < greatest_chance))
             before = [today_before]
             after = [today_after]
             for kinds, key in zip(choice_set, keys, strict=True):
-                persons = self._draw_alternative(plans, kinds, undecided, key)
+                persons = self._draw_alternative(plans, kinds, may_switch, key)
                 copy_steps(plans, _ROUTED_AFTER, _ROUTED_BEFORE)
                 plans = self._before.route(plans, _ROUTED_BEFORE, persons, route_key)
                 plans = self._after.route(plans, _ROUTED_AFTER, persons, route_key)
                 before.append(self._before.expected_scores(plans, _ROUTED_BEFORE, persons))
                 after.append(self._after.expected_scores(plans, _ROUTED_AFTER, persons))
 
-            draws = random.random(len(undecided))
             chosen = switch_choices(np.array(before), np.array(after), self._rules.beta, draws)
             # Keeping every alternative would take much memory, so the chosen ones are drawn again.
             for number in np.unique(chosen[chosen != STAYS]):

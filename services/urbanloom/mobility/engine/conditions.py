@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from urbanloom.arrays import Bools, Floats, Records
+from urbanloom.arrays import Bools, Floats, Ints, Records
 from urbanloom.mobility.closures import Closure
 from urbanloom.mobility.engine.agents import DayRecord
+from urbanloom.mobility.engine.kernels import kernel
 from urbanloom.mobility.engine.link_times import TravelTimeCalculator
 from urbanloom.mobility.engine.paths import LinkTimes
 from urbanloom.mobility.engine.qsim import run_day
@@ -86,9 +87,18 @@ def copy_steps(plans: Plans, source: int, target: int, rows: Bools | None = None
     np.copyto(steps[target], steps[source], where=True if rows is None else rows)
 
 
-def crosses(plans: Plans, steps: Records, links: Bools) -> Bools:
-    """For each of some steps, whether its route includes any of some links."""
-    hits = np.concatenate([[0], np.cumsum(links[plans.routes[: plans.routes_used[0]]])])
-    has_route = steps["links"] > 0
-    first = np.where(has_route, steps["route"], 0)
-    return np.asarray(hits[first + np.where(has_route, steps["links"], 0)] > hits[first])
+def crosses(plans: Plans, links: Bools, slots: Sequence[int]) -> Bools:
+    """For each row, whether its route in any of some slots includes any of some links."""
+    found = np.zeros(plans.row[-1], bool)
+    for slot in slots:
+        _mark_crossing(plans.steps[slot], plans.routes, links, found)
+    return found
+
+
+@kernel
+def _mark_crossing(steps: Records, routes: Ints, links: Bools, found: Bools) -> None:
+    for row in range(len(steps)):
+        for position in range(steps[row].links):
+            if links[routes[steps[row].route + position]]:
+                found[row] = True
+                break
