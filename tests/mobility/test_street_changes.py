@@ -13,7 +13,7 @@ from urbanloom.city.street_changes import StreetLines, pick_streets
 from urbanloom.errors import InputError
 from urbanloom.formats.source import Source
 from urbanloom.mobility.engine.adaptation import Adaptation
-from urbanloom.mobility.engine.choice_response import STAYS, switch_choices
+from urbanloom.mobility.engine.choice_response import switch_probability
 from urbanloom.mobility.engine.run import simulate
 from urbanloom.mobility.engines import Matsim
 from urbanloom.mobility.formats.network import read_network, write_network
@@ -224,17 +224,23 @@ def test_a_filter_on_the_only_way_is_reported(town):
 
 
 def test_switching_turns_the_old_logit_shares_into_the_new_ones():
-    random = np.random.default_rng(1)
-    before = np.array([0.0, -0.5, -1.0])
-    after = before - [0.8, 0.0, 0.3]
-    persons = 100_000
-    today = random.choice(3, persons, p=np.exp(before) / np.exp(before).sum())
-    options = (today + np.arange(3)[:, None]) % 3
+    lead_before = np.array([2.0, -1.0, 0.5])
+    lead_after = np.array([1.0, -3.0, 0.9])
+    share_before = 1 / (1 + np.exp(-2 * lead_before))
+    share_after = 1 / (1 + np.exp(-2 * lead_after))
+    leaving = share_before * switch_probability(lead_before, lead_after, 2)
+    coming = (1 - share_before) * switch_probability(-lead_before, -lead_after, 2)
+    assert share_before - leaving + coming == pytest.approx(share_after)
+    assert (leaving * coming == 0).all()
 
-    chosen = switch_choices(before[options], after[options], 1.0, random.random(persons))
-    new = np.where(chosen == STAYS, today, (today + 1 + chosen) % 3)
-    expected = np.exp(after) / np.exp(after).sum()
-    assert np.bincount(new) / persons == pytest.approx(expected, abs=0.005)
+
+def test_a_long_delay_moves_some_drivers_to_other_modes(town, grid):
+    grid.config(strategies={"ChangeExpBeta": 0.8, "SubtourModeChoice": 0.2})
+    slow = Change("speed_limit", Source(grid.areas(all=(-1, -1, 6, 6))), settings={"kmh": 5})
+    *_, effects = effects_of(named(grid), slow)
+    car_share = effects.indicators[-1]
+    assert car_share.change < -10
+    assert effects.mode_shares["car"] == pytest.approx(car_share.value / 100)
 
 
 def test_street_changes_through_the_service_start_from_the_baseline(city, fetch, grid):

@@ -21,7 +21,7 @@ from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.mobility.closures import END_OF_DAY_S, Closure, closed_links
 from urbanloom.mobility.day import Day
 from urbanloom.mobility.engine.agents import DayRecord
-from urbanloom.mobility.engine.choice_response import STAYS, choice_sets, switch_choices
+from urbanloom.mobility.engine.choice_response import choice_strategies, switch_probability
 from urbanloom.mobility.engine.conditions import Conditions, copy_steps, crosses, in_slot
 from urbanloom.mobility.engine.random_streams import JUNCTION, PLAN, ROUTE, SWITCH, day_key, mix
 from urbanloom.mobility.engine.replanning import mutate_plans
@@ -197,40 +197,39 @@ class Adaptation:
     def _switch_plans(self, plans: Plans, seed: int) -> Plans:
         """Stage 3. One alternative after another overwrites the two slots of routed plans."""
         assert self._rules
-        everyone = np.ones(len(plans.count), bool)
-        today_before = self._before.expected_scores(plans, _ROUTED_BEFORE, everyone)
-        today_after = self._after.expected_scores(plans, _ROUTED_AFTER, everyone)
-        undecided = everyone
-        # Unless some alternative gains, this is the most that a person's chance to switch can be.
-        greatest_chance = -np.expm1(self._rules.beta * np.minimum(today_after - today_before, 0))
+        beta = self._rules.beta
+        undecided = np.ones(len(plans.count), bool)
+        today_before = self._before.expected_scores(plans, _ROUTED_BEFORE, undecided)
+        today_after = self._after.expected_scores(plans, _ROUTED_AFTER, undecided)
+
+        # Unless the alternative gains, nobody's chance to switch is greater than this. So most
+        # persons' draws show at once that they stay, and their alternatives need no routes.
+        greatest_chance = -np.expm1(beta * np.minimum(today_after - today_before, 0))
+        if self._attracts:
+            greatest_chance[:] = 1
+
         random = np.random.default_rng(self._key(seed, SWITCH))
-        plan_key = self._key(seed, PLAN)
         route_key = self._key(seed, ROUTE)
-
         subpopulation = self._after.world.subpopulation
-        for choice_set in choice_sets(self._rules, subpopulation, with_times=self._is_timed):
-            plan_key = mix(plan_key, 0)
-            keys = [mix(plan_key, number + 1) for number in range(len(choice_set))]
+        strategies = choice_strategies(self._rules, subpopulation, with_times=self._is_timed)
+        for dimension, kinds in enumerate(strategies):
             draws = random.random(len(undecided))
-            may_switch = undecided & (self._attracts | (draws < greatest_chance))
-            before = [today_before]
-            after = [today_after]
-            for kinds, key in zip(choice_set, keys, strict=True):
-                persons = self._draw_alternative(plans, kinds, may_switch, key)
-                copy_steps(plans, _ROUTED_AFTER, _ROUTED_BEFORE)
-                plans = self._before.route(plans, _ROUTED_BEFORE, persons, route_key)
-                plans = self._after.route(plans, _ROUTED_AFTER, persons, route_key)
-                before.append(self._before.expected_scores(plans, _ROUTED_BEFORE, persons))
-                after.append(self._after.expected_scores(plans, _ROUTED_AFTER, persons))
+            plan_key = mix(self._key(seed, PLAN), dimension)
+            may_switch = undecided & (draws < greatest_chance)
+            persons = self._draw_alternative(plans, kinds, may_switch, plan_key)
+            copy_steps(plans, _ROUTED_AFTER, _ROUTED_BEFORE)
+            plans = self._before.route(plans, _ROUTED_BEFORE, persons, route_key)
+            plans = self._after.route(plans, _ROUTED_AFTER, persons, route_key)
 
-            chosen = switch_choices(np.array(before), np.array(after), self._rules.beta, draws)
-            # Keeping every alternative would take much memory, so the chosen ones are drawn again.
-            for number in np.unique(chosen[chosen != STAYS]):
-                takers = chosen == number
-                self._draw_alternative(plans, choice_set[number], takers, keys[number])
-                plans = self._after.route(plans, _ROUTED_AFTER, takers, route_key)
-                copy_steps(plans, _ROUTED_AFTER, _CHANGED, takers[self._person])
-            undecided = undecided & (chosen == STAYS)
+            lead_before = today_before - self._before.expected_scores(
+                plans, _ROUTED_BEFORE, persons
+            )
+            lead_after = today_after - self._after.expected_scores(plans, _ROUTED_AFTER, persons)
+            probability = switch_probability(lead_before[persons], lead_after[persons], beta)
+            switches = persons.copy()
+            switches[persons] = draws[persons] < probability
+            copy_steps(plans, _ROUTED_AFTER, _CHANGED, switches[self._person])
+            undecided &= ~switches
         return plans
 
     def _draw_alternative(self, plans: Plans, kinds: Ints, persons: Bools, key: int) -> Bools:
