@@ -20,6 +20,7 @@ for name in sys.argv[1:] or [
     "queries",
     "algorithms",
     "traffic",
+    "street_changes",
     "scenarios",
     "policies",
     "porto_policies",

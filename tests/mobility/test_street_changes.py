@@ -239,7 +239,7 @@ def test_a_long_delay_moves_some_drivers_to_other_modes(town, grid):
     slow = Change("speed_limit", Source(grid.areas(all=(-1, -1, 6, 6))), settings={"kmh": 5})
     *_, effects = effects_of(named(grid), slow)
     car_share = effects.indicators[-1]
-    assert car_share.change < -10
+    assert car_share.change < -car_share.margin < 0
     assert effects.mode_shares["car"] == pytest.approx(car_share.value / 100)
 
 
