@@ -12,11 +12,15 @@ from tests.imagery import BANDS, FLAIR_CLASSES, TRAIN, flair, patchwork
 from tests.servers import Cluster
 from urbanloom.client import Client
 
-# The thesis's steps. Making the ratios and the principal component is left out of the time, and so is classifying.
+# The thesis's steps. Making the ratios and the principal component is left out of the time, and so
+# is classifying.
 PREPARE = """
 r.in.gdal -k input=rgb.tif output=b; g.region raster=b.1
-for a in 1 2 3; do for b in 1 2 3; do [ $a = $b ] || r.mapcalc "r$a$b = (b.$a + 1.0) / (b.$b + 1)"; done; done
-i.pca input=b.1,b.2,b.3 output=pc rescale=0,255; i.group group=g input=b.1,b.2,b.3,r12,r13,r21,r23,r31,r32
+for a in 1 2 3; do for b in 1 2 3; do
+  [ $a = $b ] || r.mapcalc "r$a$b = (b.$a + 1.0) / (b.$b + 1)"
+done; done
+i.pca input=b.1,b.2,b.3 output=pc rescale=0,255
+i.group group=g input=b.1,b.2,b.3,r12,r13,r21,r23,r31,r32
 """
 TIMED = """
 i.segment group=g output=segments threshold=0.03 minsize=64 memory=2000
@@ -81,7 +85,10 @@ def run(shared, folder):
                     lambda: client.call("landcover.Classify", model=model, image=stored)  # noqa: B023
                 )
         costs.append(meter.cpu_s)
-        yield f"{side**2 / 1e6:.0f} megapixels, five bands: {wall_s:.0f} s, {meter.peak_mb:,.0f} MB (limit 2,000)"
+        yield (
+            f"{side**2 / 1e6:.0f} megapixels, five bands: {wall_s:.0f} s, "
+            f"{meter.peak_mb:,.0f} MB (limit 2,000)"
+        )
     yield within("CPU for 100 megapixels", costs[1], "for 25", costs[0], 4.6)
 
 

@@ -1,4 +1,4 @@
-"""The land cover service's own patches and zonal statistics, beside the libraries that have them."""
+"""The land cover service's superpixels and zonal statistics, beside those of libraries."""
 
 import statistics
 import time
@@ -9,8 +9,9 @@ from skimage.segmentation import slic
 
 from tests.benchmarks.measure import faster
 from tests.imagery import patchwork
-from urbanloom.landcover import zonal
-from urbanloom.landcover.seeds import STEP, seeds
+from urbanloom.landcover.features.zonal import value_sums
+from urbanloom.landcover.segmentation import superpixels
+from urbanloom.landcover.zambelli.statistics import zonal_statistics
 
 SIDE = 1024
 
@@ -19,21 +20,20 @@ def run(shared, folder):
     colours = np.ascontiguousarray(
         np.moveaxis(patchwork(shared, SIDE)[:3], 0, -1) / np.float32(255)
     )
+    count = (SIDE // superpixels.SPACING_PX) ** 2
     yield faster(
         "Patches of a megapixel, CPU",
-        cpu_s(lambda: seeds(colours, 0.01)),
+        cpu_s(lambda: superpixels.slic(colours, 0.01)),
         "scikit-image's slic",
-        cpu_s(lambda: slic(colours, (SIDE // STEP) ** 2, 0.1, max_num_iter=4, convert2lab=False)),
+        cpu_s(lambda: slic(colours, count, 0.1, max_num_iter=4, convert2lab=False)),
     )
 
-    labels = (
-        np.unique(seeds(colours, 0.01), return_inverse=True)[1].reshape(SIDE, SIDE).astype(np.int32)
-    )
+    labels = superpixels.slic(colours, 0.01)
     band = np.ascontiguousarray(colours[..., 0])
     regions = np.arange(labels.max() + 1)
     yield faster(
         "Mean and variance of one band in them, CPU",
-        cpu_s(lambda: zonal.sums(labels, band, len(regions))),
+        cpu_s(lambda: value_sums(labels, band, len(regions))),
         "scipy.ndimage",
         cpu_s(
             lambda: [measure(band, labels, regions) for measure in (ndimage.mean, ndimage.variance)]
@@ -42,7 +42,7 @@ def run(shared, folder):
     theirs = (ndimage.minimum, ndimage.maximum, ndimage.mean, ndimage.variance, ndimage.median)
     yield faster(
         "The thesis's twenty statistics, CPU",
-        cpu_s(lambda: zonal.statistics(labels, band, len(regions))),
+        cpu_s(lambda: zonal_statistics(labels, band, len(regions))),
         "five of them in scipy.ndimage",
         cpu_s(lambda: [measure(band, labels, regions) for measure in theirs]),
     )

@@ -1,7 +1,7 @@
 """The choice of land cover's settings, one at a time, without the test tiles. It takes two hours.
 
-A setting takes the value with the greatest sum of accuracy and IoU over both sets of bands, unless a colour
-cast then costs over 3 points on the tiles left out.
+A setting takes the value with the greatest sum of accuracy and IoU over both sets of bands, unless
+a colour cast then costs over 3 points on the tiles left out.
 """
 
 from contextlib import ExitStack
@@ -15,21 +15,21 @@ from tests.heat import read_tif
 from tests.imagery import BANDS, FLAIR_CLASSES, TRAIN, cast, casts, flair
 from urbanloom.formats.rasters.mosaic import open_mosaic
 from urbanloom.formats.source import Source
-from urbanloom.landcover import lessons, training
-from urbanloom.landcover.classification import Classified
+from urbanloom.landcover.mapping.classification import ClassifiedTile
 from urbanloom.landcover.tiles import TILE_PX, Tile
+from urbanloom.landcover.training import fitting, training_set
 
 SEEDS, STRIP_M = (11, 12, 13), 38.4
 # Three members stand for eight, but where they are the question.
-START = {"members": 3, "variants": 23, "_MOST_ROWS": 240_000, "_BALANCE": 0.5}
-BEST = {"_MOST_ROWS": 80_000, "_BALANCE": 0.25}
+START = {"members": 3, "variants": 23, "_MAX_ROWS": 240_000, "_CLASS_BALANCE": 0.5}
+BEST = {"_MAX_ROWS": 80_000, "_CLASS_BALANCE": 0.25}
 TRIALS = {
     "the start": {},
-    "1 member": {"members": 1, "_MOST_ROWS": 80_000},
+    "1 member": {"members": 1, "_MAX_ROWS": 80_000},
     "8 members": {"members": 8},
-    "80,000 rows": {"_MOST_ROWS": 80_000},
+    "80,000 rows": {"_MAX_ROWS": 80_000},
     "7 variants": {"variants": 7},
-    **{f"balance {share}": {"_BALANCE": share} for share in (0.25, 0.75)},
+    **{f"balance {share}": {"_CLASS_BALANCE": share} for share in (0.25, 0.75)},
     **{
         f"the best rows and balance, {count} variants": BEST | {"variants": count}
         for count in (7, 23)
@@ -44,7 +44,10 @@ def run(shared, folder):
                 [list(scores_of(shared, BANDS[:count], seed)) for seed in SEEDS], axis=0
             )
         for name, (accuracy, mean_iou, lost) in zip(TRIALS, scores, strict=True):
-            yield f"{count} bands, {name}: {accuracy:.2%}, IoU {mean_iou:.4f}, {100 * lost:.1f} points lost to a cast"
+            yield (
+                f"{count} bands, {name}: {accuracy:.2%}, IoU {mean_iou:.4f}, "
+                f"{100 * lost:.1f} points lost to a cast"
+            )
 
 
 def scores_of(shared, bands, seed):
@@ -53,47 +56,47 @@ def scores_of(shared, bands, seed):
         settings = START | trial
         members, variants = settings.pop("members"), settings.pop("variants")
         if variants not in learnt:
-            with patch.object(lessons, "_MOST_VARIANTS", variants):
-                learnt[variants] = lessons.from_images(
+            with patch.object(training_set, "_MAX_VARIANTS", variants):
+                learnt[variants] = training_set.from_images(
                     examples, FLAIR_CLASSES, seed, lambda share: None, bands=bands
                 )
         with ExitStack() as stack:
             for name, value in settings.items():
-                stack.enter_context(patch.object(training, name, value))
+                stack.enter_context(patch.object(fitting, name, value))
             yield held_out(shared, learnt[variants], seed, members)
 
 
 def held_out(shared, learnt, seed, members):
-    """Accuracy with each tile left out; and mean IoU with strips left out, as one tile has nearly all the water."""
-    tiles = {name: read_tile(shared, name, learnt.recipe) for name in (*TRAIN, "extra_sheds")}
+    """Accuracy with each tile left out, mean IoU with strips left out, and the loss to a cast.
+
+    IoU needs strips because one tile has nearly all the water.
+    """
+    tiles = {name: read_tile(shared, name, learnt.settings) for name in (*TRAIN, "extra_sheds")}
 
     def confusion(model, name, where=lambda x: x > 0, gains=None):
         tile, truth = tiles[name]
-        tile = (
-            tile
-            if gains is None
-            else replace(tile, image=cast(tile.image, gains).astype(np.float32))
-        )
-        mapped = Classified.of(model, tile).probabilities.argmax(axis=1)[tile.segments.labels]
-        scored = where(tile.middles[:, 0])[tile.segments.labels]
+        if gains is not None:
+            tile = replace(tile, image=cast(tile.image, gains).astype(np.float32))
+        mapped = ClassifiedTile.of(model, tile).probabilities.argmax(axis=1)[
+            tile.segmentation.labels
+        ]
+        scored = where(tile.centroids[:, 0])[tile.segmentation.labels]
         return np.bincount((truth * 5 + mapped)[scored], minlength=25).reshape(5, 5)
 
     by_tile = by_strip = 0
     for name, (tile, _) in tiles.items():
         elsewhere = (np.abs(learnt.xy - tile.grid.corners.mean(axis=0)) > 2 * STRIP_M).any(axis=1)
-        model = training.fit(learnt, elsewhere, "", seed, members)
+        model = fitting.fit(learnt, elsewhere, "", seed, members)
         by_tile += np.array(
             [confusion(model, name, gains=gains) for gains in (None, *casts(len(tile.image)))]
         )
     for side in (0, 1):
-        model = training.fit(learnt, learnt.xy[:, 0] // STRIP_M % 2 == side, "", seed, members)
+        model = fitting.fit(learnt, learnt.xy[:, 0] // STRIP_M % 2 == side, "", seed, members)
         by_strip += sum(
             confusion(model, name, lambda x, side=side: x // STRIP_M % 2 != side) for name in TRAIN
         )
-    right, (accuracy, *under_casts) = (
-        by_strip.diagonal(),
-        (own.trace() / own.sum() for own in by_tile),
-    )
+    right = by_strip.diagonal()
+    accuracy, *under_casts = (counts.trace() / counts.sum() for counts in by_tile)
     return (
         accuracy,
         np.mean(right / (by_strip.sum(axis=0) + by_strip.sum(axis=1) - right)),
@@ -101,12 +104,11 @@ def held_out(shared, learnt, seed, members):
     )
 
 
-def read_tile(shared, name, recipe):
+def read_tile(shared, name, settings):
     image, labels = flair(shared, name).values()
     numbers = np.zeros(20, int)
-    for number, own in enumerate(sorted(FLAIR_CLASSES)):
-        numbers[FLAIR_CLASSES[own]] = number
+    for number, kind in enumerate(sorted(FLAIR_CLASSES)):
+        numbers[FLAIR_CLASSES[kind]] = number
     with open_mosaic(Source(image)) as mosaic:
-        return Tile.read(mosaic, mosaic.windows(TILE_PX)[0], recipe), numbers[
-            read_tif(labels)[0].astype(int)
-        ]
+        tile = Tile.read(mosaic, mosaic.windows(TILE_PX)[0], settings)
+    return tile, numbers[read_tif(labels)[0].astype(int)]

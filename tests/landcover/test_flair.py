@@ -58,7 +58,8 @@ def test_accuracy_on_other_tiles_holds_under_colour_casts(trained, scores):
     count = len(trained.bands)
     worst = min(scores(trained, gains)[0] for gains in casts(count))
     print(
-        f"{count} bands: accuracy {accuracy:.4f}, mean IoU {mean_iou:.3f}, under the worst cast {worst:.4f}"
+        f"{count} bands: accuracy {accuracy:.4f}, mean IoU {mean_iou:.3f}, "
+        f"under the worst cast {worst:.4f}"
     )
     assert accuracy >= (0.84 if count == 5 else 0.80)
     assert (

@@ -1,4 +1,4 @@
-"""Scores from a confusion matrix, whose rows are the truth."""
+"""The confusion matrix, and the scores that follow from it."""
 
 from dataclasses import dataclass
 
@@ -9,31 +9,54 @@ from urbanloom.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Confusion:
+class ConfusionMatrix:
+    """How labelled pixels or points were classified.
+
+    Attributes:
+        names: Of the classes.
+        counts: (true class, predicted class).
+    """
+
     names: list[str]
-    matrix: Floats
+    counts: Floats
 
     @classmethod
-    def of(cls, names: list[str], counts: Floats, predicted: Ints) -> "Confusion":
-        """From each object's count in each true class."""
-        return cls(names, counts.T @ np.eye(len(names))[predicted])
+    def of(cls, names: list[str], label_counts: Floats, predicted: Ints) -> "ConfusionMatrix":
+        """Counts objects, from their labelled pixels (objects, classes) and predicted classes."""
+        return cls(names, label_counts.T @ np.eye(len(names))[predicted])
 
     def by_class(self) -> pd.DataFrame:
-        right, true, said = (
-            pd.Series(own)
-            for own in (self.matrix.diagonal(), self.matrix.sum(axis=1), self.matrix.sum(axis=0))
+        """Scores each class.
+
+        Returns:
+            A row for each class: its labelled count, precision (user's accuracy), recall
+            (producer's accuracy), F1, and intersection over union.
+        """
+        correct = pd.Series(self.counts.diagonal())
+        labelled = pd.Series(self.counts.sum(axis=1))
+        predicted = pd.Series(self.counts.sum(axis=0))
+        return pd.DataFrame(
+            {
+                "class": self.names,
+                "labelled": labelled.astype(int),
+                "precision": correct / predicted,
+                "recall": correct / labelled,
+                "f1": 2 * correct / (labelled + predicted),
+                "iou": correct / (labelled + predicted - correct),
+            }
         )
-        scores = {
-            "precision": right / said,
-            "recall": right / true,
-            "f1": 2 * right / (true + said),
-            "iou": right / (true + said - right),
-        }
-        return pd.DataFrame({"class": self.names, "labelled": true.astype(int), **scores})
 
     def scores(self) -> dict[str, float]:
-        shares, by_class = self.matrix / self.matrix.sum(), self.by_class()
-        accuracy, by_chance = shares.trace(), shares.sum(axis=0) @ shares.sum(axis=1)
+        """Scores the whole classification.
+
+        Returns:
+            The accuracy; Cohen's kappa, (accuracy - chance) / (1 - chance); the mean intersection
+            over union of the labelled classes; and the accuracy of always giving the commonest.
+        """
+        shares = self.counts / self.counts.sum()
+        accuracy = shares.trace()
+        by_chance = shares.sum(axis=0) @ shares.sum(axis=1)
+        by_class = self.by_class()
         return {
             "accuracy": accuracy,
             "kappa": (accuracy - by_chance) / (1 - by_chance) if by_chance < 1 else 0,
@@ -42,5 +65,7 @@ class Confusion:
         }
 
     def table(self) -> pd.DataFrame:
-        table = pd.DataFrame(self.matrix.astype(int), columns=[f"as {name}" for name in self.names])
-        return pd.concat([pd.DataFrame({"class": self.names}), table], axis=1)
+        """The matrix, with a row for each true class."""
+        table = pd.DataFrame(self.counts.astype(int), columns=[f"as {name}" for name in self.names])
+        table.insert(0, "class", self.names)
+        return table

@@ -1,4 +1,4 @@
-"""The truth as users have it: a raster of codes, or polygons or points with a class."""
+"""Reference labels as users have them: a raster of codes, or polygons or points with a class."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import shapely
 from pyproj import CRS
-from rasterio.features import rasterize
 
 from urbanloom.arrays import Floats, Ints, Objects
 from urbanloom.errors import some
@@ -22,61 +21,75 @@ from urbanloom.formats.tables.spelling import NO_VALUE
 from urbanloom.formats.tables.table import Table
 from urbanloom.landcover.legend import Legend
 from urbanloom.spatial.grids import Grid
+from urbanloom.spatial.rasterising import burn
 
-_MOST_CODES = 1000
+_MAX_CODES = 1000
+_WINDOW_PX = 2048
+# A whole number that is written with decimals, such as 7.0.
+_CODE_WITH_DECIMALS = r"^(-?\d+)[.,]0*$"
 
 
 @dataclass(frozen=True, eq=False)
 class RasterLabels:
+    """A raster of class codes."""
+
     source: Source
     raster: Mosaic
 
     @cached_property
     def values(self) -> set[str]:
+        """The codes that occur, as text."""
         found = set[float]()
-        for window in self.raster.windows(2048):
+        for window in self.raster.windows(_WINDOW_PX):
             codes = pd.unique(self.raster.read(window).ravel())
             found |= set(codes[~np.isnan(codes)].tolist())
-            if len(found) > _MOST_CODES or any(code % 1 for code in found):
+            if len(found) > _MAX_CODES or any(code % 1 for code in found):
                 raise self.source.error(
                     "it holds quantities, but whole codes of classes are needed here."
                 )
         return set(map(label, found))
 
     def on(self, grid: Grid, legend: Legend) -> Ints:
-        """Each cell's place in the legend, or -1."""
-        return numbered(self.raster.on(grid), legend)
+        """Gives the index of each cell's class, or -1."""
+        return class_indices(self.raster.on(grid), legend)
 
 
 @dataclass(frozen=True, eq=False)
 class VectorLabels:
+    """Polygons or points that each have a class.
+
+    Attributes:
+        source: Their file.
+        shapes: The largest first, so that small ones are drawn on top.
+        classes: Each shape's label, in lower case.
+    """
+
     source: Source
-    shapes: shapely.STRtree  # The largest first, so that small ones are drawn on top.
+    shapes: shapely.STRtree
     classes: Objects
+
+    @property
+    def values(self) -> set[str]:
+        """The labels that occur."""
+        return set(self.classes)
 
     @property
     def are_points(self) -> bool:
         return not shapely.get_dimensions(self.shapes.geometries).any()
 
-    @property
-    def values(self) -> set[str]:
-        return set(self.classes)
-
     def points(self, legend: Legend) -> tuple[Floats, Ints]:
-        """The coordinates of each point, and its place in the legend or -1."""
-        xy, rows = shapely.get_coordinates(self.shapes.geometries, return_index=True)
-        numbers = legend.numbers()
-        return xy, np.array([numbers.get(str(name), -1) for name in self.classes])[rows]
+        """Gives each point's coordinates, and the index of its class or -1."""
+        xy, shape = shapely.get_coordinates(self.shapes.geometries, return_index=True)
+        return xy, legend.indices_of(self.classes)[shape]
 
     def on(self, grid: Grid, legend: Legend) -> Ints:
-        near, numbers = np.sort(self.shapes.query(shapely.polygons(grid.corners))), legend.numbers()
-        shapes = [
-            (self.shapes.geometries[row], numbers.get(str(self.classes[row]), -1)) for row in near
-        ]
-        blank = np.full(grid.shape, -1, np.int16)
-        return (
-            np.asarray(rasterize(shapes, out=blank, transform=grid.transform)) if shapes else blank
-        )
+        """Gives the index of each cell's class, or -1."""
+        near = np.sort(self.shapes.query(shapely.polygons(grid.corners)))
+        if not len(near):
+            return np.full(grid.shape, -1, np.int16)
+        # Burning leaves 0 where there is no shape, so the classes count from 1 meanwhile.
+        from_one = legend.indices_of(self.classes[near]) + 1
+        return np.asarray(burn(self.shapes.geometries[near], from_one.tolist(), grid, "int16") - 1)
 
 
 Labels = RasterLabels | VectorLabels
@@ -84,55 +97,64 @@ Labels = RasterLabels | VectorLabels
 
 @contextmanager
 def open_labels(source: Source, crs: CRS) -> Iterator[Labels]:
-    """For an image in a CRS."""
+    """Opens labels of either form.
+
+    Args:
+        source: A raster of codes, or polygons or points with a column class.
+        crs: That of the image or the map that they label.
+
+    Yields:
+        The labels. Shapes without a class are left out.
+    """
     with open_all(source) as files:
         if any(file.kind in RASTER_KINDS for file in files.values()):
             raster = mosaic_of(source, files)
             raster.require_one_band()
             yield RasterLabels(source, raster)
             return
+
     features = read_features(source).require("points", "polygons")
-    classes, shapes = class_column(features.table), features.to(crs)
-    order = [row for row in np.argsort(-shapely.area(shapes), kind="stable") if classes[row]]
-    if not order:
+    classes = class_column(features.table)
+    shapes = features.to(crs)
+    largest_first = np.argsort(-shapely.area(shapes), kind="stable")
+    labelled = largest_first[classes[largest_first] != ""]
+    if not len(labelled):
         raise source.error("no row of it has a class.")
-    yield VectorLabels(source, shapely.STRtree(shapes[order]), classes[order])
+    yield VectorLabels(source, shapely.STRtree(shapes[labelled]), classes[labelled])
 
 
-def numbered(codes: Floats, legend: Legend) -> Ints:
-    """Each code's place in the legend, or -1."""
-    (which, found), numbers = pd.factorize(codes.ravel()), legend.numbers()
-    places = np.array([*(numbers.get(label(code), -1) for code in found.tolist()), -1], np.int16)
-    return np.asarray(places[which].reshape(codes.shape))
+def class_indices(codes: Floats, legend: Legend) -> Ints:
+    """Gives the index of each code's class, or -1 for NaN and for a code in no class."""
+    position, distinct = pd.factorize(codes.ravel())
+    indices = legend.indices_of(map(label, distinct.tolist()))
+    # NaN has the position -1, which picks the entry that is appended here.
+    return np.asarray(np.append(indices, -1).astype(np.int16)[position].reshape(codes.shape))
 
 
 def class_column(table: Table) -> Objects:
-    """In lower case, with "" for a row that has no class."""
-    texts = (
-        table.text(table.source.column or "class")
-        .str.casefold()
-        .str.replace(r"^(-?\d+)[.,]0*$", r"\1", regex=True)
-    )
-    return np.asarray(
-        texts.mask(texts.isin({*NO_VALUE, *map(str.casefold, table.source.missing)}), ""), object
-    )
+    """Reads each row's label in lower case, with "" for a row that has none."""
+    labels = table.text(table.source.column or "class").str.casefold()
+    labels = labels.str.replace(_CODE_WITH_DECIMALS, r"\1", regex=True)
+    no_label = {*NO_VALUE, *map(str.casefold, table.source.missing)}
+    return np.asarray(labels.mask(labels.isin(no_label), ""), object)
 
 
-def require_known(source: Source, values: set[str], legend: Legend) -> None:
+def labels_in_no_class(source: Source, values: set[str], legend: Legend) -> set[str]:
+    """Gives the labels that stand for no class, and refuses a file that has no others."""
     if not values:
         raise source.error("it holds no labels.")
-    if not values & set(legend.numbers()):
+    unknown = values - set(legend.index_by_label())
+    if unknown == values:
         raise source.error(
-            f"it holds {some(sorted(values), 10)}, and none is a code or name of {some(legend.names, 10)}."
+            f"it holds {some(sorted(values), 10)}, "
+            f"and none is a code or name of {some(legend.names, 10)}."
         )
+    return unknown
 
 
-def unknown_values(source: Source, values: set[str], legend: Legend) -> list[str]:
-    """A warning, if some of the labels are in no class."""
-    require_known(source, values, legend)
-    unknown = sorted(values - set(legend.numbers()))
-    return (
-        [f"{source.name}: the labels {some(unknown, 10)} are in no class, and were left out."]
-        if unknown
-        else []
-    )
+def warn_of_left_out(source: Source, labels: set[str]) -> list[str]:
+    """Gives a warning that these labels were left out, if there are any."""
+    if not labels:
+        return []
+    listed = some(sorted(labels), 10)
+    return [f"{source.name}: the labels {listed} are in no class, and were left out."]

@@ -2,14 +2,19 @@
 
 import colorsys
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
+from urbanloom.arrays import Ints
 from urbanloom.city.cover import LABEL_CODES, LEGEND, Classes, require_distinct
 from urbanloom.errors import InputError, LimitError
 
 MAX_CLASSES = 100
-_COLOURS = {
+_MAX_CODE = 255
+# The colour of a class whose name starts with one of these words.
+_CUSTOMARY_COLOURS = {
     ("building", "built", "roof"): (200, 75, 60),
     ("ground", "impervious", "concrete", "paved"): (190, 186, 178),
     ("road", "asphalt", "street"): (110, 110, 115),
@@ -19,56 +24,90 @@ _COLOURS = {
     ("grass", "meadow"): (160, 205, 110),
     ("shadow",): (35, 35, 45),
 }
+_GOLDEN_ANGLE_TURNS = 0.382
 
 
 @dataclass(frozen=True)
 class Legend:
+    """Some classes. Elsewhere a class is known by its index in `names`.
+
+    Attributes:
+        names: Of the classes.
+        codes: Each class's value in a map, from 1 to 255.
+        label_codes: The codes that stand for each class in labels, which may also give its name.
+    """
+
     names: list[str]
-    codes: list[int]  # In the map.
-    label_codes: Classes  # In the labels. Labels may also give a class by its name.
+    codes: list[int]
+    label_codes: Classes
 
     @classmethod
-    def of(cls, classes: Classes, found: Collection[str]) -> "Legend":
-        """From the classes that the user gave, or else one for each of the labels' values."""
-        if not classes and all(value.lstrip("-").isdecimal() for value in found):
-            classes = {f"class_{code}": [code] for code in sorted(map(int, found))}
-            names, codes = list(classes), [own[0] for own in classes.values()]
+    def of(cls, classes: Classes, label_values: Collection[str]) -> "Legend":
+        """Makes a legend of the user's classes, or else of one class for each value in labels."""
+        keeps_codes = False
+        if not classes and all(map(is_code, label_values)):
+            codes = sorted(map(int, label_values))
+            classes = {f"class_{code}": [code] for code in codes}
+            names = list(classes)
+            keeps_codes = all(0 < code <= _MAX_CODE for code in codes)
         else:
-            names, codes = sorted(classes or found), [0]
+            names = sorted(classes or label_values)
+
         require_distinct(classes)
         if len(names) > MAX_CLASSES:
             raise LimitError(
-                f"A legend may have {MAX_CLASSES} classes, not {len(names):,}. Group codes with classes."
+                f"A legend may have {MAX_CLASSES} classes, not {len(names):,}. "
+                "Group codes with classes."
             )
         if len({name.casefold() for name in names}) < len(names):
             raise InputError("classes: two names differ only in their letter case.")
-        return cls(
-            names,
-            codes if all(0 < code < 256 for code in codes) else list(range(1, len(names) + 1)),
-            classes,
-        )
 
-    def numbers(self) -> dict[str, int]:
-        """Each class's place in `names`, by every value that stands for it in labels."""
-        return {
-            value: number
-            for number, name in enumerate(self.names)
-            for value in (name.casefold(), *map(str, self.label_codes.get(name, ())))
-        }
+        if keeps_codes:
+            return cls(names, [classes[name][0] for name in names], classes)
+        return cls(names, list(range(1, len(names) + 1)), classes)
 
-    def by_name(self) -> dict[str, int]:
+    def index_by_label(self) -> dict[str, int]:
+        """Gives each class's index, by every value that stands for it in labels."""
+        indices = {}
+        for index, name in enumerate(self.names):
+            indices[name.casefold()] = index
+            for code in self.label_codes.get(name, ()):
+                indices[str(code)] = index
+        return indices
+
+    def indices_of(self, labels: Iterable[str]) -> Ints:
+        """Gives the index of each label's class, or -1 for one that is in no class."""
+        indices = self.index_by_label()
+        return np.array([indices.get(label, -1) for label in labels], int)
+
+    def code_by_name(self) -> dict[str, int]:
         return dict(zip(self.names, self.codes, strict=True))
 
     def tags(self) -> dict[str, str]:
-        own = {name: [code] for name, code in self.by_name().items()}
-        return {LEGEND: json.dumps(own), LABEL_CODES: json.dumps(self.label_codes, sort_keys=True)}
+        """The tags from which other services read a map's classes."""
+        map_codes = {name: [code] for name, code in self.code_by_name().items()}
+        return {
+            LEGEND: json.dumps(map_codes),
+            LABEL_CODES: json.dumps(self.label_codes, sort_keys=True),
+        }
 
     def colours(self) -> dict[int, tuple[int, ...]]:
-        """The usual colour for a usual name, once. Others go round the hues by the golden angle."""
-        unused, colours = dict(_COLOURS), {0: (0, 0, 0, 0)}
-        for name, code in self.by_name().items():
+        """Gives each code's colour as RGBA.
+
+        A customary colour is used once. Other classes go round the hues by the golden angle.
+        """
+        unused = dict(_CUSTOMARY_COLOURS)
+        colours: dict[int, tuple[int, ...]] = {0: (0, 0, 0, 0)}
+        for name, code in self.code_by_name().items():
             words = next((words for words in unused if name.lower().startswith(words)), None)
-            spare = (round(255 * part) for part in colorsys.hsv_to_rgb(code * 0.382 % 1, 0.6, 0.9))
-            red, green, blue = unused.pop(words) if words else spare
-            colours[code] = red, green, blue, 255
-        return dict(colours)
+            if words:
+                colours[code] = (*unused.pop(words), 255)
+            else:
+                shares = colorsys.hsv_to_rgb(code * _GOLDEN_ANGLE_TURNS % 1, 0.6, 0.9)
+                colours[code] = (*(round(255 * share) for share in shares), 255)
+        return colours
+
+
+def is_code(label: str) -> bool:
+    """Whether a label is a whole number and not a name."""
+    return label.lstrip("-").isdecimal()

@@ -1,0 +1,1 @@
+"""What is measured on each object, for a classifier to learn from."""

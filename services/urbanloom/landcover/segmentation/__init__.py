@@ -1,0 +1,1 @@
+"""Cutting an image into objects: superpixels, merged at three scales."""

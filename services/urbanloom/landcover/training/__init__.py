@@ -1,0 +1,1 @@
+"""Learning the classes of objects from labels, and the model that results."""
