@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import networkx as nx
 import shapely
-from shapely.ops import substring
 
 OLDER = {"top_ms": 1.1, "steep_deg": 8, "factor": 3, "steps": True}
 WHEELCHAIR = {"top_ms": 1.1, "steep_deg": 5, "factor": 10, "steps": False}
@@ -38,7 +37,7 @@ class Oracle:
             for name, value in measures.items():
                 totals[name] += value
         weights = weights or dict.fromkeys(["effort_s", *self.exposures], 1)
-        self.say = {name: weight / totals[name] for name, weight in weights.items()}
+        self.route_weights = {name: weight / totals[name] for name, weight in weights.items()}
 
     def score(self, assets):
         """The mean measures with these rows of assets.gpkg built."""
@@ -64,21 +63,12 @@ class Oracle:
             before, distance = nx.dijkstra_predecessor_and_distance(graph, self._node(*origin))
             goals = [(self._node(*spot), share / total_d) for spot, share in self.destinations]
             if self.nearest:
-                goals = [
-                    (
-                        min(
-                            (goal for goal, _ in goals),
-                            key=lambda goal: distance.get(goal, math.inf),
-                        ),
-                        1,
-                    )
-                ]
+                nearest, _ = min(goals, key=lambda goal: distance.get(goal[0], math.inf))
+                goals = [(nearest, 1)]
             for node, share in goals:
-                measures = (
-                    dict.fromkeys(["effort_s", "walk_s", *self.exposures], 0.0)
-                    if node in distance
-                    else None
-                )
+                measures = None
+                if node in distance:
+                    measures = dict.fromkeys(["effort_s", "walk_s", *self.exposures], 0.0)
                 while measures and distance[node] > 0:
                     best = min(graph[before[node][0]][node].values(), key=lambda arc: arc["weight"])
                     measures = {name: value + best[name] for name, value in measures.items()}
@@ -115,7 +105,14 @@ class Oracle:
                 arcs += self.whole[row.Index]
         graph = nx.MultiDiGraph()
         graph.add_edges_from(
-            (u, v, {**m, "weight": sum(m[name] * say for name, say in self.say.items())})
+            (
+                u,
+                v,
+                {
+                    **m,
+                    "weight": sum(m[name] * weight for name, weight in self.route_weights.items()),
+                },
+            )
             for u, v, m in arcs
         )
         return graph
@@ -124,15 +121,12 @@ class Oracle:
         if not (row.step_free or self.walker["steps"]):
             return
         nodes = self._node(row.Index, start), self._node(row.Index, stop)
-        middle = (
-            substring(row.geometry, (start + stop) / 2, (start + stop) / 2, normalized=True)
-            if screens
-            else None
-        )
+        middle = row.geometry.interpolate((start + stop) / 2, normalized=True) if screens else None
         standing = {screen.asset for screen in screens if screen.geometry.distance(middle) < 1e-6}
-        for (u, v), rise in [(nodes, row.rise_m), (nodes[::-1], -row.rise_m)][
-            : 1 if row.oneway else 2
-        ]:
+        directions = [(nodes, row.rise_m)]
+        if not row.oneway:
+            directions.append((nodes[::-1], -row.rise_m))
+        for (u, v), rise in directions:
             time_s, is_barrier = self._walk(row.kind, row.length_m, rise)
             time_s *= stop - start
             measures = {
@@ -141,11 +135,10 @@ class Oracle:
             }
             for name in self.exposures:
                 level = _intensity(row, name)
-                level = (
-                    level - 2 * ("shade" in standing)
-                    if name == "heat"
-                    else level * 0.7 ** (f"{name}_panel" in standing)
-                )
+                if name == "heat" and "shade" in standing:
+                    level -= 2
+                if f"{name}_panel" in standing:
+                    level *= 0.7
                 measures[name] = time_s * level
             yield u, v, measures
 
@@ -156,9 +149,8 @@ class Oracle:
             return 30 + abs(rise) + run / self._speed(0), False
         if kind == "escalator":
             return math.hypot(run, rise) / 0.5, False
-        return run / self._speed(rise / (run or 1)), math.degrees(
-            math.atan2(abs(rise), run)
-        ) > self.walker["steep_deg"]
+        is_steep = math.degrees(math.atan2(abs(rise), run)) > self.walker["steep_deg"]
+        return run / self._speed(rise / (run or 1)), is_steep
 
     def _ride(self, asset):
         run, rise = asset.geometry.length, abs(asset.rise_m)
@@ -185,7 +177,9 @@ class Oracle:
     def _spot(self, row, point):
         line = self.rows[row].geometry
         along = line.project(point)
-        return row, 0 if along < 1e-6 else 1 if along > line.length - 1e-6 else along / line.length
+        if along < 1e-6:
+            return row, 0
+        return row, 1 if along > line.length - 1e-6 else along / line.length
 
     def _node(self, row, at):
         return {0: self.rows[row].u, 1: self.rows[row].v}.get(at, (row, at))

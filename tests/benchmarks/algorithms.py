@@ -8,32 +8,26 @@ import pandas as pd
 
 from tests.benchmarks import cities
 from tests.optimiser import barcelona
-from urbanloom.optimiser.algorithms import ALGORITHMS
-from urbanloom.optimiser.evaluation import Evaluator
-from urbanloom.optimiser.front import budgets, choose_front
+from urbanloom.optimiser.evaluation.evaluator import Evaluator
+from urbanloom.optimiser.evolution.algorithms import ALGORITHMS
+from urbanloom.optimiser.results.front import choose_budgets, choose_front
+from urbanloom.optimiser.results.tables import front_table
 from urbanloom.optimiser.search import SearchSettings, search
-from urbanloom.optimiser.tables import front_table
 
 
 def run(shared, folder):
     published = barcelona.published_plans(shared)
     for problem_of in (cities.barcelona_published, cities.barcelona, cities.porto_alegre):
         problem, max_cost_eur = problem_of(shared)
-        evaluator, budgets_eur, runs = Evaluator(problem), budgets((), max_cost_eur), []
+        evaluator, budgets_eur, runs = Evaluator(problem), choose_budgets((), max_cost_eur), []
         contenders = [(name, "guided") for name in ALGORITHMS] + [("nsga2", "plain")]
         for algorithm, operators in contenders:
             for seed in range(1, 6):
                 began = time.perf_counter()
-                best = search(
-                    evaluator,
-                    SearchSettings(
-                        max_cost_eur,
-                        budgets_eur,
-                        algorithm=algorithm,
-                        operators=operators,
-                        seed=seed,
-                    ),
+                settings = SearchSettings(
+                    max_cost_eur, budgets_eur, algorithm=algorithm, operators=operators, seed=seed
                 )
+                best = search(evaluator, settings)
                 row = {"search": f"{algorithm} {operators}", "seconds": time.perf_counter() - began}
                 front = choose_front(best, problem.weights, budgets_eur, 100)
                 row["volume"] = moocore.hypervolume(
@@ -42,19 +36,17 @@ def run(shared, folder):
                 if problem.is_published:
                     table = front_table(evaluator, front)
                     row["published_hv"] = barcelona.hypervolume(table, published)
-                    row |= {
-                        f"cut_{b // 1000}k": 100 * cut
-                        for b, cut in zip(
-                            barcelona.BUDGETS_EUR, barcelona.effort_cuts(table), strict=True
-                        )
-                    }
+                    cuts = barcelona.effort_cuts(table)
+                    for budget_eur, cut in zip(barcelona.BUDGETS_EUR, cuts, strict=True):
+                        row[f"cut_{budget_eur // 1000}k"] = 100 * cut
                 runs.append(row)
         table = (
             pd.DataFrame(runs)
             .assign(volume=lambda rows: rows["volume"] / rows["volume"].max())
             .groupby("search", sort=False)
         )
-        yield f"\n{problem_of.__name__}: medians. volume is hypervolume from today, as a share of the best run's."
+        yield f"\n{problem_of.__name__}: medians."
+        yield "volume is hypervolume from today, as a share of the best run's."
         yield table.median().round(3).to_string()
         if problem.is_published:
             yield "The worst seed:\n" + table.min().drop(columns="seconds").round(3).to_string()

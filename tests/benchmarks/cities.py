@@ -3,26 +3,24 @@
 from urbanloom.formats.source import Source
 from urbanloom.graph.annotate import annotate
 from urbanloom.graph.build import build_graph
-from urbanloom.optimiser.offers import Scope, offer
-from urbanloom.optimiser.problem import Setting, default_problem
-from urbanloom.optimiser.published import published_problem
+from urbanloom.optimiser.candidates import find_candidates
+from urbanloom.optimiser.delgado_enales.model import published_problem
+from urbanloom.optimiser.problem import Scope, Setting, default_problem
 from urbanloom.routing.walking.places import read_places
 
 
 def barcelona_published(shared):
     folder = shared / "data/streets/barcelona"
-    return published_problem(
-        Setting(build_graph(Source(folder / "arcs.parquet")).streets, *_ends(folder))
-    ), 1_340_000
+    streets = build_graph(Source(folder / "arcs.parquet")).streets
+    return published_problem(Setting(streets, *_ends(folder))), 1_340_000
 
 
 def barcelona(shared):
     folder = shared / "data/streets/barcelona"
     no2 = Source(folder / "2023_tramer_no2_crop.csv", crs="EPSG:25831", column="Rang")
     streets, _ = annotate(build_graph(Source(folder / "streets.gpkg")).streets, "air", no2)
-    return _default(
-        Setting(streets, *_ends(folder), weights={"effort": 0.5, "noise": 0.25, "air": 0.25})
-    ), 2_000_000
+    weights = {"effort": 0.5, "noise": 0.25, "air": 0.25}
+    return _default(Setting(streets, *_ends(folder), weights=weights)), 2_000_000
 
 
 def porto_alegre(shared):
@@ -34,9 +32,9 @@ def porto_alegre(shared):
         read_places(Source(folder / "poa_hexgrid.csv", column=column))
         for column in ("population", "healthcare")
     ]
-    return _default(
-        Setting(streets, *ends, nearest=True).within_reach(max_snap_m=400, skip_unsnapped=True)[0]
-    ), 10_000_000
+    setting = Setting(streets, *ends, nearest=True)
+    setting, _ = setting.within_reach(max_snap_m=400, skip_unsnapped=True)
+    return _default(setting), 10_000_000
 
 
 def _ends(folder):
@@ -44,4 +42,4 @@ def _ends(folder):
 
 
 def _default(setting):
-    return default_problem(setting, offer(setting, Scope()))
+    return default_problem(setting, find_candidates(setting, Scope()))

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from tests.benchmarks import cities
 from tests.benchmarks.measure import faster, seconds
-from urbanloom.optimiser.evaluation import Evaluator
+from urbanloom.optimiser.evaluation.evaluator import Evaluator
 from urbanloom.optimiser.search import SearchSettings, search
 
 
@@ -30,9 +30,8 @@ def run(shared, folder):
         evaluator = Recorder(problem)
         search(evaluator, SearchSettings(max_cost_eur, seed=1))
         batches = evaluator.batches[5::4]  # Whole generations, as the search scored them.
-        ours_s = seconds(
-            lambda e=evaluator, batches=batches: [e.evaluate(b) for b in batches], 3
-        ) / sum(map(len, batches))
+        total_s = seconds(lambda e=evaluator, batches=batches: [e.evaluate(b) for b in batches], 3)
+        ours_s = total_s / sum(map(len, batches))
         sample = [batch[0] for batch in batches]
         peers = [
             ("networkx, a search per pair", _networkx, sample[::5], 1000),

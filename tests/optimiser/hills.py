@@ -4,14 +4,15 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+import shapely.ops
 
 from tests.oracle import Oracle
 from tests.towns import grid, places
 from urbanloom.graph.annotate import annotate
-from urbanloom.optimiser.evaluation import Evaluator
-from urbanloom.optimiser.offers import Scope, offer
-from urbanloom.optimiser.problem import Setting, default_problem
-from urbanloom.optimiser.tables import asset_table
+from urbanloom.optimiser.candidates import find_candidates
+from urbanloom.optimiser.evaluation.evaluator import Evaluator
+from urbanloom.optimiser.problem import Scope, Setting, default_problem
+from urbanloom.optimiser.results.tables import asset_table
 
 FIELDS = {
     "noise": lambda x, y: 60 + 8 * np.sin(x / 70 + y / 50),
@@ -41,7 +42,7 @@ def hill(town, seed, *, exposures=(), origins=4, destinations=3, size=6, **optio
 
 
 def evaluator_of(setting, **scope):
-    return Evaluator(default_problem(setting, offer(setting, Scope(**scope))))
+    return Evaluator(default_problem(setting, find_candidates(setting, Scope(**scope))))
 
 
 def random_plans(evaluator, seed, count=6):

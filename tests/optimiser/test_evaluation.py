@@ -18,8 +18,8 @@ from tests.optimiser.hills import (
 from tests.towns import grid, places, way
 from urbanloom.formats.source import Source
 from urbanloom.graph.build import build_graph
-from urbanloom.optimiser.gains import follow_plans
 from urbanloom.optimiser.problem import Setting
+from urbanloom.optimiser.results.gains import follow_plans
 from urbanloom.optimiser.scoring import score_drawn_plans
 from urbanloom.routing.walking.costs import WALKERS
 from urbanloom.routing.walking.streets import as_streets
@@ -72,12 +72,8 @@ def test_pruning_and_the_listed_routes_agree_with_the_scores(town, case):
         (setting.destinations, "destination", -1),
     ):
         points = dict(zip(side.name, side.points(setting.streets), strict=True))
-        assert (
-            shapely.distance(
-                shapely.get_point(trips["geometry"], end), trips[column].map(points)
-            ).max()
-            < 65
-        )
+        route_ends = shapely.get_point(trips["geometry"], end)
+        assert shapely.distance(route_ends, trips[column].map(points)).max() < 65
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -161,11 +157,5 @@ def test_a_pair_with_no_route_costs_twice_the_worst_until_a_lift_is_built(town):
 def test_a_missing_exposure_is_no_objective(town):
     setting = hill(town, 0)
     assert list(evaluator_of(setting).problem.priorities) == ["effort_s"]
-    assert list(
-        evaluator_of(
-            replace(setting, streets=expose(town, setting.streets, ["air"]))
-        ).problem.priorities
-    ) == [
-        "effort_s",
-        "air",
-    ]
+    with_air = replace(setting, streets=expose(town, setting.streets, ["air"]))
+    assert list(evaluator_of(with_air).problem.priorities) == ["effort_s", "air"]

@@ -34,9 +34,8 @@ def test_every_reproducible_published_plan_gets_its_published_objectives(
     barcelona.published_assets(shared).to_parquet(tmp_path / "plans.parquet")
     ours = evaluate(city, setting, tmp_path / "plans.parquet")
     theirs = barcelona.published_plans(shared).query("reproducible")
-    ours = ours.loc[
-        theirs["plan"].where(theirs["plan"].isin(ours.index), -1)
-    ]  # A plan with no assets is today.
+    # A plan with no assets is today.
+    ours = ours.loc[theirs["plan"].where(theirs["plan"].isin(ours.index), -1)]
     assert len(theirs) == 6878
     np.testing.assert_allclose(ours["cost_eur"], theirs["cost_eur"], rtol=0, atol=1e-6)
     np.testing.assert_allclose(
@@ -63,26 +62,28 @@ def test_the_search_beats_the_80_published_runs(city, setting, shared, tmp_path,
         seed=seed,
         **setting,
     )
-    front, published = (
-        pd.read_csv(city.download(found.front.id, tmp_path / "front.csv")),
-        barcelona.published_plans(shared),
-    )
+    front = pd.read_csv(city.download(found.front.id, tmp_path / "front.csv"))
+    published = barcelona.published_plans(shared)
     assert (found.evaluations, len(front)) == (20_000, 100)
     assert barcelona.hypervolume(front, published) >= 1.2
     assert (barcelona.effort_cuts(front) > np.maximum(barcelona.effort_cuts(published), 0.12)).all()
 
     assets = gpd.read_file(city.download(found.assets.id, tmp_path / "assets.gpkg"))
-    assert (
-        assets.groupby(
-            ["plan", assets["asset"].where(assets["asset"].str.endswith("panel"), "machine")]
-        )
-        .size()
-        .max()
-        <= 20
-    )
+    family = assets["asset"].where(assets["asset"].str.endswith("panel"), "machine")
+    assert assets.groupby(["plan", family]).size().max() <= 20
     np.testing.assert_allclose(
         evaluate(city, setting, tmp_path / "assets.gpkg"), front[barcelona.OBJECTIVES], rtol=1e-9
     )
+
+
+def test_a_published_plan_that_is_built_scores_as_it_did_as_a_plan(city, setting, shared, tmp_path):
+    assets = barcelona.published_assets(shared)
+    path = tmp_path / "plan.parquet"
+    assets[assets["plan"] == assets["plan"].iloc[-1]].to_parquet(path)
+    (as_plan,) = city.call("optimiser.Evaluate", plans=path, **setting).scores
+    changes = [{"kind": "build", "file": str(path)}]
+    built = city.call("optimiser.Evaluate", changes=changes, **setting).today
+    assert (built.walk, built.cost_eur) == (as_plan.walk, as_plan.cost_eur)
 
 
 def test_the_published_model_takes_no_options_of_the_default_one(city, setting):

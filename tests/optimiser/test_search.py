@@ -7,18 +7,18 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from tests.optimiser.hills import evaluator_of, hill
-from urbanloom.optimiser import archive
-from urbanloom.optimiser.algorithms import ALGORITHMS
-from urbanloom.optimiser.archive import Archive, Scored
-from urbanloom.optimiser.front import benefit, best_for, choose_front, knee
+from urbanloom.optimiser.evolution import archive
+from urbanloom.optimiser.evolution.algorithms import ALGORITHMS
+from urbanloom.optimiser.evolution.archive import Archive, ScoredPlans
+from urbanloom.optimiser.results.front import benefit, best_for, choose_front, knee
 from urbanloom.optimiser.search import SearchSettings, State, generations, search
 
 
 def least_effort(evaluator, budget_eur):
-    """Proved by HiGHS: a unit of flow for each trip, which may use an asset's arcs only if it is bought."""
-    problem, graph, effects = evaluator.problem, evaluator.graph, evaluator.assets.effects
+    """Proved by HiGHS. Each trip is a unit of flow, which may use only the assets bought."""
+    problem, graph, effects = evaluator.problem, evaluator.graph, evaluator.link_effects.effects
     links, assets = len(graph.tail), len(problem.assets)
-    trips = list(product(np.concatenate(evaluator.roots), evaluator.leaves))
+    trips = list(product(np.concatenate(evaluator.trips.roots), evaluator.trips.leaves))
     identity = sparse.eye_array(len(trips))
     ends = np.eye(graph.nodes)
     supply = np.concatenate([ends[root] - ends[leaf] for root, leaf in trips])
@@ -35,7 +35,7 @@ def least_effort(evaluator, budget_eur):
         ),
     ]
     cost = np.append(
-        np.kron(evaluator.demand.ravel(), evaluator.links.measures[:, 0]), np.zeros(assets)
+        np.kron(evaluator.trips.demand.ravel(), evaluator.links.measures[:, 0]), np.zeros(assets)
     )
     whole = np.append(np.zeros(links * len(trips)), np.ones(assets))
     return milp(
@@ -64,7 +64,7 @@ def test_every_algorithm_finds_the_whole_front_that_enumeration_gives(town, algo
         for size in range(len(assets) + 1)
         for chosen in combinations(assets, size)
     ]
-    scores = Scored.of(evaluator, every, prune=False).scores
+    scores = ScoredPlans.of(evaluator, every, prune=False).scores
     expected = moocore.filter_dominated(scores[scores[:, 0] <= 2e6])
     best = search(
         evaluator,
@@ -119,7 +119,7 @@ def test_thinning_keeps_the_best_for_each_budget_and_beats_chance(monkeypatch):
         [[0, 1, 1], (1 - points / np.linalg.norm(points, axis=1, keepdims=True)) * [1e6, 1, 1]]
     )
     weights, budgets_eur = np.array([0.3, 0.7]), [123_456, 500_000]
-    best = Archive(np.inf, budgets_eur, weights).best_of(Scored([{}] * len(scores), scores))
+    best = Archive(np.inf, budgets_eur, weights).best_of(ScoredPlans([{}] * len(scores), scores))
     front = choose_front(best, weights, budgets_eur, 40)
     assert (len(best) < 1000, len(front), front.scores[0, 0]) == (True, 40, 0)
     for budget, mix in product(budgets_eur, [weights, *np.eye(2)]):

@@ -10,7 +10,7 @@ from pymoo.indicators.igd_plus import IGDPlus
 from tests.optimiser.hills import FIELDS
 from tests.towns import Town, grid, way
 from urbanloom.errors import InputError
-from urbanloom.optimiser.indicators import indicators, wilcoxon_tests, winner
+from urbanloom.optimiser.comparison import quality_indicators, wilcoxon_tests, winner
 from urbanloom.schema.studies import make_step, make_study
 
 
@@ -77,6 +77,14 @@ def test_what_a_planner_gets(city, town, setting, tmp_path):
     assert moocore.is_nondominated(front[["cost_eur", "effort_s", "heat"]]).all()
     assert "shade" in set(assets["asset"])
     assert assets["street"].str.startswith("Way").all()
+    assert assets["osm_id"].str.startswith("way/").all()
+    (far,) = read(city, found.data_check, tmp_path).itertuples()
+    assert (far.kind, far.name, far.file, far.row) == (
+        "place far from a street",
+        "Far",
+        "origins",
+        5,
+    )
     np.testing.assert_allclose(assets.groupby("plan")["cost_eur"].sum(), front["cost_eur"][1:])
     for pick in found.best_for_budget:
         assert pick.plan == front["benefit_pct"][front["cost_eur"] <= pick.budget_eur].idxmax()
@@ -158,6 +166,7 @@ def test_a_town_with_nothing_to_build_says_so(city, town, tmp_path):
         )
         assert (found.plans, found.knee_plan, len(read(city, found.assets, tmp_path))) == (1, 0, 0)
         assert "no site" in found.warnings[0]
+        assert not found.HasField("data_check")
 
 
 @pytest.mark.parametrize(
@@ -198,7 +207,7 @@ def test_compare_fans_out_and_finds_that_guidance_helps(city, setting, tmp_path)
 def test_indicators_equal_pymoos():
     pool = np.array([[0, 1], [0.2, 0.5], [0.6, 0.2], [1, 0]])
     worse = np.array([[0, 1], [0.5, 0.6], [1, 0.1]])
-    best, other = indicators(
+    best, other = quality_indicators(
         [
             pd.DataFrame(front * [1e6, 50] + [0, 7], columns=["cost_eur", "effort_s"])
             for front in (pool, worse)
@@ -241,3 +250,4 @@ def test_as_a_step_evaluate_builds_a_plan_and_writes_what_scenarios_compare(
         knee[["walk_s", "heat_c", "cost_eur"]].tolist()
     )
     assert list(read(city, as_step.walks, tmp_path)["name"]) == ["=A", "B", "C"]
+    assert list(read(city, as_step.data_check, tmp_path)["name"]) == ["Far"]

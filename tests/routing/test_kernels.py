@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from urbanloom.optimiser.contraction import contract
+from urbanloom.optimiser.evaluation.contraction import contract
 from urbanloom.routing.paths import Graph, shortest_tree
 from urbanloom.routing.trees import flows, totals_at, trace
 from urbanloom.spatial.chains import find_chains

@@ -11,9 +11,9 @@ from urbanloom.arrays import Floats, Ints
 from urbanloom.city.changes import Change
 from urbanloom.errors import LimitError
 from urbanloom.formats.source import Source
-from urbanloom.optimiser.evaluation import Evaluator
+from urbanloom.optimiser.delgado_enales.model import MECHANICAL, published_plans, published_problem
+from urbanloom.optimiser.evaluation.evaluator import Evaluator
 from urbanloom.optimiser.problem import Plan, Problem, Setting, default_problem
-from urbanloom.optimiser.published import MECHANICAL, published_plans, published_problem
 from urbanloom.routing.assets.drawings import (
     Drawing,
     place,

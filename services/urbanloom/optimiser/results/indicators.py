@@ -13,7 +13,7 @@ import numpy as np
 from urbanloom.arrays import Bools, Floats
 from urbanloom.city.decibels import to_decibels
 from urbanloom.city.indicators import Measure
-from urbanloom.optimiser.evaluation import UNREACHABLE
+from urbanloom.optimiser.evaluation.evaluator import UNREACHABLE
 from urbanloom.optimiser.scoring import PlanScores
 from urbanloom.routing.walking.costs import EFFORT, WALK
 
@@ -66,7 +66,7 @@ def walk_indicators(trips: TripsAfterChanges) -> list[Measure]:
         The mean walk and effort, each exposure's mean level, the share of trips with no route and
         the cost of what is built.
     """
-    demand = trips.scores.evaluator.demand.ravel()
+    demand = trips.scores.evaluator.trips.demand.ravel()
     cut_off_before = float(demand[~trips.had_route].sum())
     cut_off_after = float(demand[~trips.has_route].sum())
 
@@ -105,7 +105,7 @@ def walks_by_origin(trips: TripsAfterChanges) -> gpd.GeoDataFrame:
     """
     evaluator = trips.scores.evaluator
     setting = evaluator.problem.setting
-    trip, destination_share = evaluator.trips_by_origin()
+    trip, destination_share = evaluator.trips.by_origin(setting)
 
     was_connected = trips.had_route[trip].any(axis=1, keepdims=True)
     is_counted = np.where(was_connected, trips.had_route[trip], trips.has_route[trip])
@@ -125,7 +125,7 @@ def _mean_walk(trips: TripsAfterChanges, which_trips: str) -> list[Measure]:
     effort_s = None
     levels: dict[str, float | None] = dict.fromkeys(evaluator.problem.setting.streets.exposures)
     if trips.had_route.any():
-        demand = evaluator.demand.ravel()[trips.had_route]
+        demand = evaluator.trips.demand.ravel()[trips.had_route]
         means = np.average(trips.measures[trips.had_route], axis=0, weights=demand).tolist()
         walk_s = means[WALK]
         effort_s = means[EFFORT]

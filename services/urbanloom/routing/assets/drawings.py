@@ -14,11 +14,12 @@ from urbanloom.formats.tables.features import read_features
 from urbanloom.formats.tables.table import Table
 from urbanloom.formats.units import Quantity
 from urbanloom.routing.assets.catalogue import DEFAULT_TERMS, LINKS, MACHINES, SCREENS, Catalogue
-from urbanloom.routing.assets.placed import NO_ASSETS, Assets, price_links
+from urbanloom.routing.assets.placed import NO_ASSETS, Assets, price_links, street_columns
 from urbanloom.routing.assets.snapping import (
     MAX_GAP_M,
     first_overlap,
     snap_link_ends,
+    snap_to_streets,
     stretches_beside,
 )
 from urbanloom.routing.walking.costs import WALKERS, Walker
@@ -241,7 +242,7 @@ def _measure_links(drawing: Drawing, streets: Streets, walker: Walker) -> pd.Dat
 
     columns = {
         "geometry": lines,
-        "street": _name_of_nearest_street(lines, streets),
+        **_nearest_street(lines, streets),
         "run_m": shapely.length(lines),
         "rise_m": rise_m,
         "rise_from": np.where(np.isnan(given_m), "terrain", "given"),
@@ -274,7 +275,7 @@ def _place_screens(
     fixed_eur, per_m_eur = catalogue.prices(kind)
     columns = {
         "asset": kind,
-        "street": _name_of_nearest_street(lines, streets),
+        **_nearest_street(lines, streets),
         "geometry": lines,
         "length_m": length_m,
         "fixed_eur": fixed_eur,
@@ -303,9 +304,9 @@ def _with_names_and_quotes(
     return Assets(table, assets.cover)
 
 
-def _name_of_nearest_street(lines: Objects, streets: Streets) -> Objects:
-    nearest, _ = streets.snap(shapely.points(point_at(lines, 0.5)))
-    return streets.text("name", nearest.row)
+def _nearest_street(lines: Objects, streets: Streets) -> dict[str, Objects]:
+    nearest, _ = snap_to_streets(shapely.points(point_at(lines, 0.5)), streets)
+    return street_columns(streets, nearest.row)
 
 
 def _is_one_line(shapes: Objects) -> Bools:

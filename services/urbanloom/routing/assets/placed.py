@@ -9,11 +9,19 @@ import pandas as pd
 
 from urbanloom.arrays import Bools, Floats, Ints, Objects
 from urbanloom.routing.assets.catalogue import Catalogue, priced_length_m
+from urbanloom.routing.walking.streets import Streets
 
+# The columns that say which street an asset is on, each with the graph's column that it is from.
+STREET_COLUMNS = {
+    "street": "name",
+    "osm_id": "osm_id",
+    "highway": "highway",
+    "structure": "structure",
+}
 # The columns of Assets.table, each with its default.
 _TABLE_COLUMNS: dict[str, Any] = {
     "asset": "",  # The kind.
-    "street": "",
+    **dict.fromkeys(STREET_COLUMNS, ""),
     "geometry": None,
     "length_m": 0.0,  # The length that per_m_eur is paid for, when all of it is built.
     "fixed_eur": 0.0,
@@ -121,6 +129,11 @@ def price_links(links: pd.DataFrame, asset: str, catalogue: Catalogue) -> Assets
     length_m = priced_length_m(asset, links["run_m"].to_numpy(), links["rise_m"].to_numpy())
     table = links.assign(asset=asset, length_m=length_m, fixed_eur=fixed_eur, per_m_eur=per_m_eur)
     return Assets.of(table)
+
+
+def street_columns(streets: Streets, rows: Ints) -> dict[str, Objects]:
+    """Gives the STREET_COLUMNS of assets that lie on some rows of a graph."""
+    return {column: streets.text(source, rows) for column, source in STREET_COLUMNS.items()}
 
 
 def _complete(frame: pd.DataFrame | None, defaults: dict[str, Any]) -> pd.DataFrame:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.arrays import Floats, Ints, Objects
+from urbanloom.arrays import Bools, Floats, Ints, Objects
+from urbanloom.city.osm.path_tags import VEHICLES
 from urbanloom.routing.walking.costs import Walker, is_passable
 from urbanloom.routing.walking.streets import StreetPositions, Streets
 from urbanloom.spatial.lines import share_at
@@ -16,6 +17,16 @@ _PIECE_M = 5.0
 _LEAST_PIECE_M = 1e-7
 # Screens that overlap by less than this are taken to meet end to end.
 _OVERLAP_TOLERANCE_M = 1.0
+
+
+def snap_to_streets(
+    points: Objects, streets: Streets, among: Bools | None = None
+) -> tuple[StreetPositions, Floats]:
+    """As `Streets.snap`, but never to a funicular or a ferry, where nothing can be built."""
+    is_street = ~streets.is_one_of("kind", *VEHICLES)
+    allowed = is_street if among is None else is_street & among
+    # With all rows allowed, the graph's own spatial index serves, and no second one is built.
+    return streets.snap(points, None if allowed.all() else allowed)
 
 
 def snap_link_ends(
@@ -35,8 +46,8 @@ def snap_link_ends(
     Returns:
         Each end's position on the streets, and its distance from there in metres.
     """
-    position, gap_m = streets.snap(ends)
-    is_usable = is_passable(streets, walker)
+    position, gap_m = snap_to_streets(ends, streets)
+    is_usable = is_passable(streets, walker) & ~streets.is_one_of("kind", *VEHICLES)
     to_node_m = np.minimum(position.at, 1 - position.at) * streets["length_m"][position.row]
     is_on_node = np.maximum(gap_m, to_node_m) <= _AT_A_NODE_M
     is_stranded = ~is_usable[position.row] & ~is_on_node
@@ -63,7 +74,7 @@ def stretches_beside(lines: Objects, streets: Streets) -> tuple[pd.DataFrame, In
     """
     line, start_xy, stop_xy = _cut_into_pieces(lines, streets)
     middles = shapely.points((start_xy + stop_xy) / 2)
-    nearest, gap_m = streets.snap(middles, ~streets.is_second_twin)
+    nearest, gap_m = snap_to_streets(middles, streets, ~streets.is_second_twin)
 
     street_lines = streets.lines[nearest.row]
     from_share = share_at(street_lines, shapely.points(start_xy))

@@ -8,8 +8,8 @@ from tests.optimiser.hills import evaluator_of
 from tests.towns import CORNER, places, way
 from urbanloom.errors import InputError
 from urbanloom.graph.build import build_graph
-from urbanloom.optimiser.offers import Scope, offer
-from urbanloom.optimiser.problem import Setting
+from urbanloom.optimiser.candidates import find_candidates
+from urbanloom.optimiser.problem import Scope, Setting
 from urbanloom.routing.assets.catalogue import Catalogue, make_catalogue
 from urbanloom.routing.assets.drawings import read_assets
 
@@ -18,7 +18,9 @@ STEPS = way((0, 0), (0, 40), highway="steps", step_count=100, name="Stairs")
 
 
 def offered(streets, scope=None, **options):
-    assets = offer(Setting(streets, places((0, 0)), places((0, 40)), **options), scope or Scope())
+    assets = find_candidates(
+        Setting(streets, places((0, 0)), places((0, 40)), **options), scope or Scope()
+    )
     return dict(zip(assets.table["asset"], assets.cost_eur, strict=True))
 
 
@@ -35,14 +37,8 @@ def offered(streets, scope=None, **options):
     ],
 )
 def test_which_machines_fit_a_flight(town, run_m, steps, assets):
-    assert (
-        set(
-            offered(
-                town.build([way((0, 0), (0, run_m), highway="steps", step_count=steps)]).streets
-            )
-        )
-        == assets
-    )
+    flight = way((0, 0), (0, run_m), highway="steps", step_count=steps)
+    assert set(offered(town.build([flight]).streets)) == assets
 
 
 def test_prices_overrides_and_running_costs(town):
@@ -106,6 +102,39 @@ def test_screens_take_any_length_up_to_500_m_and_none_stand_in_a_gap(town):
     )
 
 
+@pytest.mark.parametrize("vehicle", ["funicular", "ferry"])
+def test_nothing_is_offered_or_drawn_on_a_vehicles_line(town, vehicle):
+    ways = [way((0, 0), (100, 0)), way((100, 0), (100, 80)), way((100, 80), (0, 80))]
+    streets = town.build(ways, lambda x, y: 0.18 * y).streets.with_columns(noise_db=70.0)
+    on_foot = find_candidates(Setting(streets, places((0, 0)), places((0, 80))), Scope())
+    is_slope = streets["osm_id"] == "way/2"
+    streets = streets.with_columns(kind=np.where(is_slope, vehicle, streets["kind"]))
+    by_vehicle = find_candidates(Setting(streets, places((0, 0)), places((0, 80))), Scope())
+
+    middle = shapely.Point(CORNER + np.array([100, 40]))
+    assert set(on_foot.table["asset"]) == {"ramp", "noise_panel"}
+    assert shapely.distance(on_foot.table["geometry"], middle).min() < 1
+    assert shapely.distance(by_vehicle.table["geometry"], middle).min() > 39
+    panel = town.layer([[(100, 35), (100, 45)]], asset=["noise_panel"])
+    with pytest.raises(InputError, match="within 30 m of a street"):
+        read_assets(panel, streets, Catalogue())
+
+
+def test_assets_say_which_street_they_are_on(town):
+    ways = [STEPS, way((0, 40), (80, 40), name="Viaduct", highway="primary", bridge="yes")]
+    streets = town.build(ways).streets.with_columns(noise_db=70.0)
+    candidates = find_candidates(Setting(streets, places((0, 0)), places((0, 40))), Scope())
+    panel = town.layer([[(10, 42), (30, 42)]], asset=["noise_panel"])
+    drawn = read_assets(panel, streets, Catalogue())
+
+    columns = ["asset", "street", "osm_id", "highway", "structure"]
+    on_viaduct = ["noise_panel", "Viaduct", "way/2", "primary", "bridge"]
+    rows = candidates.table[columns].to_numpy().tolist()
+    assert ["escalator", "Stairs", "way/1", "steps", ""] in rows
+    assert on_viaduct in rows
+    assert drawn.table[columns].to_numpy().tolist() == [on_viaduct]
+
+
 def test_the_planners_own_candidates_and_new_links(town):
     streets = town.build(
         [way((0, 0), (300, 0), (300, 40), (0, 40))], lambda x, y: 0.3 * np.clip(y - 5, 0, 30)
@@ -116,14 +145,14 @@ def test_the_planners_own_candidates_and_new_links(town):
         price_eur=[None, 9000],
         name=["", "Ramp Walk"],
     )
-    own = read_assets(layer, streets, Catalogue(), choose=True)
-    assert own.table[["asset", "street"]].to_numpy().tolist() == [
+    drawn = read_assets(layer, streets, Catalogue(), choose=True)
+    assert drawn.table[["asset", "street"]].to_numpy().tolist() == [
         ["escalator", ""],
         ["inclined_lift", ""],
         ["path", "Ramp Walk"],
     ]
     evaluator = evaluator_of(
-        Setting(streets, places((10, 0)), places((10, 40))), candidates=own, only_candidates=True
+        Setting(streets, places((10, 0)), places((10, 40))), candidates=drawn, only_candidates=True
     )
     assert evaluator.cost_eur([{2: 1.0}]) == [9000]
     path_s = 80 / LEVEL_MS + 3 * 40 / (1.1 * math.exp(-3.5 * (9 / 40 + 0.05)))

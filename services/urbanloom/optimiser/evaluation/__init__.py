@@ -1,0 +1,1 @@
+"""Scoring plans exactly and fast, by rerouting only what each one changes."""

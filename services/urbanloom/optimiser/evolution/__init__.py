@@ -1,0 +1,1 @@
+"""The parts of the evolutionary search: selection, variation and the archive."""
