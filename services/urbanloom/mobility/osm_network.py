@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from urbanloom.arrays import Bools, Floats
+from urbanloom.arrays import Bools, Floats, Objects
 from urbanloom.city.data_check import Doubt
 from urbanloom.city.osm import access, restrictions
 from urbanloom.city.roads import FERRY, HIGHWAY_CLASSES, WAY_KEYS, describe_ways
@@ -158,7 +158,7 @@ def _network(
     return Network(
         node_ids=np.arange(len(nodes)).astype(str).astype(object),
         xy=xy[nodes],
-        ids=np.arange(len(links)).astype(str).astype(object),
+        ids=_link_ids(streets["osm_id"]),
         tail=np.ascontiguousarray(tail),
         head=np.ascontiguousarray(head),
         length_m=_length_m(links),
@@ -177,3 +177,13 @@ def _network(
         tunnel=streets["tunnel"].to_numpy(),
         bridge=streets["bridge"].to_numpy(),
     )
+
+
+def _link_ids(osm_ids: pd.Series) -> Objects:
+    """Such as "4007899_1", the second link of that way.
+
+    With plain numbers, a table of counts that was made for another version of the extract would
+    fit this network too, but name other streets.
+    """
+    numbers = osm_ids.groupby(osm_ids.to_numpy()).cumcount()
+    return np.asarray(osm_ids.astype(str) + "_" + numbers.astype(str), object)

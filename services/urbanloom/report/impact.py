@@ -127,6 +127,7 @@ def _traffic_map(streets: gpd.GeoDataFrame, column: str) -> dict[str, object] | 
     corner = streets.total_bounds[:2]
 
     named = streets[is_changed & (streets["name"].fillna("") != "")]
+    named = named.sort_values(column, key=abs, ascending=False)
     middles = coordinates(shapely.point_on_surface(named.geometry.to_numpy()), corner)
     labels = [
         {"x": x, "y": y, "text": f"{name}: {vehicles:+,.0f}"}

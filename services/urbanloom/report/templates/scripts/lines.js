@@ -1,5 +1,8 @@
 // Maps of lines in classes, with any marks and labels over them.
 
+// The other labels show when the pointer is over them.
+const LABELS_WRITTEN = 4;
+
 function drawLineMap(element, { layers, box, marks = [], labels = [] }) {
   const traces = [];
   const shapes = [];
@@ -14,7 +17,8 @@ function drawLineMap(element, { layers, box, marks = [], labels = [] }) {
     traces.push(markerTrace(plain(mark.name), mark.labels, { color: mark.colour, size: 9 }));
   }
   if (labels.length) {
-    traces.push({ ...markerTrace("", labels, { color: INK, size: 4 }), showlegend: false });
+    traces.push({ ...markerTrace("", labels, { opacity: 0 }), showlegend: false });
+    traces.push({ ...textTrace(labels.slice(0, LABELS_WRITTEN)), textfont: { size: 11 } });
   }
   return drawMap(element, traces, shapes, box);
 }
