@@ -123,7 +123,7 @@ def test_a_change_is_mapped_as_an_edit_is_and_its_margin_holds_the_truth(
     fields = {"model": trained.model.id, **DAY}
     today = city.call("thermal.Map", **fields)
     edited = city.call("thermal.Map", edits=[{"area": park, "cover": "tree"}], **fields)
-    change = {"kind": "cover", "place": park, "settings": {"cover": "tree"}}
+    change = {"kind": "cover", "place": park, "cover": "tree"}
     changed = city.call("thermal.Map", changes=[change], **fields)
     assert changed.mean.id == edited.mean.id
     assert not today.HasField("change_margin")
