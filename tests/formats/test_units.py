@@ -126,7 +126,7 @@ def test_each_input_carries_the_unit_of_its_own_field():
 @pytest.mark.slow
 def test_the_library_is_not_loaded_for_another_spelling_of_the_same_unit():
     program = (
-        "import sys; from urbanloom.geo import units; units.conversion('ug.m-3', 'µg/m³');"
+        "import sys; from urbanloom.formats import units; units.conversion('ug.m-3', 'µg/m³');"
         "sys.exit('pint' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -1,5 +1,6 @@
 """Results and kernels are keyed on the code that they depend on: no less, and little more."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -119,6 +120,7 @@ def test_every_function_that_a_real_call_runs_is_among_those_found(town):
 
     run = set()
     streets = town.osm([way((0, 0), (100, 0), (100, 90)), way((100, 0), (150, 0), highway="steps")])
+    gc.collect()  # Else an earlier test's generator could be closed during the call, and be noted.
     sys.setprofile(note)
     try:
         build_graph(streets, None)
