@@ -133,18 +133,22 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
     columns = {}
     for key in first:
-        column = first[key].array
         added: list[str] = []
         for table in others:
-            added += table[key].tolist() if key in table else [""] * len(table)
-        new_values = set(added).difference(column.categories.tolist())
-        if new_values:
-            column = column.add_categories(sorted(new_values))
-        code_of = {value: code for code, value in enumerate(column.categories.tolist())}
-        added_codes = np.array([code_of[value] for value in added], column.codes.dtype)
-        codes = np.append(column.codes, added_codes)
-        columns[key] = pd.Categorical.from_codes(codes, dtype=column.dtype, validate=False)
+            added += table[key].array.tolist() if key in table else [""] * len(table)
+        columns[key] = _appended(first[key].array, added)
     return pd.DataFrame(columns, copy=False)
+
+
+def _appended(column: pd.Categorical, added: list[str]) -> pd.Categorical:
+    """This is several times faster than pandas's union_categoricals, for a few added values."""
+    new_values = [value for value in set(added) if value and value not in column.categories]
+    if new_values:
+        column = column.add_categories(sorted(new_values))
+    # The reader gives "" the code 0.
+    added_codes = [column.categories.get_loc(value) if value else 0 for value in added]
+    codes = np.append(column.codes, np.array(added_codes, column.codes.dtype))
+    return pd.Categorical.from_codes(codes, dtype=column.dtype, validate=False)
 
 
 def _labels(ids_by_type: dict[str, Ints]) -> pd.Categorical:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.arrays import Bools, Floats, Ints
+from urbanloom.arrays import Bools, Floats, Ints, evenly
 from urbanloom.city.data_check import Doubt, doubt_about_gap
 from urbanloom.city.osm.path_tags import MAIN_ROADS, VEHICLES
 from urbanloom.graph.network import WalkableNetwork
@@ -18,6 +18,7 @@ from urbanloom.spatial.lines import Lines
 LEAST_MAIN_ROAD_M = 50.0
 LEAST_CUT_OFF_M = 500.0
 LEAST_UNCOVERED_SHARE = 0.001
+_MOST_OUTLINE_SEGMENTS = 1000
 
 _EXPLANATIONS = {
     "not_for_walking": "it is tagged as a road for motor vehicles only. If people walk there, tag "
@@ -68,7 +69,7 @@ def doubt_about_coverage(
 
     area = f"the streets ({gap_m / 1000:,.1f} km)"
     geometry = _as_one_shape(streets.geometry.take(rows))
-    osm_id = _longest(streets.table["osm_id"].array[rows], street_m[rows])
+    osm_id = _longest(streets.table["osm_id"].array, rows, street_m[rows])
     return [doubt_about_gap(layer, share, area, outcome, geometry, osm_id)]
 
 
@@ -135,7 +136,9 @@ def _second_networks(network: WalkableNetwork) -> Iterator[Doubt]:
             "to the main network. Look for a missing bridge or a gap in the map."
         )
         # This may be a whole town, so an outline stands for its streets.
-        outline = shapely.convex_hull(shapely.linestrings(town.xyz[np.append(town.u, town.v), :2]))
+        sample = town.only(evenly(len(town.way), _MOST_OUTLINE_SEGMENTS))
+        corners = town.xyz[np.append(sample.u, sample.v), :2]
+        outline = shapely.convex_hull(shapely.linestrings(corners))
         yield _doubt("cut-off streets", problem, town, outline)
 
 
@@ -157,8 +160,8 @@ def _doubt(
         geometry = _as_one_shape(Lines(xy, np.arange(0, len(xy) + 1, 2)))
     elif geometry is None:
         geometry = segments.points(segments.u)[0]
-    name = _longest(segments.ways["name"].array[segments.way], segments.length_m)
-    osm_id = _longest(segments.ways["osm_id"].array[segments.way], segments.length_m)
+    name = _longest(segments.ways["name"].array, segments.way, segments.length_m)
+    osm_id = _longest(segments.ways["osm_id"].array, segments.way, segments.length_m)
     return Doubt(kind, problem, geometry, name, osm_id, "streets")
 
 
@@ -167,9 +170,9 @@ def _as_one_shape(lines: Lines) -> shapely.MultiLineString:
     return shapely.from_ragged_array(shapely.GeometryType.MULTILINESTRING, lines.xy, bounds)[0]
 
 
-def _longest(texts: pd.Categorical, length_m: Floats) -> str:
-    """The text that has the most length. It is "" only if there is no other."""
-    member, codes = pd.factorize(texts.codes)
+def _longest(texts: pd.Categorical, rows: Ints, length_m: Floats) -> str:
+    """The text that has the most length among some rows. It is "" only if there is no other."""
+    member, codes = pd.factorize(texts.codes[rows])
     longest_first = codes[np.argsort(-np.bincount(member, length_m), kind="stable")]
     candidates = (texts.categories[code] for code in longest_first)
     return next((text for text in candidates if text), "")

@@ -121,6 +121,8 @@ def _join_to_the_ground(segments: Segments, lifts: Ints) -> Segments:
         on_the_ground &= segments.where(column, "", "0")
     lifts = np.unique(arms.vertex)
     passing, _ = segments.nearest(segments.xyz[lifts, :2], on_the_ground, LIFT_DOOR_M)
+    if (passing < 0).all():
+        return segments
     lifts = lifts[passing >= 0]
     passing = passing[passing >= 0]
 

@@ -98,9 +98,8 @@ def _in_standard_order(segments: Segments) -> tuple[Segments, Bools]:
     low = np.minimum(u, v)
     high = np.maximum(u, v)
     order = np.argsort(np.ravel_multi_index((low, high, is_flipped), (len(used), len(used), 2)))
-    ordered = replace(
-        segments, xyz=segments.xyz[used], u=low[order], v=high[order], way=segments.way[order]
-    )
+    xyz = segments.xyz.take(used, axis=0)
+    ordered = replace(segments, xyz=xyz, u=low[order], v=high[order], way=segments.way[order])
     return ordered, is_flipped[order]
 
 

@@ -69,8 +69,8 @@ class Segments:
     @cached_property
     def length_m(self) -> Floats:
         """Each segment's length on the map."""
-        x, y, _ = self.xyz.T
-        return np.asarray(np.sqrt((x[self.v] - x[self.u]) ** 2 + (y[self.v] - y[self.u]) ** 2))
+        east_m, north_m, _ = (self.xyz.take(self.v, axis=0) - self.xyz.take(self.u, axis=0)).T
+        return np.asarray(np.sqrt(east_m**2 + north_m**2))
 
     @property
     def street_m(self) -> Floats:
@@ -84,8 +84,8 @@ class Segments:
 
     def lines(self, chosen: Bools | Ints | slice = slice(None)) -> Objects:
         """A LineString for each of some segments."""
-        ends = np.stack([self.xyz[self.u[chosen], :2], self.xyz[self.v[chosen], :2]], axis=1)
-        return np.asarray(shapely.linestrings(ends))
+        ends = np.column_stack([self.u[chosen], self.v[chosen]])
+        return np.asarray(shapely.linestrings(self.xyz.take(ends, axis=0)[:, :, :2]))
 
     def points(self, vertices: Bools | Ints) -> Objects:
         """A Point for each of some vertices."""
@@ -104,9 +104,9 @@ class Segments:
             return np.ones(len(chosen), bool)
 
         # Two segments that are shorter than a cell, and meet, start at most two cells apart.
-        x, y, _ = self.xyz.T
-        column = np.floor(x[self.u] / cell_m).astype(int)
-        row = np.floor(y[self.u] / cell_m).astype(int)
+        start = self.xyz.take(self.u, axis=0)
+        column = np.floor(start[:, 0] / cell_m).astype(int)
+        row = np.floor(start[:, 1] / cell_m).astype(int)
         cell = column * _CELLS_PER_COLUMN + row
         shifts = np.arange(-2, 3)
         neighbourhood = np.add.outer(shifts * _CELLS_PER_COLUMN, shifts)
@@ -149,7 +149,10 @@ class Segments:
         """The ends of segments at some vertices, sorted by vertex."""
         is_wanted = np.zeros(len(self.xyz), bool)
         is_wanted[vertices] = True
-        side, segment = np.nonzero([is_wanted[self.u], is_wanted[self.v]])
+        starting = np.flatnonzero(is_wanted.take(self.u))
+        ending = np.flatnonzero(is_wanted.take(self.v))
+        segment = np.append(starting, ending)
+        side = np.repeat([0, 1], [len(starting), len(ending)])
         vertex = np.where(side == 0, self.u[segment], self.v[segment])
         return Arms(vertex, segment, side).only(np.argsort(vertex, kind="stable"))
 
@@ -159,6 +162,8 @@ class Segments:
 
     def only(self, kept: Bools | Ints) -> "Segments":
         """Some of the segments."""
+        if kept.dtype == bool:
+            kept = np.flatnonzero(kept)
         chosen = replace(self, u=self.u[kept], v=self.v[kept], way=self.way[kept])
         if "length_m" in vars(self):
             # This fills the cached property, so that the lengths are not measured again.

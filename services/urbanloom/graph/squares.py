@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.arrays import Bools, Ints, Objects
+from urbanloom.arrays import Bools, Floats, Ints, Objects, ranges
 from urbanloom.graph.joining import LOOSE_END_M, find_crossings, join_crossings
 from urbanloom.graph.segments import Segments
 
@@ -50,7 +50,7 @@ def _nearest_entrances(
     is_entrance[lifts] = True
     entrance = np.flatnonzero(is_entrance)
 
-    square, found = shapely.STRtree(segments.points(entrance)).query(outlines, "intersects")
+    square, found = _points_within(outlines, segments.xyz[entrance, :2])
     entrances = pd.DataFrame({"square": square, "vertex": entrance[found]})
     pairs = entrances.merge(entrances, on="square", suffixes=("_u", "_v"))
     pairs = pairs[pairs["vertex_u"] != pairs["vertex_v"]]
@@ -59,6 +59,23 @@ def _nearest_entrances(
     pairs = pairs.iloc[np.argsort(across.length_m, kind="stable")]
     pairs = pairs.groupby(["square", "vertex_u"]).head(_CROSSINGS_PER_ENTRANCE)
     return pairs["square"].to_numpy(), pairs["vertex_u"].to_numpy(), pairs["vertex_v"].to_numpy()
+
+
+def _points_within(polygons: Objects, xy: Floats) -> tuple[Ints, Ints]:
+    """The pairs of a polygon and a point in it. Only the points between its sides are tested."""
+    west, south, east, north = np.nan_to_num(shapely.bounds(polygons)).T
+    order = np.argsort(xy[:, 0], kind="stable")
+    first = np.searchsorted(xy[order, 0], west)
+    counts = np.searchsorted(xy[order, 0], east, side="right") - first
+    polygon = np.repeat(np.arange(len(polygons)), counts)
+    point = order[ranges(first, counts)]
+
+    x, y = xy[point].T
+    is_inside = (y >= south[polygon]) & (y <= north[polygon])
+    is_inside[is_inside] = shapely.intersects_xy(
+        polygons[polygon[is_inside]], x[is_inside], y[is_inside]
+    )
+    return polygon[is_inside], point[is_inside]
 
 
 def _level_squares(segments: Segments) -> tuple[Ints, Objects]:

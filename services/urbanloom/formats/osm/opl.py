@@ -14,10 +14,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from urbanloom.arrays import Floats, Ints, Objects
+from urbanloom.arrays import Bools, Floats, Ints, Objects
 from urbanloom.formats.osm.objects import Query
 
 _BATCH_BYTES = 2**19
+# Making a dtype is slow, so the many columns in which no object has the tag share one.
+_ALL_BLANK = pd.CategoricalDtype([""])
 _MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
 
 
@@ -31,25 +33,30 @@ def batches(path: Path) -> Iterator[pa.Array]:
 
 def node_lines(lines: pa.Array) -> pa.Array:
     """The nodes that have a location."""
-    return lines.filter(pc.and_not(pc.starts_with(lines, "n"), pc.ends_with(lines, " y")))
+    return _starting_with(lines, "n", unless_ending=" y")
 
 
 def way_lines(lines: pa.Array) -> pa.Array:
     """The ways that have nodes."""
-    return lines.filter(pc.and_not(pc.starts_with(lines, "w"), pc.ends_with(lines, " N")))
+    return _starting_with(lines, "w", unless_ending=" N")
 
 
 def relation_lines(lines: pa.Array) -> pa.Array:
     """The relations that have members."""
-    return lines.filter(pc.and_not(pc.starts_with(lines, "r"), pc.ends_with(lines, " M")))
+    return _starting_with(lines, "r", unless_ending=" M")
 
 
 def selected(lines: pa.Array, query: Query) -> pa.Array:
     """The lines that have any of the tags that a query selects by."""
-    if not query.having:
-        return lines[:0]
+    return lines.filter(is_selected(lines, query)) if len(lines) else lines
+
+
+def is_selected(lines: pa.Array, query: Query) -> Bools:
+    """Whether each line has any of the tags that a query selects by."""
+    if not query.having or not len(lines):
+        return np.zeros(len(lines), bool)
     patterns = [re.escape(tag) + ("[, ]" if "=" in tag else "=") for tag in query.having]
-    return lines.filter(pc.match_substring_regex(lines, f"( T|,)({'|'.join(patterns)})"))
+    return np.asarray(pc.match_substring_regex(lines, f"( T|,)({'|'.join(patterns)})"))
 
 
 def without(lines: pa.Array, labels: Sequence[str]) -> pa.Array:
@@ -62,19 +69,27 @@ def ids_of(lines: pa.Array) -> Ints:
     return _numbers(_labels(lines), "nwr", pa.int64())
 
 
-def parse_locations(lines: pa.Array) -> tuple[Ints, Floats]:
-    """The ids of nodes, and their longitudes and latitudes."""
-    ids, _, x, y = _fields(lines, 4)
-    lon = _numbers(x, "x", pa.float64())
-    lat = _numbers(y, "y", pa.float64())
-    return _numbers(ids, "n", pa.int64()), np.column_stack([lon, lat])
+def parse_locations(lines: pa.Array) -> tuple[Ints, Floats, Bools]:
+    """The ids of nodes, their longitudes and latitudes, and whether they have any tags."""
+    fields = pc.split_pattern(lines, " ")
+    lon = _numbers(_field(fields, 2), "x", pa.float64())
+    lat = _numbers(_field(fields, 3), "y", pa.float64())
+    _, tags_length, _, _ = np.asarray(pc.binary_length(fields.values)).reshape(-1, 4).T
+    ids = _numbers(_field(fields, 0), "n", pa.int64())
+    return ids, np.column_stack([lon, lat]), tags_length > len("T")
 
 
-def parse_references(lines: pa.Array) -> tuple[Ints, Ints]:
-    """How many nodes each way has, and all their ids, end to end."""
-    _, _, references = _fields(lines, 3)
+def parse_ways(lines: pa.Array) -> tuple[Ints, pa.Array, Ints, Ints]:
+    """The ids of ways, their `tag_fields`, how many nodes each has, and all those nodes' ids."""
+    ids, tags, references = _fields(lines, 3)
     nodes = pc.split_pattern(references, ",")
-    return np.diff(nodes.offsets), _numbers(nodes.values, "Nn", pa.int64())
+    node_ids = _numbers(nodes.values, "Nn", pa.int64())
+    return _numbers(ids, "w", pa.int64()), tags, np.diff(nodes.offsets), node_ids
+
+
+def tag_fields(lines: pa.Array) -> pa.Array:
+    """The part of each line that holds its tags, such as `Tkey=value`."""
+    return _field(pc.split_pattern(lines, " "), 1)
 
 
 def parse_members(lines: pa.Array) -> pd.DataFrame:
@@ -105,11 +120,10 @@ class TagParser:
         self._column_and_code = cache(self._decode)
         self._codes = [np.zeros((0, len(keys)), np.int32)]
 
-    def add(self, lines: pa.Array) -> None:
-        """Adds a row for each line."""
-        if not len(lines):
+    def add(self, listed: pa.Array) -> None:
+        """Adds a row for each of some `tag_fields`."""
+        if not len(listed):
             return
-        _, listed = _fields(lines, 2)
         tags = pc.split_pattern(_without_first_letter(listed), ",")
         encoded = tags.values.dictionary_encode()
 
@@ -122,7 +136,7 @@ class TagParser:
             meanings[np.asarray(is_wanted)] = [self._column_and_code(tag) for tag in wanted]
 
         column, code = meanings[np.asarray(encoded.indices)].T
-        codes = np.zeros((len(lines), spare_column + 1), np.int32)
+        codes = np.zeros((len(listed), spare_column + 1), np.int32)
         codes[np.asarray(pc.list_parent_indices(tags)), column] = code
         self._codes.append(codes[:, :spare_column])
 
@@ -132,7 +146,8 @@ class TagParser:
         columns = {}
         for key, column in self._column_of.items():
             values = list(self._code_of[key])
-            columns[key] = pd.Categorical.from_codes(codes[:, column], values, validate=False)
+            dtype = pd.CategoricalDtype(values) if len(values) > 1 else _ALL_BLANK
+            columns[key] = pd.Categorical.from_codes(codes[:, column], dtype=dtype, validate=False)
         return pd.DataFrame(columns, index=pd.RangeIndex(len(codes)), copy=False)
 
     def _decode(self, tag: str) -> tuple[int, int]:
@@ -142,13 +157,27 @@ class TagParser:
         return self._column_of[key], code
 
 
+def _starting_with(lines: pa.Array, letter: str, unless_ending: str) -> pa.Array:
+    """Most batches hold one type of object, and so need not be copied."""
+    is_wanted = pc.starts_with(lines, letter)
+    if not is_wanted.true_count:
+        return lines[:0]
+    is_wanted = pc.and_not(is_wanted, pc.ends_with(lines, unless_ending))
+    return lines.filter(is_wanted) if is_wanted.false_count else lines
+
+
 def _labels(lines: pa.Array) -> pa.Array:
-    return pc.list_element(pc.split_pattern(lines, " ", max_splits=1), 0)
+    return _field(pc.split_pattern(lines, " ", max_splits=1), 0)
 
 
 def _fields(lines: pa.Array, count: int) -> list[pa.Array]:
-    parts = pc.split_pattern(lines, " ")
-    return [pc.list_element(parts, index) for index in range(count)]
+    fields = pc.split_pattern(lines, " ")
+    return [_field(fields, index) for index in range(count)]
+
+
+def _field(fields: pa.ListArray, index: int) -> pa.Array:
+    """This is faster than pc.list_element."""
+    return fields.values.take(np.asarray(fields.offsets)[:-1] + index)
 
 
 def _without_first_letter(fields: pa.Array) -> pa.Array:

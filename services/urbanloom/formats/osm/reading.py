@@ -85,6 +85,7 @@ def read_extract(
     """
     way_parser = _WayParser(ways)
     locations = []
+    other_ways: list[pa.Array] = []
     node_lines = [_NO_LINES]
     relation_lines = [_NO_LINES]
     with tempfile.TemporaryDirectory() as scratch:
@@ -95,15 +96,22 @@ def read_extract(
             deleted = deleted_ids(data.path) if data.kind == Kind.OSM_XML else {}
 
         for lines in _existing_objects(text, deleted):
-            way_parser.add(opl.selected(opl.way_lines(lines), ways))
+            all_ways = opl.way_lines(lines)
+            if len(all_ways):
+                is_selected = opl.is_selected(all_ways, ways)
+                way_parser.add(all_ways.filter(is_selected))
+                if with_member_ways:
+                    other_ways.append(all_ways.filter(~is_selected))
             located = opl.node_lines(lines)
-            locations.append(opl.parse_locations(located))
-            node_lines.append(opl.selected(located, nodes))
+            if len(located):
+                ids, lonlat, has_tags = opl.parse_locations(located)
+                locations.append((ids, lonlat))
+                node_lines.append(opl.selected(located.filter(has_tags), nodes))
             relation_lines.append(opl.selected(opl.relation_lines(lines), relations))
 
-        found_relations = _parse_relations(pa.concat_arrays(relation_lines), relations)
-        if with_member_ways:
-            _add_member_ways(way_parser, found_relations, _existing_objects(text, deleted))
+    found_relations = _parse_relations(pa.concat_arrays(relation_lines), relations)
+    _add_member_ways(way_parser, found_relations, other_ways)
+    other_ways.clear()
 
     way_ids, tags, way, references = way_parser.finish(source)
     pa.default_memory_pool().release_unused()
@@ -178,9 +186,9 @@ class _WayParser:
     def add(self, lines: pa.Array) -> None:
         if not len(lines):
             return
-        counts, references = opl.parse_references(lines)
-        self.ids.append(opl.ids_of(lines))
-        self._tags.add(lines)
+        ids, tag_fields, counts, references = opl.parse_ways(lines)
+        self.ids.append(ids)
+        self._tags.add(tag_fields)
         self._counts.append(counts)
         self._references.append(references)
 
@@ -213,15 +221,14 @@ def _refuse_versions(source: Source, ids: Ints, tags: pd.DataFrame, nodes: list[
         )
 
 
-def _add_member_ways(parser: _WayParser, relations: Relations, batches: Iterator[pa.Array]) -> None:
+def _add_member_ways(parser: _WayParser, relations: Relations, other_ways: list[pa.Array]) -> None:
+    """Adds those of the ways that no query selected which are members of the relations."""
     members = relations.members
-    member_ids = members["id"][members["type"] == "way"]
-    lacking = pd.Index(np.setdiff1d(member_ids, np.concatenate(parser.ids)))
-    if lacking.empty:
+    member_ids = pd.Index(members["id"][members["type"] == "way"].unique())
+    if member_ids.empty or not other_ways:
         return
-    for lines in batches:
-        ways = opl.way_lines(lines)
-        parser.add(ways.filter(lacking.get_indexer(opl.ids_of(ways)) >= 0))
+    found = [ways.filter(member_ids.get_indexer(opl.ids_of(ways)) >= 0) for ways in other_ways]
+    parser.add(pa.concat_arrays(found))
 
 
 def _once_each(lines: pa.Array, query: Query) -> tuple[pa.Array, Ints, pd.DataFrame]:
@@ -230,13 +237,13 @@ def _once_each(lines: pa.Array, query: Query) -> tuple[pa.Array, Ints, pd.DataFr
     is_first = ~pd.Index(ids).duplicated()
     lines = lines.filter(is_first)
     tags = opl.TagParser(query.columns)
-    tags.add(lines)
+    tags.add(opl.tag_fields(lines))
     return lines, ids[is_first], tags.table()
 
 
 def _parse_tagged_nodes(lines: pa.Array, query: Query, way_nodes: pd.Index) -> TaggedNodes:
     lines, ids, tags = _once_each(lines, query)
-    _, lonlat = opl.parse_locations(lines)
+    _, lonlat, _ = opl.parse_locations(lines)
     return TaggedNodes(ids, tags, lonlat, way_nodes.get_indexer(ids))
 
 

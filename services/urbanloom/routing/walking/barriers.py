@@ -25,9 +25,9 @@ def find_barriers(streets: Streets, walker: Walker) -> gpd.GeoDataFrame:
 
     Returns:
         A row for each barrier, drawn from its foot to its top. `barrier` is "steps", "slope" or
-        "square". `street`, `osm_id`, `highway` and `structure` say which street it is. `run_m` and
-        `rise_m` are its size, and `rise_from` and `to_survey` say how sure that is. `start_row`,
-        `start_at`, `end_row` and `end_at` are the positions of its ends.
+        "square". `street` is its name, and `osm_id`, `highway` and `structure` are those of its
+        middle. `run_m` and `rise_m` are its size, and `rise_from` and `to_survey` say how sure that
+        is. `start_row`, `start_at`, `end_row` and `end_at` are the positions of its ends.
     """
     is_steps = streets.is_one_of("kind", "steps") & ~takes_ramp(streets, walker)
     flights = find_runs(streets, np.where(is_steps, 0, NO_GROUP))
@@ -61,18 +61,20 @@ def midpoint_coordinates(streets: Streets, lines: Objects) -> dict[str, Objects]
     return {"lat": lat, "lon": lon}
 
 
-def street_names(streets: Streets, chains: Chains, column: str = "name") -> Objects:
-    """The name, or other text, that most of each chain's length has. It is "" if no row has any."""
-    # With "" in front, the empty text has the code 0.
-    codes, texts = pd.factorize(np.append("", streets.text(column, chains.edge)))
-    pairs, pair = np.unique(chains.chain * len(texts) + codes[1:], return_inverse=True)
-    chain, code = np.divmod(pairs, len(texts))
+def street_names(streets: Streets, chains: Chains) -> Objects:
+    """The name that most of each chain's length has. It is "" if none of its rows has a name."""
+    values = pd.Categorical(streets.table["name"].array.take(chains.edge))
+    # Names are numbered in the order in which the chains meet them, which settles ties.
+    numbers, codes = pd.factorize(values.codes)
+    names = np.asarray(values.categories.take(codes), dtype=object)
+    pairs, pair = np.unique(chains.chain * len(names) + numbers, return_inverse=True)
+    chain, number = np.divmod(pairs, max(len(names), 1))
 
-    length_m = np.bincount(pair, streets["length_m"][chains.edge])
-    length_m[code == 0] = 0
+    length_m = np.bincount(pair, streets["length_m"][chains.edge]).astype(float)
+    length_m[(names == "")[number]] = -1
     order = np.lexsort((length_m, chain))
     longest = order[offsets(chain, chains.number)[1:] - 1]
-    return np.asarray(texts[code[longest]], dtype=object)
+    return np.asarray(names[number[longest]])
 
 
 def _summits_and_hollows(streets: Streets, steep: Bools) -> Bools:
@@ -95,7 +97,10 @@ def _uphill(streets: Streets, chains: Chains) -> Chains:
 
 
 def _describe(streets: Streets, chains: Chains) -> gpd.GeoDataFrame:
-    first_row = chains.edge[chains.first]
+    first = chains.first
+    last = chains.last
+    first_row = chains.edge[first]
+    middle_row = chains.edge[(first + last) // 2]
     kind = streets.text("kind", first_row)
     is_steps = np.asarray(kind == "steps")
     is_estimated = chains.total(streets.is_one_of("rise_from", "estimated")) > 0
@@ -104,17 +109,17 @@ def _describe(streets: Streets, chains: Chains) -> gpd.GeoDataFrame:
     columns = {
         "barrier": np.select([is_steps, kind == "square"], ["steps", "square"], "slope"),
         "street": street_names(streets, chains),
-        "osm_id": street_names(streets, chains, "osm_id"),
-        "highway": street_names(streets, chains, "highway"),
-        "structure": street_names(streets, chains, "structure"),
+        "osm_id": streets.text("osm_id", middle_row),
+        "highway": streets.text("highway", middle_row),
+        "structure": streets.text("structure", middle_row),
         "run_m": chains.total(streets["length_m"]),
         "rise_m": chains.total(streets["rise_m"], signed=True),
         "rise_from": np.where(is_estimated, "estimated", streets.text("rise_from", first_row)),
         "to_survey": is_coarse & ~is_steps,
         "start_row": first_row,
-        "start_at": np.where(chains.backward[chains.first], 1.0, 0.0),
-        "end_row": chains.edge[chains.last],
-        "end_at": np.where(chains.backward[chains.last], 0.0, 1.0),
+        "start_at": np.where(chains.backward[first], 1.0, 0.0),
+        "end_row": chains.edge[last],
+        "end_at": np.where(chains.backward[last], 0.0, 1.0),
     }
     lines = join_lines(streets.geometry.take(chains.edge), chains.backward, chains.chain)
     return gpd.GeoDataFrame(columns, geometry=lines, crs=streets.crs)

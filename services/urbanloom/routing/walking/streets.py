@@ -86,7 +86,11 @@ class Streets:
 
     def text(self, column: str, rows: Ints) -> Objects:
         """The values of a column of text in some rows."""
-        return np.asarray(self.table[column].array.take(rows), dtype=object)
+        values = self.table[column].array.take(rows)
+        if isinstance(values, pd.Categorical) and len(values) < len(values.categories):
+            # Only the few categories that occur are turned into Python's strings.
+            values = values.categories.array.take(values.codes, allow_fill=True)
+        return np.asarray(values, dtype=object)
 
     def is_one_of(self, column: str, *values: str) -> Bools:
         """Whether each row has one of some values in a column."""
