@@ -56,7 +56,7 @@ def to_networkx(streets, walker):
 
 
 def walk(built, start, end, measure="walk_s", walker="older"):
-    """The least of a measure between the nodes nearest to two points, or None if there is no way."""
+    """The least of a measure between the nodes nearest to two points, or None without a way."""
     streets = built.streets
     source, target = (np.hypot(*(streets.node_xy - CORNER - xy).T).argmin() for xy in (start, end))
     network = to_networkx(streets, WALKERS[walker])

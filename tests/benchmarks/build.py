@@ -22,23 +22,15 @@ def run(shared, folder):
     )
 
     def measure(tool, files, repeats=3):
-        command = [
-            sys.executable,
-            "-P",
-            Path(__file__).with_name("build_once.py"),
-            tool,
-            *_tiny(folder),
-            *files,
-        ]
-        # Pyrosm would answer a repeat from its cache in the temporary folder.
-        fresh = ({**os.environ, "TMPDIR": tempfile.mkdtemp(dir=folder)} for _ in range(repeats))
-        return np.median(
-            [
-                json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL, env=env))
-                for env in fresh
-            ],
-            axis=0,
-        )
+        script = Path(__file__).with_name("build_once.py")
+        command = [sys.executable, "-P", script, tool, *_tiny(folder), *files]
+        results = []
+        for _ in range(repeats):
+            # Pyrosm would answer a repeat from its cache in the temporary folder.
+            environment = {**os.environ, "TMPDIR": tempfile.mkdtemp(dir=folder)}
+            output = subprocess.check_output(command, stderr=subprocess.DEVNULL, env=environment)
+            results.append(json.loads(output))
+        return np.median(results, axis=0)
 
     for size, files in (("43,000 nodes", small), ("173,000 nodes", usual)):
         ours = measure("urbanloom", files)

@@ -29,28 +29,14 @@ def run(shared, folder):
         streets = read_streets(Source(client.download(graph, folder / "graph.parquet")))
         network = to_networkx(streets, WALKERS["older"])
         nodes = np.random.default_rng(1).choice(streets["u"][streets["structure"] == ""], (100, 2))
-        points = [
-            [
-                {"lon": lon, "lat": lat}
-                for lon, lat in project(streets.node_xy[pair], streets.crs, WGS84).tolist()
-            ]
-            for pair in nodes
-        ]
+        points = [_in_degrees(streets, pair) for pair in nodes]
         trips = [{"origin": origin, "destination": destination} for origin, destination in points]
         client.call("graph.Route", graph=graph, trips=trips[:1])
 
-        theirs_s = (
-            seconds(
-                lambda: [
-                    nx.bidirectional_dijkstra(network, *pair, "effort_s") for pair in nodes.tolist()
-                ]
-            )
-            / 100
+        theirs_s = _each_s(
+            lambda pair: nx.bidirectional_dijkstra(network, *pair, "effort_s"), nodes.tolist()
         )
-        one_s = (
-            seconds(lambda: [client.call("graph.Route", graph=graph, trips=trip) for trip in trips])
-            / 100
-        )
+        one_s = _each_s(lambda trip: client.call("graph.Route", graph=graph, trips=trip), trips)
         yield faster("Route on Portland, one trip a call", one_s, "networkx", theirs_s, 2)
         batch_s = seconds(lambda: client.call("graph.Route", graph=graph, trips=trips), 3) / 100
         yield faster("Route, for each of 100 trips in a call", batch_s, "networkx", theirs_s, 2)
@@ -59,26 +45,17 @@ def run(shared, folder):
             near = list(nx.single_source_dijkstra_path_length(network, node, 900, "walk_s"))
             return shapely.concave_hull(shapely.multipoints(streets.node_xy[near]), 0.15)
 
-        theirs_s = seconds(lambda: [peer_reach(node) for node in nodes[:, 0].tolist()]) / 100
-        one_s = (
-            seconds(
-                lambda: [
-                    client.call("graph.Reach", graph=graph, origins=pair[0], minutes=15)
-                    for pair in points
-                ]
-            )
-            / 100
-        )
+        theirs_s = _each_s(peer_reach, nodes[:, 0].tolist())
+        reach = partial(client.call, "graph.Reach", graph=graph, minutes=15)
+        one_s = _each_s(lambda pair: reach(origins=pair[0]), points)
         yield faster(
             "Reach in 15 minutes, one origin a call", one_s, "networkx and shapely", theirs_s, 2
         )
 
-        homes, goals = (
-            _points(folder / f"{side}.csv", [pair[side] for pair in points[:6]]) for side in (0, 1)
-        )
-        streets.to_frame().query("kind == 'steps'")[:5].assign(asset="inclined_lift").to_file(
-            folder / "plan.gpkg"
-        )
+        homes = _points(folder / "homes.csv", [origin for origin, _ in points[:6]])
+        goals = _points(folder / "goals.csv", [destination for _, destination in points[:6]])
+        flights = streets.to_frame().query("kind == 'steps'")[:5]
+        flights.assign(asset="inclined_lift").to_file(folder / "plan.gpkg")
         request = {
             "graph": graph,
             "origins": homes,
@@ -95,6 +72,16 @@ def run(shared, folder):
             theirs_s,
             2,
         )
+
+
+def _each_s(work, items):
+    """The mean seconds of doing something for each item."""
+    return seconds(lambda: [work(item) for item in items]) / len(items)
+
+
+def _in_degrees(streets, nodes):
+    lonlat = project(streets.node_xy[nodes], streets.crs, WGS84)
+    return [{"lon": lon, "lat": lat} for lon, lat in lonlat.tolist()]
 
 
 def _points(path, points):

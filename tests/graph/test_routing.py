@@ -45,10 +45,8 @@ def test_routes_with_a_plan_built_equal_the_oracles(town, tmp_path, seed):
 def test_reach_counts_the_streets_that_networkx_reaches(town, minutes):
     streets = hill(town, 0).streets
     network, start = to_networkx(streets, WALKERS["older"]), int(streets["u"][200])
-    arrival_s, walked = (
-        nx.single_source_dijkstra_path_length(network, start, weight="walk_s"),
-        np.zeros(len(streets)),
-    )
+    arrival_s = nx.single_source_dijkstra_path_length(network, start, weight="walk_s")
+    walked = np.zeros(len(streets))
     for u, _, arc in network.edges(data=True):
         walked[arc["row"]] += np.clip((60 * minutes - arrival_s[u]) / arc["walk_s"], 0, 1)
     (reach,) = find_reach(
