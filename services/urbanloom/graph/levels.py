@@ -112,7 +112,7 @@ def _read_bands(table: Table, column: str, exposure: str, is_main: bool) -> Floa
             f'If it means no data, give missing = ["{cell}"].',
         )
 
-    values = _band_values(bands).mask(is_blank).to_numpy(copy=True)
+    values: Floats = _band_values(bands).mask(is_blank).to_numpy(copy=True)
     if is_main:
         table.source.use("scale", "missing")
         values *= table.source.scale

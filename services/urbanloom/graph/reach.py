@@ -76,7 +76,7 @@ def find_reach(
             ways.graph, time_s, layout.head[start.arc], head_start=head_start, ceiling=limit_s
         )
 
-        walk_s = np.zeros(0)
+        walk_s: Floats = np.zeros(0)
         if destinations:
             walk_s = _times_to(ways, start, arrival_s, destinations, max_snap_m)
         found = np.flatnonzero(walk_s <= limit_s)

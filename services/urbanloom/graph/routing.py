@@ -137,13 +137,13 @@ def _routes_from(
         # `first` and `last` say which of its three arcs the route takes at each of its ends.
         end = ends.only(index)
         if direct.min() < by_tree.min():
-            last, first = np.unravel_index(direct.argmin(), direct.shape)
+            last, first = map(int, np.unravel_index(direct.argmin(), direct.shape))
             yield _route(ways, start.arc[[first]], start.share[first], end.share[last])
         elif by_tree.min() < np.inf:
-            last = by_tree.argmin()
+            last = int(by_tree.argmin())
             between = trace(ways.graph, via, tail[end.arc[[last]]]).arc[::-1]
             arcs = np.append(between, end.arc[last])
-            first = np.where(seeds == tail[arcs[0]], head_start, np.inf).argmin()
+            first = int(np.where(seeds == tail[arcs[0]], head_start, np.inf).argmin())
             arcs = np.append(start.arc[first], arcs)
             yield _route(ways, arcs, start.share[first], end.share[last])
         else:

@@ -104,17 +104,17 @@ def annotate(request: pb.GraphServiceAnnotateRequest, job: Job) -> pb.GraphServi
         job.progress(done / len(exposures), f"matching {exposure}")
         layer = job.input(getattr(request, exposure))
         streets, coverage = annotate_streets(streets, exposure, layer, **distances)
-        coverages[exposure] = coverage
+        coverages[exposure] = pb.GraphServiceAnnotateResponse.Coverage(**asdict(coverage))
         doubts += doubts_about_layer(streets, exposure, coverage)
 
-    methods = {coverage.method for coverage in coverages.values()}
+    methods = {covered.method for covered in coverages.values()}
     for method, key in _DISTANCE_KEYS.items():
         if key in distances and method not in methods:
             raise InputError(f"{key} is given, but no layer holds {method}. Remove it.")
 
     return pb.GraphServiceAnnotateResponse(
         graph=job.keep(write_streets(streets, job.folder / "graph")),
-        coverage={exposure: asdict(coverage) for exposure, coverage in coverages.items()},
+        coverage=coverages,
         data_check=_keep_data_check(doubts, streets.crs, job),
     )
 

@@ -61,9 +61,9 @@ def midpoint_coordinates(streets: Streets, lines: Objects) -> dict[str, Objects]
     return {"lat": lat, "lon": lon}
 
 
-def street_names(streets: Streets, chains: Chains) -> Objects:
-    """The name that most of each chain's length has. It is "" if none of its rows has a name."""
-    values = pd.Categorical(streets.table["name"].array.take(chains.edge))
+def street_names(streets: Streets, chains: Chains, column: str = "name") -> Objects:
+    """The name, or other text, that most of each chain's length has. It is "" if no row has any."""
+    values = pd.Categorical(streets.table[column].array.take(chains.edge))
     # Names are numbered in the order in which the chains meet them, which settles ties.
     numbers, codes = pd.factorize(values.codes)
     names = np.asarray(values.categories.take(codes), dtype=object)
