@@ -141,6 +141,7 @@ def test_a_level_changes_only_beyond_its_margin_and_its_least_change(write, peop
         (measure(90, margin=11), "no change", (-21, 1)),
         (measure(90, least_change=11), "no change", (-10, -10)),
         (measure(90, change=4, margin=1), "worse", (3, 5)),
+        (measure(90, change=4), "unknown", (None, None)),
         (measure(None, basis="Not learnt."), "unknown", (None, None)),
         (measure(90, unit="t"), "unknown", (None, None)),
     ],

@@ -27,7 +27,8 @@ class Measure:
         value: Its value in this run. None where the model cannot tell what a change does.
         basis: What it rests on, in a sentence or two. For an unknown value, the reason.
         change: Where the model has compared the run with a baseline of its own, the difference.
-            It is used in place of the difference between the two runs' values.
+            It is used in place of the difference between the two runs' values, and needs a margin
+            to get a verdict.
         margin: Half the width of the change's 95% interval. None where the model adds no
             uncertainty of its own.
         seed_deviation: The standard deviation of the change between random seeds.

@@ -15,7 +15,7 @@ Verdict = Literal["better", "worse", "no change", "unknown"]
 
 @dataclass(frozen=True)
 class Indicator:
-    """The Indicator message of the protos. `change` and `margin` are None if it is unknown."""
+    """The Indicator message of the protos. Without a margin, its verdict is unknown."""
 
     step: str
     measure: Measure  # As the run with the scenario states it.
@@ -104,7 +104,10 @@ def _compare(measures: Measures, name: str, level_margins: Mapping[str, float | 
     level_margin = level_margins.get(after.rests_on, 0.0)
     if level_margin is None:
         return unknown(f"It rests on the change in {after.rests_on}, which is unknown.")
-    change = after.value - today.value if after.change is None else after.change
+    if after.change is not None:
+        # Without a margin, as from a single seed, nobody can tell such a change from chance.
+        return Indicator(measures.step, after, today.value, after.change, after.margin, after.basis)
+    change = after.value - today.value
     margin = level_margin if after.margin is None else after.margin
     return Indicator(measures.step, after, today.value, change, margin, after.basis)
 
