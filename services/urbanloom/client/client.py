@@ -139,12 +139,12 @@ class Client:
                 return Artifact(id=artifact_id, filename=upload.filename, size_bytes=size_bytes)
 
         stub = self._connection.stub(_CATALOG["Upload"])
-        answer: pb.CatalogServiceUploadResponse
         answer = self._connection.attempt(lambda: stub(upload.pieces(name)))
         if answer.awaits_study:
             warning = f"{name} is stored, but there is no such study, so nothing runs."
             warnings.warn(warning, stacklevel=2)
-        return answer.artifact
+        artifact: Artifact = answer.artifact
+        return artifact
 
     def download(self, artifact: str, target: str | PathLike[str]) -> Path:
         """Write the file or folder that has this id or name.
