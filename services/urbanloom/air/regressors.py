@@ -101,7 +101,7 @@ class TreeEnsemble:
         total = np.full(len(features), float(self.offset))
         nodes = (self.feature, self.threshold, self.left, self.right, self.value)
         _add_leaves(total, features, self.roots, *nodes)
-        return total / self.divisor
+        return np.asarray(total / self.divisor)
 
 
 StoredRegressor = LinearRegressor | KernelRegressor | NeighboursRegressor | TreeEnsemble

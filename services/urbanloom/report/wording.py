@@ -2,9 +2,9 @@
 
 import math
 
+from urbanloom.air.measurements.pollutants import limit_words, pollutant_words
+
 _MOST_DECIMALS = 6
-_POLLUTANTS = {"no2": "NO₂", "o3": "ozone", "noise": "noise", "": "pollution"}
-_LIMITS = {"who": "WHO's", "eu": "EU's", "eu_2030": "EU's 2030"}
 _KPI_WORDS = {
     "co2": "CO₂",
     "nox": "NOx",
@@ -61,11 +61,11 @@ def kpi(name: str) -> str:
 
 
 def substance(pollutant: str) -> str:
-    return _POLLUTANTS.get(pollutant, pollutant.upper())
+    return pollutant_words(pollutant)
 
 
 def limit(name: str) -> str:
-    return _LIMITS.get(name, name)
+    return limit_words(name)
 
 
 FILTERS = {
