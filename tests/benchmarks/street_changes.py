@@ -31,7 +31,7 @@ SEEDS = range(1, 5)
 def run(shared, folder):
     osm = Source(shared / "data/streets/porto/porto-centre.osm.pbf")
     roads = build_network(osm).roads
-    population = synthesise(roads, buildings=osm, residents=30_000, sample_share=SHARE).population
+    population = synthesise(roads, residents=30_000, sample_share=SHARE).population
     scenario = Scenario(default_config(SHARE), roads, population, SHARE, place_weight=PLACE_WEIGHT)
     runs = [simulate(scenario, iterations=ITERATIONS, seed=seed) for seed in SEEDS]
     controls = [baseline_of(scenario, run.day, roads) for run, _ in runs]
