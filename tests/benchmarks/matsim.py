@@ -19,7 +19,7 @@ _JAVA = [
 
 
 def matsim_costs(scenario, iterations):
-    """Its CPU seconds, its megabytes above what it holds at its first line of log, and its last mean score."""
+    """Its CPU seconds, its megabytes above those at its first line of log, and its last score."""
     config = (scenario / "config.xml").read_text()
     for key, value in (("lastIteration", iterations), ("outputDirectory", "output")):
         config = re.sub(rf'(name="{key}" value=")[^"]*', rf"\g<1>{value}", config)

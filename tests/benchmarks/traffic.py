@@ -1,4 +1,4 @@
-"""A whole run on the built-in engine beside stock MATSim, and time and memory as the population grows."""
+"""A run on the built-in engine beside stock MATSim, and its costs as the population grows."""
 
 import shutil
 
@@ -59,7 +59,7 @@ def run(shared, folder):
 
 
 def growth(shared, folder):
-    """Synthetic full days on Berlin's roads. Capacity grows with the sample, so congestion stays alike."""
+    """Synthetic days on Berlin's roads. Capacity grows with the sample, so congestion does not."""
     (folder / "people").mkdir()
     network = {"file": shared / "data/mobility" / BERLIN[1], "crs": "EPSG:31468"}
     with Cluster(folder / "people") as cluster, Client(cluster.address) as client:

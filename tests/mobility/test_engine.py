@@ -43,7 +43,10 @@ def test_a_link_lets_cars_out_at_its_capacity(grid):
 
 
 def test_change_events_slow_a_link_for_a_while(grid):
-    change = '<networkChangeEvent startTime="{}"><link refId="20-30"/><freespeed type="{}" value="{}"/></networkChangeEvent>'
+    change = (
+        '<networkChangeEvent startTime="{}"><link refId="20-30"/>'
+        '<freespeed type="{}" value="{}"/></networkChangeEvent>'
+    )
     grid.write(
         "slow.xml",
         "networkChangeEvents",
@@ -76,13 +79,8 @@ def test_the_same_seed_gives_the_same_day_and_another_does_not(grid):
 def test_drivers_go_round_a_closure_only_while_it_lasts(grid):
     grid.plans(commuter(hour, "00-10", "30-40", f"{hour}:00:00") for hour in (6, 8, 9))
     scenario = grid.read()
-    assert legs(scenario, [closing(scenario, ["20-30"], 7, 9)]).query("leg == 0")[
-        "distance_m"
-    ].tolist() == [
-        600,
-        1000,
-        600,
-    ]
+    to_work = legs(scenario, [closing(scenario, ["20-30"], 7, 9)]).query("leg == 0")
+    assert to_work["distance_m"].tolist() == [600, 1000, 600]
 
 
 def test_a_driver_with_no_way_round_waits_and_blocks_nobody(grid):
@@ -173,8 +171,8 @@ def test_transit_follows_the_timetable_and_changes_lines(grid):
             for s, m in zip(stops, minutes, strict=True)
         )
         runs = "".join(f'<departure id="{time}" departureTime="{time}"/>' for time in departures)
-        route = f'<transitRoute id="r"><routeProfile>{calls}</routeProfile><departures>{runs}</departures></transitRoute>'
-        return f'<transitLine id="{name}">{route}</transitLine>'
+        route = f"<routeProfile>{calls}</routeProfile><departures>{runs}</departures>"
+        return f'<transitLine id="{name}"><transitRoute id="r">{route}</transitRoute></transitLine>'
 
     places = {"a": (100, 0), "b": (1000, 0), "c": (1000, 50), "d": (1000, 900)}
     stops = "".join(

@@ -228,3 +228,24 @@ def test_a_sweep_runs_on_matsim(served, grid, tmp_path):
     )
     (run,) = pd.read_csv(client.download(swept.runs.id, tmp_path / "runs.csv")).itertuples()
     assert (run.verified, run.entries_before > 100, run.co2_local_pct < -30) == (True, True, True)
+
+
+@pytest.mark.slow
+def test_street_changes_go_on_from_matsims_own_plans(served, grid):
+    # The closed area holds some commuters' homes, which must move.
+    grid.commuters(60)
+    closure = {"kind": "close", "file": grid.areas(west=(0.1, 0.6, 2.4, 2.4))}
+    client, _ = served
+    changed = client.call(
+        "mobility.Simulate",
+        scenario=grid.folder,
+        sample_share=1,
+        engine="matsim",
+        iterations=1,
+        seeds=1,
+        street_changes=[closure],
+    )
+    (check,) = changed.street_checks
+    assert (check.entries_before > 50, check.entries_after, changed.stuck) == (True, 0, 0)
+    assert changed.values["car_use_trips"] == 120
+    assert changed.values["driven_local_km"] == 0

@@ -82,7 +82,8 @@ def test_two_workers_give_the_same_table_as_one(grid, tmp_path):
     grid.areas(**AREAS)
     (tmp_path / "study.toml").write_text(
         'name = "s"\n[steps.day]\nrun = "mobility.Simulate"\nscenario = "grid"\nsample_share = 1\n'
-        '[steps.sweep]\nrun = "mobility.Sweep"\nbaseline = "@day.scenario"\nareas = "areas.geojson"\n'
+        '[steps.sweep]\nrun = "mobility.Sweep"\nbaseline = "@day.scenario"\n'
+        'areas = "areas.geojson"\n'
         "start_hours = [7, 8]\ndurations_h = [1, 2]\nrepeated_policies = 2\n"
     )
     for count in "12":

@@ -143,11 +143,11 @@ class Experiment:
                 seed + number, baseline, lambda s: progress((done + (1 + s) / 2) / seeds)
             )
 
-        # The first seed runs last, so that only one pair of days is ever held in memory.
-        other_changes = []
-        for number in range(seeds - 1, 0, -1):
+        def changes_of(number: int) -> dict[str, float]:
             _, results = run_pair(number)
-            other_changes.append(results.changes)
-            del _, results
+            return results.changes
+
+        # The first seed runs last, so that only one pair of days is ever held in memory.
+        other_changes = [changes_of(number) for number in range(seeds - 1, 0, -1)]
         output, results = run_pair(0)
         return output, replace(results, noise=kpis.noise([results.changes, *other_changes]))
