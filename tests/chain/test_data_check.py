@@ -208,7 +208,8 @@ def train(service, folder, **fields):
 
 def test_the_air_model_reports_the_streets_that_a_layer_leaves_out(tmp_path):
     town = SmokyTown(tmp_path)
-    write_tif(town.inputs["land_cover"], town.cover[:, :310], 10)
+    western_cover = np.pad(town.cover[:, :310], [(0, 1), (0, 0)], "edge")  # Past the last street.
+    write_tif(town.inputs["land_cover"], western_cover, 10)
     homes = shapely.points([(0, 0), (4000, 0), (0, 1850), (4000, 1850)])
     write_shapes(town.inputs["population"], homes, population=[10, 20, 30, 40])
 
