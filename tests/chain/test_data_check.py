@@ -223,6 +223,6 @@ def test_the_air_model_reports_the_streets_that_a_layer_leaves_out(tmp_path):
 def test_the_heat_model_reports_the_cells_that_a_layer_leaves_out(tmp_path):
     city = HotCity(tmp_path, side=48, days=4)
     write_tif(city.inputs["elevation"], read_tif(city.inputs["elevation"])[..., :36])
-    problems = train("thermal", tmp_path, **city.inputs, architecture="linear")
+    problems = train("thermal", tmp_path, **city.inputs, steps=1)
     assert list(problems.index) == ["elevation"]
     assert "25% of the map" in problems["elevation"]
