@@ -7,7 +7,8 @@ import pytest
 def browser():
     from playwright.sync_api import sync_playwright
 
-    if not (chromium := shutil.which("chromium")):
+    chromium = shutil.which("chromium")
+    if not chromium:
         pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
@@ -21,10 +22,7 @@ def open_report(browser, tmp_path):
     page.on("pageerror", problems.append)
     page.on("dialog", problems.append)
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on(
-        "request",
-        lambda request: request.url.endswith("alone.html") or problems.append(request.url),
-    )
+    page.on("request", lambda sent: sent.url.endswith("alone.html") or problems.append(sent.url))
 
     def open_report(out):
         shutil.copy(out / "report.html", tmp_path / "alone.html")

@@ -13,25 +13,24 @@ _WIDE = 0.007
 _HIGH = 0.0052
 
 
+def _corner(x, y):
+    return _LON + x * _WIDE, _LAT + y * _HIGH
+
+
 def porto_study(shared, folder, *, residents, samples, iterations):
-    boxes = (
-        shapely.box(
-            _LON + x * _WIDE, _LAT + y * _HIGH, _LON + (x + 1) * _WIDE, _LAT + (y + 1) * _HIGH
-        )
-        for x, y in _CELLS
-    )
+    boxes = (shapely.box(*_corner(x, y), *_corner(x + 1, y + 1)) for x, y in _CELLS)
     features = [
         {"type": "Feature", "properties": {"area": n}, "geometry": box.__geo_interface__}
         for n, box in enumerate(boxes, 1)
     ]
-    (folder / "areas.geojson").write_text(
-        json.dumps({"type": "FeatureCollection", "features": features})
-    )
+    areas = {"type": "FeatureCollection", "features": features}
+    (folder / "areas.geojson").write_text(json.dumps(areas))
+
     cottbus = (shared / "studies/cottbus-policies.toml").read_text()
-    rest = re.sub(
-        r'areas = ".*"', 'areas = "areas.geojson"', cottbus[cottbus.index("[steps.sweep]") :]
-    )
-    (study := folder / "porto.toml").write_text(f"""name = "porto-policies"
+    rest = cottbus[cottbus.index("[steps.sweep]") :]
+    rest = re.sub(r'areas = ".*"', 'areas = "areas.geojson"', rest)
+    study = folder / "porto.toml"
+    study.write_text(f"""name = "porto-policies"
 [steps.roads]
 run = "mobility.BuildNetwork"
 osm = "{shared / "data/streets/porto/porto-centre.osm.pbf"}"

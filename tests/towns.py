@@ -24,10 +24,8 @@ _to_degrees = Transformer.from_crs(CRS, 4326, always_xy=True).transform
 
 def way(*points, highway="residential", **tags):
     """A point is (x, y), or (x, y, anything) for a node of its own at the same place."""
-    return points, {
-        "highway": highway,
-        **{key.replace("__", ":"): value for key, value in tags.items()},
-    }
+    other_tags = {key.replace("__", ":"): value for key, value in tags.items()}
+    return points, {"highway": highway, **other_tags}
 
 
 def lonlat(x, y):
@@ -40,12 +38,8 @@ def point(x, y):
 
 def places(*points, weights=None):
     names = np.array([f"p{index}" for index in range(len(points))], object)
-    return Places(
-        "places",
-        names,
-        np.array([lonlat(*xy) for xy in points]),
-        np.array(weights or [1.0] * len(points)),
-    )
+    degrees = np.array([lonlat(*xy) for xy in points])
+    return Places("places", names, degrees, np.array(weights or [1.0] * len(points)))
 
 
 def to_networkx(streets, walker):
@@ -70,7 +64,8 @@ def _tags(tags):
 
 class Town:
     def __init__(self, folder):
-        self.folder, self._numbers = folder, count()
+        self.folder = folder
+        self._numbers = count()
 
     def _path(self, suffix):
         return self.folder / f"file{next(self._numbers)}.{suffix}"
@@ -104,13 +99,12 @@ class Town:
 
     def raster(self, value_at, *, cell_m=5, dtype="float32", nodata=None, **keys):
         """A raster from -100 to 700 m each way."""
-        x, y = np.meshgrid(
-            np.arange(-100, 700, cell_m) + cell_m / 2, np.arange(700, -100, -cell_m) - cell_m / 2
-        )
+        eastward = np.arange(-100, 700, cell_m) + cell_m / 2
+        southward = np.arange(700, -100, -cell_m) - cell_m / 2
+        x, y = np.meshgrid(eastward, southward)
         transform = Affine(cell_m, 0, CORNER[0] - 100, 0, -cell_m, CORNER[1] + 700)
-        with rasterio.open(
-            path := self._path("tif"), "w", "GTiff", *x.shape, 1, CRS, transform, dtype, nodata
-        ) as file:
+        path = self._path("tif")
+        with rasterio.open(path, "w", "GTiff", *x.shape, 1, CRS, transform, dtype, nodata) as file:
             file.write((value_at(x, y) + 0 * x).astype(dtype), 1)
         return Source(path, **keys)
 
@@ -120,10 +114,9 @@ class Town:
             shape if isinstance(shape, shapely.Geometry) else shapely.LineString(shape)
             for shape in shapes
         ]
-        frame = gpd.GeoDataFrame(
-            columns, geometry=gpd.GeoSeries(shapes).translate(*CORNER), crs=CRS
-        )
-        frame.to_parquet(path := self._path("parquet"))
+        placed = gpd.GeoSeries(shapes).translate(*CORNER)
+        path = self._path("parquet")
+        gpd.GeoDataFrame(columns, geometry=placed, crs=CRS).to_parquet(path)
         return Source(path, **(source or {}))
 
     def build(self, ways, height_at=lambda x, y: 0, *, cell_m=5, **options):
@@ -133,21 +126,13 @@ class Town:
 def grid(seed, size=6, spacing_m=60):
     """A crooked grid on a hill, with some stairs: ways and heights."""
     rng = np.random.default_rng(seed)
-    corners = (
-        np.indices((size, size)).transpose(1, 2, 0) * spacing_m
-        + rng.uniform(-15, 15, (size, size, 2))
-    ).round()
+    regular = np.indices((size, size)).transpose(1, 2, 0) * spacing_m
+    corners = (regular + rng.uniform(-15, 15, (size, size, 2))).round()
     ways = []
     for i, j in np.ndindex(size, size):
         for k, m in ((i + 1, j), (i, j + 1)):
             if max(k, m) < size:
                 kind = "steps" if m > j and rng.random() < 0.45 else "residential"
-                ways.append(
-                    way(
-                        tuple(corners[i, j]),
-                        tuple(corners[k, m]),
-                        highway=kind,
-                        name=f"Way {len(ways)}",
-                    )
-                )
+                ends = (tuple(corners[i, j]), tuple(corners[k, m]))
+                ways.append(way(*ends, highway=kind, name=f"Way {len(ways)}"))
     return ways, lambda x, y: 0.15 * y + 4 * np.sin(x / 45) * np.cos(y / 60)

@@ -10,7 +10,7 @@ from itertools import chain
 from google.longrunning.operations_proto_pb2 import ListOperationsRequest
 
 from tests.benchmarks.measure import Meter, seconds
-from tests.benchmarks.metropolis import START, steps
+from tests.benchmarks.metropolis import START, UNTIMED_STEPS, steps
 from tests.servers import Cluster, urbanloom
 from urbanloom.cli.methods import command_name
 from urbanloom.client import Client
@@ -25,38 +25,45 @@ NO_COMMAND = ("", "")
 
 def run(shared, folder):
     rows = defaultdict(list)
-    (own := folder / "warm").mkdir()
-    list(Timer(own, 1, commands=False).everything(steps(own, shared, 1)))  # Compiles the kernels.
+    warm = folder / "warm"
+    warm.mkdir()
+    list(Timer(warm, 1, commands=False).everything(steps(warm, shared, 1)))  # Compiles the kernels.
     for size in SIZES:
-        (own := folder / str(size)).mkdir()
-        for name, cells in Timer(own, size).everything(steps(own, shared, size)):
+        inputs = folder / str(size)
+        inputs.mkdir()
+        for name, cells in Timer(inputs, size).everything(steps(inputs, shared, size)):
             rows[name].append(cells)
+
     yield "| call |" + "".join(f" {column} | at 10 times |" for column in COLUMNS)
     yield "|---" * (1 + 2 * len(COLUMNS)) + "|"
     for name, sizes in rows.items():
         cells = chain.from_iterable(zip(*sizes, strict=False))
         yield f"| {name} | {' | '.join(cells)} |"
-    untimed = {
-        f"`{method.name}`"
-        for own in services().values()
-        if own.name != "toy"
-        for method in own.methods
-    }
-    assert not untimed - rows.keys()
+
+    for service in services().values():
+        untimed = {f"`{method.name}`" for method in service.methods} - rows.keys()
+        assert service.name == "toy" or not untimed, untimed
 
 
 class Timer:
     def __init__(self, folder, size, *, commands=True):
-        self.folder, self.size, self.commands, self.responses = folder, size, commands, {}
+        self.folder = folder
+        self.size = size
+        self.commands = commands
+        self.responses = {}
 
     def everything(self, steps):
         with (
             Cluster(self.folder, URBANLOOM_LEASE_S="10") as cluster,
             Client(cluster.address) as self.client,
         ):
-            self.server, self.address = cluster.up(), cluster.address
+            self.server = cluster.up()
+            self.address = cluster.address
             for name, (method, fields) in steps.items():
-                yield f"`{method}`", self.model(name, method, fields)
+                if name in UNTIMED_STEPS:
+                    self.responses[name] = self.client.call(method, **self.resolved(fields))
+                else:
+                    yield f"`{method}`", self.model(name, method, fields)
             study = "\n".join(
                 f"[steps.{name}]\nrun = {toml(method)}\n"
                 + "".join(f"{k} = {toml(v)}\n" for k, v in fields.items())
@@ -77,46 +84,48 @@ class Timer:
 
         A command starts a platform, and asks a query anew or reports a known job.
         """
-        found, fields = find_method(method, streamed=name == "grid"), self.resolved(fields)
+        found = find_method(method, streamed=name == "grid")
+        fields = self.resolved(fields)
         began = time.perf_counter()
         request = self.client.with_inputs(make_request(found.request, fields))
-        client_s, stub = time.perf_counter() - began, self.client._connection.stub(found.descriptor)
+        client_s = time.perf_counter() - began
+        stub = self.client._connection.stub(found.descriptor)
 
         def call():
             answer = stub(request) if found.is_unary else sum(1 for _ in stub(request))
             if found.is_job:
-                self.operation, answer = answer.name, self.client.wait(answer.name)
+                self.operation = answer.name
+                answer = self.client.wait(answer.name)
             self.responses[name] = answer
 
         with Meter(self.server.pid) as meter:
             grpc_s = seconds(call)
         if name == "today":
             self.lay_out_as_matsim(self.responses[name])
-        return [
-            show(grpc_s) if found.is_job else f"{show(seconds(call, 5))} ({show(grpc_s)})",
-            grown(meter),
-            show(client_s),
-            *(
-                self.command(*self.words(method, fields), "--out", self.folder / "out" / name)
-                if found.is_unary
-                else NO_COMMAND
-            ),
-        ]
+
+        grpc = show(grpc_s) if found.is_job else f"{show(seconds(call, 5))} ({show(grpc_s)})"
+        command = NO_COMMAND
+        if found.is_unary:
+            command = self.command(*self.words(method, fields), "--out", self.folder / "out" / name)
+        return [grpc, grown(meter), show(client_s), *command]
 
     def live(self):
         """The methods that work on the platform's state. They have no start and no report."""
-        client, study = self.client, {"name": "all"}
-        (path := self.folder / "bytes").write_bytes(os.urandom(50 * 2**20 * self.size))
+        client = self.client
+        study = {"name": "all"}
+        path = self.folder / "bytes"
+        path.write_bytes(os.urandom(50 * 2**20 * self.size))
         sensor = {"network": "n", "name": "s", "point": {"lat": 41, "lon": -9}, "limit": 100}
         sensor["calibration"] = self.responses["sensor"].calibration.id
         times = [START + timedelta(minutes=minute) for minute in range(1000 * self.size)]
         readings = [
-            {"network": "n", "sensor": "s", "time": own, "values": {"raw": 160}} for own in times
+            {"network": "n", "sensor": "s", "time": at, "values": {"raw": 160}} for at in times
         ]
         many = "".join(
             f'[steps.s{n}]\nrun = "toy.Join"\nprefix = "{n}"\n' for n in range(10 * self.size)
         )
-        events, name = client.events(replay=True), "all/inputs/bytes"
+        events = client.events(replay=True)
+        name = "all/inputs/bytes"
 
         def plain(method, **fields):
             return lambda: client.send(getattr(catalog, f"CatalogService{method}Request")(**fields))
@@ -164,7 +173,7 @@ class Timer:
                     "toml": many.replace('prefix = "', 'prefix = "other'),
                     **study,
                 },
-                **{f"catalog.{own}": study for own in ("WaitStudy", "GetStudy", "ListHistory")},
+                **{f"catalog.{rpc}": study for rpc in ("WaitStudy", "GetStudy", "ListHistory")},
                 "catalog.ListStudies": {},
                 "catalog.DeleteStudy": study,
                 "catalog.CleanUp": {},
@@ -174,8 +183,8 @@ class Timer:
             method: self.command(*words, URBANLOOM_ADDRESS=self.address)
             for method, words in commands.items()
         }
-        for method, own in cells.items():
-            yield f"`{method}`", [*own, *typed.get(method, NO_COMMAND)]
+        for method, row in cells.items():
+            yield f"`{method}`", [*row, *typed.get(method, NO_COMMAND)]
 
     def words(self, method, fields):
         service, name = method.split(".")
@@ -188,14 +197,17 @@ class Timer:
         return words
 
     def lay_out_as_matsim(self, simulated):
-        self.client.download(simulated.scenario.id, folder := self.folder / "matsim")
+        folder = self.folder / "matsim"
+        self.client.download(simulated.scenario.id, folder)
         self.client.download(simulated.events.id, folder / "events.xml.gz")
         for path in list(folder.iterdir()):
             path.rename(path.with_name(f"output_{path.name}"))
 
     def resolved(self, value):
         if isinstance(value, dict):
-            return {key: self.resolved(own) for key, own in value.items()}
+            return {key: self.resolved(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.resolved(item) for item in value]
         if isinstance(value, str) and value.startswith("@"):
             step, output = value[1:].split(".")
             return getattr(self.responses[step], output).id
@@ -219,7 +231,7 @@ def grown(meter):
 
 def toml(value):
     if isinstance(value, dict):
-        return f"{{ {', '.join(f'{key} = {toml(own)}' for key, own in value.items())} }}"
+        return f"{{ {', '.join(f'{key} = {toml(item)}' for key, item in value.items())} }}"
     if isinstance(value, list):
         return f"[{', '.join(map(toml, value))}]"
     return value.isoformat() if isinstance(value, datetime) else json.dumps(value, default=str)

@@ -20,12 +20,14 @@ class Meter:
     """The CPU time and memory of a process and its children while a block lasts."""
 
     def __init__(self, pid):
-        self._process, self._done = psutil.Process(pid), threading.Event()
+        self._process = psutil.Process(pid)
+        self._done = threading.Event()
         self._watcher = threading.Thread(target=self._watch)
 
     def __enter__(self):
         self._first_s, self._first_mb = self._read()
-        self.cpu_s, self.peak_mb = 0, self._first_mb
+        self.cpu_s = 0
+        self.peak_mb = self._first_mb
         self._watcher.start()
         return self
 
@@ -40,22 +42,21 @@ class Meter:
             is_last = self._done.wait(0.1)
             with suppress(psutil.Error):
                 cpu_s, held_mb = self._read()
-                self.cpu_s, self.peak_mb = cpu_s - self._first_s, max(self.peak_mb, held_mb)
+                self.cpu_s = cpu_s - self._first_s
+                self.peak_mb = max(self.peak_mb, held_mb)
 
     def _read(self):
         family = [self._process, *self._process.children(recursive=True)]
-        return sum(sum(one.cpu_times()[:4]) for one in family), sum(
-            one.memory_info().rss for one in family
-        ) / 2**20
+        cpu_s = sum(sum(process.cpu_times()[:4]) for process in family)
+        held_mb = sum(process.memory_info().rss for process in family) / 2**20
+        return cpu_s, held_mb
 
 
 def faster(what, ours, peer, theirs, target=None, unit="s"):
     """Ours should take at most 1/target of the peer's."""
-    verdict = (
-        ""
-        if target is None
-        else f" (target {target:,g}: {'met' if theirs / ours >= target else 'MISSED'})"
-    )
+    verdict = ""
+    if target is not None:
+        verdict = f" (target {target:,g}: {'met' if theirs / ours >= target else 'MISSED'})"
     both = f"{what}: {_show(ours, unit)}; {peer}: {_show(theirs, unit)}"
     return f"{both}; {theirs / ours:,.1f} times less{verdict}"
 

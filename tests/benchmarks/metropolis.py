@@ -15,13 +15,17 @@ from tests.imagery import SCENE_CLASSES, scene
 from tests.thermal.test_hourly import point as hot_point
 from tests.towns import CORNER, CRS, Town, lonlat, point, way
 
-BLOCK_M, START = 100, datetime(2020, 7, 5, tzinfo=UTC)
+BLOCK_M = 100
+START = datetime(2020, 7, 5, tzinfo=UTC)
+# These run a method for the second time, only to give impact.Compare a scenario.
+UNTIMED_STEPS = ("calm", "calm_noise")
 
 
 def steps(folder, shared, size):
     """By name: a method and its fields, as in a study. Size 1 is 9 km², with 900 junctions."""
     city = City(folder, size)
-    return city.walking() | city.traffic() | city.air() | city.land_cover() | city.heat(shared)
+    models = city.walking() | city.traffic() | city.air() | city.land_cover() | city.heat(shared)
+    return models | city.impact()
 
 
 class City:
@@ -34,9 +38,8 @@ class City:
         self.side_m = BLOCK_M * self.blocks
         self.osm = self.town.osm(list(self._ways())).path
         cells = self.side_m // 5 + 80
-        self.height_m = 100 + 1500 * gaussian_filter(
-            self.random.standard_normal((cells, cells)), 30
-        )
+        roughness = self.random.standard_normal((cells, cells))
+        self.height_m = 100 + 1500 * gaussian_filter(roughness, 30)
         self.codes = scene(size, (cells, cells))[1]
         self.cover = {
             "land_cover": self._raster("cover", self.codes),
@@ -92,7 +95,8 @@ class City:
             "repeated_policies": 2,
         }
         closure = {"areas": "1", "start_hour": 7, "duration_h": 2}
-        model, goal = {"model": "@surrogate.model"}, {"minimise": {"co2_local_kg": 1}}
+        model = {"model": "@surrogate.model"}
+        goal = {"minimise": {"co2_local_kg": 1}}
         people = {"network": "@roads.network", "residents": 20_000 * self.size, "sample_share": 0.1}
         return {
             "roads": ("mobility.BuildNetwork", {"osm": self.osm}),
@@ -117,9 +121,8 @@ class City:
 
     def air(self):
         sites = self.random.uniform(0, self.side_m, (50 * self.size, 2))
-        from_green = distance_transform_edt(self.codes != 2)[::-1][
-            tuple(((sites[:, ::-1] + 200) / 5).astype(int).T)
-        ]
+        columns, rows_from_south = ((sites + 200) / 5).astype(int).T
+        from_green = distance_transform_edt(self.codes != 2)[::-1][rows_from_south, columns]
         lon, lat = lonlat(*sites.T)
         no2 = 20 + np.sqrt(from_green) + 15 * np.exp(-(sites % 500).min(axis=1) / 50)
         tubes = self._write(
@@ -134,8 +137,8 @@ class City:
         }
         beside |= {"reference_column": "no2", "train_until": hours[len(hours) // 2]}
         day = [
-            {"point": own, "time": START + timedelta(hours=hour)}
-            for hour, own in enumerate(self._points(5))
+            {"point": place, "time": START + timedelta(hours=hour)}
+            for hour, place in enumerate(self._points(5))
         ]
         model = {"model": "@air.model"}
         return {
@@ -154,7 +157,8 @@ class City:
 
     def land_cover(self):
         values, codes = scene(0, (round(600 * self.size**0.5),) * 2)
-        image, labels = self._raster("image", values), self._raster("labels", codes)
+        image = self._raster("image", values)
+        labels = self._raster("labels", codes)
         examples = [{"image": image, "labels": labels}]
         return {
             "objects": ("landcover.Segment", {"image": image}),
@@ -168,11 +172,13 @@ class City:
         }
 
     def heat(self, shared):
-        (folder := self.folder / "hot").mkdir()
+        folder = self.folder / "hot"
+        folder.mkdir()
         hot = HotCity(folder, side=round(96 * self.size**0.5), days=12)
         model = {"model": "@heat.model"}
         day = model | {"start": START, "end": START + timedelta(hours=23)}
-        (park := folder / "park.csv").write_text(
+        park = folder / "park.csv"
+        park.write_text(
             'wkt\n"POLYGON ((4252000 2488000, 4253000 2488000, 4253000 2487000, 4252000 2488000))"'
         )
         edit = {"area": {"file": park, "crs": "EPSG:3035"}, "cover": "tree"}
@@ -195,54 +201,77 @@ class City:
             ),
         }
 
+    def impact(self):
+        """A speed limit on a main road, with its effect on the traffic and the noise."""
+        changes = [{"kind": "speed_limit", "streets": ["Street 15"], "kmh": 20}]
+        calm = {"scenario": "@people.scenario", "iterations": 10, "street_changes": changes}
+        traffic = {"step": "today", "today": "@today.links", "after": "@calm.links"}
+        noise = {"step": "noise", "name": "noise", "today": "@noise.day"}
+        noise |= {"after": "@calm_noise.day", "margin": "@calm_noise.change_margin"}
+        indicators = [
+            {"step": step, "today": f"@{step}.indicators", "after": f"@{after}.indicators"}
+            for step, after in (("today", "calm"), ("noise", "calm_noise"))
+        ]
+        comparison = {
+            "scenario": "calm",
+            "changes": changes,
+            "indicators": indicators,
+            "levels": [noise],
+            "traffic": [traffic],
+            "people": "@people.homes",
+            "districts": self._districts(),
+        }
+        return {
+            "calm": ("mobility.Simulate", calm),
+            "calm_noise": ("air.ModelNoise", {"roads": "@calm.links"}),
+            "impact": ("impact.Compare", comparison),
+        }
+
+    def _districts(self):
+        """Squares of 1 km, which cover the city."""
+        across = self.side_m // 1000 + 1
+        x, y = 1000 * np.indices((across, across)).reshape(2, -1) - BLOCK_M / 2
+        names = [f"District {number}" for number in range(len(x))]
+        return self.town.layer(shapely.box(x, y, x + 1000, y + 1000), name=names).path
+
     def _ways(self):
         for i, j in np.ndindex(self.blocks, self.blocks):
             for along, (k, m) in ((j, (i + 1, j)), (i, (i, j + 1))):
-                kind = (
-                    "secondary"
-                    if along % 5 == 0
-                    else "steps"
-                    if self.random.random() < 0.1
-                    else "residential"
-                )
+                kind = "secondary"
+                if along % 5:
+                    kind = "steps" if self.random.random() < 0.1 else "residential"
                 line = np.linspace((i, j), (k, m), 5) * BLOCK_M
                 yield way(*map(tuple, line), highway=kind, name=f"Street {along}")
 
     def _landsat(self, shared):
         """A real scene, repeated."""
         real = shared / "data/thermal/landsat_l2_colombia"
-        shutil.copytree(real, folder := self.folder / "landsat", copy_function=shutil.copyfile)
+        folder = self.folder / "landsat"
+        shutil.copytree(real, folder, copy_function=shutil.copyfile)
         for path in folder.glob("*.TIF"):
             with rasterio.open(real / path.name) as file:
-                values, profile = np.tile(file.read(), (1, 2, 2 * self.size)), file.profile
-            shape = {"height": values.shape[1], "width": values.shape[2]}
-            with rasterio.open(
-                path,
-                "w",
-                **profile | shape | {"transform": profile["transform"] @ Affine.scale(0.1)},
-            ) as file:
+                values = np.tile(file.read(), (1, 2, 2 * self.size))
+                profile = file.profile
+            _, profile["height"], profile["width"] = values.shape
+            profile["transform"] = profile["transform"] @ Affine.scale(0.1)
+            with rasterio.open(path, "w", **profile) as file:
                 file.write(values)
         return folder
 
     def _raster(self, name, values):
-        return write_tif(
-            self.folder / f"{name}.tif",
-            values,
-            5,
-            CRS,
-            CORNER + np.array([-200, self.side_m + 200]),
-        )
+        north_west = CORNER + np.array([-200, self.side_m + 200])
+        return write_tif(self.folder / f"{name}.tif", values, 5, CRS, north_west)
 
     def _points(self, count):
-        return [
-            point(*xy) for xy in self.random.uniform(100, self.side_m - 100, (count * self.size, 2))
-        ]
+        places = self.random.uniform(100, self.side_m - 100, (count * self.size, 2))
+        return [point(*xy) for xy in places]
 
     def _table(self, name, count):
         return self._write(name, self._points(count))
 
     def _write(self, name, columns):
-        pd.DataFrame(columns).to_csv(path := self.folder / f"{name}.csv", index=False)
+        path = self.folder / f"{name}.csv"
+        pd.DataFrame(columns).to_csv(path, index=False)
         return path
 
     def _boxes(self, count, side_m=100):

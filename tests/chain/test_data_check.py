@@ -160,7 +160,7 @@ close = {{ streets = ["Row 100"] }}
 
     section.locator(".map .scatterlayer .point").first.wait_for()
     marks = section.locator(".map").evaluate("map => map.data")
-    assert {mark["name"] for mark in marks} == {kind for kind, _ in listed} >= {"dropped lift"}
+    assert {mark["name"] for mark in marks} >= {"dropped lift", "not covered by zones"}
     assert sum(len(mark["x"]) for mark in marks) == len(rows)
     assert section.locator(".map .shapelayer path").count() >= 3
 

@@ -13,6 +13,8 @@ from pyproj import CRS
 from urbanloom.formats.writers import write_geopackage
 from urbanloom.spatial.crs import WGS84, metric_crs
 
+NOT_COVERED = "not covered"
+
 
 @dataclass(frozen=True)
 class Doubt:
@@ -55,7 +57,7 @@ def doubt_about_gap(
         f"It does not cover {100 * share:.3g}% of {area}. {outcome} "
         "Give a layer that covers the whole area."
     )
-    return Doubt("not covered", problem, gap, name=layer, osm_id=osm_id, file=layer)
+    return Doubt(NOT_COVERED, problem, gap, name=layer, osm_id=osm_id, file=layer)
 
 
 def write_data_check(doubts: Sequence[Doubt], crs: CRS | None, folder: Path) -> Path:
@@ -75,7 +77,7 @@ def gather_doubts(paths: Mapping[str, Path]) -> gpd.GeoDataFrame:
 
     Returns:
         The fields of `Doubt`; step; lat and lon of a point on each; and what, which is its name
-        with its OSM id or row.
+        with its OSM id or row. The rarest kind comes first.
     """
     layers = [gpd.read_file(path).assign(step=step) for step, path in paths.items()]
     crs = metric_crs(shapely.get_coordinates(layers[0].geometry), layers[0].crs)
@@ -89,9 +91,14 @@ def gather_doubts(paths: Mapping[str, Path]) -> gpd.GeoDataFrame:
     doubts["what"] = [_in_words(doubt) for doubt in doubts.itertuples()]
     doubts = doubts.drop_duplicates(["kind", "problem", "what", "lat", "lon"])
 
-    # A list that is cut short should name many streets, and not fifty ways of one motorway.
-    repeats = doubts.groupby(["kind", "name"]).cumcount()
-    return doubts.loc[repeats.sort_values(kind="stable").index].reset_index(drop=True)
+    # A common kind must not bury a rare one, and a list that is cut short should name many
+    # streets, and not fifty ways of one motorway.
+    order = doubts[["kind"]].assign(
+        kind_count=doubts.groupby("kind")["kind"].transform("size"),
+        repeat=doubts.groupby(["kind", "name"]).cumcount(),
+    )
+    order = order.sort_values(["kind_count", "kind", "repeat"])
+    return doubts.loc[order.index].reset_index(drop=True)
 
 
 def _in_words(doubt: Any) -> str:

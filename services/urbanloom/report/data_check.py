@@ -1,12 +1,14 @@
 """What the page needs to show the doubts that steps have of their data, listed and on a map."""
 
+from itertools import cycle
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.arrays import Objects
-from urbanloom.city.data_check import gather_doubts
+from urbanloom.arrays import Floats, Objects
+from urbanloom.city.data_check import NOT_COVERED, gather_doubts
 from urbanloom.report.folder import StepFolder
 from urbanloom.report.page_data import (
     STREET_STYLE,
@@ -22,6 +24,7 @@ _ROWS_SHOWN = 200
 _STREETS_SHOWN = 20_000
 _AROUND_DOUBTS_M = 300
 _COLOURS = ("#c2410c", "#1479d6", "#7b3fa0", "#3f8f29", "#b0125b", "#d99a00", "#0f9488")
+_TINT_OPACITY = "26"  # In hexadecimal, 15%.
 # The outputs that can show the streets behind the doubts, the quickest to draw first.
 _STREET_OUTPUTS = {"mobility.BuildNetwork": "links", "graph.Build": "graph"}
 
@@ -37,17 +40,19 @@ def prepare_doubts(steps: list[StepFolder]) -> dict[str, object] | None:
 
     layers = [line_layer("", STREET_STYLE, _streets(steps, doubts), corner)]
     marks = []
-    for number, (kind, rows) in enumerate(shown.groupby("kind", sort=False)):
-        colour = _COLOURS[number % len(_COLOURS)]
+    # Gaps may overlap, so each layer's has a colour of its own.
+    is_gap = shown["kind"] == NOT_COVERED
+    legend = shown["kind"].mask(is_gap, f"{NOT_COVERED} by " + shown["name"])
+    for (name, rows), colour in zip(shown.groupby(legend, sort=False), cycle(_COLOURS)):
         shapes = rows.geometry.to_numpy()
-        path = svg_path(_outlines(shapes), corner)
-        layers.append({"name": "", "colour": colour, "width": 2, "path": path})
+        layers += _drawn(shapes, colour, corner)
         points = coordinates(shapely.point_on_surface(shapes), corner)
         labels = [
             {"x": x, "y": y, "text": f"{kind}: {what}"}
-            for (x, y), what in zip(points, rows["what"], strict=True)
+            for (x, y), kind, what in zip(points, rows["kind"], rows["what"], strict=True)
         ]
-        marks.append({"name": kind, "colour": colour, "labels": labels})
+        marks.append({"name": name, "colour": colour, "labels": labels})
+    marks.reverse()  # So that the rarest kind lies on top.
 
     box = box_around(shown.total_bounds.reshape(2, 2), corner, _AROUND_DOUBTS_M)
     return {
@@ -57,11 +62,13 @@ def prepare_doubts(steps: list[StepFolder]) -> dict[str, object] | None:
     }
 
 
-def _outlines(shapes: Objects) -> Objects:
-    """The lines among some shapes, and the rings of the polygons."""
+def _drawn(shapes: Objects, colour: str, corner: Floats) -> list[dict[str, object]]:
+    """The lines among some shapes, and the polygons with a tint that shows their inside."""
     parts = shapely.get_parts(shapes)
     lines = parts[shapely.get_dimensions(parts) == 1]
-    return np.concatenate([lines, shapely.get_rings(parts)])
+    rings = [svg_path(np.array([ring]), corner) for ring in shapely.get_rings(parts)]
+    tinted = {"colour": colour, "width": 1, "path": "".join(rings), "fill": colour + _TINT_OPACITY}
+    return [line_layer("", (colour, 2), lines, corner), {"name": "", **tinted}]
 
 
 def _streets(steps: list[StepFolder], doubts: gpd.GeoDataFrame) -> Objects:

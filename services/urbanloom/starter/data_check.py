@@ -78,7 +78,7 @@ class _Checker:
         self._made: dict[str, dict[str, common_pb2.Artifact]] = {}
         self._streets: dict[str, Area] = {}
         self._doubts: dict[str, Path] = {}
-        self._checked: list[str] = []
+        self._covered: list[str] = []
         self._postponed: list[str] = []
 
     def run(self, name: str, step: Step) -> None:
@@ -93,7 +93,6 @@ class _Checker:
             return
 
         self._made[name] = outputs(response)
-        self._checked.append(name)
         if _OUTPUT in self._made[name]:
             self._doubts[name] = Path(self._made[name][_OUTPUT].id)
 
@@ -111,18 +110,21 @@ class _Checker:
         if area is None:
             return
 
-        self._checked.append(step.name)
         folder = self._scratch / step.name
         folder.mkdir()
         gaps = write_gaps(layers, [area], folder)
         if gaps:
             self._doubts[step.name] = gaps
+        elif is_complete and not step.scenario:
+            self._covered.append(step.name)
 
     def findings(self) -> list[str]:
         lines = _in_lines(gather_doubts(self._doubts)) if self._doubts else []
-        checked = [name for name in self._checked if name not in self._postponed]
-        if checked and not lines:
-            lines.append(f"Nothing is doubtful in the data of these steps: {', '.join(checked)}.")
+        sound = [name for name in self._made if name not in self._doubts]
+        if sound:
+            lines.append(f"Nothing is doubtful in the data of these steps: {', '.join(sound)}.")
+        if self._covered:
+            lines.append(f"The layers of these steps cover the area: {', '.join(self._covered)}.")
         if self._postponed:
             names = ", ".join(self._postponed)
             lines.append(f"A run's report checks the data of these steps too: {names}.")

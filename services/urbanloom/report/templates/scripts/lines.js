@@ -6,8 +6,9 @@ const LABELS_WRITTEN = 4;
 function drawLineMap(element, { layers, box, marks = [], labels = [] }) {
   const traces = [];
   const shapes = [];
-  for (const { name, colour, width, path } of layers) {
-    shapes.push(backdrop(path, colour, width));
+  for (const { name, colour, width, path, fill } of layers) {
+    const shape = backdrop(path, colour, width);
+    shapes.push(fill ? { ...shape, fillcolor: fill } : shape);
     // A shape has no entry in the legend, so an empty trace stands for it.
     if (name && path) {
       traces.push(curveTrace(name, [null], [null], { color: colour, width }));
