@@ -70,11 +70,8 @@ class Draft(NamedTuple):
 def set_share(candidates: CandidateArrays, draft: Draft, asset: int, share: float) -> None:
     """Sets the share of an asset that is built. A share of 0 removes it."""
     old_share = draft.share[asset]
-    count_change = 0
-    if share > 0 and old_share == 0:
-        count_change = 1
-    elif share == 0 and old_share > 0:
-        count_change = -1
+    # This is 1 if the asset joins the plan, -1 if it leaves, and else 0. Branches would be slower.
+    count_change = int(np.sign(share) - np.sign(old_share))
 
     fixed_change_eur = count_change * candidates.fixed_eur[asset]
     variable_change_eur = (share - old_share) * candidates.variable_eur[asset]
