@@ -14,6 +14,8 @@ from urbanloom.formats.rasters.writing import write_raster
 from urbanloom.formats.source import Source
 from urbanloom.impact.assessment import assess
 from urbanloom.impact.comparison import Comparison
+from urbanloom.impact.service import _in_words
+from urbanloom.schema.requests import make_change
 from urbanloom.spatial.grids import Grid
 
 UTM = CRS.from_epsg(32632)
@@ -219,3 +221,51 @@ def test_outputs_that_do_not_match_are_refused(write, tmp_path):
     table = Source(tmp_path / "a.csv")
     with pytest.raises(InputError, match="row 2: better must be lower or higher"):
         assess([Comparison("s", "", table, table)], [], [], tmp_path)
+
+
+def test_a_dual_carriageway_counts_both_directions(write, tmp_path):
+    courses = [
+        ("Ring Road", (0, 0), (400, 0)),
+        ("Ring Road", (400, 15), (100, 15)),
+        ("Ring Road", (100, 15), (0, 15)),
+        ("Side Street", (400, -20), (0, -20)),  # One-way and opposite, but another street.
+    ]
+
+    def run(name, flows):
+        lines = [shapely.LineString(ORIGIN + np.array(ends)) for _, *ends in courses]
+        names = [course[0] for course in courses]
+        return write(name, link=list("abcd"), name=names, vehicles_per_day=flows, geometry=lines)
+
+    today = run("today", [9000, 7000, 7000, 500])
+    after = run("after", [6000, 5000, 5000, 900])
+    streets = assess([], [], [Comparison("day", "vehicles", today, after)], tmp_path).streets
+    assert streets["vehicles_today"].tolist() == [16_000, 500]
+    assert streets["vehicles_change"].tolist() == [-5000, 400]
+
+
+def test_people_outside_the_districts_or_the_map_are_not_lost_quietly(write, people, tmp_path):
+    today = links(write, "today", [1000] * 5)
+    traffic = [Comparison("day", "vehicles", today, today)]
+    south = write("south", name=["South"], geometry=[shapely.box(*ORIGIN - 50, *ORIGIN + 400)])
+    (warning,) = assess([], [], traffic, tmp_path, people=people, districts=south).warnings
+    assert warning.startswith("240 of 310 people live in no district")
+
+    far = write("far", people=[5], geometry=[shapely.Point(ORIGIN + 50_000)])
+    for nobody in (far, raster(tmp_path, "empty", {0: 0})):
+        with pytest.raises(InputError, match="nobody in it lives on the map"):
+            assess([], [], traffic, tmp_path, people=nobody)
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "words"),
+    [
+        ("close", {"file": "a.gpkg"}, "close: the place in the given file"),
+        (
+            "speed_limit",
+            {"streets": ["Mill Lane"], "kmh": 30, "start_hour": 7.5, "duration_h": 2},
+            "speed limit: Mill Lane (kmh = 30), from 07:30 to 09:30",
+        ),
+    ],
+)
+def test_a_change_in_words(kind, table, words):
+    assert _in_words(make_change(kind, table, "")) == words

@@ -16,7 +16,7 @@ from urbanloom.impact.indicators import Indicator, Measures, compare_measures
 from urbanloom.impact.levels import LevelChange, compare_level
 from urbanloom.impact.study_area import StudyArea, read_study_area
 from urbanloom.impact.traffic import TrafficChange
-from urbanloom.impact.winners import Effect, by_age, by_district, count_by_group
+from urbanloom.impact.winners import Effect, by_age, by_district, count_by_group, districts_of
 
 _DECIMALS = 3
 
@@ -104,7 +104,14 @@ def assess(
     by_districts = None
     by_ages = None
     if residents is not None and area.districts is not None:
-        by_districts = by_district(effects, residents, area.districts)
+        district = districts_of(residents, area.districts)
+        by_districts = by_district(effects, residents, district, area.districts)
+        outside = residents.people[district < 0].sum().round()
+        if outside:
+            warnings.append(
+                f"{outside:,.0f} of {residents.people.sum():,.0f} people live in no district, so "
+                "the districts add up to less than the whole."
+            )
     if residents is not None and residents.age is not None:
         by_ages = by_age(effects, residents, residents.age)
     return Impact(

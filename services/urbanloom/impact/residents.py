@@ -19,6 +19,7 @@ from urbanloom.spatial.grids import Grid
 _CELL_M = 25
 _MOST_CELLS = 4_000_000
 _OLDEST = 125
+_NEAR_MAP_M = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,16 @@ def read_residents(source: Source, extent: Floats, crs: CRS) -> Residents:
             are read only there.
         crs: That of `extent` and of the result, in metres.
     """
+    residents = _read(source, extent, crs)
+    south_west = extent.min(axis=0) - _NEAR_MAP_M
+    north_east = extent.max(axis=0) + _NEAR_MAP_M
+    is_on_map = ((residents.xy >= south_west) & (residents.xy <= north_east)).all(axis=1)
+    if not residents.people[is_on_map].any():
+        raise source.error("nobody in it lives on the map. Are its crs and its counts right?")
+    return residents
+
+
+def _read(source: Source, extent: Floats, crs: CRS) -> Residents:
     with open_data(source, (*RASTER_KINDS, *TABLE_KINDS), "a raster, points or polygons") as data:
         features = None if data.kind in RASTER_KINDS else read_features(source, data)
     if features is None:

@@ -85,18 +85,32 @@ def _keep_tables(impact: Impact, job: Job) -> dict[str, Any]:
 
 
 def _in_words(change: Change) -> str:
-    """Such as "speed limit on Mill Lane (kmh 30)". A file's name must stay out of a result."""
+    """Such as "speed limit: Mill Lane (kmh = 30)". A file's name must stay out of a result."""
+    place = ", ".join(change.streets)
+    if change.HasField("place"):
+        place = f"{place}, within the given area" if place else "the place in the given file"
     words = change.kind.replace("_", " ")
-    if change.streets:
-        words += f": {', '.join(change.streets)}"
+    if place:
+        words += f": {place}"
 
     details = []
-    settings = given(settings_of(change)) | given(change, "start_hour", "duration_h")
-    for key, value in settings.items():
+    for key, value in given(settings_of(change)).items():
         if isinstance(value, tuple):
             value = ", ".join(map(str, value))
         details.append(f"{key} = {value:g}" if isinstance(value, float) else f"{key} = {value}")
-    return f"{words} ({'; '.join(details)})" if details else words
+    if details:
+        words += f" ({'; '.join(details)})"
+
+    if change.start_hour or change.HasField("duration_h"):
+        words += f", from {_clock(change.start_hour)}"
+    if change.HasField("duration_h"):
+        words += f" to {_clock(change.start_hour + change.duration_h)}"
+    return words
+
+
+def _clock(hour: float) -> str:
+    hours, minutes = divmod(round(hour * 60), 60)
+    return f"{hours:02}:{minutes:02}"
 
 
 def _price_eur(changes: Sequence[Change], indicators: Iterable[Indicator]) -> float | None:

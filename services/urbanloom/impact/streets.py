@@ -12,13 +12,16 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from urbanloom.arrays import Floats, Ints, Objects
+from urbanloom.arrays import Bools, Floats, Ints, Objects
 
 # Sections with one name are one street, unless a longer gap parts them, as it does two villages.
 _LONGEST_GAP_M = 150
 # A home is on the nearest street that has a name, or else on the nearest of any within reach.
 _NAMED_STREET_REACH_M = 75
 _STREET_REACH_M = 500
+# The two carriageways of a road are this close, and their headings within 30° of opposite.
+_WIDEST_ROAD_M = 40
+_OPPOSITE_COSINE = -0.87
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +86,31 @@ class Sections:
             section[unplaced[home]] = candidates[nearest]
         return section
 
+    def other_carriageways(self, is_one_way: Bools) -> Ints:
+        """The section that carries each one's other direction on a dual carriageway, or -1.
+
+        That is the nearest one-way section with the same name which passes its middle the other
+        way.
+        """
+        names = self.table["name"].to_numpy()
+        candidates = np.flatnonzero(is_one_way & (names != ""))
+        middles = shapely.points(self.middles)
+        tree = shapely.STRtree(self.lines[candidates])
+        section, other = candidates[tree.query(middles[candidates], "dwithin", _WIDEST_ROAD_M)]
+
+        along_m = shapely.line_locate_point(self.lines[other], middles[section])
+        heading = _headings(self.lines[section], self.length_m[section] / 2)
+        cosine = (heading * _headings(self.lines[other], along_m)).sum(axis=1)
+        is_alongside = (along_m > 0) & (along_m < self.length_m[other])
+        is_match = (names[section] == names[other]) & is_alongside & (cosine < _OPPOSITE_COSINE)
+        section = section[is_match]
+        other = other[is_match]
+
+        nearest_last = np.argsort(-shapely.distance(middles[section], self.lines[other]))
+        found = np.full(len(self), -1)
+        found[section[nearest_last]] = other[nearest_last]
+        return found
+
     def mean_along_streets(self, values: Floats) -> Floats:
         """The mean of the sections' finite values over each street's length, or NaN."""
         return weighted_means(values, self.length_m, self.street, self.street.max() + 1)
@@ -107,6 +135,14 @@ def sections_of(lines: Objects, crs: CRS, table: pd.DataFrame) -> tuple[Sections
     section = pd.factorize(courses)[0]
     first = np.unique(section, return_index=True)[1]
     return Sections(parts[first], crs, table.iloc[first].reset_index(drop=True)), section
+
+
+def _headings(lines: Objects, along_m: Floats) -> Floats:
+    """Each line's direction at a distance along it, as unit vectors (n, 2)."""
+    behind = shapely.line_interpolate_point(lines, np.maximum(along_m - 1, 0))
+    ahead = shapely.line_interpolate_point(lines, along_m + 1)
+    step = shapely.get_coordinates(ahead) - shapely.get_coordinates(behind)
+    return np.asarray(step / np.maximum(np.linalg.norm(step, axis=1, keepdims=True), 1e-9))
 
 
 def weighted_means(values: Floats, weights: Floats, group: Ints, group_count: int) -> Floats:

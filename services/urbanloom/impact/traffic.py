@@ -72,17 +72,20 @@ def compare_traffic(
         if today is None or after is None:
             changes.append(None)
         else:
-            changes.append(_compare(today.table, read_table(after), run_section, len(sections)))
+            changes.append(_compare(today.table, read_table(after), run_section, sections))
     return sections, changes
 
 
-def _compare(today: Table, after: Table, section: Ints, section_count: int) -> TrafficChange:
+def _compare(today: Table, after: Table, section: Ints, sections: Sections) -> TrafficChange:
     if today.text("link").tolist() != after.text("link").tolist():
         raise after.source.error("its links are not those of today's run, in the same order.")
-    is_in_run = np.bincount(section, minlength=section_count) > 0
+    link_counts = np.bincount(section, minlength=len(sections))
+    other = sections.other_carriageways(link_counts == 1)
 
     def both_ways(flows: Floats) -> Floats:
-        return np.where(is_in_run, np.bincount(section, flows, section_count), np.nan)
+        totals = np.bincount(section, flows, len(sections))
+        totals += np.where(other >= 0, totals[other], 0)
+        return np.where(link_counts > 0, totals, np.nan)
 
     todays_flows = _flows(today)
     margins = np.zeros(len(after))

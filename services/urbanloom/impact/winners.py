@@ -64,17 +64,21 @@ def count_by_group(
     return table
 
 
-def by_district(
-    effects: Sequence[Effect], residents: Residents, districts: gpd.GeoDataFrame
-) -> gpd.GeoDataFrame:
-    """The districts, in the residents' CRS, with the columns of `count_by_group`."""
+def districts_of(residents: Residents, districts: gpd.GeoDataFrame) -> Ints:
+    """The district of each row of the residents, or -1. Both are in one CRS."""
     homes = shapely.STRtree(shapely.points(residents.xy))
     found, home = homes.query(districts.geometry.to_numpy(), predicate="intersects")
     # A home on a border, or where districts overlap, counts once, in the smallest of them.
     smallest_last = np.argsort(-districts.area.to_numpy()[found], kind="stable")
     district = np.full(len(residents.xy), -1)
     district[home[smallest_last]] = found[smallest_last]
+    return district
 
+
+def by_district(
+    effects: Sequence[Effect], residents: Residents, district: Ints, districts: gpd.GeoDataFrame
+) -> gpd.GeoDataFrame:
+    """The districts with the columns of `count_by_group`. `district` is from `districts_of`."""
     counts = count_by_group(effects, residents, district, len(districts))
     return districts.reset_index(drop=True).join(counts)
 
