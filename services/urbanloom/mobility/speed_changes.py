@@ -30,6 +30,10 @@ class SpeedLimit:
     speed_ms: float
     is_raised: bool = False
 
+    @property
+    def lasts_all_day(self) -> bool:
+        return self.start_s == 0 and self.end_s == END_OF_DAY_S
+
     def speed_at(self, time_s: float, usual_ms: float) -> float:
         """A link's speed at a time, given what it would be without this limit."""
         if not self.start_s <= time_s < self.end_s:
@@ -59,8 +63,7 @@ def top_speeds(roads: Network, limits: Sequence[SpeedLimit]) -> Network:
     """The network with the greatest speed that each link has during the day under the limits."""
     speed_ms = roads.speed_ms.copy()
     for limit in limits:
-        lasts_all_day = limit.start_s == 0 and limit.end_s == END_OF_DAY_S
-        if limit.is_raised or lasts_all_day:
+        if limit.is_raised or limit.lasts_all_day:
             for link in limit.zone.links:
                 speed_ms[link] = limit.speed_at(limit.start_s, speed_ms[link])
     return replace(roads, speed_ms=speed_ms) if limits else roads
@@ -86,7 +89,7 @@ def overlay_speeds(
         A row of CHANGE for each of those moments, and for each of the link's earlier events.
     """
     earlier = events[events["link"] == link]
-    rows = []
+    rows: list[tuple[float, ...]] = []
     for time_s in {*moments_s, *earlier["time_s"].tolist()}:
         state = (roads.flow_per_s[link], roads.speed_ms[link], roads.lanes[link])
         so_far = earlier[earlier["time_s"] <= time_s]

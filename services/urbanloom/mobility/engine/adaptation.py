@@ -18,7 +18,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from urbanloom.arrays import Bools, Floats, Ints
-from urbanloom.mobility.closures import END_OF_DAY_S, Closure, closed_links
+from urbanloom.mobility.closures import Closure, closed_links
 from urbanloom.mobility.day import Day
 from urbanloom.mobility.engine.agents import DayRecord
 from urbanloom.mobility.engine.choice_response import choice_strategies, switch_probability
@@ -92,8 +92,8 @@ class Adaptation:
         self._is_barred = closed_links(closures, today.roads) | is_cut_off
         self._is_slowed = (self._after.free_flow_s > self._before.free_flow_s).any(axis=0)
         self._attracts = any(limit.is_raised for limit in limits)
-        windows = [(rule.start_s, rule.end_s) for rule in (*closures, *limits)]
-        self._is_timed = any(window != (0, END_OF_DAY_S) for window in windows)
+        changes: list[Closure | SpeedLimit] = [*closures, *limits]
+        self._is_timed = not all(change.lasts_all_day for change in changes)
 
         plans = today.population.plans
         self._person = plans.person
@@ -176,8 +176,8 @@ class Adaptation:
                 self._after.delays_s(changed) - control_delay_s, self._cars(changed) - control_cars
             )
             step_s = step_size * (added_s - expected_s)
-            is_slower = (step_s >= _LEAST_DELAY_S).any(axis=0)
-            is_quicker = (step_s <= -_LEAST_DELAY_S).any(axis=0)
+            is_slower = step_s.max(axis=0) >= _LEAST_DELAY_S
+            is_quicker = step_s.min(axis=0) <= -_LEAST_DELAY_S
             if not (is_slower | is_quicker).any():
                 break
 

@@ -89,8 +89,8 @@ def make_search_graphs(
         node[number, : len(turns.node)] = turns.node
         vertex_after[number] = turns.vertex_after
 
-        links = turns.link[graph.out]
-        columns = [links, turns.head[graph.out], roads.length_m[links]]
+        arc_links = turns.link[graph.out]
+        columns = [arc_links, turns.head[graph.out], roads.length_m[arc_links]]
         arcs = np.concatenate([arcs, np.rec.fromarrays(columns, dtype=_ARC)])
 
     return SearchGraphs(

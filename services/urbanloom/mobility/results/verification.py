@@ -206,7 +206,8 @@ def _is_barred(day: Day, closure: Closure) -> Bools:
 
 def _intrudes(traffic: LinkTraffic, closure: Closure) -> Bools:
     """Which passages enter a closure's links in its hours, by one of its modes."""
-    return _enters(traffic, closure) & _is_barred(traffic.day, closure)[traffic.passages["trip"]]
+    is_barred = _is_barred(traffic.day, closure)[traffic.passages["trip"]]
+    return np.asarray(_enters(traffic, closure) & is_barred)
 
 
 def _refuse_leak(after: LinkTraffic, entries_before: int) -> None:
