@@ -15,6 +15,7 @@ from tests.servers import urbanloom
 from tests.towns import CORNER, CRS, Town, point, way
 from urbanloom.city.coverage import Area, doubts_about_layers
 from urbanloom.cli.main import main
+from urbanloom.formats.source import Source
 from urbanloom.runtime.context import handle
 from urbanloom.schema.requests import make_request
 from urbanloom.schema.services import find_method
@@ -198,6 +199,12 @@ def test_features_and_extracts_cover_only_their_surroundings(town, streets):
     assert [doubt.name for doubt in doubts] == list(layers)
     for doubt in doubts:
         assert percent_in(doubt.problem) == pytest.approx(100 * share_east_of(250), abs=0.5)
+
+
+def test_a_layer_that_cannot_be_placed_is_not_passed_as_sound(tmp_path, streets):
+    (tmp_path / "homes.csv").write_text("x,y,population\n500100,4550100,10\n")
+    (doubt,) = doubts_about_layers({"population": Source(tmp_path / "homes.csv")}, [streets])
+    assert (doubt.kind, doubt.name) == ("not checked", "population")
 
 
 def train(service, folder, **fields):

@@ -41,14 +41,17 @@ _OUTCOMES = {
     "buildings": "No building there draws residents or trips.",
 }
 _USUAL_OUTCOME = "The model knows nothing of it there."
+_NOT_CHECKED = (
+    "The ground that it covers could not be read. Make sure that it states its crs, and that a "
+    "raster has one band."
+)
 
 _MOST_POINTS = 10_000
 _MOST_CELLS = 1_000_000
 _BEYOND_HULL_M = 250
 _BEYOND_DIVISION_M = 25  # A boundary often runs along a street.
-# Roads run out of town beyond the last house, so a hull must miss far more than other layers.
-_LEAST_GAP = 0.01
-_LEAST_GAP_OF_HULL = 0.1
+_LEAST_GAP = 0.02  # A derived raster, such as one of slopes, lacks its outermost cells.
+_LEAST_GAP_OF_HULL = 0.1  # Roads run out of town beyond the last house.
 _OUTLINE_CELLS = 80  # Across the area.
 _FINEST_OUTLINE_M = 20
 
@@ -118,13 +121,14 @@ def doubts_about_layers(layers: Mapping[str, Source], areas: Sequence[Area]) -> 
 
     Args:
         layers: Rasters, features or OSM extracts by the names of their fields, such as "zones" or
-            "layers.slope". A file that cannot be placed is left to its own reader to judge.
+            "layers.slope". One that cannot be placed is a doubt too, since only its step's own
+            reader can tell whether it is an error.
         areas: A layer is reported for the first of these that it does not cover.
 
     Returns:
         A doubt for each such layer, with the outline of the gap in longitude and latitude.
     """
-    if not layers or not areas:
+    if not layers or not any(len(area.xy) for area in areas):
         return []
     crs = areas[0].crs
     xy = np.concatenate([project(area.xy, area.crs, crs) for area in areas])
@@ -135,6 +139,8 @@ def doubts_about_layers(layers: Mapping[str, Source], areas: Sequence[Area]) -> 
         try:
             is_covered, least_gap = _coverage(name, source, xy, crs)
         except InputError:
+            middle = shapely.Point(project(xy.mean(axis=0, keepdims=True), crs, WGS84)[0])
+            doubts.append(Doubt("not checked", _NOT_CHECKED, middle, name=name, file=name))
             continue
         for area, is_gap in zip(areas, np.split(~is_covered, ends[:-1]), strict=True):
             if is_gap.any() and (area.are_sites or is_gap.mean() >= least_gap):

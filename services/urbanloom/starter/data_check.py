@@ -175,7 +175,7 @@ class _Checker:
 
 def _layers_of(request: Any) -> dict[str, common_pb2.Source]:
     """The inputs that should cover the study's area, by their keys in the study."""
-    layers = {}
+    layers: dict[str, common_pb2.Source] = {}
     for field, value in request.ListFields():
         if not option(field, changes_pb2.should_cover):
             continue
