@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import shapely
 from affine import Affine
 from pyproj import CRS
 
@@ -96,7 +95,7 @@ def test_more_stations_narrow_the_margin_but_more_hours_do_not(tmp_path):
     assert denser_k < usual_k / 2
 
 
-def test_each_fold_is_a_region_with_data(tmp_path):
+def test_each_fold_is_made_of_compact_blocks_with_data(tmp_path):
     from urbanloom.thermal.training.splits import make_splits
 
     stations = network(tmp_path / "observed", 0, stations=GRID.size)
@@ -106,9 +105,9 @@ def test_each_fold_is_a_region_with_data(tmp_path):
 
     assert (sum(split.held_places for split in splits) == 1).all()
     assert min((split.held_places & is_land).sum() for split in splits) > is_land.sum() / 8
-    points = GRID.middles()
-    hulls = [shapely.multipoints(points[split.held_places]).convex_hull for split in splits]
-    assert shapely.union_all(hulls).area == pytest.approx(sum(hull.area for hull in hulls))
+    fold = np.argmax([split.held_places for split in splits], axis=0).reshape(GRID.shape)[:, :12]
+    # Cells that were dealt out one by one would share a fold with a quarter of their neighbours.
+    assert (fold[1:] == fold[:-1]).mean() > 0.7
 
 
 def test_a_stored_linear_model_keeps_its_refits(tmp_path):

@@ -25,24 +25,44 @@ def random_folds(rows: int, folds: int, seed: int) -> Iterator[Bools]:
 
 
 def spatial_folds(xy: Floats, folds: int, seed: int) -> Iterator[Bools]:
-    """Hold out one k-means cluster of places at a time.
-
-    Near neighbours are alike, so a model that had seen one would flatter itself on the other.
-
-    Args:
-        xy: Coordinates of shape (places, 2), with the same unit on both axes.
-        folds: How many folds to make. There are never more than distinct places.
-        seed: For the start of k-means.
+    """Hold out one of `folds` whole regions at a time. See `spatial_fold_numbers`.
 
     Returns:
         For each fold, a mask of the places that it holds out.
     """
-    fold_of_place = spatial_clusters(xy, folds, seed)
+    fold_of_place = spatial_fold_numbers(xy, folds, seed, blocks=folds)
     return (fold_of_place == fold for fold in range(fold_of_place.max() + 1))
 
 
+def spatial_fold_numbers(
+    xy: Floats, folds: int, seed: int, *, blocks: int, sample: Floats | None = None
+) -> Ints:
+    """Spatial block cross-validation, which is the one scheme of every model of a place.
+
+    Near neighbours are alike, so a model that had seen one would flatter itself on the other.
+    Places are therefore clustered into compact blocks by k-means, and whole blocks are dealt out
+    to the folds at random. Fewer and larger blocks make a harder test.
+
+    Args:
+        xy: Coordinates of shape (places, 2), with the same unit on both axes.
+        folds: How many folds to make. There are never more than blocks.
+        seed: For the start of k-means, and for the deal.
+        blocks: How many blocks to make. There are never more than distinct places.
+        sample: See `spatial_clusters`.
+
+    Returns:
+        Each place's fold, from 0.
+    """
+    block = spatial_clusters(xy, blocks, seed, sample)
+    block_count = block.max() + 1
+    if block_count <= folds:
+        return block
+    fold_of_block = np.random.default_rng(seed).permutation(block_count) % folds
+    return np.asarray(fold_of_block[block])
+
+
 def spatial_clusters(xy: Floats, clusters: int, seed: int, sample: Floats | None = None) -> Ints:
-    """Number the places by the clusters that `spatial_folds` holds out.
+    """Group places into compact clusters by k-means.
 
     Args:
         xy: Coordinates of shape (places, 2), with the same unit on both axes.
@@ -54,6 +74,11 @@ def spatial_clusters(xy: Floats, clusters: int, seed: int, sample: Floats | None
     Returns:
         Each place's cluster, from 0.
     """
+    if sample is None:
+        distinct, place = np.unique(xy, axis=0, return_inverse=True)
+        if len(distinct) <= clusters:
+            return np.asarray(place)
+
     from sklearn.cluster import KMeans  # Slow to import.
 
     clustered = xy if sample is None else sample

@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from urbanloom.arrays import Floats, Ints
 from urbanloom.errors import InputError
 from urbanloom.learning import scores
-from urbanloom.learning.folds import sample_of_cells, spatial_clusters
+from urbanloom.learning.folds import sample_of_cells, spatial_clusters, spatial_fold_numbers
 from urbanloom.thermal.surface.plots import FACTORS
 
 GRADES = np.array(["very cool", "cool", "average", "warm", "very warm"])
@@ -80,7 +80,9 @@ def explain(plots: gpd.GeoDataFrame, seed: int = 0) -> Explanation:
     plots = plots.assign(
         # The blocks have a seed of their own, so that no p value depends on the user's.
         block=spatial_clusters(xy, _BLOCKS, 0, sample_of_cells(xy, 0)),
-        fold=spatial_clusters(xy, _FOLDS, seed, sample_of_cells(xy, seed)),
+        fold=spatial_fold_numbers(
+            xy, _FOLDS, seed, blocks=_BLOCKS, sample=sample_of_cells(xy, seed)
+        ),
         grade=GRADES[np.digitize(stats.zscore(temperature_c), _GRADE_BOUNDS)],
     )
 
@@ -97,7 +99,7 @@ def explain(plots: gpd.GeoDataFrame, seed: int = 0) -> Explanation:
     plots, held_out_scores = _cross_validate(plots, factors, seed)
     if held_out_scores["r2"] <= 0:
         notes.append(
-            "In regions that it has not seen, the regression does no better than the mean "
+            "On blocks that it has not seen, the regression does no better than the mean "
             "temperature. Do not carry its coefficients to other ground."
         )
     left_out = {name: needs for name, needs in FACTORS.items() if name not in factors}

@@ -159,8 +159,8 @@ def _cross_validate(
     progress: Progress,
 ) -> CrossValidation:
     """The dearer an architecture is to train, the fewer of the splits it gets."""
-    regions = len({split.region for split in splits})
-    count = {LINEAR: len(splits), SLIM: regions, THESIS: 1}[architecture]
+    spatial_folds = len({split.spatial_fold for split in splits})
+    count = {LINEAR: len(splits), SLIM: spatial_folds, THESIS: 1}[architecture]
 
     def report(splits_done: int, share: float) -> None:
         progress(_TRAINING_SHARE * (splits_done + share) / count, f"Training {architecture}")

@@ -110,22 +110,22 @@ def calibrate(training_set: TrainingSet, by_split: Sequence[pd.DataFrame]) -> tu
 
     Returns:
         The half width in kelvin for each three hours of the day; and the share of values that lie
-        within an interval that was calibrated without their region.
+        within an interval that was calibrated without their fold.
     """
     predictions = pd.concat(by_split, keys=range(len(by_split)), names=["split"])
     predictions = predictions.reset_index("split")
     errors_k = (predictions["predicted_c"] - predictions["observed_c"]).abs().to_numpy()
     parts = day_part(training_set.features.index)[predictions["hour"]]
 
-    # A place's region is the first split that holds it out.
-    region = predictions.groupby("place")["split"].transform("min").to_numpy()
-    if not region.any():
+    # A place's fold is the first split that holds it out.
+    spatial_fold = predictions.groupby("place")["split"].transform("min").to_numpy()
+    if not spatial_fold.any():
         # With one split, its northern and southern halves serve.
-        region = (predictions["place"] > predictions["place"].median()).to_numpy()
+        spatial_fold = (predictions["place"] > predictions["place"].median()).to_numpy()
 
     is_covered = np.zeros(len(errors_k), bool)
-    for number in np.unique(region):
-        is_tested = region == number
+    for number in np.unique(spatial_fold):
+        is_tested = spatial_fold == number
         widths_k = _half_widths(errors_k[~is_tested], parts[~is_tested])
         is_covered[is_tested] = errors_k[is_tested] <= widths_k[parts[is_tested]]
     return _half_widths(errors_k, parts), float(is_covered.mean())

@@ -9,12 +9,16 @@ import pandas as pd
 
 from urbanloom.arrays import Bools, Floats, Ints, evenly
 from urbanloom.errors import InputError
-from urbanloom.learning.folds import sample_of_cells, spatial_clusters
+from urbanloom.learning.folds import sample_of_cells, spatial_fold_numbers
 from urbanloom.thermal.training.training_set import TrainingSet
 
 _MAP_FOLDS = 4
 _STATION_FOLDS = 5
 _TIME_FOLDS = 4
+# A map's blocks have about the area of the thesis's patches.
+_BLOCK_SIDE_CELLS = 32
+_LEAST_BLOCKS = 16
+_MOST_BLOCKS = 400
 _LEAST_SIDE_CELLS = 16
 _HOURS_PROBED = 8
 _LONGEST_BLOCK_H = 168
@@ -28,12 +32,12 @@ class Split:
     """A model learns where neither place nor hour is held out, and is scored where both are.
 
     Attributes:
-        region: The number of the spatial fold that is held out.
+        spatial_fold: The number of the fold of space that is held out.
         held_places: A mask over the observed places.
         held_hours: A mask over the hours of the training set.
     """
 
-    region: int
+    spatial_fold: int
     held_places: Bools
     held_hours: Bools
 
@@ -56,17 +60,17 @@ def make_splits(training_set: TrainingSet, seed: int) -> list[Split]:
         First a split for each spatial fold, each with one fold of time. Stations give few values,
         so for them every other pair follows.
     """
-    region_of_place = _spatial_folds(training_set, seed)
+    fold_of_place = _spatial_folds(training_set, seed)
     period_of_hour = _time_folds(training_set)
-    regions = range(region_of_place.max() + 1)
+    spatial_folds = range(fold_of_place.max() + 1)
     periods = range(period_of_hour.max() + 1)
 
-    pairs = [(region, region % len(periods)) for region in regions]
+    pairs = [(spatial_fold, spatial_fold % len(periods)) for spatial_fold in spatial_folds]
     if training_set.observed.are_stations:
-        pairs += [pair for pair in product(regions, periods) if pair not in pairs]
+        pairs += [pair for pair in product(spatial_folds, periods) if pair not in pairs]
     return [
-        Split(region, region_of_place == region, period_of_hour == period)
-        for region, period in pairs
+        Split(spatial_fold, fold_of_place == spatial_fold, period_of_hour == period)
+        for spatial_fold, period in pairs
     ]
 
 
@@ -78,30 +82,35 @@ def place_positions(training_set: TrainingSet) -> Floats:
 
 
 def _spatial_folds(training_set: TrainingSet, seed: int) -> Ints:
-    rows, columns = training_set.observed.grid.shape
+    positions = place_positions(training_set)
     if training_set.observed.are_stations:
-        folds = _STATION_FOLDS
-        has_data = training_set.usable
-    elif min(rows, columns) < _LEAST_SIDE_CELLS:
+        _require_places(positions[training_set.usable], _STATION_FOLDS)
+        # Each cell with a station is a block. The row comes first, so blocks count along the rows.
+        return spatial_fold_numbers(positions[:, ::-1], _STATION_FOLDS, seed, blocks=len(positions))
+
+    rows, columns = training_set.observed.grid.shape
+    if min(rows, columns) < _LEAST_SIDE_CELLS:
         raise InputError(
             f"A map of {rows} by {columns} cells is too small to learn from. "
             f"It needs {_LEAST_SIDE_CELLS} each way."
         )
-    else:
-        # Only cells with data shape the clusters, or a whole fold could lie in the sea.
-        folds = _MAP_FOLDS
-        has_data = np.zeros(rows * columns, bool)
-        for hour in evenly(len(training_set.hours), _HOURS_PROBED):
-            has_data |= np.isfinite(training_set.residuals(np.array([hour]))).ravel()
-
-    positions = place_positions(training_set)
+    # Only cells with data shape the blocks, or a whole fold could lie in the sea.
+    has_data = np.zeros(rows * columns, bool)
+    for hour in evenly(len(training_set.hours), _HOURS_PROBED):
+        has_data |= np.isfinite(training_set.residuals(np.array([hour]))).ravel()
     sample = sample_of_cells(positions[has_data], seed)
-    if len(np.unique(sample, axis=0)) < folds:
+    _require_places(sample, _MAP_FOLDS)
+
+    blocks = np.clip(has_data.sum() // _BLOCK_SIDE_CELLS**2, _LEAST_BLOCKS, _MOST_BLOCKS)
+    return spatial_fold_numbers(positions, _MAP_FOLDS, seed, blocks=int(blocks), sample=sample)
+
+
+def _require_places(positions: Floats, folds: int) -> None:
+    if len(np.unique(positions, axis=0)) < folds:
         raise InputError(
             f"Fewer than {folds} cells have both a temperature and every layer, so none can be "
             "held out. Check each file's crs, or for stations give a smaller cell_m."
         )
-    return spatial_clusters(positions, folds, seed, sample)
 
 
 def _time_folds(training_set: TrainingSet) -> Ints:
