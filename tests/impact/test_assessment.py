@@ -174,11 +174,11 @@ def test_what_rests_on_a_level_shares_its_margin_or_is_unknown_with_it(people, t
 
 def test_a_walk_that_becomes_possible_is_a_gain_without_a_size(write, people, tmp_path):
     origins = shapely.points(ORIGIN + np.array([(50, 0), (300, 0), (200, 200), (200, 1200)]))
-    today = write("today", walk=[10, None, 10, None], geometry=origins)
-    after = write("after", walk=[8, 25, None, None], geometry=origins)
-    ages = assess([], [Comparison("w", "walk", today, after)], [], tmp_path, people=people).ages
-    assert (ages["walk_gain"].sum(), ages["walk_lose"].sum()) == (30, 40)
-    assert ages["walk_change_min"].dropna().tolist() == [-2, 0]
+    today = write("today", effort=[10, None, 10, None], geometry=origins)
+    after = write("after", effort=[8, 25, None, None], geometry=origins)
+    ages = assess([], [Comparison("w", "effort", today, after)], [], tmp_path, people=people).ages
+    assert (ages["effort_gain"].sum(), ages["effort_lose"].sum()) == (30, 40)
+    assert ages["effort_change_min"].dropna().tolist() == [-2, 0]
 
 
 def test_people_by_area_are_spread_over_it(write, tmp_path):

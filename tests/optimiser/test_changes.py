@@ -100,6 +100,8 @@ def test_the_indicators_are_the_oracles_means(town, tmp_path):
         }
     )
     assert 60 * np.average(walks["walk"], weights=walks["weight"]) == pytest.approx(truth["walk_s"])
+    mean_effort_min = np.average(walks["effort"], weights=walks["weight"])
+    assert 60 * mean_effort_min == pytest.approx(truth["effort_s"])
 
 
 def test_connecting_an_origin_leaves_the_mean_walk_as_it_is_and_says_so(terraces):

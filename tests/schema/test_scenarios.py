@@ -60,7 +60,7 @@ def test_a_change_of_streets_reaches_every_model_but_none_that_learns_or_searche
     assert {level.name: level.after.file for level in impact.levels} == {
         "noise": "@x-noise.day",
         "air": "@x-air.concentration",
-        "walk": "@x-plans-today.walks",
+        "effort": "@x-plans-today.walks",
     }
 
 

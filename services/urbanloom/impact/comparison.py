@@ -67,7 +67,7 @@ _KNOWN_SUBJECTS = {
         Subject("noise", "Daytime noise", "dB", "_db", least_change=1),
         Subject("air", "Air pollution", "µg/m³", "_ug_m3", least_change=0.4),
         Subject("heat", "Air temperature", "°C", "_c", least_change=0.1),
-        Subject("walk", "The mean walk", "min", "_min", least_change=0.25),
+        Subject("effort", "The effort of the mean walk", "min", "_min", least_change=0.25),
     )
 }
 

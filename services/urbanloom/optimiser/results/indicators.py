@@ -112,9 +112,15 @@ def walks_by_origin(trips: TripsAfterChanges) -> gpd.GeoDataFrame:
     weight = np.where(is_counted, destination_share, 0.0)
     total_weight = np.where(is_counted.any(axis=1), weight.sum(axis=1), np.nan)
     walk_s = (weight * trips.measures[trip, WALK]).sum(axis=1) / total_weight
+    effort_s = (weight * trips.measures[trip, EFFORT]).sum(axis=1) / total_weight
 
     origins = setting.origins
-    columns = {"name": origins.name, "weight": origins.weight, "walk": walk_s / 60}
+    columns = {
+        "name": origins.name,
+        "weight": origins.weight,
+        "walk": walk_s / 60,
+        "effort": effort_s / 60,
+    }
     points = origins.points(setting.streets)
     return gpd.GeoDataFrame(columns, geometry=points, crs=setting.streets.crs)
 
