@@ -269,3 +269,15 @@ def test_people_outside_the_districts_or_the_map_are_not_lost_quietly(write, peo
 )
 def test_a_change_in_words(kind, table, words):
     assert _in_words(make_change(kind, table, "")) == words
+
+
+@pytest.mark.parametrize(
+    "tags", [{"bridge": [True, False]}, {"tunnel": [True, False]}, {"highway": ["motorway", ""]}]
+)
+def test_nobody_lives_on_a_road_without_doors(write, tags, tmp_path):
+    lines = [shapely.LineString(ORIGIN + np.array([(0, y), (400, y)])) for y in (0, 40)]
+    columns = {"link": ["a", "b"], "name": ["Ring", "Lane"], "vehicles_per_day": [900, 90]}
+    today = write("today", **columns, **tags, geometry=lines)
+    home = write("home", people=[3], geometry=[shapely.Point(ORIGIN + 10)])
+    impact = assess([], [], [Comparison("day", "vehicles", today, today)], tmp_path, people=home)
+    assert impact.streets["people"].tolist() == [0, 3]

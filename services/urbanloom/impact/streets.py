@@ -69,8 +69,12 @@ class Sections:
         return np.asarray(connected_components(neighbours, directed=False)[1])
 
     def at_doors(self, xy: Floats) -> Ints:
-        """The section that each home (n, 2) stands on, or -1. Nobody lives in a tunnel."""
-        has_doors = ~self.table["tunnel"].to_numpy(bool)
+        """The section that each home (n, 2) stands on, or -1.
+
+        No door opens on a tunnel, a bridge or a motorway, however near it passes.
+        """
+        is_motorway = self.table["highway"].isin(["motorway", "motorway_link"])
+        has_doors = ~(self.table["tunnel"] | self.table["bridge"] | is_motorway).to_numpy(bool)
         is_named = (self.table["name"] != "").to_numpy()
         homes = shapely.points(xy)
         section = np.full(len(homes), -1)

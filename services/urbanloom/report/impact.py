@@ -1,6 +1,7 @@
 """What the page needs to show a scenario. Every figure is the impact job's own."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ _STREETS_SHOWN = 8  # Of those that gain, and as many of those that lose.
 _DISTRICTS_SHOWN = 20
 _AROUND_CHANGES_M = 300
 _AROUND_CHANGES_CELLS = 40
+_LEAST_SHARE_IN_VIEW = 0.1  # Of the greatest change. A map opens on the streets that reach it.
 _TRAFFIC_UNIT = "vehicles a day"
 
 
@@ -62,6 +64,9 @@ def prepare_impact(outputs: StepFolder) -> dict[str, object]:
             maps.append({"subject": subject, "data": data})
     return {
         "subjects": subjects,
+        "table_subjects": [
+            subject for subject in subjects if not _changes_nothing(subject, tables)
+        ],
         "indicators": indicators,
         "tables": tables,
         "maps": maps,
@@ -79,6 +84,13 @@ def _labelled(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
             label = f"{label} (step {row['step']})"
         labelled.append(row | {"label": label})
     return labelled
+
+
+def _changes_nothing(subject: dict[str, Any], tables: dict[str, list[dict[str, Any]]]) -> bool:
+    """Whether a subject's columns would hold only zeros and blanks."""
+    columns = (subject["column"], f"{subject['name']}_gain", f"{subject['name']}_lose")
+    rows = chain.from_iterable(tables.values())
+    return not any(any(map(row.get, columns)) for row in rows)
 
 
 def _warnings(outputs: StepFolder) -> list[str]:
@@ -133,8 +145,9 @@ def _traffic_map(streets: gpd.GeoDataFrame, column: str) -> dict[str, object] | 
         {"x": x, "y": y, "text": f"{name}: {vehicles:+,.0f}"}
         for (x, y), name, vehicles in zip(middles, named["name"], named[column], strict=True)
     ]
+    is_large = abs(street_change) >= _LEAST_SHARE_IN_VIEW * abs(street_change).max()
     return {
-        "box": box_around(shapely.get_coordinates(shapes[is_changed]), corner, _AROUND_CHANGES_M),
+        "box": box_around(shapely.get_coordinates(shapes[is_large]), corner, _AROUND_CHANGES_M),
         "layers": [
             line_layer("", STREET_STYLE, lines, corner),
             *graded_layers("At least {} fewer", FALL_STYLES, lines, -change, corner),

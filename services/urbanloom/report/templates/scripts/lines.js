@@ -3,6 +3,20 @@
 // The other labels show when the pointer is over them.
 const LABELS_WRITTEN = 4;
 
+// The first labels that do not cover each other. A label's size is a share of the map's.
+function labelsApart(labels, [west, south, east, north]) {
+  const side = Math.max(east - west, north - south);
+  const written = [];
+  for (const label of labels) {
+    const covers = (other) =>
+      Math.abs(other.x - label.x) < 0.35 * side && Math.abs(other.y - label.y) < 0.04 * side;
+    if (written.length < LABELS_WRITTEN && !written.some(covers)) {
+      written.push(label);
+    }
+  }
+  return written;
+}
+
 function drawLineMap(element, { layers, box, marks = [], labels = [] }) {
   const traces = [];
   const shapes = [];
@@ -19,7 +33,7 @@ function drawLineMap(element, { layers, box, marks = [], labels = [] }) {
   }
   if (labels.length) {
     traces.push({ ...markerTrace("", labels, { opacity: 0 }), showlegend: false });
-    traces.push({ ...textTrace(labels.slice(0, LABELS_WRITTEN)), textfont: { size: 11 } });
+    traces.push({ ...textTrace(labelsApart(labels, box)), textfont: { size: 11 } });
   }
   return drawMap(element, traces, shapes, box);
 }
