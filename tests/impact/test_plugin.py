@@ -117,3 +117,10 @@ def test_its_settings_are_checked_by_their_own_rules(night):
     (night.folder / "wrong.toml").write_text(STUDY.replace("0.5", "5"))
     told = night.call("check", "wrong.toml").stderr
     assert "scenarios.lit.lighting[0].share must be at most 1" in told
+
+
+def test_a_repeated_step_starts_when_its_baseline_has_ended(night):
+    heard = night.call("events", "urbanloom.events.lamps.*.night", "--replay", "--count", 12)
+    events = [json.loads(line) for line in heard.stdout.splitlines()]
+    order = [(event["data"]["step"], event["type"].rpartition(".")[2]) for event in events]
+    assert order.index(("night", "succeeded")) < order.index(("lit-night", "started"))

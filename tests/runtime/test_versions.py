@@ -77,7 +77,7 @@ def test_an_edit_discards_only_the_results_that_it_can_change(copy):
     copy.add("formats/source.py", "\n# A comment.\n")
     assert changed_methods() == set()
     copy.add("air/noise/emission.py", "\nnp.seterr(all='ignore')\n")
-    copy.add("mobility/service.py", "\ndef trial(request, job):\n    return None\n")
+    copy.add("mobility/service/sweeps.py", "\ndef trial(request, job):\n    return None\n")
     assert changed_methods() == {"air.ModelNoise", "mobility.Sweep", "mobility.Trial"}
     # Two packages deep, and reached only through a base class.
     copy.add("formats/tables/columns.py", "\nColumns.separator = ';'\n")

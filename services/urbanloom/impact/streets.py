@@ -44,7 +44,7 @@ class Sections:
     @cached_property
     def length_m(self) -> Floats:
         # A link that starts where it ends must still have a weight.
-        return np.maximum(shapely.length(self.lines), 0.01)
+        return np.asarray(np.maximum(shapely.length(self.lines), 0.01))
 
     @cached_property
     def middles(self) -> Floats:

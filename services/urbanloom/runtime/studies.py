@@ -192,6 +192,7 @@ def _advance(record: StudyRecord) -> None:
     """Bring each step's state up to date. A step comes after all those that it reads from."""
     steps = {step.name: step for step in record.study.steps}
     doubtful: set[str] = set()  # Steps whose outputs are missing, or about to change.
+    unsettled: set[str] = set()  # Steps that have yet to end.
     for step in steps.values():
         memo = record.memos[step.name]
         asked = unpack(step.request)
@@ -206,6 +207,7 @@ def _advance(record: StudyRecord) -> None:
         if memo.HasField("job") and fingerprint(memo.job.request) != wanted and not is_shelved:
             memo.ClearField("job")
 
+        needs_job = memo.ask_again or not memo.HasField("job")
         if any(producer.state in _BROKEN for producer in producers):
             step.state = Step.STATE_BLOCKED
         elif any(producer.state != Step.STATE_SUCCEEDED for producer in producers):
@@ -214,17 +216,21 @@ def _advance(record: StudyRecord) -> None:
             step.state = Step.STATE_FAILED
             error = InputError("A step that it reads from did not make that output.")
             step.error.CopyFrom(to_status(error))
+        elif needs_job and step.baseline in unsettled:
+            # A scenario may start from its baseline's result, which would then be computed twice.
+            step.state = Step.STATE_WAITING
         else:
-            if memo.ask_again or not memo.HasField("job"):
+            if needs_job:
                 _start(record, step, request)
             step.state = _STEP_STATES[memo.job.metadata.state]
 
         if not wanted or wanted != memo.answered or step.state in _BROKEN:
             doubtful.add(step.name)
         step.stale = bool(memo.answered) and step.name in doubtful
+        if step.state in (Step.STATE_RUNNING, Step.STATE_WAITING):
+            unsettled.add(step.name)
 
-    unsettled = (Step.STATE_RUNNING, Step.STATE_WAITING)
-    record.study.settled = all(step.state not in unsettled for step in steps.values())
+    record.study.settled = not unsettled
 
 
 def _will_lack(steps: Mapping[str, Step], name: str, output: str) -> bool:

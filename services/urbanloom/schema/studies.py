@@ -90,6 +90,9 @@ def make_study(name: str, steps: Iterable[Step], description: str = "") -> Study
     for step in by_name.values():
         _check_wiring(step, by_name)
     dependencies = {step.name: upstream(step) for step in by_name.values()}
+    for step in by_name.values():
+        if step.baseline in by_name:
+            dependencies[step.name].append(step.baseline)
     try:
         order = list(TopologicalSorter(dependencies).static_order())
     except CycleError as error:

@@ -255,7 +255,7 @@ def _times_in_either_direction(streets: Streets, walker: Walker, on_steps: Bools
     lift_s = LIFT_WAIT_S * _share_of_lift(streets, is_lift) + rise_m / LIFT_MS + level_walk_s
     escalator_s = np.hypot(run_m, rise_m) / ESCALATOR_MS
     kinds = [on_steps, is_lift, streets.is_one_of("kind", "escalator")]
-    return np.select(kinds, [steps_s, lift_s, escalator_s], _vehicle_times(streets))
+    return np.asarray(np.select(kinds, [steps_s, lift_s, escalator_s], _vehicle_times(streets)))
 
 
 def _share_of_lift(streets: Streets, is_lift: Bools) -> Floats:
