@@ -81,6 +81,31 @@ def test_the_margin_is_the_level_with_every_flow_raised(tmp_path):
     assert loud["margin"] == pytest.approx(raised.above_55_ha - done.above_55_ha, abs=0.01)
 
 
+def test_a_flow_that_is_todays_adds_no_margin(tmp_path):
+    done = model_noise(
+        tmp_path,
+        "after",
+        vehicles_per_day=[4000, 0, 900],
+        vehicles_change=[0, 0, 0],
+        vehicles_margin=[300, 50, 200],
+    )
+    assert not read_tif(done.change_margin.id).any()
+
+
+def test_a_rise_within_chance_on_a_quiet_street_is_within_the_margin(tmp_path):
+    today = model_noise(tmp_path, "today", vehicles_per_day=[10, 0, 900])
+    after = model_noise(
+        tmp_path,
+        "after",
+        vehicles_per_day=[70, 0, 900],
+        vehicles_change=[60, 0, 0],
+        vehicles_margin=[65, 50, 200],
+    )
+    rise_db = read_tif(after.day.id) - read_tif(today.day.id)
+    assert rise_db.max() > 4
+    assert (rise_db <= read_tif(after.change_margin.id) + 0.011).all()
+
+
 def test_the_grid_stays_when_a_street_at_the_edge_is_emptied(tmp_path):
     classes = ["primary", "primary", "service"]
     today = model_noise(tmp_path, "today", highway=classes, vehicles_per_day=[900, 900, 40])

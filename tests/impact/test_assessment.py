@@ -259,7 +259,7 @@ def test_people_outside_the_districts_or_the_map_are_not_lost_quietly(write, peo
 @pytest.mark.parametrize(
     ("kind", "table", "words"),
     [
-        ("close", {"file": "a.gpkg"}, "close: the place in the given file"),
+        ("close", {"file": "a.gpkg"}, "close: as drawn in its file"),
         (
             "speed_limit",
             {"streets": ["Mill Lane"], "kmh": 30, "start_hour": 7.5, "duration_h": 2},

@@ -65,7 +65,8 @@ class Traffic(Roads):
             - vehicles_per_day: Those of all kinds that pass along the line.
             - heavy_per_day: The heavy ones among them, if the layer has such a column.
             - vehicles_margin: Only for a scenario's simulated links: half the width of the 95%
-              interval of each link's change, in vehicles a day.
+              interval of each link's change, in vehicles a day. It is 0 where the flow is today's.
+            - has_risen: Only for such links: whether the flow is above today's.
         is_counted: Whether the source gives volumes. Otherwise each is the usual one of its rank.
         warnings: What stood in for missing volumes.
         bounds: West, south, east and north. Counted lines that are left out for having no cars
@@ -147,6 +148,11 @@ def _with_layers_traffic(roads: pd.DataFrame, layer: Table) -> pd.DataFrame:
         roads["heavy_per_day"] = layer.quantity(heavy, DAILY_TRAFFIC, is_main=False)
     if layer.find("vehicles_margin"):
         roads["vehicles_margin"] = layer.numbers("vehicles_margin")
+        if layer.find("vehicles_change"):
+            change = layer.numbers("vehicles_change")
+            # Chance has put nothing into a map where a link's flow is exactly today's.
+            roads["vehicles_margin"] = roads["vehicles_margin"].where(change != 0, 0)
+            roads["has_risen"] = change > 0
 
     counted = _daily_traffic_column(layer)
     if not counted:

@@ -88,7 +88,7 @@ def _in_words(change: Change) -> str:
     """Such as "speed limit: Mill Lane (kmh = 30)". A file's name must stay out of a result."""
     place = ", ".join(change.streets)
     if change.HasField("place"):
-        place = f"{place}, within the given area" if place else "the place in the given file"
+        place = f"{place}, within the given area" if place else "as drawn in its file"
     words = change.kind.replace("_", " ")
     if place:
         words += f": {place}"

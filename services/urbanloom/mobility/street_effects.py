@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from warnings import catch_warnings
 
 import geopandas as gpd
 import numpy as np
@@ -104,7 +105,9 @@ def read_flows(links: Source, link_count: int) -> pd.DataFrame:
     columns = list(tables.FLOW_COLUMNS)
     if link_count > LARGE_ROWS:
         return pd.read_parquet(links.path, columns=columns)
-    return pyogrio.read_dataframe(links.path, columns=columns, read_geometry=False)
+    # GDAL warns of a GeoPackage whose name lacks the extension, as a stored file's does.
+    with catch_warnings(action="ignore", category=RuntimeWarning):
+        return pyogrio.read_dataframe(links.path, columns=columns, read_geometry=False)
 
 
 def continued_days(

@@ -61,8 +61,10 @@ def map_noise(
     """Writes the daytime level and Lden around some roads, above a background of 35 dB.
 
     Where the roads have a column vehicles_margin, it also writes how much of a cell's change can
-    be chance: the level with every flow raised by its margin, less the level. That is
-    conservative, since chance does not raise all the flows at once.
+    be chance: the level with every changed flow raised by its margin, less the level. Where it is
+    more, it is the fall in the level with every risen flow lowered by its margin, since a few cars
+    on an empty street add many decibels. Both are conservative, since chance does not move all the
+    flows the same way.
 
     Args:
         roads: An OSM extract, simulated links, or lines with their class or their traffic.
@@ -80,7 +82,10 @@ def map_noise(
     has_margins = "vehicles_margin" in traffic.table
     if has_margins:
         margins = traffic.table["vehicles_margin"].fillna(0).to_numpy(float)
+        flows = traffic.table["vehicles_per_day"].to_numpy(float)
+        rise_margins = np.where(traffic.table.get("has_risen", False), np.fmin(margins, flows), 0)
         powers.append(daytime_power(traffic.table, heavy_share, margins))
+        powers.append(daytime_power(traffic.table, heavy_share, rise_margins))
         names.append("change_margin")
     sources = line_sources(traffic.lines, np.column_stack(powers))
 
@@ -101,9 +106,12 @@ def map_noise(
             bands = {"day": _level_db(intensity), "lden": _lden_db(intensity)}
             is_loud = bands["lden"] > LOUD_LDEN_DB
             if has_margins:
-                (of_margins,) = extra
+                of_margins, of_rise_margins = extra
                 raised = intensity + of_margins
-                bands["change_margin"] = np.round(_level_db(raised) - bands["day"], 2)
+                lowered = np.maximum(intensity - of_rise_margins, 0)
+                upward_db = _level_db(raised) - bands["day"]
+                downward_db = bands["day"] - _level_db(lowered)
+                bands["change_margin"] = np.round(np.maximum(upward_db, downward_db), 2)
                 may_be_loud = _lden_db(raised) > LOUD_LDEN_DB
                 nearly_loud_cells += int(np.count_nonzero(may_be_loud & ~is_loud))
             for name, band in bands.items():

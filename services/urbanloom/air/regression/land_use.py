@@ -157,7 +157,8 @@ def roads_around(traffic: Traffic, grid: Grid) -> gpd.GeoDataFrame:
     """The roads that are within reach of any cell."""
     reach = shapely.Polygon(grid.corners).buffer(REACH_M, join_style="mitre")
     is_near = shapely.intersects(traffic.lines, reach)
-    roads = gpd.GeoDataFrame(traffic.table[is_near], geometry=traffic.lines[is_near], crs=grid.crs)
+    table = traffic.table[is_near].drop(columns="has_risen", errors="ignore")
+    roads = gpd.GeoDataFrame(table, geometry=traffic.lines[is_near], crs=grid.crs)
     return roads.reset_index(drop=True)
 
 
