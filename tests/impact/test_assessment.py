@@ -281,3 +281,15 @@ def test_nobody_lives_on_a_road_without_doors(write, tags, tmp_path):
     home = write("home", people=[3], geometry=[shapely.Point(ORIGIN + 10)])
     impact = assess([], [], [Comparison("day", "vehicles", today, today)], tmp_path, people=home)
     assert impact.streets["people"].tolist() == [0, 3]
+
+
+def test_two_separate_runs_differ_only_beyond_their_sampling_error(write, tmp_path):
+    lines = [shapely.LineString(ORIGIN + np.array([(0, y), (400, y)])) for y in (0, 200)]
+
+    def run(name, cars):
+        flows = np.array(cars) * 25
+        return write(name, link=["a", "b"], entered=cars, vehicles_per_day=flows, geometry=lines)
+
+    # The margins are 1.96 √50 = 14 and 1.96 √60 = 15 cars.
+    pair = Comparison("day", "vehicles", run("today", [20, 20]), run("after", [30, 40]))
+    assert assess([], [], [pair], tmp_path).streets["vehicles_change"].tolist() == [0, 500]

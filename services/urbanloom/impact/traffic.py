@@ -19,6 +19,7 @@ from urbanloom.spatial.crs import metric_crs
 
 # A change in traffic counts only if it is this share of today's, which is about 0.4 dB.
 _LEAST_SHARE = 0.1
+_Z_95 = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ def compare_traffic(
         todays_runs: Links with the columns link and vehicles_per_day, and optionally name,
             osm_id, highway, tunnel and bridge. None where a run gave none.
         later_runs: For each of those, the same links with the scenario, optionally with a column
-            vehicles_margin.
+            vehicles_margin. Without it, the two runs are taken as independent samples.
     """
     networks = [links for links in todays_runs if links is not None]
     if not networks:
@@ -88,15 +89,24 @@ def _compare(today: Table, after: Table, section: Ints, sections: Sections) -> T
         return np.where(link_counts > 0, totals, np.nan)
 
     todays_flows = _flows(today)
-    margins = np.zeros(len(after))
     if after.find("vehicles_margin"):
         margins = np.nan_to_num(after.numbers("vehicles_margin"))
+    else:
+        margins = _Z_95 * np.sqrt(_sampling_variance(today) + _sampling_variance(after))
     return TrafficChange(
         today=both_ways(todays_flows),
         change=both_ways(_flows(after) - todays_flows),
         # Trips go there and back, so the errors of the two directions add up.
         margin=both_ways(margins),
     )
+
+
+def _sampling_variance(table: Table) -> Floats:
+    """That of each flow which is scaled up from a Poisson count of simulated cars, or else 0."""
+    if not table.find("entered"):
+        return np.zeros(len(table))
+    simulated_cars = np.fmax(table.numbers("entered"), 1)
+    return np.asarray(_flows(table) ** 2 / simulated_cars)
 
 
 def _flows(table: Table) -> Floats:
