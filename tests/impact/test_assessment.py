@@ -152,6 +152,7 @@ def test_verdicts(tmp_path, after, verdict, interval):
     pair = indicators(tmp_path, "step", [measure(100)], [after])
     (indicator,) = assess([pair], [], [], tmp_path / "maps").indicators
     assert (indicator.verdict, indicator.interval, indicator.today) == (verdict, interval, 100)
+    assert bool(indicator.basis) == (verdict == "unknown")
 
 
 def test_what_rests_on_a_level_shares_its_margin_or_is_unknown_with_it(people, tmp_path):

@@ -11,6 +11,7 @@ from urbanloom.city.indicators import Measure, read_indicators
 from urbanloom.impact.comparison import Comparison, real_change
 
 Verdict = Literal["better", "worse", "no change", "unknown"]
+_NO_MARGIN = "The change has no interval, so it cannot be told from chance."
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def _compare(measures: Measures, name: str, level_margins: Mapping[str, float | 
         return unknown(f"It rests on the change in {after.rests_on}, which is unknown.")
     if after.change is not None:
         # Without a margin, as from a single seed, nobody can tell such a change from chance.
-        return Indicator(measures.step, after, today.value, after.change, after.margin, after.basis)
+        basis = after.basis if after.margin is not None else f"{after.basis} {_NO_MARGIN}".strip()
+        return Indicator(measures.step, after, today.value, after.change, after.margin, basis)
     change = after.value - today.value
     margin = level_margin if after.margin is None else after.margin
     return Indicator(measures.step, after, today.value, change, margin, after.basis)

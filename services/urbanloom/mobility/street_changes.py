@@ -203,8 +203,9 @@ def _about_long_walks(closures: Sequence[Closure], roads: Network, lines: Street
     far = cut_off.links[cut_off.walk_m > _LONG_WALK_M]
     if not len(far):
         return []
+    links = "a link" if len(far) == 1 else f"{len(far):,} links"
     return [
-        f"The changes cut {len(far):,} links around {lines.where(far)} off from the network. "
+        f"The changes cut {links} around {lines.where(far)} off from the network. "
         f"Drivers to them park outside and walk up to {cut_off.walk_m.max():,.0f} m. "
         "A filter would keep every door within reach."
     ]
