@@ -1,4 +1,4 @@
-"""The impact service's job."""
+"""The impact service's jobs."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from urbanloom.arrays import Floats
 from urbanloom.city.coverage import write_gaps
+from urbanloom.city.districts import is_osm, read_districts
 from urbanloom.errors import InputError
 from urbanloom.formats.writers import write_table, write_vectors
 from urbanloom.impact.assessment import Impact, assess
@@ -19,6 +20,7 @@ from urbanloom.schema.requests import settings_of
 from urbanloom.v1 import impact_pb2 as pb
 from urbanloom.v1 import indicators_pb2
 from urbanloom.v1.changes_pb2 import Change
+from urbanloom.v1.common_pb2 import Source
 
 # A model that prices a plan's assets gives that as a measure of this name.
 _COST = "cost_eur"
@@ -27,6 +29,13 @@ _COST = "cost_eur"
 def compare(request: pb.ImpactServiceCompareRequest, job: Job) -> pb.ImpactServiceCompareResponse:
     if not (request.indicators or request.levels or request.traffic):
         raise InputError("There is nothing to compare. Give indicators, levels or traffic.")
+    city = job.inputs(request, "people", "districts", "osm")
+    if city.keys() == {"people", "osm"} and is_osm(city["osm"]):
+        # As a child job, this is worked out once for all the scenarios of a study.
+        (found,) = job.map([pb.ImpactServiceFindDistrictsRequest(osm=request.osm)])
+        if found.names:
+            city["districts"] = job.input(Source(file=found.districts.id))
+
     maps = job.folder / "maps"
     impact = assess(
         _comparisons(request.indicators, job),
@@ -34,7 +43,7 @@ def compare(request: pb.ImpactServiceCompareRequest, job: Job) -> pb.ImpactServi
         _comparisons(request.traffic, job, default_name=TRAFFIC),
         maps,
         least_changes=dict(request.least_changes),
-        **job.inputs(request, "people", "districts", "osm"),
+        **city,
     )
 
     indicators = [indicator for indicator in impact.indicators if indicator.measure.name != _COST]
@@ -58,6 +67,18 @@ def compare(request: pb.ImpactServiceCompareRequest, job: Job) -> pb.ImpactServi
         unknown_count=verdicts.count("unknown"),
         warnings=impact.warnings,
         **_keep_tables(impact, job),
+    )
+
+
+def find_districts(
+    request: pb.ImpactServiceFindDistrictsRequest, job: Job
+) -> pb.ImpactServiceFindDistrictsResponse:
+    districts = read_districts(job.input(request.osm))
+    if districts.empty:
+        return pb.ImpactServiceFindDistrictsResponse()
+    return pb.ImpactServiceFindDistrictsResponse(
+        districts=job.keep(write_vectors(districts, job.folder / "districts")),
+        names=districts["name"],
     )
 
 

@@ -114,3 +114,17 @@ class ImpactServiceCompareResponse(_message.Message):
     warnings: _containers.RepeatedScalarFieldContainer[str]
     data_check: _common_pb2.Artifact
     def __init__(self, table: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., streets: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., districts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., ages: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., maps: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., scenario: _Optional[str] = ..., description: _Optional[str] = ..., changes: _Optional[_Iterable[str]] = ..., price_eur: _Optional[float] = ..., indicators: _Optional[_Iterable[_Union[_indicators_pb2.Indicator, _Mapping]]] = ..., winners: _Optional[_Iterable[_Union[Winners, _Mapping]]] = ..., people: _Optional[float] = ..., better_count: _Optional[int] = ..., worse_count: _Optional[int] = ..., unknown_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., data_check: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ...) -> None: ...
+
+class ImpactServiceFindDistrictsRequest(_message.Message):
+    __slots__ = ("osm",)
+    OSM_FIELD_NUMBER: _ClassVar[int]
+    osm: _common_pb2.Source
+    def __init__(self, osm: _Optional[_Union[_common_pb2.Source, _Mapping]] = ...) -> None: ...
+
+class ImpactServiceFindDistrictsResponse(_message.Message):
+    __slots__ = ("districts", "names")
+    DISTRICTS_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    districts: _common_pb2.Artifact
+    names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, districts: _Optional[_Union[_common_pb2.Artifact, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -41,6 +41,11 @@ class ImpactServiceStub:
                 request_serializer=urbanloom_dot_v1_dot_impact__pb2.ImpactServiceCompareRequest.SerializeToString,
                 response_deserializer=google_dot_longrunning_dot_operations__pb2.Operation.FromString,
                 _registered_method=True)
+        self.FindDistricts = channel.unary_unary(
+                '/urbanloom.v1.ImpactService/FindDistricts',
+                request_serializer=urbanloom_dot_v1_dot_impact__pb2.ImpactServiceFindDistrictsRequest.SerializeToString,
+                response_deserializer=google_dot_longrunning_dot_operations__pb2.Operation.FromString,
+                _registered_method=True)
 
 
 class ImpactServiceServicer:
@@ -54,12 +59,24 @@ class ImpactServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindDistricts(self, request, context):
+        """Take a town's districts from OpenStreetMap. Compare does so by itself, unless it is given some.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ImpactServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'Compare': grpc.unary_unary_rpc_method_handler(
                     servicer.Compare,
                     request_deserializer=urbanloom_dot_v1_dot_impact__pb2.ImpactServiceCompareRequest.FromString,
+                    response_serializer=google_dot_longrunning_dot_operations__pb2.Operation.SerializeToString,
+            ),
+            'FindDistricts': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindDistricts,
+                    request_deserializer=urbanloom_dot_v1_dot_impact__pb2.ImpactServiceFindDistrictsRequest.FromString,
                     response_serializer=google_dot_longrunning_dot_operations__pb2.Operation.SerializeToString,
             ),
     }
@@ -90,6 +107,33 @@ class ImpactService:
             target,
             '/urbanloom.v1.ImpactService/Compare',
             urbanloom_dot_v1_dot_impact__pb2.ImpactServiceCompareRequest.SerializeToString,
+            google_dot_longrunning_dot_operations__pb2.Operation.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindDistricts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/urbanloom.v1.ImpactService/FindDistricts',
+            urbanloom_dot_v1_dot_impact__pb2.ImpactServiceFindDistrictsRequest.SerializeToString,
             google_dot_longrunning_dot_operations__pb2.Operation.FromString,
             options,
             channel_credentials,

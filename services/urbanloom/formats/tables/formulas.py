@@ -29,9 +29,10 @@ def unguarded(texts: pd.Series) -> pd.Series:
 
 def _guarded(cells: pd.Series) -> pd.Series:
     texts = cells.astype("str")
-    is_risky = _needs_guard(texts)
-    if not is_risky.any():
+    # A long column repeats its values, so each is matched once.
+    if not _needs_guard(texts.drop_duplicates()).any():
         return cells
+    is_risky = _needs_guard(texts)
     return texts.mask(is_risky.to_numpy(), ("'" + texts).to_numpy())
 
 

@@ -11,10 +11,13 @@ def parse_numbers(table: Columns, column: str) -> pd.Series:
     """A column as floats, with NaN where it has no value. Any other cell is refused by its row."""
     cells = table.frame[column]
     is_blank = table.blank_cells(column)
-    texts = _text_cells(table, column)
-    is_typed = ~cells.index.isin(texts.index) & ~is_blank
-    values = pd.to_numeric(cells.where(is_typed), errors="coerce").astype(float)
-    values.loc[texts.index] = _parse_texts(table, column, texts)
+    if holds_numbers(cells):
+        values = cells.astype(float).mask(is_blank)
+    else:
+        texts = _text_cells(table, column)
+        is_typed = ~cells.index.isin(texts.index) & ~is_blank
+        values = pd.to_numeric(cells.where(is_typed), errors="coerce").astype(float)
+        values.loc[texts.index] = _parse_texts(table, column, texts)
 
     is_wrong = ~np.isfinite(values) & ~is_blank
     if is_wrong.any():
@@ -26,8 +29,15 @@ def parse_numbers(table: Columns, column: str) -> pd.Series:
             f'If it means no data, give missing = ["{cell}"].',
         )
 
+    if not table.source.missing:
+        return values
     missing = numbers_with(".", pd.Series(list(table.source.missing), dtype="str"))
     return values.mask(values.isin(missing))
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    """Whether a file stores a column as numbers, so that nothing in it needs parsing."""
+    return cells.dtype.kind in "iuf"
 
 
 def _text_cells(table: Columns, column: str) -> pd.Series:
@@ -49,6 +59,8 @@ def _parse_texts(table: Columns, column: str, texts: pd.Series) -> pd.Series:
         return numbers_with(source.decimal, texts)
 
     with_point = numbers_with(".", texts)
+    if texts.empty:
+        return with_point
     with_comma = numbers_with(",", texts)
     if with_comma.count() > with_point.count():
         return with_comma

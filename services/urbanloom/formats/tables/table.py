@@ -11,7 +11,7 @@ from urbanloom.arrays import Floats
 from urbanloom.formats import units
 from urbanloom.formats.tables.columns import Columns
 from urbanloom.formats.tables.columns import as_text as as_text
-from urbanloom.formats.tables.number_columns import parse_numbers
+from urbanloom.formats.tables.number_columns import holds_numbers, parse_numbers
 from urbanloom.formats.tables.spelling import DECIMAL_MARKS, numbers_with
 from urbanloom.formats.tables.time_columns import local_to_utc, parse_times, zone_of
 from urbanloom.formats.unit_names import in_brackets, pollutant_in, split_header, standard_name
@@ -33,6 +33,8 @@ class Table(Columns):
         Any other cell in it is then an error when it is read, so that one slip of the keyboard
         cannot quietly turn the column into text.
         """
+        if holds_numbers(self.frame[self.require(name)]):
+            return not self.is_blank(name).all()
         texts = self.text(name)[~self.is_blank(name)].head(_SAMPLE_CELLS)
         numbers = max(numbers_with(mark, texts).count() for mark in DECIMAL_MARKS)
         return bool(numbers > len(texts) / 2)
