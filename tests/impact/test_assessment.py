@@ -294,3 +294,14 @@ def test_two_separate_runs_differ_only_beyond_their_sampling_error(write, tmp_pa
     # The margins are 1.96 √50 = 14 and 1.96 √60 = 15 cars.
     pair = Comparison("day", "vehicles", run("today", [20, 20]), run("after", [30, 40]))
     assert assess([], [], [pair], tmp_path).streets["vehicles_change"].tolist() == [0, 500]
+
+
+def test_empty_country_does_not_narrow_the_margin_of_walks(write, tmp_path):
+    level = raster(tmp_path, "level", {0: 60})
+    margin = raster(tmp_path, "margin", {0: 1, 200: 0})  # 150 m of the map's 1,500 m.
+    home = write("home", people=[3], geometry=[shapely.Point(ORIGIN + 10)])
+    sides = [[measure(value, rests_on="noise")] for value in (60, 59.5)]
+    pairs = [indicators(tmp_path, step, *sides) for step in ("noise", "walks")]
+    levels = [Comparison("noise", "noise", level, level, margin)]
+    impact = assess(pairs, levels, [], tmp_path / "maps", people=home)
+    assert [indicator.margin for indicator in impact.indicators] == pytest.approx([0.1, 1])

@@ -88,11 +88,10 @@ def assess(
         else:
             level_changes[subject] = compare_level(comparison, subject, area.points, area.crs, maps)
 
-    level_margins = _widest_margins(level_changes)
     compared: list[Indicator] = []
     warnings: list[str] = []
     for measured in measures:
-        compared += compare_measures(measured, level_margins)
+        compared += compare_measures(measured, _widest_margins(level_changes, measured.step))
         if not (measured.today and measured.after):
             warnings.append(f"The step {measured.step} gave no result, so its effect is unknown.")
     if area is None:
@@ -126,15 +125,23 @@ def assess(
     )
 
 
-def _widest_margins(level_changes: Mapping[Subject, LevelChange]) -> dict[str, float | None]:
-    """By name. Where two steps give one level, a figure may rest on either of them."""
+def _widest_margins(
+    level_changes: Mapping[Subject, LevelChange], step: str
+) -> dict[str, float | None]:
+    """The margin of each level, by name, for the figures of one step that rest on it.
+
+    Where two steps give one level, a figure may rest on either of them. A step that reads another's
+    map does so among homes and streets, so empty country must not narrow its margin.
+    """
     margins: dict[str, float | None] = {}
     for subject, level in level_changes.items():
         widest = margins.get(subject.name, 0.0)
         if widest is None or level.mean_margin is None:
             margins[subject.name] = None
-        else:
+        elif subject.step == step:
             margins[subject.name] = max(widest, level.mean_margin)
+        else:
+            margins[subject.name] = max(widest, level.mean_margin, level.margin_at_points)
     return margins
 
 

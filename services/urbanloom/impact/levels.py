@@ -33,10 +33,12 @@ class LevelChange:
             value, as when a walk becomes possible.
         mean_margin: Half the width of the change's 95% interval, on average over the map. None if
             the change is unknown everywhere.
+        margin_at_points: The same on average over the points that were asked for.
     """
 
     at_points: Floats
     mean_margin: float | None
+    margin_at_points: float = 0.0
 
     @classmethod
     def unknown(cls, point_count: int) -> "LevelChange":
@@ -100,6 +102,7 @@ def _compare_rasters(
 
     rows, columns = np.floor(grid.positions(xy, crs))
     at_points = np.full(len(xy), np.nan)
+    point_margins = np.zeros(len(xy))
     margin_sum = 0.0
     known_cells = 0
     with writing_raster([f"{subject.title}: the change"], grid, path, unit=subject.unit) as file:
@@ -116,8 +119,16 @@ def _compare_rasters(
             row = rows - window.row_off
             column = columns - window.col_off
             inside = (row >= 0) & (row < window.height) & (column >= 0) & (column < window.width)
-            at_points[inside] = change[row[inside].astype(int), column[inside].astype(int)]
-    return LevelChange(at_points, margin_sum / known_cells if known_cells else None)
+            cells = (row[inside].astype(int), column[inside].astype(int))
+            at_points[inside] = change[cells]
+            point_margins[inside] = margin[cells]
+
+    known_margins = point_margins[~np.isnan(at_points)]
+    return LevelChange(
+        at_points,
+        mean_margin=margin_sum / known_cells if known_cells else None,
+        margin_at_points=float(known_margins.mean()) if len(known_margins) else 0.0,
+    )
 
 
 def _compare_points(
