@@ -65,7 +65,7 @@ def write_data_check(doubts: Sequence[Doubt], crs: CRS | None, folder: Path) -> 
     columns = {
         field.name: [getattr(doubt, field.name) for doubt in doubts] for field in fields(Doubt)
     }
-    table = gpd.GeoDataFrame(columns, crs=crs).astype({"row": "Int64"})
+    table = gpd.GeoDataFrame({**columns, "row": pd.array(columns["row"], "Int64")}, crs=crs)
     return write_geopackage(table, folder / "data_check", "Unknown")
 
 

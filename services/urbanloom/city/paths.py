@@ -135,20 +135,21 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
     for key in first:
         added: list[str] = []
         for table in others:
-            added += table[key].array.tolist() if key in table else [""] * len(table)
+            added += np.asarray(table[key].array).tolist() if key in table else [""] * len(table)
         columns[key] = _appended(first[key].array, added)
     return pd.DataFrame(columns, copy=False)
 
 
 def _appended(column: pd.Categorical, added: list[str]) -> pd.Categorical:
     """This is several times faster than pandas's union_categoricals, for a few added values."""
-    new_values = [value for value in set(added) if value and value not in column.categories]
+    dtype = column.dtype
+    new_values = sorted(value for value in set(added) if value not in dtype.categories)
     if new_values:
-        column = column.add_categories(sorted(new_values))
+        dtype = pd.CategoricalDtype(pd.Index([*dtype.categories, *new_values], dtype=object))
     # The reader gives "" the code 0.
-    added_codes = [column.categories.get_loc(value) if value else 0 for value in added]
-    codes = np.append(column.codes, np.array(added_codes, column.codes.dtype))
-    return pd.Categorical.from_codes(codes, dtype=column.dtype, validate=False)
+    added_codes = [dtype.categories.get_loc(value) if value else 0 for value in added]
+    codes = np.concatenate([column.codes, added_codes], dtype=np.int32)
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def _labels(ids_by_type: dict[str, Ints]) -> pd.Categorical:

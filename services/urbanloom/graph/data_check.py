@@ -1,12 +1,13 @@
 """What a planner should look at before trusting a walking graph."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from urbanloom.arrays import Bools, Floats, Ints, evenly
+from urbanloom.arrays import Bools, Floats, Ints, Objects, evenly, offsets
 from urbanloom.city.data_check import Doubt, doubt_about_gap
 from urbanloom.city.osm.path_tags import MAIN_ROADS, VEHICLES
 from urbanloom.graph.network import WalkableNetwork
@@ -29,6 +30,18 @@ _EXPLANATIONS = {
     "or a private way that leads to it.",
     "dead_end": "walkable ways meet it at fewer than two stops. Map the path to each stop.",
 }
+
+
+class _Group(NamedTuple):
+    """Some segments, with the name and the id that most of their length has."""
+
+    length_m: float
+    geometry: shapely.Geometry
+    name: str
+    osm_id: str
+
+    def doubt(self, kind: str, problem: str) -> Doubt:
+        return Doubt(kind, problem, self.geometry, self.name, self.osm_id, "streets")
 
 
 def doubts_about_network(network: WalkableNetwork) -> list[Doubt]:
@@ -68,8 +81,9 @@ def doubt_about_coverage(
         return []
 
     area = f"the streets ({gap_m / 1000:,.1f} km)"
-    geometry = _as_one_shape(streets.geometry.take(rows))
-    osm_id = _longest(streets.table["osm_id"].array, rows, street_m[rows])
+    one_group = np.zeros(len(rows), int)
+    [geometry] = _multilines(streets.geometry.take(rows), one_group)
+    [osm_id] = _longest(streets.table["osm_id"].array[rows], street_m[rows], one_group)
     return [doubt_about_gap(layer, share, area, outcome, geometry, osm_id)]
 
 
@@ -77,10 +91,11 @@ def _idle_lifts(network: WalkableNetwork) -> Iterator[Doubt]:
     lifts = network.idle_lifts
     if lifts.empty:
         return
-    ways = network.segments.ways[["name", "osm_id", "dropped"]].iloc[lifts["way"]]
+    way = lifts["way"].to_numpy()
+    facts = [network.segments.ways[column].array[way] for column in ("name", "osm_id", "dropped")]
     points = network.segments.points(lifts["vertex"].to_numpy())
-    for way, storeys, point in zip(ways.itertuples(), lifts["storeys"], points, strict=True):
-        if way.dropped:
+    for name, osm_id, dropped, storeys, point in zip(*facts, lifts["storeys"], points, strict=True):
+        if dropped:
             explanation = _EXPLANATIONS["private_or_closed"]
         elif storeys:
             explanation = (
@@ -90,14 +105,14 @@ def _idle_lifts(network: WalkableNetwork) -> Iterator[Doubt]:
         else:
             explanation = "no public way meets it. Map the ways that lead to its doors."
         problem = f"It was left out, because {explanation}"
-        yield Doubt("dropped lift", problem, point, way.name, way.osm_id, "streets")
+        yield Doubt("dropped lift", problem, point, name, osm_id, "streets")
 
 
 def _dropped_rides(dropped: Segments, explanation: str) -> Iterator[Doubt]:
     for kind in ("lift", *VEHICLES):
         rides = dropped.only(dropped.where("kind", kind))
         for ride in _groups(rides, rides.way):
-            yield _doubt(f"dropped {kind}", f"It was left out, because {explanation}", ride)
+            yield ride.doubt(f"dropped {kind}", f"It was left out, because {explanation}")
 
 
 def _dropped_main_roads(dropped: Segments, explanation: str) -> Iterator[Doubt]:
@@ -105,10 +120,9 @@ def _dropped_main_roads(dropped: Segments, explanation: str) -> Iterator[Doubt]:
     is_main_road = dropped.where("highway", *MAIN_ROADS) & dropped.where("has_own_sidewalk", False)
     roads = dropped.only(is_main_road)
     for road in _groups(roads, roads.ways["name"].array.codes[roads.way]):
-        length_m = road.length_m.sum()
-        if length_m >= LEAST_MAIN_ROAD_M:
-            problem = f"{length_m:,.0f} m of it were left out, because {explanation}"
-            yield _doubt("dropped main road", problem, road)
+        if road.length_m >= LEAST_MAIN_ROAD_M:
+            problem = f"{road.length_m:,.0f} m of it were left out, because {explanation}"
+            yield road.doubt("dropped main road", problem)
 
 
 def _islands(network: WalkableNetwork) -> Iterator[Doubt]:
@@ -121,16 +135,19 @@ def _islands(network: WalkableNetwork) -> Iterator[Doubt]:
     is_large = np.bincount(part, path_m)[part] >= LEAST_CUT_OFF_M
     for island in _groups(islands.only(is_large), part[is_large]):
         problem = (
-            f"{island.length_m.sum() / 1000:,.1f} km of ways were left out, because they are not "
+            f"{island.length_m / 1000:,.1f} km of ways were left out, because they are not "
             "connected to the main network. Look for a gap in the map, a closed gate or a private "
             "way that leads to them."
         )
-        yield _doubt("cut-off streets", problem, island)
+        yield island.doubt("cut-off streets", problem)
 
 
 def _second_networks(network: WalkableNetwork) -> Iterator[Doubt]:
-    is_apart = network.part != network.main_part
-    for town in _groups(network.segments.only(is_apart), network.part[is_apart]):
+    parts = np.flatnonzero(np.bincount(network.part))
+    if len(parts) == 1:
+        return
+    for part in parts[parts != network.main_part]:
+        town = network.segments.only(network.part == part)
         problem = (
             f"{town.length_m.sum() / 1000:,.1f} km of ways were kept, but no way leads from them "
             "to the main network. Look for a missing bridge or a gap in the map."
@@ -139,40 +156,48 @@ def _second_networks(network: WalkableNetwork) -> Iterator[Doubt]:
         sample = town.only(evenly(len(town.way), _MOST_OUTLINE_SEGMENTS))
         corners = town.xyz[np.append(sample.u, sample.v), :2]
         outline = shapely.convex_hull(shapely.linestrings(corners))
-        yield _doubt("cut-off streets", problem, town, outline)
+        [name], [osm_id] = _names_and_ids(town, np.zeros(len(town.way), int))
+        yield Doubt("cut-off streets", problem, outline, name, osm_id, "streets")
 
 
-def _groups(segments: Segments, group: Ints) -> Iterator[Segments]:
-    """The segments of each group in turn."""
-    if not len(group):
-        return
-    order = np.argsort(group, kind="stable")
-    for members in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
-        yield segments.only(members)
+def _groups(segments: Segments, label: Ints) -> list[_Group]:
+    """Gathers the segments that have the same label, in the order of the labels."""
+    if not len(label):
+        return []
+    order = np.argsort(label, kind="stable")
+    segments = segments.only(order)
+    _, first, group = np.unique(label[order], return_index=True, return_inverse=True)
+    length_m = np.bincount(group, segments.length_m)
+
+    xy = segments.xyz[np.column_stack([segments.u, segments.v]).ravel(), :2]
+    lines = _multilines(Lines(xy, np.arange(0, len(xy) + 1, 2)), group)
+    # A lift has no length on the map.
+    geometry = np.where(length_m > 0, lines, segments.points(segments.u[first]))
+    return list(map(_Group, length_m, geometry, *_names_and_ids(segments, group)))
 
 
-def _doubt(
-    kind: str, problem: str, segments: Segments, geometry: shapely.Geometry | None = None
-) -> Doubt:
-    """A doubt about some segments, under the name and the id that most of their length has."""
-    if geometry is None and segments.length_m.any():
-        xy = segments.xyz[np.column_stack([segments.u, segments.v]).ravel(), :2]
-        geometry = _as_one_shape(Lines(xy, np.arange(0, len(xy) + 1, 2)))
-    elif geometry is None:
-        geometry = segments.points(segments.u)[0]
-    name = _longest(segments.ways["name"].array, segments.way, segments.length_m)
-    osm_id = _longest(segments.ways["osm_id"].array, segments.way, segments.length_m)
-    return Doubt(kind, problem, geometry, name, osm_id, "streets")
+def _multilines(lines: Lines, group: Ints) -> Objects:
+    """A MultiLineString for each group of lines. The groups are numbered in order, from 0."""
+    bounds = (lines.start, offsets(group, group[-1] + 1))
+    kind = shapely.GeometryType.MULTILINESTRING
+    return np.asarray(shapely.from_ragged_array(kind, lines.xy, bounds))
 
 
-def _as_one_shape(lines: Lines) -> shapely.MultiLineString:
-    bounds = (lines.start, np.array([0, len(lines.start) - 1]))
-    return shapely.from_ragged_array(shapely.GeometryType.MULTILINESTRING, lines.xy, bounds)[0]
+def _names_and_ids(segments: Segments, group: Ints) -> tuple[list[str], list[str]]:
+    names = _longest(segments.ways["name"].array[segments.way], segments.length_m, group)
+    ids = _longest(segments.ways["osm_id"].array[segments.way], segments.length_m, group)
+    return names, ids
 
 
-def _longest(texts: pd.Categorical, rows: Ints, length_m: Floats) -> str:
-    """The text that has the most length among some rows. It is "" only if there is no other."""
-    member, codes = pd.factorize(texts.codes[rows])
-    longest_first = codes[np.argsort(-np.bincount(member, length_m), kind="stable")]
-    candidates = (texts.categories[code] for code in longest_first)
-    return next((text for text in candidates if text), "")
+def _longest(texts: pd.Categorical, length_m: Floats, group: Ints) -> list[str]:
+    """The text that has the most length in each group. It is "" only if there is no other."""
+    text_count = len(texts.categories)
+    # Pairs of a group and a text are numbered as they are met, which settles ties.
+    pair, pairs = pd.factorize(group * text_count + texts.codes)
+    pair_group, code = np.divmod(pairs, text_count)
+    candidates = texts.categories.array.take(code)
+    is_blank = np.asarray(candidates == "")
+
+    order = np.lexsort((-np.bincount(pair, length_m), is_blank, pair_group))
+    _, first_of_group = np.unique(pair_group[order], return_index=True)
+    return list(candidates.take(order[first_of_group]))

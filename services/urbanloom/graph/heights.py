@@ -149,11 +149,18 @@ def _from_terrain(
     short = np.flatnonzero(is_ground & (run_m < span_m))
     before, after, share = _whole_span_through(xy[first[short]], xy[last[short]], span_m)
 
+    # Several chains end at a junction, and one of their points stands for it.
+    knots = np.flatnonzero(chainage.is_knot)
+    point_at_node = np.full(chainage.node.max() + 1, -1)
+    point_at_node[chainage.node[knots]] = knots
+    is_sampled = point_at_node >= 0
+    knot_xy = chainage.xyz.take(point_at_node[is_sampled], axis=0)[:, :2]
+
     # All points are sampled together, so that the terrain is read once.
-    sampled_m = terrain.heights_m(np.concatenate([before, after, xy[chainage.is_knot]]))
+    sampled_m = terrain.heights_m(np.concatenate([before, after, knot_xy]))
     before_m, after_m, knot_m = np.split(sampled_m, [len(short), 2 * len(short)])
-    height_m = np.full(chainage.node.max() + 1, np.nan)
-    height_m[chainage.node[chainage.is_knot]] = knot_m
+    height_m = np.full(len(is_sampled), np.nan)
+    height_m[is_sampled] = knot_m
 
     u = chainage.node[first]
     v = chainage.node[last]

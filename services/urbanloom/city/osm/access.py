@@ -180,9 +180,11 @@ def _by_value(tags: pd.DataFrame, key: str, meaning: Callable[[str], int]) -> In
     """The meaning of each object's tag, which is worked out once for each distinct value."""
     if key not in tags:
         return np.full(len(tags), meaning(""), np.int8)
-    column = pd.Categorical(tags[key].array)
+    column = tags[key].array
+    if not isinstance(column, pd.Categorical):
+        column = pd.Categorical(column)
     meanings = [meaning(value.strip().lower()) for value in column.categories.tolist()]
-    return np.asarray(np.array(meanings, np.int8)[column.codes])
+    return np.asarray(np.array(meanings, np.int8).take(column.codes))
 
 
 def _stated(tags: pd.DataFrame, key: str, mode: Mode) -> Ints:

@@ -19,7 +19,9 @@ from urbanloom.formats.osm.objects import Query
 
 _BATCH_BYTES = 2**19
 # Making a dtype is slow, so the many columns in which no object has the tag share one.
-_ALL_BLANK = pd.CategoricalDtype([""])
+_ALL_BLANK = pd.CategoricalDtype(pd.Index([""], dtype=object))
+# A letter, a sign and the digits of a 64-bit id.
+_LONGEST_LABEL = 21
 _MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
 
 
@@ -27,7 +29,8 @@ def batches(path: Path) -> Iterator[pa.Array]:
     """The lines of a file, about half a megabyte at a time."""
     with path.open("rb") as file:
         while block := file.read(_BATCH_BYTES) + file.readline():
-            text = pa.array([block.removesuffix(b"\n")], pa.string())
+            bounds = np.array([0, len(block.removesuffix(b"\n"))], np.int32)
+            text = pa.StringArray.from_buffers(1, pa.py_buffer(bounds), pa.py_buffer(block))
             yield pc.split_pattern(text, "\n").values
 
 
@@ -56,7 +59,9 @@ def is_selected(lines: pa.Array, query: Query) -> Bools:
     if not query.having or not len(lines):
         return np.zeros(len(lines), bool)
     patterns = [re.escape(tag) + ("[, ]" if "=" in tag else "=") for tag in query.having]
-    return np.asarray(pc.match_substring_regex(lines, f"( T|,)({'|'.join(patterns)})"))
+    # The search stops at the space after the tags, and so skips a way's long list of nodes.
+    pattern = f"^[^ ]* T([^ ]*,)?({'|'.join(patterns)})"
+    return np.asarray(pc.match_substring_regex(lines.view(pa.binary()), pattern))
 
 
 def without(lines: pa.Array, labels: Sequence[str]) -> pa.Array:
@@ -116,9 +121,11 @@ class TagParser:
     def __init__(self, keys: Sequence[str]) -> None:
         self._column_of = {key: column for column, key in enumerate(keys)}
         self._code_of: dict[str, dict[str, int]] = {key: {"": 0} for key in keys}
-        self._wanted_pattern = f"^({'|'.join(map(re.escape, keys))})="
+        self._keys = pa.array(keys, pa.string())
         self._column_and_code = cache(self._decode)
-        self._codes = [np.zeros((0, len(keys)), np.int32)]
+        self._row_count = 0
+        # Most objects have few of the keys, so only the row, column and code of each tag are kept.
+        self._entries = [np.zeros((3, 0), np.int32)]
 
     def add(self, listed: pa.Array) -> None:
         """Adds a row for each of some `tag_fields`."""
@@ -126,29 +133,34 @@ class TagParser:
             return
         tags = pc.split_pattern(_without_first_letter(listed), ",")
         encoded = tags.values.dictionary_encode()
-
-        # A tag that was not asked for goes to a spare column.
-        spare_column = len(self._column_of)
-        meanings = np.tile([spare_column, 0], (len(encoded.dictionary), 1))
-        is_wanted = pc.match_substring_regex(encoded.dictionary, self._wanted_pattern)
+        keys = _field(pc.split_pattern(encoded.dictionary, "="), 0)
+        is_wanted = np.asarray(pc.is_in(keys, self._keys))
         wanted = encoded.dictionary.filter(is_wanted).to_pylist()
+        meanings = np.zeros((len(is_wanted), 2), np.int32)
         if wanted:
-            meanings[np.asarray(is_wanted)] = [self._column_and_code(tag) for tag in wanted]
+            meanings[is_wanted] = [self._column_and_code(tag) for tag in wanted]
 
-        column, code = meanings[np.asarray(encoded.indices)].T
-        codes = np.zeros((len(listed), spare_column + 1), np.int32)
-        codes[np.asarray(pc.list_parent_indices(tags)), column] = code
-        self._codes.append(codes[:, :spare_column])
+        tag = np.asarray(encoded.indices)
+        kept = np.flatnonzero(is_wanted.take(tag))
+        row = self._row_count + np.asarray(pc.list_parent_indices(tags))[kept]
+        column, code = meanings.take(tag[kept], axis=0).T
+        self._entries.append(np.array([row, column, code], np.int32))
+        self._row_count += len(listed)
 
     def table(self) -> pd.DataFrame:
         """All the rows so far, with a categorical column for each key."""
-        codes = np.concatenate(self._codes)
+        row, column, code = np.concatenate(self._entries, axis=1)
+        codes = np.zeros((len(self._column_of), self._row_count), np.int32)
+        codes[column, row] = code
+
         columns = {}
-        for key, column in self._column_of.items():
-            values = list(self._code_of[key])
-            dtype = pd.CategoricalDtype(values) if len(values) > 1 else _ALL_BLANK
-            columns[key] = pd.Categorical.from_codes(codes[:, column], dtype=dtype, validate=False)
-        return pd.DataFrame(columns, index=pd.RangeIndex(len(codes)), copy=False)
+        for (key, code_of), key_codes in zip(self._code_of.items(), codes, strict=True):
+            dtype = _ALL_BLANK
+            if len(code_of) > 1:
+                # Python's own strings are much quicker to list and to look up than Arrow's.
+                dtype = pd.CategoricalDtype(pd.Index(list(code_of), dtype=object))
+            columns[key] = pd.Categorical.from_codes(key_codes, dtype=dtype, validate=False)
+        return pd.DataFrame(columns, index=pd.RangeIndex(self._row_count), copy=False)
 
     def _decode(self, tag: str) -> tuple[int, int]:
         key, _, value = tag.partition("=")
@@ -167,7 +179,8 @@ def _starting_with(lines: pa.Array, letter: str, unless_ending: str) -> pa.Array
 
 
 def _labels(lines: pa.Array) -> pa.Array:
-    return _field(pc.split_pattern(lines, " ", max_splits=1), 0)
+    beginnings = pc.utf8_slice_codeunits(lines, 0, _LONGEST_LABEL)
+    return _field(pc.split_pattern(beginnings, " ", max_splits=1), 0)
 
 
 def _fields(lines: pa.Array, count: int) -> list[pa.Array]:
@@ -190,6 +203,8 @@ def _numbers(fields: pa.Array, prefix_letters: str, kind: pa.DataType) -> Object
 
 def _unescape(text: str) -> str:
     """OPL writes a special character as its code point, so a space is %20%."""
+    if "%" not in text:
+        return text
     parts = text.split("%")
     parts[1::2] = [chr(int(code, 16)) for code in parts[1::2]]
     return "".join(parts)

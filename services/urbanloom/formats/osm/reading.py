@@ -27,6 +27,7 @@ from urbanloom.spatial.crs import WGS84
 
 _NOTHING = Query()
 _NO_LINES = pa.array([], pa.string())
+_WRITER_BUFFER_BYTES = 2**18
 _VERSIONS_ADVICE = (
     "Is it a history file, or joined from extracts of different dates? Keep one version of each "
     "object, as osmium time-filter does."
@@ -150,7 +151,10 @@ def _rewrite_as_opl(
     extract = osmium.io.File(str(data.path), "pbf" if data.kind == Kind.OSM_PBF else "osm")
     text = osmium.io.File(str(target), "opl,add_metadata=false")
     try:
-        with osmium.io.Reader(extract, entities) as reader, osmium.SimpleWriter(text) as writer:
+        with (
+            osmium.io.Reader(extract, entities) as reader,
+            osmium.SimpleWriter(text, _WRITER_BUFFER_BYTES) as writer,
+        ):
             if reader.header().has_multiple_object_versions:
                 raise source.error(f"it holds several versions of its objects. {_VERSIONS_ADVICE}")
             osmium.apply(reader, *filters, writer)
@@ -264,22 +268,22 @@ def _with_member_rows(relations: Relations, way_ids: pd.Index, node_ids: pd.Inde
 
 def _locate(source: Source, wanted: pd.Index, locations: list[tuple[Ints, Floats]]) -> Floats:
     """Where some nodes lie, from batches of ids with their locations."""
-    lonlat = np.full((len(wanted), 2), np.nan)
+    # As a complex number, a location is one value, which is quicker to copy and to compare.
+    places = np.full(len(wanted), complex(np.nan, np.nan))
     for batch_ids, batch_lonlat in locations:
         rows = wanted.get_indexer(batch_ids)
         is_wanted = rows >= 0
         rows = rows[is_wanted]
-        stated = batch_lonlat[is_wanted]
-        earlier = lonlat[rows]
-        lonlat[rows] = stated
+        stated = batch_lonlat.view(complex).ravel()[is_wanted]
+        earlier = places[rows]
+        places[rows] = stated
 
         # Another version may have stood in an earlier batch, or in this one.
-        other_version = np.where(np.isnan(earlier), lonlat[rows], earlier)
-        has_moved = (other_version != stated).any(axis=1)
+        has_moved = np.where(np.isnan(earlier), places[rows], earlier) != stated
         if has_moved.any():
             node = f"node {batch_ids[is_wanted][has_moved.argmax()]}"
             raise source.error(f"it is there twice, in different places. {_VERSIONS_ADVICE}", node)
-    return lonlat
+    return places.view(float).reshape(-1, 2)
 
 
 def _refuse_stray_node(source: Source, extract: OsmExtract) -> None:
