@@ -20,33 +20,34 @@ from urbanloom.formats.osm.objects import Query
 _BATCH_BYTES = 2**19
 # Making a dtype is slow, so the many columns in which no object has the tag share one.
 _ALL_BLANK = pd.CategoricalDtype(pd.Index([""], dtype=object))
-# A letter, a sign and the digits of a 64-bit id.
-_LONGEST_LABEL = 21
 _MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
+# The places of the fields in a line.
+_ID, _TAGS, _LON, _LAT = range(4)
+_NODES = _MEMBERS = 2
 
 
 def batches(path: Path) -> Iterator[pa.Array]:
     """The lines of a file, about half a megabyte at a time."""
     with path.open("rb") as file:
         while block := file.read(_BATCH_BYTES) + file.readline():
-            bounds = np.array([0, len(block.removesuffix(b"\n"))], np.int32)
-            text = pa.StringArray.from_buffers(1, pa.py_buffer(bounds), pa.py_buffer(block))
-            yield pc.split_pattern(text, "\n").values
+            text = np.frombuffer(block, np.uint8)
+            end = np.flatnonzero(text == ord("\n"))
+            yield _cut_out(text, np.append(0, end[:-1] + 1), end)
 
 
 def node_lines(lines: pa.Array) -> pa.Array:
     """The nodes that have a location."""
-    return _starting_with(lines, "n", unless_ending=" y")
+    return _of_type(lines, "n")
 
 
 def way_lines(lines: pa.Array) -> pa.Array:
     """The ways that have nodes."""
-    return _starting_with(lines, "w", unless_ending=" N")
+    return _of_type(lines, "w")
 
 
 def relation_lines(lines: pa.Array) -> pa.Array:
     """The relations that have members."""
-    return _starting_with(lines, "r", unless_ending=" M")
+    return _of_type(lines, "r")
 
 
 def selected(lines: pa.Array, query: Query) -> pa.Array:
@@ -66,41 +67,41 @@ def is_selected(lines: pa.Array, query: Query) -> Bools:
 
 def without(lines: pa.Array, labels: Sequence[str]) -> pa.Array:
     """The lines but for some objects, each given by a label such as "w2"."""
-    return lines.filter(pc.invert(pc.is_in(_labels(lines), pa.array(labels))))
+    label = _firsts(pc.split_pattern(lines, " ", max_splits=1))
+    return lines.filter(pc.invert(pc.is_in(label, pa.array(labels))))
 
 
 def ids_of(lines: pa.Array) -> Ints:
-    """The id of the object on each line."""
-    return _numbers(_labels(lines), "nwr", pa.int64())
+    """The id of the object on each line. The objects must be of one type."""
+    [ids] = _fields(lines, _ID)
+    return _numbers(ids, pa.int64())
 
 
 def parse_locations(lines: pa.Array) -> tuple[Ints, Floats, Bools]:
     """The ids of nodes, their longitudes and latitudes, and whether they have any tags."""
-    fields = pc.split_pattern(lines, " ")
-    lon = _numbers(_field(fields, 2), "x", pa.float64())
-    lat = _numbers(_field(fields, 3), "y", pa.float64())
-    _, tags_length, _, _ = np.asarray(pc.binary_length(fields.values)).reshape(-1, 4).T
-    ids = _numbers(_field(fields, 0), "n", pa.int64())
-    return ids, np.column_stack([lon, lat]), tags_length > len("T")
+    ids, tags, lon, lat = _fields(lines, _ID, _TAGS, _LON, _LAT)
+    lonlat = np.column_stack([_numbers(lon, pa.float64()), _numbers(lat, pa.float64())])
+    return _numbers(ids, pa.int64()), lonlat, np.asarray(pc.binary_length(tags)) > 0
 
 
 def parse_ways(lines: pa.Array) -> tuple[Ints, pa.Array, Ints, Ints]:
     """The ids of ways, their `tag_fields`, how many nodes each has, and all those nodes' ids."""
-    ids, tags, references = _fields(lines, 3)
+    ids, tags, references = _fields(lines, _ID, _TAGS, _NODES)
     nodes = pc.split_pattern(references, ",")
-    node_ids = _numbers(nodes.values, "Nn", pa.int64())
-    return _numbers(ids, "w", pa.int64()), tags, np.diff(nodes.offsets), node_ids
+    node_ids = _numbers(pc.ascii_ltrim(nodes.values, "n"), pa.int64())
+    return _numbers(ids, pa.int64()), tags, np.diff(nodes.offsets), node_ids
 
 
 def tag_fields(lines: pa.Array) -> pa.Array:
-    """The part of each line that holds its tags, such as `Tkey=value`."""
-    return _field(pc.split_pattern(lines, " "), 1)
+    """The part of each line that holds its tags, such as `key=value,other=value`."""
+    [tags] = _fields(lines, _TAGS)
+    return tags
 
 
 def parse_members(lines: pa.Array) -> pd.DataFrame:
     """A row for each member of some relations: `relation` (its line), `type`, `id` and `role`."""
-    _, _, listed = _fields(lines, 3)
-    members = pc.split_pattern(_without_first_letter(listed), ",")
+    [listed] = _fields(lines, _MEMBERS)
+    members = pc.split_pattern(listed, ",")
     parts = pc.split_pattern(members.values, "@")
     references = pc.list_element(parts, 0)
     letters = pc.utf8_slice_codeunits(references, 0, 1).to_pylist()
@@ -109,7 +110,7 @@ def parse_members(lines: pa.Array) -> pd.DataFrame:
         {
             "relation": np.asarray(pc.list_parent_indices(members)),
             "type": pd.Series([_MEMBER_TYPES[letter] for letter in letters], dtype="str"),
-            "id": _numbers(references, "nwr", pa.int64()),
+            "id": _numbers(pc.ascii_ltrim(references, "nwr"), pa.int64()),
             "role": pd.Series([_unescape(role) for role in roles], dtype="str"),
         }
     )
@@ -131,9 +132,9 @@ class TagParser:
         """Adds a row for each of some `tag_fields`."""
         if not len(listed):
             return
-        tags = pc.split_pattern(_without_first_letter(listed), ",")
+        tags = pc.split_pattern(listed, ",")
         encoded = tags.values.dictionary_encode()
-        keys = _field(pc.split_pattern(encoded.dictionary, "="), 0)
+        keys = _firsts(pc.split_pattern(encoded.dictionary, "="))
         is_wanted = np.asarray(pc.is_in(keys, self._keys))
         wanted = encoded.dictionary.filter(is_wanted).to_pylist()
         meanings = np.zeros((len(is_wanted), 2), np.int32)
@@ -169,36 +170,58 @@ class TagParser:
         return self._column_of[key], code
 
 
-def _starting_with(lines: pa.Array, letter: str, unless_ending: str) -> pa.Array:
-    """Most batches hold one type of object, and so need not be copied."""
-    is_wanted = pc.starts_with(lines, letter)
-    if not is_wanted.true_count:
+def _fields(lines: pa.Array, *places: int) -> list[pa.Array]:
+    """Some fields of lines of one type, each without its first letter.
+
+    Finding the spaces with NumPy is several times faster than splitting the lines with Arrow.
+    """
+    if not len(lines):
+        return [lines] * len(places)
+    text, bounds = _bytes_of(lines)
+    spaces = np.flatnonzero(text == ord(" ")).reshape(len(lines), -1).T
+    letter = [bounds[:-1], *(spaces + 1)]
+    end = [*spaces, bounds[1:]]
+    return [_cut_out(text, letter[place] + 1, end[place]) for place in places]
+
+
+def _bytes_of(lines: pa.Array) -> tuple[Objects, Ints]:
+    """The bytes of one or more lines end to end, and the bounds of each line among them."""
+    _, offsets, content = lines.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[lines.offset : lines.offset + len(lines) + 1]
+    return np.frombuffer(content, np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+
+
+def _cut_out(text: Objects, begin: Ints, end: Ints) -> pa.Array:
+    """Pieces of some bytes, which come in order."""
+    # The pieces alternate with the gaps between them.
+    bounds = np.empty(2 * len(begin), np.int32)
+    bounds[0::2] = begin
+    bounds[1::2] = end
+    count = len(bounds) - 1
+    with_gaps = pa.StringArray.from_buffers(count, pa.py_buffer(bounds), pa.py_buffer(text))
+    return with_gaps.take(np.arange(0, count, 2))
+
+
+def _of_type(lines: pa.Array, letter: str) -> pa.Array:
+    """The lines that start with a letter, but for those whose last field is a bare letter."""
+    if not len(lines):
+        return lines
+    text, bounds = _bytes_of(lines)
+    is_wanted = text.take(bounds[:-1]) == ord(letter)
+    if not is_wanted.any():
         return lines[:0]
-    is_wanted = pc.and_not(is_wanted, pc.ends_with(lines, unless_ending))
-    return lines.filter(is_wanted) if is_wanted.false_count else lines
+    is_wanted &= text.take(bounds[1:] - 2) != ord(" ")
+    # Most batches hold one type of object, and so need not be copied.
+    return lines if is_wanted.all() else lines.filter(is_wanted)
 
 
-def _labels(lines: pa.Array) -> pa.Array:
-    beginnings = pc.utf8_slice_codeunits(lines, 0, _LONGEST_LABEL)
-    return _field(pc.split_pattern(beginnings, " ", max_splits=1), 0)
-
-
-def _fields(lines: pa.Array, count: int) -> list[pa.Array]:
-    fields = pc.split_pattern(lines, " ")
-    return [_field(fields, index) for index in range(count)]
-
-
-def _field(fields: pa.ListArray, index: int) -> pa.Array:
+def _firsts(lists: pa.ListArray) -> pa.Array:
     """This is faster than pc.list_element."""
-    return fields.values.take(np.asarray(fields.offsets)[:-1] + index)
+    return lists.values.take(np.asarray(lists.offsets)[:-1])
 
 
-def _without_first_letter(fields: pa.Array) -> pa.Array:
-    return pc.binary_replace_slice(fields, 0, 1, "")
-
-
-def _numbers(fields: pa.Array, prefix_letters: str, kind: pa.DataType) -> Objects:
-    return np.array(pc.ascii_ltrim(fields, prefix_letters).cast(kind))
+def _numbers(texts: pa.Array, kind: pa.DataType) -> Objects:
+    return np.array(texts.cast(kind))
 
 
 def _unescape(text: str) -> str:

@@ -34,11 +34,23 @@ def draw_within(group: Ints, weight: Floats, wanted: Ints, rng: np.random.Genera
 
 
 def draw_columns(matrix: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
-    """For each of these rows of a matrix of weights, draw a column."""
+    """For each of these rows of a matrix of weights, draw a column.
+
+    This is `draw_within` with a group for each row, which needs no sorting and is much faster.
+    """
     width = matrix.shape[1]
-    row_of_cell = np.arange(matrix.size) // width
-    cell = draw_within(row_of_cell, matrix.ravel(), rows, rng)
-    return np.asarray(cell % width)
+    # This adds each row from left to right, as `draw_within` does, where `sum` would add in pairs.
+    row_weight = np.cumsum(matrix, axis=1)[:, -1:]
+    probability = matrix / np.where(row_weight > 0, row_weight, 1)
+    cumulative = np.zeros(matrix.size + 1)
+    np.cumsum(probability, out=cumulative[1:])
+
+    row_start = rows * width
+    target = cumulative[row_start] + rng.random(len(rows))
+    column = np.searchsorted(cumulative, target, side="right") - 1 - row_start
+    # Rounding must not lead past the row's last column that has any weight.
+    last_column = width - 1 - (matrix[:, ::-1] > 0).argmax(axis=1)
+    return np.asarray(np.minimum(column, last_column[rows]))
 
 
 def integerise(expected: Floats, rng: np.random.Generator) -> Ints:
