@@ -178,11 +178,14 @@ def _sizes_in(layer: Table, name: str) -> pd.Series:
 
 
 def _use_of(words: pd.Series) -> pd.Series:
-    return words.map(_USE_OF).astype("str").fillna(UNKNOWN_USE)
+    codes, distinct = pd.factorize(words)
+    uses = pd.array([_USE_OF.get(word, UNKNOWN_USE) for word in distinct], dtype="str")
+    return pd.Series(uses.take(codes, allow_fill=True, fill_value=UNKNOWN_USE), words.index)
 
 
 def _parsed(texts: pd.Series, parse: Callable[[str], float]) -> pd.Series:
-    return texts.map({text: parse(text) for text in texts.unique()}).astype(float)
+    codes, distinct = pd.factorize(texts, use_na_sentinel=False)
+    return pd.Series(np.array([parse(text) for text in distinct], float)[codes], texts.index)
 
 
 def _sizes(

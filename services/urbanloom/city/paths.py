@@ -17,7 +17,7 @@ from urbanloom.city.osm.path_tags import (
     classify_ways,
 )
 from urbanloom.formats.files import DataFile
-from urbanloom.formats.osm.objects import OsmExtract, Query
+from urbanloom.formats.osm.objects import OsmExtract, Query, text_dtype
 from urbanloom.formats.osm.reading import read_ways
 from urbanloom.formats.source import Source
 from urbanloom.spatial.chains import degrees
@@ -69,7 +69,7 @@ def read_paths(source: Source, data: DataFile) -> OsmPaths:
     ways = _describe_ways(osm, is_lift)
     u, v, way = _segments(osm, ways)
 
-    is_vehicle = ways["kind"].isin(VEHICLES).to_numpy()[way]
+    is_vehicle = has_value(ways, "kind", *VEHICLES)[way]
     nodes = len(osm.lonlat)
     is_terminal = degrees(u[is_vehicle], v[is_vehicle], nodes) == 1
     is_on_a_path = degrees(u[~is_vehicle], v[~is_vehicle], nodes) > 0
@@ -77,7 +77,7 @@ def read_paths(source: Source, data: DataFile) -> OsmPaths:
     # A way is broken at a missing node, and not drawn straight across the gap.
     is_located = osm.is_located
     is_drawn = is_located[u] & is_located[v]
-    ways.loc[np.unique(way[~is_drawn]), "lacks_parts"] = True
+    ways["lacks_parts"] |= np.bincount(way[~is_drawn], minlength=len(ways)) > 0
 
     # A lift that lies on no way gets a node of its own, so that it can still be joined or listed.
     lift_vertex = osm.tagged_nodes.node[is_lift]
@@ -145,7 +145,7 @@ def _appended(column: pd.Categorical, added: list[str]) -> pd.Categorical:
     dtype = column.dtype
     new_values = sorted(value for value in set(added) if value not in dtype.categories)
     if new_values:
-        dtype = pd.CategoricalDtype(pd.Index([*dtype.categories, *new_values], dtype=object))
+        dtype = text_dtype([*dtype.categories.tolist(), *new_values])
     # The reader gives "" the code 0.
     added_codes = [dtype.categories.get_loc(value) if value else 0 for value in added]
     codes = np.concatenate([column.codes, added_codes], dtype=np.int32)

@@ -105,7 +105,7 @@ def _extend_to_doors(segments: Segments, lifts: Ints) -> Segments:
 def _join_to_the_ground(segments: Segments, lifts: Ints) -> Segments:
     """Joins a lift whose only way is above or below the ground to a way that passes its door."""
     arms = segments.arms(lifts)
-    labels = _storey_labels(segments.ways.iloc[segments.way[arms.segment]])
+    labels = _storey_labels(segments.ways, segments.way[arms.segment])
     is_off_the_ground = np.array([label != "" and ";" not in label for label in labels], bool)
     has_one_way = (
         pd.Series(segments.way[arms.segment]).groupby(arms.vertex).transform("nunique") == 1
@@ -139,7 +139,7 @@ def _storeys(segments: Segments, arms: Arms) -> Ints:
     several levels changes storey at the lift, so each of its arms is one.
     """
     way = segments.way[arms.segment]
-    labels = _storey_labels(segments.ways.iloc[way])
+    labels = _storey_labels(segments.ways, way)
     is_square = segments.where("kind", "square")[arms.segment]
 
     storey = np.zeros(len(way), int)
@@ -155,12 +155,11 @@ def _storeys(segments: Segments, arms: Arms) -> Ints:
     return storey
 
 
-def _storey_labels(ways: pd.DataFrame) -> Objects:
+def _storey_labels(ways: pd.DataFrame, way: Ints) -> Objects:
     """Such as "-1tunnel", from the level or else the layer, and the structure. The ground is ""."""
+    tags = [np.asarray(ways[column].array[way]) for column in ("level", "layer", "structure")]
     labels = []
-    for level, layer, structure in zip(
-        ways["level"], ways["layer"], ways["structure"], strict=True
-    ):
+    for level, layer, structure in zip(*tags, strict=True):
         storey = level or layer
         labels.append(("" if storey == "0" else storey) + structure)
     return np.array(labels, object)

@@ -37,9 +37,11 @@ def distinct(segments: Segments) -> Bools:
     key = np.ravel_multi_index((low, high, heading + 1, is_ride), (vertices, vertices, 3, 2))
     rivals = np.flatnonzero(pd.Index(key).duplicated(keep=False))
 
-    facts = segments.ways[["kind", "name"]].iloc[segments.way[rivals]].astype("str")
-    precedence = pd.Index(_PRECEDENCE).get_indexer(facts["kind"])
-    rivals = rivals[np.lexsort((facts["name"].rank(ascending=False), precedence))]
+    kind = np.asarray(segments.ways["kind"].array[segments.way[rivals]])
+    name = np.asarray(segments.ways["name"].array[segments.way[rivals]])
+    precedence = pd.Index(_PRECEDENCE, dtype=object).get_indexer(kind)
+    name_rank, _ = pd.factorize(name, sort=True)
+    rivals = rivals[np.lexsort((-name_rank, precedence))]
     is_kept = segments.u != segments.v
     is_kept[rivals[pd.Index(key[rivals]).duplicated()]] = False
     return np.asarray(is_kept)

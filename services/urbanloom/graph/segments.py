@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 
 from urbanloom.arrays import Bools, Floats, Ints, Objects
 from urbanloom.city.osm.path_tags import VEHICLES
+from urbanloom.formats.osm.objects import text_dtype
 from urbanloom.routing.walking.streets import one_of
 from urbanloom.spatial.chains import degrees
 
@@ -191,7 +192,8 @@ class Segments:
         for name, values in changes.items():
             column = ways[name].array
             if isinstance(column, pd.Categorical):
-                column = column.set_categories(column.categories.union(np.unique(values).tolist()))
+                words = sorted({*column.categories, *values})
+                column = column.set_categories(text_dtype(words).categories)
             column = column.copy()
             column[count:] = values
             ways[name] = column

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import shapely
 
 from urbanloom.arrays import Bools, Floats, Ints, Objects, ranges
@@ -51,14 +50,22 @@ def _nearest_entrances(
     entrance = np.flatnonzero(is_entrance)
 
     square, found = _points_within(outlines, segments.xyz[entrance, :2])
-    entrances = pd.DataFrame({"square": square, "vertex": entrance[found]})
-    pairs = entrances.merge(entrances, on="square", suffixes=("_u", "_v"))
-    pairs = pairs[pairs["vertex_u"] != pairs["vertex_v"]]
+    vertex = entrance[found]
 
-    across = replace(segments, u=pairs["vertex_u"].to_numpy(), v=pairs["vertex_v"].to_numpy())
-    pairs = pairs.iloc[np.argsort(across.length_m, kind="stable")]
-    pairs = pairs.groupby(["square", "vertex_u"]).head(_CROSSINGS_PER_ENTRANCE)
-    return pairs["square"].to_numpy(), pairs["vertex_u"].to_numpy(), pairs["vertex_v"].to_numpy()
+    # The entrances come square by square, and each is paired with all others of its square.
+    counts = np.bincount(square)[square]
+    this = np.repeat(np.arange(len(vertex)), counts)
+    other = ranges(np.searchsorted(square, square), counts)
+    is_pair = this != other
+    this = this[is_pair]
+    other = other[is_pair]
+
+    length_m = replace(segments, u=vertex[this], v=vertex[other]).length_m
+    rank = ranges(np.zeros_like(counts), counts - 1)
+    nearest = np.lexsort((length_m, this))[rank < _CROSSINGS_PER_ENTRANCE]
+    # The shortest crossings come first.
+    nearest = nearest[np.lexsort((nearest, length_m[nearest]))]
+    return square[this[nearest]], vertex[this[nearest]], vertex[other[nearest]]
 
 
 def _points_within(polygons: Objects, xy: Floats) -> tuple[Ints, Ints]:

@@ -11,7 +11,7 @@ import pandas as pd
 from urbanloom.arrays import Bools, Floats, Ints
 from urbanloom.city.osm.access import barrier_query, has_value, passable_nodes, way_access, way_keys
 from urbanloom.city.osm.durations import duration_s
-from urbanloom.formats.osm.objects import Query
+from urbanloom.formats.osm.objects import Query, text_dtype
 
 WAY_KEYS = (
     *way_keys("foot"),
@@ -109,7 +109,7 @@ def classify_ways(
     highway = _words(tags, "highway")
     highway = highway.set_categories(highway.categories.union(["platform"])).copy()
     highway[is_platform] = "platform"
-    nothing = pd.Categorical.from_codes(np.zeros(len(tags), np.int8), [""])
+    nothing = pd.Categorical.from_codes(np.zeros(len(tags), np.int8), dtype=text_dtype([""]))
     columns = {
         "dropped": _first_that_holds([is_no_way, is_closed], REASONS),
         "kind": kind,
@@ -181,7 +181,8 @@ def classify_nodes(tags: pd.DataFrame) -> pd.DataFrame:
 def _kinds(
     tags: pd.DataFrame, is_platform: Bools, is_area: Bools | bool, unknown_kind: str
 ) -> pd.Categorical:
-    kind = pd.Categorical.from_codes(np.full(len(tags), KINDS.index(unknown_kind)), KINDS)
+    codes = np.full(len(tags), KINDS.index(unknown_kind))
+    kind = pd.Categorical.from_codes(codes, dtype=text_dtype(KINDS))
     for name, highways in _HIGHWAYS_OF_KIND.items():
         kind[has_value(tags, "highway", *highways)] = name
 
@@ -219,7 +220,7 @@ def _structures(tags: pd.DataFrame, is_platform: Bools) -> pd.Categorical:
 def _first_that_holds(conditions: list[Bools], words: Sequence[str]) -> pd.Categorical:
     """words[1] where the first condition holds, and so on, and words[0] where none does."""
     codes: Ints = np.select(conditions, range(1, len(words)), 0)
-    return pd.Categorical.from_codes(codes, words)
+    return pd.Categorical.from_codes(codes, dtype=text_dtype(words))
 
 
 def _words(tags: pd.DataFrame, key: str) -> pd.Categorical:
@@ -227,14 +228,14 @@ def _words(tags: pd.DataFrame, key: str) -> pd.Categorical:
     column = tags[key].array
     lowered = [value.strip().lower() for value in column.categories.tolist()]
     words, code = np.unique(lowered, return_inverse=True)
-    return pd.Categorical.from_codes(code[column.codes], words.tolist())
+    return pd.Categorical.from_codes(code.take(column.codes), dtype=text_dtype(words.tolist()))
 
 
 def _numbers(tags: pd.DataFrame, key: str, parse: Callable[[str], float]) -> Floats:
     """A tag as a number. Each distinct value is parsed once."""
     column = tags[key].array
     numbers = [parse(value.strip().lower()) for value in column.categories.tolist()]
-    return np.asarray(np.array(numbers, float)[column.codes])
+    return np.asarray(np.array(numbers, float).take(column.codes))
 
 
 def _number(text: str) -> float:

@@ -4,13 +4,18 @@ Every table of tags has a row for each object and a categorical column for each 
 for. A missing tag is the empty string.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from urbanloom.arrays import Bools, Floats, Ints
+
+
+def text_dtype(values: Iterable[str]) -> pd.CategoricalDtype:
+    """Categories held as Python's strings, which are far quicker to list and find than Arrow's."""
+    return pd.CategoricalDtype(pd.Index(list(values), dtype=object))
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from urbanloom.arrays import Bools, Floats, Ints, Objects
-from urbanloom.formats.osm.objects import Query
+from urbanloom.formats.osm.objects import Query, text_dtype
 
 _BATCH_BYTES = 2**19
 # Making a dtype is slow, so the many columns in which no object has the tag share one.
-_ALL_BLANK = pd.CategoricalDtype(pd.Index([""], dtype=object))
+_ALL_BLANK = text_dtype([""])
 _MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
 # The places of the fields in a line.
 _ID, _TAGS, _LON, _LAT = range(4)
@@ -156,10 +156,7 @@ class TagParser:
 
         columns = {}
         for (key, code_of), key_codes in zip(self._code_of.items(), codes, strict=True):
-            dtype = _ALL_BLANK
-            if len(code_of) > 1:
-                # Python's own strings are much quicker to list and to look up than Arrow's.
-                dtype = pd.CategoricalDtype(pd.Index(list(code_of), dtype=object))
+            dtype = text_dtype(code_of) if len(code_of) > 1 else _ALL_BLANK
             columns[key] = pd.Categorical.from_codes(key_codes, dtype=dtype, validate=False)
         return pd.DataFrame(columns, index=pd.RangeIndex(self._row_count), copy=False)
 
@@ -229,5 +226,10 @@ def _unescape(text: str) -> str:
     if "%" not in text:
         return text
     parts = text.split("%")
-    parts[1::2] = [chr(int(code, 16)) for code in parts[1::2]]
+    parts[1::2] = map(_character, parts[1::2])
     return "".join(parts)
+
+
+@cache
+def _character(code_point: str) -> str:
+    return chr(int(code_point, 16))

@@ -72,8 +72,8 @@ def read_shapes(
         ("relation", relations.ids, relations.tags),
         ("way", extract.way_ids, extract.tags),
     ):
-        texts = tags[query.columns].astype("str")
-        tables.append(texts.assign(osm_id=osm_labels(object_type, ids)))
+        texts = {key: _as_text(tags[key].array) for key in query.columns}
+        tables.append(pd.DataFrame({**texts, "osm_id": osm_labels(object_type, ids)}))
     geometry = np.concatenate([shapely.points(nodes.lonlat), from_relations, ways])
     has_shape = ~shapely.is_missing(geometry)
     table = pd.concat(tables)[has_shape].reset_index(drop=True)
@@ -84,6 +84,11 @@ def read_shapes(
 
     refuse_damaged_polygons(geometry, WGS84, error)
     return TaggedShapes(table, geometry)
+
+
+def _as_text(column: pd.Categorical) -> pd.api.extensions.ExtensionArray:
+    """This converts each distinct value once, which astype does not."""
+    return pd.array(column.categories, dtype="str").take(column.codes)
 
 
 def way_lines(extract: OsmExtract) -> tuple[Objects, Ints]:
