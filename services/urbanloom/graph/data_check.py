@@ -11,7 +11,7 @@ from urbanloom.arrays import Bools, Floats, Ints, Objects, evenly, offsets
 from urbanloom.city.data_check import Doubt, doubt_about_gap
 from urbanloom.city.osm.path_tags import MAIN_ROADS, VEHICLES
 from urbanloom.graph.network import WalkableNetwork
-from urbanloom.graph.segments import Segments
+from urbanloom.graph.segments import Segments, connected_parts
 from urbanloom.routing.walking.streets import Streets
 from urbanloom.spatial.lines import Lines
 
@@ -129,7 +129,9 @@ def _islands(network: WalkableNetwork) -> Iterator[Doubt]:
     if "islands" not in network.dropped:
         return
     islands = network.dropped["islands"]
-    part = islands.parts()[islands.u]
+    # The islands have few of the network's vertices, so theirs are numbered anew.
+    vertices, (u, v) = np.unique([islands.u, islands.v], return_inverse=True)
+    part = connected_parts(u, v, len(vertices))[u]
     # The outline of a lawn or a forecourt can be long, but is no network.
     path_m = np.where(islands.where("kind", "square"), 0.0, islands.street_m)
     is_large = np.bincount(part, path_m)[part] >= LEAST_CUT_OFF_M

@@ -55,7 +55,7 @@ def _from_osm(source: Source, data: DataFile) -> RawStreets:
         counts[osm.u[is_vehicle]] = False
         counts[osm.v[is_vehicle]] = False
         counts[osm.u[~is_vehicle]] = True
-    crs = metric_crs(osm.lonlat[counts], WGS84)
+    crs = metric_crs(osm.lonlat.compress(counts, axis=0), WGS84)
 
     no_heights = np.full(len(osm.lonlat), np.nan)
     xyz = np.column_stack([project(osm.lonlat, WGS84, crs), no_heights])

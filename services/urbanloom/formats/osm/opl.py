@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from urbanloom.arrays import Bools, Floats, Ints, Objects
 from urbanloom.formats.osm.objects import Query, text_dtype
 
-_BATCH_BYTES = 2**19
+_BATCH_BYTES = 2**20
 # Making a dtype is slow, so the many columns in which no object has the tag share one.
 _ALL_BLANK = text_dtype([""])
 _MEMBER_TYPES = {"n": "node", "w": "way", "r": "relation"}
@@ -27,7 +27,7 @@ _NODES = _MEMBERS = 2
 
 
 def batches(path: Path) -> Iterator[pa.Array]:
-    """The lines of a file, about half a megabyte at a time."""
+    """The lines of a file, about a megabyte at a time."""
     with path.open("rb") as file:
         while block := file.read(_BATCH_BYTES) + file.readline():
             text = np.frombuffer(block, np.uint8)

@@ -27,7 +27,8 @@ from urbanloom.spatial.crs import WGS84
 
 _NOTHING = Query()
 _NO_LINES = pa.array([], pa.string())
-_WRITER_BUFFER_BYTES = 2**18
+# Osmium's own default is larger, and slower.
+_WRITER_BUFFER_BYTES = 2**19
 _VERSIONS_ADVICE = (
     "Is it a history file, or joined from extracts of different dates? Keep one version of each "
     "object, as osmium time-filter does."

@@ -38,8 +38,11 @@ def find_barriers(streets: Streets, walker: Walker) -> gpd.GeoDataFrame:
     group[~steep] = NO_GROUP
     slopes = find_runs(streets, group, _summits_and_hollows(streets, steep))
 
-    tables = [_describe(streets, _uphill(streets, chains)) for chains in (flights, slopes)]
-    return pd.concat(tables, ignore_index=True)
+    of_flights = _describe(streets, _uphill(streets, flights))
+    of_slopes = _describe(streets, _uphill(streets, slopes))
+    columns = {name: np.append(of_flights[name], of_slopes[name]) for name in of_flights}
+    lines = columns.pop("geometry")
+    return gpd.GeoDataFrame(columns, geometry=lines, crs=streets.crs)
 
 
 def find_runs(streets: Streets, group: Ints, also_stop: Bools | bool = False) -> Chains:
@@ -96,7 +99,8 @@ def _uphill(streets: Streets, chains: Chains) -> Chains:
     return Chains(chains.edge[order], chains.backward[order] ^ turned, chains.chain)
 
 
-def _describe(streets: Streets, chains: Chains) -> gpd.GeoDataFrame:
+def _describe(streets: Streets, chains: Chains) -> dict[str, Objects]:
+    """The columns of `find_barriers` for some chains."""
     first = chains.first
     last = chains.last
     first_row = chains.edge[first]
@@ -106,7 +110,8 @@ def _describe(streets: Streets, chains: Chains) -> gpd.GeoDataFrame:
     is_estimated = chains.total(streets.is_one_of("rise_from", "estimated")) > 0
     is_coarse = streets["terrain_cell_m"][first_row] > TRUSTED_CELL_M
 
-    columns = {
+    lines = join_lines(streets.geometry.take(chains.edge), chains.backward, chains.chain)
+    return {
         "barrier": np.select([is_steps, kind == "square"], ["steps", "square"], "slope"),
         "street": street_names(streets, chains),
         "osm_id": streets.text("osm_id", middle_row),
@@ -120,6 +125,5 @@ def _describe(streets: Streets, chains: Chains) -> gpd.GeoDataFrame:
         "start_at": np.where(chains.backward[first], 1.0, 0.0),
         "end_row": chains.edge[last],
         "end_at": np.where(chains.backward[last], 0.0, 1.0),
+        "geometry": lines,
     }
-    lines = join_lines(streets.geometry.take(chains.edge), chains.backward, chains.chain)
-    return gpd.GeoDataFrame(columns, geometry=lines, crs=streets.crs)
