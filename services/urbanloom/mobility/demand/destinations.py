@@ -94,9 +94,12 @@ class LocationChoice:
         attraction = self.sites.of(activity)
         origin_cells, origin_row = np.unique(cell[origins], return_inverse=True)
 
-        distance_m = cdist(centres[origin_cells], centres)
-        deterrence = np.exp(-np.minimum(distance_m / decay_m, _LARGEST_EXPONENT))
-        pull = np.bincount(cell, attraction) * deterrence
+        # This matrix is large, so each step overwrites it.
+        exponent = cdist(centres[origin_cells], centres)
+        exponent /= -decay_m
+        np.maximum(exponent, -_LARGEST_EXPONENT, out=exponent)
+        pull = np.exp(exponent, out=exponent)
+        pull *= np.bincount(cell, attraction)
 
         destination_cell = draw_columns(pull, origin_row, rng)
         return draw_within(cell, attraction, destination_cell, rng)

@@ -18,7 +18,9 @@ def draw_within(group: Ints, weight: Floats, wanted: Ints, rng: np.random.Genera
         The position of the member that each draw chose.
     """
     usable = np.flatnonzero(weight > 0)
-    members = usable[np.argsort(group[usable], kind="stable")]
+    # NumPy sorts short integers several times faster.
+    short_group = group[usable].astype(np.min_scalar_type(group.max()))
+    members = usable[np.argsort(short_group, kind="stable")]
     member_group = group[members]
     group_start = offsets(member_group, wanted.max(initial=0) + 1)
 
@@ -40,8 +42,8 @@ def draw_columns(matrix: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
     """
     width = matrix.shape[1]
     # This adds each row from left to right, as `draw_within` does, where `sum` would add in pairs.
-    row_weight = np.cumsum(matrix, axis=1)[:, -1:]
-    probability = matrix / np.where(row_weight > 0, row_weight, 1)
+    row_weight = np.cumsum(matrix, axis=1)[:, -1]
+    probability = matrix / np.where(row_weight > 0, row_weight, 1)[:, None]
     cumulative = np.zeros(matrix.size + 1)
     np.cumsum(probability, out=cumulative[1:])
 
