@@ -225,6 +225,7 @@ class City:
             "calm": ("mobility.Simulate", calm),
             "calm_noise": ("air.ModelNoise", {"roads": "@calm.links"}),
             "impact": ("impact.Compare", comparison),
+            "districts": ("impact.FindDistricts", {"osm": self.osm}),
         }
 
     def _districts(self):
