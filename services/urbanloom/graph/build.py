@@ -1,7 +1,7 @@
 """A walking graph from streets and terrain."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -66,6 +66,9 @@ def build_graph(
     progress(0.0, "reading streets")
     network = read_walkable_network(streets, area)
     doubts = doubts_about_network(network)
+    dropped_km = network.dropped_km
+    # What was dropped holds earlier copies of all the vertices, which would add to the peak.
+    network = replace(network, dropped={})
 
     progress(0.6, "reading heights")
     with open_terrain(terrain, network.segments) as ground:
@@ -83,11 +86,11 @@ def build_graph(
         doubts += doubt_about_coverage(rows.streets, has_heights, layer, outcome)
 
     graph = fill_gaps(with_rise_of_steps(rows, network.segments.ways))
-    warnings = _warnings(network, share)
-    return BuiltGraph(graph, network.dropped_km, network.missing_nodes, share, warnings, doubts)
+    warnings = _warnings(network, dropped_km.get("islands", 0), share)
+    return BuiltGraph(graph, dropped_km, network.missing_nodes, share, warnings, doubts)
 
 
-def _warnings(network: WalkableNetwork, terrain_share: float) -> list[str]:
+def _warnings(network: WalkableNetwork, islands_km: float, terrain_share: float) -> list[str]:
     warnings = []
     if not terrain_share:
         warnings.append(
@@ -108,7 +111,6 @@ def _warnings(network: WalkableNetwork, terrain_share: float) -> list[str]:
     if parts > 1:
         warnings.append(f"The streets form {parts} networks with no way between them.")
 
-    islands_km = network.dropped_km.get("islands", 0)
     if islands_km > _NOTABLE_ISLAND_SHARE * network.segments.street_m.sum() / 1000:
         warnings.append(
             f"{islands_km:,.0f} km of streets are not connected to the rest, and were left out."

@@ -206,7 +206,8 @@ def _of_type(lines: pa.Array, letter: str) -> pa.Array:
     text, bounds = _bytes_of(lines)
     is_wanted = text.take(bounds[:-1]) == ord(letter)
     if not is_wanted.any():
-        return lines[:0]
+        # An empty slice would keep the whole batch in memory.
+        return pa.array([], pa.string())
     is_wanted &= text.take(bounds[1:] - 2) != ord(" ")
     # Most batches hold one type of object, and so need not be copied.
     return lines if is_wanted.all() else lines.filter(is_wanted)

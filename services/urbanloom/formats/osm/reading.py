@@ -116,6 +116,7 @@ def read_extract(
     other_ways.clear()
 
     way_ids, tags, way, references = way_parser.finish(source)
+    del way_parser
     pa.default_memory_pool().release_unused()
     node, node_ids = pd.factorize(references)
     node_index = pd.Index(node_ids)
