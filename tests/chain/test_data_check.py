@@ -233,3 +233,16 @@ def test_the_heat_model_reports_the_cells_that_a_layer_leaves_out(tmp_path):
     problems = train("thermal", tmp_path, **city.inputs, steps=1)
     assert list(problems.index) == ["elevation"]
     assert "25% of the map" in problems["elevation"]
+
+
+def test_check_refuses_a_scenarios_street_that_the_network_lacks(tmp_path):
+    scenario = """
+[steps.day]
+run = "mobility.Simulate"
+scenario = "@people.scenario"
+[scenarios.calm]
+close = { streets = ["Nowhere Lane"] }
+"""
+    done = CliRunner().invoke(main, ["check", str(write_study(tmp_path, scenario))])
+    assert done.exit_code == 1
+    assert re.search(r"scenarios\.calm: close: .*Nowhere Lane", done.output)

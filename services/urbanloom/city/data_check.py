@@ -77,7 +77,7 @@ def gather_doubts(paths: Mapping[str, Path]) -> gpd.GeoDataFrame:
 
     Returns:
         The fields of `Doubt`; step; lat and lon of a point on each; and what, which is its name
-        with its OSM id or row. The rarest kind comes first.
+        with its OSM id or row. The rarest kind comes first, and in each kind the longest.
     """
     layers = [gpd.read_file(path).assign(step=step) for step, path in paths.items()]
     crs = metric_crs(shapely.get_coordinates(layers[0].geometry), layers[0].crs)
@@ -90,14 +90,16 @@ def gather_doubts(paths: Mapping[str, Path]) -> gpd.GeoDataFrame:
     doubts["lon"] = points.x.round(5)
     doubts["what"] = [_in_words(doubt) for doubt in doubts.itertuples()]
     doubts = doubts.drop_duplicates(["kind", "problem", "what", "lat", "lon"])
+    doubts = doubts.loc[doubts.length.sort_values(ascending=False, kind="stable").index]
 
     # A common kind must not bury a rare one, and a list that is cut short should name many
     # streets, and not fifty ways of one motorway.
     order = doubts[["kind"]].assign(
         kind_count=doubts.groupby("kind")["kind"].transform("size"),
         repeat=doubts.groupby(["kind", "name"]).cumcount(),
+        position=range(len(doubts)),
     )
-    order = order.sort_values(["kind_count", "kind", "repeat"])
+    order = order.sort_values(["kind_count", "kind", "repeat", "position"])
     return doubts.loc[order.index].reset_index(drop=True)
 
 

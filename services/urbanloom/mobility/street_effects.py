@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyogrio
 
-from urbanloom.arrays import Bools
+from urbanloom.arrays import Bools, Floats
 from urbanloom.city.indicators import Measure
 from urbanloom.errors import some
 from urbanloom.formats.source import Source
@@ -21,7 +21,12 @@ from urbanloom.mobility.engines import Engine
 from urbanloom.mobility.network import CAR, Network
 from urbanloom.mobility.results import kpis, tables, verification
 from urbanloom.mobility.results.emissions import EmissionFactors
-from urbanloom.mobility.results.indicators import indicator_values, traffic_indicators
+from urbanloom.mobility.results.indicators import (
+    by_person,
+    indicator_values,
+    sampling_margins,
+    traffic_indicators,
+)
 from urbanloom.mobility.results.link_effects import ChangedLinks, flows_after
 from urbanloom.mobility.results.link_traffic import LinkTraffic
 from urbanloom.mobility.results.verification import ChangeCheck, ClosureCheck
@@ -89,14 +94,16 @@ class _DaySummary:
     flows: pd.DataFrame
     kpis: dict[str, float]
     mode_shares: dict[str, float]
+    by_person: Floats
 
     @classmethod
     def of(cls, traffic: LinkTraffic, levels: Mapping[str, Bools], share: float) -> "_DaySummary":
         measured = kpis.measure(traffic, levels, share)
-        return cls(tables.flow_table(traffic, share), measured, traffic.day.mode_shares)
+        flows = tables.flow_table(traffic, share)
+        return cls(flows, measured, traffic.day.mode_shares, by_person(traffic.day, share))
 
     @property
-    def indicators(self) -> np.ndarray:
+    def indicators(self) -> Floats:
         return np.array(indicator_values(self.kpis, self.mode_shares))
 
 
@@ -188,6 +195,9 @@ def estimate_effects(
 
     todays_indicators = indicator_values(baseline.kpis, baseline.mode_shares)
     differences = [(new.indicators - old.indicators).tolist() for old, new in summaries]
+    person_changes = np.mean([new.by_person - old.by_person for old, new in summaries], axis=0)
+    of_the_sample = sampling_margins(todays_indicators, person_changes, share)
+    persons = len(scenario.population)
     shares = [(old.mode_shares, new.mode_shares) for old, new in summaries]
     change_checks = _check_changes(changes, before, after)
     return StreetEffects(
@@ -196,7 +206,7 @@ def estimate_effects(
         baseline_kpis=baseline_kpis,
         noise=kpis.noise([kpis.changes(new.kpis, old.kpis) for old, new in summaries]),
         mode_shares=_shifted(baseline.mode_shares, shares),
-        indicators=traffic_indicators(todays_indicators, len(scenario.population), differences),
+        indicators=traffic_indicators(todays_indicators, persons, differences, of_the_sample),
         score_change=float(np.mean(score_changes)) if score_changes else None,
         traffic=after,
         closure_check=_check_closures(changes, before, after, scenario),

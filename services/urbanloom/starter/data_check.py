@@ -9,6 +9,7 @@ import pandas as pd
 
 from urbanloom.city.coverage import Area, read_area_to_cover, write_gaps
 from urbanloom.city.data_check import gather_doubts
+from urbanloom.city.street_changes import StreetLines, pick_streets
 from urbanloom.errors import InputError, UrbanloomError
 from urbanloom.formats.source import Source
 from urbanloom.runtime.context import Job, handle, local_source
@@ -66,6 +67,11 @@ def check_data(study: Study, folder: Path) -> DataCheck:
         for step in slow_steps:
             if not step.baseline:
                 checker.check_layers(step)
+            try:
+                checker.check_street_names(step, study)
+            except InputError as error:
+                where = f"scenarios.{step.scenario}" if step.scenario else f"steps.{step.name}"
+                problems.append(f"{where}: {error}")
         return DataCheck(problems, checker.findings())
 
 
@@ -117,6 +123,26 @@ class _Checker:
             self._doubts[step.name] = gaps
         elif is_complete and not step.scenario:
             self._covered.append(step.name)
+
+    def check_street_names(self, step: Step, study: Study) -> None:
+        """Look up the streets of a step's changes in the network that it is built on, if any."""
+        request = unpack(step.request)
+        changes = [change for change in getattr(request, "street_changes", ()) if change.streets]
+        networks = [
+            self._made[name]["network"]
+            for name in _ancestors(step, study)
+            if "network" in self._made.get(name, {})
+        ]
+        if not changes or len(networks) != 1:
+            return
+        from urbanloom.mobility.formats.network import read_network
+
+        roads = read_network(Source(Path(networks[0].id)))
+        streets = StreetLines(roads.name, roads.shapes, roads.middle, roads.crs)
+        job = _local_job(self._scratch / f"{step.name}-streets")
+        for change in changes:
+            if not change.HasField("place") or self._point_to_file(change.place):
+                pick_streets(job.changes([change])[0], streets)
 
     def findings(self) -> list[str]:
         lines = _in_lines(gather_doubts(self._doubts)) if self._doubts else []
@@ -184,6 +210,15 @@ def _layers_of(request: Any) -> dict[str, common_pb2.Source]:
         else:
             layers[field.name] = value
     return layers
+
+
+def _ancestors(step: Step, study: Study) -> set[str]:
+    """The steps that a step reads from, directly or not."""
+    names = set(upstream(step))
+    for earlier in reversed(study.steps):
+        if earlier.name in names:
+            names.update(upstream(earlier))
+    return names
 
 
 def _local_job(folder: Path) -> Job:
