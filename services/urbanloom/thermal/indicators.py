@@ -121,7 +121,8 @@ def heat_indicators(
         margins: Those of the changes, if the model can give them.
 
     Returns:
-        A measure for each map that has one. If the effect of any change is unknown, so are they.
+        A measure for each map that has one. If the effect of any change is unknown or has no
+        interval, they are unknown.
     """
     measures = []
     for name, measure in _MEASURES.items():
@@ -129,6 +130,9 @@ def heat_indicators(
             continue
         if changed and changed.unknown:
             measures.append(replace(measure, basis=" ".join(changed.unknown)))
+            continue
+        if changed and not margins:
+            measures.append(replace(measure, basis=_source_of_margins(changed.loaded.model.notes)))
             continue
 
         basis = [measure.basis, "The model has learnt associations, and not physics."]
