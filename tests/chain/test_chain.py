@@ -159,13 +159,15 @@ def test_a_new_image_reruns_what_it_reaches_once(demo, tmp_path):
             event.id: event
             for event in takewhile(lambda event: event.data.revision <= revision, events)
         }.values()
+    # A child job's events carry its parent's step, but another method.
     started = Counter(
-        own.data.step
-        for own in heard
-        if own.type.endswith("started") and own.data.revision == revision
+        (event.data.step, event.data.method)
+        for event in heard
+        if event.type.endswith("started") and event.data.revision == revision
     )
     assert set(started.values()) == {1}
-    assert {"cover", "air-model", "air", "heat-model", "heat", "exposed", "plans"} <= set(started)
+    reached = {step for step, _ in started}
+    assert {"cover", "air-model", "air", "heat-model", "heat", "exposed", "plans"} <= reached
     assert not {own.data.method.partition(".")[0] for own in heard} & {"mobility", "surrogate"}
 
 

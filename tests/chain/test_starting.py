@@ -1,5 +1,6 @@
 """From a user's files to a study that runs."""
 
+import io
 import json
 import os
 import re
@@ -55,11 +56,12 @@ def follow(page, folder, start):
 def test_the_tutorial_on_helsinki(tmp_path):
     shutil.copy(get_data("helsinki_pbf"), tmp_path / "city.osm.pbf")
     told = follow("docs/tutorial.md", tmp_path, "")
-    kg, change_kg, noise_kg = map(
-        float, re.search(r"CO₂ from cars,kg a day,(.*)", told)[1].split(",")
-    )
-    assert (kg, change_kg) == pytest.approx((530, -50), rel=0.3)
-    assert abs(change_kg) > 3 * noise_kg
+    printed = [line for line in told.splitlines() if re.match("scenario,|closure,", line)]
+    table = pd.read_csv(io.StringIO("\n".join(printed)), index_col="measure")
+    trip = table.loc["Mean trip"]
+    assert (trip["change"], trip["verdict"]) == (pytest.approx(5, rel=0.3), "worse")
+    exhaust = table.loc["CO₂ from cars"]
+    assert (exhaust["baseline"], exhaust["verdict"]) == (pytest.approx(530, rel=0.1), "no change")
     for line in (
         "streets +fresh",
         "closure-traffic +stale +its settings changed",

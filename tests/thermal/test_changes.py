@@ -110,6 +110,7 @@ def test_a_model_without_refits_says_that_it_has_no_margin(kind, reason, park, t
     written = write_maps(load(kind), tmp_path, start_s=noon_s, end_s=noon_s, changes=[park])
     assert "change_margin" not in written.files
     assert indicators(written)["margin"].isna().all()
+    assert indicators(written)["value"].isna().all()
     assert indicators(written)["basis"].str.contains(reason).all()
 
 
