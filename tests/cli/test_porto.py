@@ -49,6 +49,7 @@ def on_nasa_terrain(shared, tmp_path_factory):
     return folder / "out"
 
 
+@pytest.mark.slow
 def test_every_plans_objectives_equal_the_oracles(porto, shared):
     graph = gpd.read_parquet(porto / "streets/graph.parquet")
     assets = gpd.read_file(porto / "plans/assets.gpkg")
@@ -80,6 +81,7 @@ def test_the_front_starts_with_doing_nothing_and_no_plan_dominates_another(porto
     assert json.loads((porto / "plans/result.json").read_text())["evaluations"] == 20_000
 
 
+@pytest.mark.slow
 def test_on_both_terrain_models_every_asset_stands_on_real_steps(porto, on_nasa_terrain, shared):
     ways = osmium.FileProcessor(shared / "data/streets/porto/porto-centre.osm.pbf").with_locations()
     lines = [

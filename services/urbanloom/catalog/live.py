@@ -17,7 +17,7 @@ from urbanloom.runtime.bus import STATE, stored
 from urbanloom.runtime.operations import is_done
 from urbanloom.runtime.operations_api import page_start
 from urbanloom.runtime.platform import Platform
-from urbanloom.runtime.rpc import Call, whole
+from urbanloom.runtime.rpc import Call, send_headers, whole
 from urbanloom.runtime.streams import service_streams
 from urbanloom.schema.artifacts import ids_in, is_id
 from urbanloom.schema.studies import make_study, parse_study, split_input
@@ -140,7 +140,7 @@ class Live:
         else:
             after = await events.last_sequence(bus)
         # From here on no event is missed, and a client can wait for these headers to know it.
-        await call.send_initial_metadata((("urbanloom-after-sequence", str(after)),))
+        await send_headers(call, ("urbanloom-after-sequence", str(after)))
         async with aclosing(events.follow(bus, request.subject, after)) as stream:
             async for sequence, event in stream:
                 yield pb.CatalogServiceWatchEventsResponse(event=event, sequence=sequence)

@@ -53,8 +53,13 @@ async def whole(stream: AsyncIterator[Any], call: Call) -> AsyncIterator[Any]:
     """
     async for request in stream:
         yield request
+    await send_headers(call)
+
+
+async def send_headers(call: Call, *headers: tuple[str, str]) -> None:
+    """Raises CancelledError if the client has left."""
     try:
-        await call.send_initial_metadata(())
+        await call.send_initial_metadata(headers)
     except grpc.aio.InternalError as error:
         raise CancelledError("The stream was cut off.") from error
 
